@@ -1,0 +1,130 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// maxGroup bounds the size of a transaction, and the work repeated when one of
+// its writers fails.
+const maxGroup = 256
+
+// A write is one caller's part of a transaction.
+type write struct {
+	fn  func(*bolt.Tx) error
+	err error
+	// wake says true when it is this writer's turn to commit the next group, and
+	// false when another has committed for it.
+	wake chan bool
+}
+
+// writeQueue holds the writes that arrived during the commit under way.
+type writeQueue struct {
+	mu      sync.Mutex
+	waiting []*write
+	busy    bool
+}
+
+// update applies fn atomically, and returns once that is on disk. If fn fails,
+// none of it is applied and no other writer is affected.
+//
+// A lone writer commits at once, on its own goroutine. Those that arrive in the
+// meantime share the next transaction, so the disk's latency sets the size of a
+// group and no timer is needed. In return fn may run more than once: apart from
+// tx, it may only assign its results.
+//
+// ctx is checked before queueing and not after, so an error always means that
+// nothing was written.
+func (s *Store) update(ctx context.Context, fn func(*bolt.Tx) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	w := &write{fn: fn, wake: make(chan bool, 1)}
+	if s.writes.join(w) || <-w.wake {
+		group := s.writes.take()
+		s.commit(group)
+		for _, follower := range group[1:] {
+			follower.wake <- false
+		}
+		s.writes.handOver()
+	}
+	return w.err
+}
+
+// join queues w and reports whether it may commit straight away.
+func (q *writeQueue) join(w *write) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.waiting = append(q.waiting, w)
+	idle := !q.busy
+	q.busy = true
+	return idle
+}
+
+// take removes the next group, whose first write is the caller's own.
+func (q *writeQueue) take() []*write {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	n := min(len(q.waiting), maxGroup)
+	group := slices.Clone(q.waiting[:n])
+	q.waiting = slices.Delete(q.waiting, 0, n)
+	return group
+}
+
+func (q *writeQueue) handOver() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.busy = len(q.waiting) > 0; q.busy {
+		q.waiting[0].wake <- true
+	}
+}
+
+// commit sets the err of every write in group. bbolt has no savepoints, so when
+// a write fails the transaction starts again without it. That write then gets a
+// transaction of its own: its failure must not rest on what was rolled back.
+func (s *Store) commit(group []*write) {
+	together := slices.Clone(group)
+	var alone []*write
+	for len(together) > 0 {
+		failed := -1
+		err := s.db.Update(func(tx *bolt.Tx) error {
+			for i, w := range together {
+				if err := w.apply(tx); err != nil {
+					failed = i
+					return err
+				}
+			}
+			return nil
+		})
+		switch failed {
+		case -1:
+			for _, w := range together {
+				w.err = err
+			}
+			together = nil
+		case 0:
+			together[0].err = err
+			together = together[1:]
+		default:
+			alone = append(alone, together[failed])
+			together = slices.Delete(together, failed, failed+1)
+		}
+	}
+	for _, w := range alone {
+		w.err = s.db.Update(w.apply)
+	}
+}
+
+// apply turns a panic into an error, since it may run on another writer's goroutine.
+func (w *write) apply(tx *bolt.Tx) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("store: write panicked: %v", p)
+		}
+	}()
+	return w.fn(tx)
+}
