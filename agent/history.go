@@ -1,0 +1,145 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// toolName is what every provider accepts as a tool's name.
+var toolName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+
+// wellFormed returns the call in a form that any provider accepts back.
+func (c ToolCall) wellFormed() ToolCall {
+	args := bytes.TrimSpace(c.Args)
+	switch {
+	case isNull(args):
+		args = []byte("{}")
+	case args[0] != '{' || !json.Valid(args):
+		c.Invalid = &InvalidCall{Args: string(c.Args), Reason: "the arguments are not a valid JSON object"}
+	}
+	if !toolName.MatchString(c.Name) {
+		c.Name = "invalid_tool"
+		c.Invalid = cmp.Or(c.Invalid, &InvalidCall{Args: string(c.Args), Reason: "the tool's name is missing or malformed"})
+	}
+	if c.Invalid != nil {
+		args = []byte("{}")
+	}
+	c.Args = args
+	return c
+}
+
+// callIDs is the set of tool call IDs in use. Some providers repeat an ID, or give
+// none, and others reject a request in which one is repeated.
+type callIDs map[string]struct{}
+
+// take records id, and reports whether it was usable.
+func (used callIDs) take(id string) bool {
+	before := len(used)
+	used[id] = struct{}{}
+	return id != "" && len(used) > before
+}
+
+func newCallID() string { return "call_" + rand.Text() }
+
+func errorResult(call ToolCall, text string) Message {
+	return Message{Role: RoleTool, Name: call.Name, ToolCallID: call.ID, Text: text, IsError: true}
+}
+
+// placeholder answers a call whose real result will never come.
+func placeholder(call ToolCall) Message {
+	return errorResult(call, "Error: this call was interrupted before it returned a result. It may or may not have taken effect.")
+}
+
+// lastCalls returns the calls of the reply that ends the history, results aside,
+// and those of them that have no result yet.
+func lastCalls(messages []Message) (all, open []ToolCall) {
+	i := len(messages) - 1
+	answered := map[string]bool{}
+	for ; i >= 0 && messages[i].Role == RoleTool; i-- {
+		answered[messages[i].ToolCallID] = true
+	}
+	if i < 0 {
+		return nil, nil
+	}
+	for _, call := range messages[i].ToolCalls {
+		if !answered[call.ID] {
+			open = append(open, call)
+		}
+	}
+	return messages[i].ToolCalls, open
+}
+
+// blank reports whether a message has nothing in it that a provider would accept.
+func (m *Message) blank() bool {
+	return m.Role != RoleTool && len(m.ToolCalls) == 0 && len(m.Images) == 0 && strings.TrimSpace(m.Text) == ""
+}
+
+// Repaired returns the request with a history that providers accept. System
+// messages are folded into System. Each tool call has a unique ID and is followed
+// at once by one result: its own, moved if need be, or else a placeholder. Blank
+// messages and results that answer no call are left out.
+//
+// The agent repairs every request as it leaves. One that is sound is not copied.
+func (r Request) Repaired() Request {
+	if sound(r.Messages) {
+		return r
+	}
+	var (
+		repaired []Message
+		used     = callIDs{}
+		slots    = map[string][]int{} // by a call's original ID, the placeholders that wait for its result
+	)
+	for _, m := range r.Messages {
+		switch {
+		case m.blank():
+		case m.Role == RoleSystem:
+			r.System = strings.TrimSpace(r.System + "\n\n" + m.Text)
+		case m.Role == RoleTool:
+			if waiting := slots[m.ToolCallID]; len(waiting) > 0 {
+				slots[m.ToolCallID] = waiting[1:]
+				slot := &repaired[waiting[0]]
+				m.ToolCallID, m.Name = slot.ToolCallID, slot.Name
+				*slot = m
+			}
+		default:
+			m.ToolCalls = slices.Clone(m.ToolCalls)
+			repaired = append(repaired, m)
+			for _, call := range m.ToolCalls {
+				delete(slots, call.ID) // a result belongs to the latest call with its ID
+			}
+			for i := range m.ToolCalls {
+				call := &m.ToolCalls[i]
+				slots[call.ID] = append(slots[call.ID], len(repaired))
+				if !used.take(call.ID) {
+					call.ID = newCallID()
+				}
+				repaired = append(repaired, placeholder(*call))
+			}
+		}
+	}
+	r.Messages = repaired
+	return r
+}
+
+func sound(messages []Message) bool {
+	used := make(callIDs, len(messages)/2)
+	for i := 0; i < len(messages); i++ {
+		m := &messages[i]
+		if m.Role == RoleSystem || m.Role == RoleTool || m.blank() {
+			return false
+		}
+		for j := range m.ToolCalls {
+			i++
+			id := m.ToolCalls[j].ID
+			if !used.take(id) || i == len(messages) || messages[i].Role != RoleTool || messages[i].ToolCallID != id {
+				return false
+			}
+		}
+	}
+	return true
+}
