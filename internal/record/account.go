@@ -1,0 +1,48 @@
+// Package record defines what is stored, so that the stores and their users can
+// share it without importing each other. The JSON names are the stored format.
+package record
+
+import (
+	"errors"
+	"time"
+)
+
+var (
+	// ErrNotFound means that there is no such record, or that it is another user's.
+	ErrNotFound = errors.New("not found")
+	// ErrExists means that a record with that name is already stored.
+	ErrExists = errors.New("already exists")
+)
+
+// User is an account.
+type User struct {
+	ID        string    `json:"id"`
+	Email     string    `json:"email"` // lower case, unique
+	Admin     bool      `json:"admin"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// Password is an Argon2id hash, with the costs that it was made with.
+type Password struct {
+	Salt      []byte `json:"salt"`
+	Hash      []byte `json:"hash"`
+	Passes    uint32 `json:"passes"`
+	MemoryKiB uint32 `json:"memory_kib"`
+}
+
+// Token is a bearer token or a browser's session. The secret is never stored.
+type Token struct {
+	ID        string    `json:"id"`   // public, for listing and revoking
+	Hash      string    `json:"hash"` // SHA-256 of the secret, in hex
+	UserID    string    `json:"user_id"`
+	Email     string    `json:"email"`
+	Name      string    `json:"name,omitempty"`
+	Session   bool      `json:"session,omitempty"`
+	CreatedAt time.Time `json:"created_at"`
+	ExpiresAt time.Time `json:"expires_at,omitzero"` // zero: until revoked
+}
+
+// Expired reports whether the token has run out at now.
+func (t Token) Expired(now time.Time) bool {
+	return !t.ExpiresAt.IsZero() && !now.Before(t.ExpiresAt)
+}
