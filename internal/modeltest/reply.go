@@ -1,0 +1,65 @@
+package modeltest
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"strings"
+)
+
+// A Reply is what the server does with one valid request.
+type Reply struct {
+	Text string
+	// Reasoning is streamed first, signed where the protocol signs it.
+	Reasoning string
+	Calls     []Call
+	// InputTokens and OutputTokens default to a quarter of the bytes.
+	// CachedTokens is a part of InputTokens.
+	InputTokens, OutputTokens, CachedTokens int
+	// OutOfTokens ends the reply as one that reached max_tokens.
+	OutOfTokens bool
+
+	// Status, if set, is sent with Error, Code and RetryAfter in place of a stream.
+	Status     int
+	RetryAfter string
+	// Error without Status is sent inside the stream, in place of its end.
+	Error, Code string
+	// Cut ends the response cleanly, but without the stream's closing events.
+	Cut bool
+	// Hold delays the stream's end until it is closed or the client goes away.
+	Hold <-chan struct{}
+}
+
+// A Call is a tool call.
+type Call struct {
+	// ID defaults, in a Reply, to a new one.
+	ID   string
+	Name string
+	// Args is JSON text or, for a malformed call, any text.
+	Args string
+}
+
+// Say is a reply of text.
+func Say(text string) Reply { return Reply{Text: text} }
+
+// CallTool is a reply of one tool call.
+func CallTool(name, args string) Reply { return Reply{Calls: []Call{{Name: name, Args: args}}} }
+
+// Sign gives the signature that the servers issue for text, and demand back.
+func Sign(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return base64.StdEncoding.EncodeToString(sum[:])
+}
+
+// words cuts text into the pieces that it is streamed in.
+func words(text string) []string {
+	if text == "" {
+		return nil
+	}
+	return strings.SplitAfter(text, " ")
+}
+
+// halves cuts arguments in two, so that neither piece is JSON.
+func halves(args string) []string {
+	runes := []rune(args)
+	return []string{string(runes[:len(runes)/2]), string(runes[len(runes)/2:])}
+}
