@@ -15,21 +15,17 @@ var toolName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
 // wellFormed returns the call in a form that any provider accepts back.
 func (c ToolCall) wellFormed() ToolCall {
-	args := bytes.TrimSpace(c.Args)
-	switch {
-	case isNull(args):
-		args = []byte("{}")
-	case args[0] != '{' || !json.Valid(args):
+	var args bytes.Buffer
+	if text := bytes.TrimSpace(c.Args); !isNull(text) && (text[0] != '{' || json.Compact(&args, text) != nil) {
 		c.Invalid = &InvalidCall{Args: string(c.Args), Reason: "the arguments are not a valid JSON object"}
 	}
 	if !toolName.MatchString(c.Name) {
 		c.Name = "invalid_tool"
 		c.Invalid = cmp.Or(c.Invalid, &InvalidCall{Args: string(c.Args), Reason: "the tool's name is missing or malformed"})
 	}
-	if c.Invalid != nil {
-		args = []byte("{}")
+	if c.Args = args.Bytes(); c.Invalid != nil || len(c.Args) == 0 {
+		c.Args = []byte("{}")
 	}
-	c.Args = args
 	return c
 }
 

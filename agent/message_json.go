@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -78,7 +79,7 @@ func (m Message) MarshalJSON() ([]byte, error) {
 			w.Status = "error"
 		}
 	}
-	return json.Marshal(w)
+	return marshal(w)
 }
 
 func (m *Message) content() any {
@@ -261,4 +262,14 @@ func nullIfEmpty(s string) *string {
 		return nil
 	}
 	return &s
+}
+
+// marshal is json.Marshal without HTML escaping, so that raw JSON, such as a call's
+// arguments, is the same text after it has been stored.
+func marshal(v any) ([]byte, error) {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(v)
+	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
 }

@@ -1,4 +1,175 @@
 package agent
 
-// Run is one run of an agent on a thread, as tools and middleware see it.
-type Run struct{}
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"reflect"
+	"runtime/debug"
+	"slices"
+	"sync"
+
+	"github.com/deerflow-wasm/deerflow/identity"
+)
+
+// Run is a run under way, as its tools and middleware see it. It is safe for concurrent use.
+type Run struct {
+	agent *Agent
+	input Input
+
+	mu       sync.Mutex // guards thread, holding and ended against the tools
+	thread   *writer
+	holding  bool // new messages must wait for the tools' results
+	ended    bool // a tool that outlives the run can change nothing
+	locals   sync.Map
+	callIDs  callIDs
+	attempts sync.Map // by message ID, the *attempt that streamed it
+
+	emitMu sync.Mutex // guards node and emit, and is held during a call of emit
+	node   string
+	emit   func(Event)
+}
+
+// ID returns the run's ID.
+func (r *Run) ID() string { return r.input.RunID }
+
+// Thread returns the key of the run's thread.
+func (r *Run) Thread() ThreadKey { return r.thread.key }
+
+// Principal returns who the run acts for.
+func (r *Run) Principal() identity.Principal { return r.input.Principal }
+
+// Tools returns all of the agent's tools, deferred ones included.
+func (r *Run) Tools() []Tool { return r.agent.config.Tools }
+
+// Logger returns the agent's logger, with the user, thread and run as attributes.
+func (r *Run) Logger() *slog.Logger {
+	return r.agent.config.Logger.With("user", r.input.Principal.UserID, "thread", r.input.ThreadID, "run", r.input.RunID)
+}
+
+// State returns the state, with every update so far.
+func (r *Run) State() State {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.thread.state.shared()
+}
+
+// Update changes the state at once; the change is stored when the step ends. Messages
+// given while tools are running are added after the last of their results.
+func (r *Run) Update(u Update) error {
+	added, err := r.update(u)
+	for _, m := range added {
+		if m.Role == RoleAI && !m.Hidden {
+			r.announce(m)
+		}
+	}
+	return err
+}
+
+func (r *Run) update(u Update) (added []Message, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.ended {
+		return nil, errors.New("the run has ended")
+	}
+	c, err := settle(r.thread.state, u)
+	if err != nil {
+		return nil, err
+	}
+	for i, m := range c.Messages {
+		if u.Messages[i].ID == "" {
+			added = append(added, m)
+		}
+	}
+	if r.holding {
+		r.thread.at.Held, c.Messages = append(r.thread.at.Held, c.Messages...), nil
+	}
+	r.thread.add(c)
+	return added, nil
+}
+
+// Emit sends value to whoever follows the run, as an EventCustom.
+func (r *Run) Emit(value any) { r.send(Event{Kind: EventCustom, Custom: value}) }
+
+// Suspend asks a person a question, which must encode as JSON. At first it returns
+// ErrSuspended: return that error, and the run ends with the question among its
+// checkpoint's Interrupts.
+//
+// When a run brings the answer, which may be after a restart, the step's hooks are called
+// again, and Suspend with the same id returns it. A model that has replied is not asked
+// again, and a tool call that has a result is not run again. An answer lasts until the
+// step ends; in a tool call, make the call's ID part of id.
+func (r *Run) Suspend(id string, question any) (answer json.RawMessage, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if answer, ok := r.thread.at.Answers[id]; ok {
+		return answer, nil
+	}
+	value, err := marshal(question)
+	if err != nil {
+		return nil, fmt.Errorf("suspend: %w", err)
+	}
+	return nil, suspension{{ID: id, Value: value}}
+}
+
+// suspension is ErrSuspended with its questions.
+type suspension []Interrupt
+
+func (suspension) Error() string        { return ErrSuspended.Error() }
+func (suspension) Is(target error) bool { return target == ErrSuspended }
+
+func (s suspension) with(more suspension) suspension {
+	for _, question := range more {
+		if !slices.ContainsFunc(s, func(other Interrupt) bool { return other.ID == question.ID }) {
+			s = append(s, question)
+		}
+	}
+	return s
+}
+
+// Local returns the run's own value of type T, which starts as zero and is not stored.
+// Declare a type for the purpose. Tool calls that share one must lock it themselves.
+func Local[T any](run *Run) *T {
+	key := reflect.TypeFor[T]()
+	value, ok := run.locals.Load(key)
+	if !ok {
+		value, _ = run.locals.LoadOrStore(key, new(T))
+	}
+	return value.(*T)
+}
+
+func (r *Run) send(e Event) {
+	r.emitMu.Lock()
+	defer r.emitMu.Unlock()
+	if r.emit != nil {
+		e.Node = r.node
+		r.emit(e)
+	}
+}
+
+func (r *Run) enter(node string) {
+	r.emitMu.Lock()
+	defer r.emitMu.Unlock()
+	r.node = node
+}
+
+func (r *Run) close() {
+	r.mu.Lock()
+	r.ended = true
+	r.mu.Unlock()
+	r.emitMu.Lock()
+	r.emit = nil
+	r.emitMu.Unlock()
+}
+
+// guard calls f, and returns a panic in it as an error.
+func (r *Run) guard(f func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			r.Logger().Error("panic in a tool, model or middleware", "panic", p, "stack", string(debug.Stack()))
+			err = fmt.Errorf("panic: %v", p)
+		}
+	}()
+	return f()
+}

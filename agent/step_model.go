@@ -1,0 +1,134 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+)
+
+// modelStep gets a reply, lets the chain review it, and adds it to the thread.
+func (r *Run) modelStep(ctx context.Context) error {
+	at, config := &r.thread.at, &r.agent.config
+	if at.Reply == nil {
+		if err := r.hooks(ctx, func(m *Middleware) hook { return m.BeforeModel }); err != nil {
+			return err
+		}
+		reply, err := r.askChain(ctx, config.Middleware, Request{
+			System: config.Instructions, Messages: r.State().Messages, Tools: config.Tools,
+			Thinking: config.Thinking, Effort: config.Effort,
+		})
+		if err != nil {
+			return err
+		}
+		at.Reply = &reply
+	}
+
+	reply := *at.Reply
+	reply.ToolCalls = slices.Clone(reply.ToolCalls)
+	err := r.hooks(ctx, func(m *Middleware) hook {
+		if m.AfterModel == nil {
+			return nil
+		}
+		return func(ctx context.Context, run *Run) error { return m.AfterModel(ctx, run, &reply) }
+	})
+	if err != nil && !errors.Is(err, ErrStop) {
+		return err
+	}
+
+	r.addReply(reply)
+	if at.Next = stepEnd; len(reply.ToolCalls) > 0 {
+		at.Next = stepTools
+	}
+	return err
+}
+
+func (r *Run) askChain(ctx context.Context, chain []Middleware, req Request) (Message, error) {
+	for i := range chain {
+		if wrap := chain[i].WrapModel; wrap != nil {
+			return wrap(ctx, r, req, func(ctx context.Context, req Request) (Message, error) {
+				return r.askChain(ctx, chain[i+1:], req)
+			})
+		}
+	}
+	return r.askModel(ctx, req)
+}
+
+// attempt is what has been streamed of one reply.
+type attempt struct {
+	text             strings.Builder
+	reasoning, calls bool
+}
+
+func (r *Run) askModel(ctx context.Context, req Request) (Message, error) {
+	if req = req.Repaired(); len(req.Messages) == 0 {
+		return Message{}, fmt.Errorf("%w: there is no message to answer", ErrInvalidInput)
+	}
+	id, sent := uuid.NewString(), new(attempt)
+	r.attempts.Store(id, sent)
+	reply, err := r.agent.config.Model.Generate(ctx, req, func(d Delta) {
+		sent.text.WriteString(d.Text)
+		sent.reasoning = sent.reasoning || d.Reasoning != ""
+		sent.calls = sent.calls || len(d.ToolCalls) > 0
+		d.MessageID, d.Usage = id, Usage{}
+		r.send(Event{Kind: EventDelta, Delta: d})
+	})
+	reply.Role, reply.ID = RoleAI, id
+	reply.ToolCalls = slices.Clone(reply.ToolCalls)
+	for i, call := range reply.ToolCalls {
+		reply.ToolCalls[i] = call.wellFormed()
+	}
+	return reply, err
+}
+
+func (r *Run) addReply(reply Message) {
+	// A middleware may have made the reply up, or have taken it from a cache.
+	if _, ours := r.attempts.Load(reply.ID); !ours {
+		reply.ID = uuid.NewString()
+	}
+	reply.Role = RoleAI
+	if r.callIDs == nil && len(reply.ToolCalls) > 0 {
+		r.callIDs = callIDs{}
+		for _, m := range r.State().Messages {
+			for _, call := range m.ToolCalls {
+				r.callIDs.take(call.ID)
+			}
+		}
+	}
+	for i, call := range reply.ToolCalls {
+		if !r.callIDs.take(call.ID) {
+			call.ID = newCallID()
+		}
+		reply.ToolCalls[i] = call.wellFormed()
+	}
+	r.mu.Lock()
+	r.thread.appendMessages(reply)
+	r.mu.Unlock()
+	r.announce(reply)
+	r.attempts.Clear()
+}
+
+// announce streams whatever of an AI message has not been streamed, and then the whole.
+func (r *Run) announce(m Message) {
+	sent := new(attempt)
+	if found, ok := r.attempts.Load(m.ID); ok {
+		sent = found.(*attempt)
+	}
+	last := Delta{MessageID: m.ID, Usage: m.Usage}
+	if rest, ok := strings.CutPrefix(m.Text, sent.text.String()); ok {
+		last.Text = rest
+	}
+	if !sent.reasoning {
+		last.Reasoning = m.Reasoning
+	}
+	if !sent.calls {
+		for i, call := range m.ToolCalls {
+			last.ToolCalls = append(last.ToolCalls, ToolCallDelta{i, call.ID, call.Name, string(call.Args)})
+		}
+	}
+	r.send(Event{Kind: EventDelta, Delta: last})
+	r.send(Event{Kind: EventMessage, Message: &m})
+}

@@ -1,0 +1,156 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// cancelGrace is how long a cancelled run waits for its tools before it leaves them behind.
+const cancelGrace = 2 * time.Second
+
+// outcome is how one call ended. It has no result if the call failed or is suspended.
+type outcome struct {
+	index  int
+	result *Message
+	err    error
+}
+
+// toolsStep runs the last reply's unanswered calls at once, and adds their results in order.
+func (r *Run) toolsStep(ctx context.Context) error {
+	r.mu.Lock()
+	batch, open := lastCalls(r.thread.state.Messages)
+	r.holding = true
+	r.mu.Unlock()
+
+	done := make(chan outcome, len(open))
+	for i, call := range open {
+		go func() {
+			o := outcome{index: i, err: errors.New("the tool's goroutine exited")}
+			defer func() { done <- o }()
+			o.result, o.err = r.answer(ctx, Call{ToolCall: call, Run: r, Batch: batch})
+		}()
+	}
+	outcomes := r.collect(ctx, done, len(open))
+
+	var (
+		results       []Message
+		questions     suspension
+		failure, stop error
+	)
+	for _, o := range outcomes {
+		var asked suspension
+		switch {
+		case errors.As(o.err, &asked):
+			questions = questions.with(asked)
+		case failed(o.err):
+			failure = cmp.Or(failure, o.err)
+		default:
+			results, stop = append(results, *o.result), cmp.Or(stop, o.err)
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.holding = false
+	r.thread.appendMessages(results...)
+	if err := cmp.Or(failure, stop); err != nil {
+		return err
+	}
+	if questions != nil {
+		return questions
+	}
+	r.closeCalls(nil)
+	r.thread.at.Next = stepModel
+	return nil
+}
+
+// collect waits for n outcomes, and reports each result as it comes.
+func (r *Run) collect(ctx context.Context, done <-chan outcome, n int) []outcome {
+	outcomes := slices.Repeat([]outcome{{err: context.Canceled}}, n)
+	cancelled := ctx.Done()
+	var giveUp <-chan time.Time
+	for n > 0 {
+		select {
+		case o := <-done:
+			outcomes[o.index] = o
+			n--
+			if o.result != nil {
+				r.send(Event{Kind: EventMessage, Message: o.result})
+			}
+		case <-cancelled:
+			cancelled, giveUp = nil, time.After(cancelGrace)
+		case <-giveUp:
+			return outcomes
+		}
+	}
+	return outcomes
+}
+
+func (r *Run) answer(ctx context.Context, call Call) (*Message, error) {
+	var (
+		result Result
+		err    error
+	)
+	if call.Invalid != nil {
+		result = Result{Text: "Error: nothing was run, because " + call.Invalid.Reason + ". Correct the call and try again.", IsError: true}
+	} else {
+		err = r.guard(func() (err error) {
+			result, err = r.callChain(ctx, r.agent.config.Middleware, call)
+			return err
+		})
+	}
+	if err != nil && !errors.Is(err, ErrStop) {
+		return nil, fmt.Errorf("tool %q: %w", call.Name, err)
+	}
+	if !json.Valid(result.Artifact) {
+		result.Artifact = nil
+	}
+	return &Message{
+		Role: RoleTool, ID: uuid.NewString(), Name: call.Name, ToolCallID: call.ID,
+		Text: cmp.Or(result.Text, "(no output)"), IsError: result.IsError, Artifact: result.Artifact,
+	}, err
+}
+
+func (r *Run) callChain(ctx context.Context, chain []Middleware, call Call) (result Result, err error) {
+	for i := range chain {
+		if wrap := chain[i].WrapTool; wrap != nil {
+			return wrap(ctx, call, func(ctx context.Context, call Call) (Result, error) {
+				return r.callChain(ctx, chain[i+1:], call)
+			})
+		}
+	}
+	tool := r.agent.tools[call.Name]
+	if tool == nil {
+		return Result{Text: fmt.Sprintf("Error: there is no tool named %q. Use one of the tools that you were given.", call.Name), IsError: true}, nil
+	}
+	// Guarded again here, so that the chain sees a tool's panic as that tool's error.
+	err = r.guard(func() (err error) {
+		result, err = tool(ctx, call)
+		return err
+	})
+	return result, err
+}
+
+// closeCalls gives a placeholder to each open call that coming does not answer, and
+// then adds the messages that were waiting for the results.
+func (r *Run) closeCalls(coming []Message) {
+	w := r.thread
+	_, open := lastCalls(w.state.Messages)
+	for _, call := range open {
+		if !slices.ContainsFunc(coming, func(m Message) bool { return m.ToolCallID == call.ID }) {
+			result := placeholder(call)
+			result.ID = uuid.NewString()
+			w.appendMessages(result)
+		}
+	}
+	if len(w.at.Held) > 0 {
+		w.add(change{storedUpdate: storedUpdate{Messages: w.at.Held}})
+		w.at.Held = nil
+	}
+}
