@@ -1,0 +1,114 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	bolt "go.etcd.io/bbolt"
+	"pgregory.net/rapid"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/record"
+)
+
+func open(t testing.TB, dir string) *Store {
+	t.Helper()
+	s, err := Open(dir)
+	noError(t, err)
+	t.Cleanup(func() { s.Close() })
+	return s
+}
+
+func noError(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAHeldFolderIsRefusedUntilReleased(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "new 数据")
+	first := open(t, dir)
+	if _, err := Open(dir); !errors.Is(err, ErrLocked) || !strings.Contains(err.Error(), dir) {
+		t.Fatalf("second open: %v", err)
+	}
+	noError(t, first.Close())
+	open(t, dir)
+}
+
+func TestANewerFormatIsRefusedAndLeftAlone(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir)
+	noError(t, s.db.Update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("2")) }))
+	noError(t, s.Close())
+	before, _ := os.ReadFile(filepath.Join(dir, fileName))
+
+	if _, err := Open(dir); !errors.Is(err, ErrNewerFormat) || !strings.Contains(err.Error(), "format 2") {
+		t.Errorf("open: %v", err)
+	}
+	if after, _ := os.ReadFile(filepath.Join(dir, fileName)); !bytes.Equal(before, after) {
+		t.Error("the file was changed")
+	}
+}
+
+func TestKeysShareAPrefixOnlyWhenTheirPartsDo(t *testing.T) {
+	parts := rapid.SliceOfN(rapid.StringOfN(rapid.RuneFrom([]rune("a\x00\x01\x02")), 0, 3, -1), 1, 3)
+	rapid.Check(t, func(t *rapid.T) {
+		a, b := parts.Draw(t, "a"), parts.Draw(t, "b")
+		want := len(a) <= len(b) && slices.Equal(a, b[:len(a)])
+		if got := bytes.HasPrefix(key(b...), key(a...)); got != want {
+			t.Fatalf("prefix: %v, want %v", got, want)
+		}
+	})
+}
+
+func TestCheckpointsAppendInOrderAndSurviveReopening(t *testing.T) {
+	dir, ctx := t.TempDir(), t.Context()
+	s := open(t, dir)
+	mine, theirs := agent.ThreadKey{UserID: "owner", ThreadID: "t"}, agent.ThreadKey{UserID: "other", ThreadID: "t"}
+	c := s.Checkpointer()
+	noError(t, c.Append(ctx, mine, 0, []byte("a")))
+	noError(t, c.Append(ctx, mine, 1, []byte("b")))
+	noError(t, c.Append(ctx, theirs, 0, []byte("z")))
+	for _, seq := range []int{-1, 1, 3} {
+		if err := c.Append(ctx, mine, seq, []byte("x")); !errors.Is(err, agent.ErrConflict) {
+			t.Errorf("append at %d: %v", seq, err)
+		}
+	}
+	noError(t, s.Close())
+
+	c = open(t, dir).Checkpointer()
+	noError(t, c.Delete(ctx, theirs))
+	noError(t, c.Delete(ctx, theirs))
+	for thread, want := range map[agent.ThreadKey]string{mine: "a,b", theirs: ""} {
+		if got, err := c.Load(ctx, thread); err != nil || string(bytes.Join(got, []byte(","))) != want {
+			t.Errorf("%v holds %q (%v), want %q", thread, got, err, want)
+		}
+	}
+	noError(t, c.Append(ctx, theirs, 0, []byte("again")))
+}
+
+func TestRemovingAThreadTakesItsRunsAndNoOthers(t *testing.T) {
+	s, ctx := open(t, t.TempDir()), t.Context()
+	unchanged := func(*record.Thread) error { return nil }
+	for _, id := range []string{"t", "t2"} {
+		noError(t, s.AddThread(ctx, record.Thread{UserID: "owner", ID: id}))
+		noError(t, s.SaveRun(ctx, record.Run{UserID: "owner", ThreadID: id, ID: "r", Status: record.RunRunning}, unchanged))
+	}
+	noError(t, s.RemoveThread(ctx, "owner", "t"))
+
+	if left, err := s.UnfinishedRuns(ctx); err != nil || len(left) != 1 || left[0].ThreadID != "t2" {
+		t.Errorf("unfinished: %+v, %v", left, err)
+	}
+	if left, err := s.Runs(ctx, "owner", "t"); err != nil || len(left) != 0 {
+		t.Errorf("runs: %+v, %v", left, err)
+	}
+	if err := s.SaveRun(ctx, record.Run{UserID: "owner", ThreadID: "t", ID: "late"}, unchanged); !errors.Is(err, record.ErrNotFound) {
+		t.Errorf("a run on the removed thread: %v", err)
+	}
+}
