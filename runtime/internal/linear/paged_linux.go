@@ -1,0 +1,192 @@
+//go:build linux && (amd64 || arm64)
+
+package linear
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// nearGrowth is how far past the snapshot a memory has small pages. Beyond it
+	// they are huge, which are far cheaper by the byte, and dear for a few bytes.
+	nearGrowth = 1 << 20
+	// A restored page stays private, so the next call writes to it with no fault,
+	// and every later reset must look at it. These say when to give pages back to
+	// the kernel: at once past maxKept bytes, or after maxWastefulResets in a row
+	// at which more than spareKept bytes, and most of those kept, were unchanged.
+	maxKept           = 4 << 20
+	spareKept         = 128 << 10
+	maxWastefulResets = 16
+)
+
+var (
+	pageSize = os.Getpagesize()
+	zeroPage = make([]byte, pageSize)
+)
+
+// CanPage reports whether TakePaged works here. It trusts no version number: a
+// container may hide or refuse what the kernel has, so it tries a reset.
+func CanPage() bool { return canPage() }
+
+var canPage = sync.OnceValue(func() bool {
+	const size = 64 << 10
+	content := bytes.Repeat([]byte{1}, size)
+	snapshot, err := TakePaged(content)
+	if err != nil {
+		return false
+	}
+	defer snapshot.Close()
+	memory, err := snapshot.NewMemory(2 * size)
+	if err != nil {
+		return false
+	}
+	defer memory.Close()
+	memory.Grow(2 * size)
+	memory.Bytes()[0], memory.Bytes()[size] = 2, 2
+	if memory.Reset() != nil {
+		return false
+	}
+	memory.Grow(2 * size)
+	return memory.Bytes()[0] == 1 && memory.Bytes()[size] == 0
+})
+
+// pagedSnapshot is a file in memory, with holes for its pages of zeros.
+type pagedSnapshot struct {
+	file    *os.File
+	content []byte // the file, mapped for reading
+	filled  []bool // by page: it is not all zeros
+}
+
+// TakePaged makes a snapshot whose memories restore only their written pages.
+func TakePaged(content []byte) (Snapshot, error) {
+	fd, err := unix.MemfdCreate("deerflow-snapshot", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, fmt.Errorf("creating a snapshot: %w", err)
+	}
+	s := &pagedSnapshot{file: os.NewFile(uintptr(fd), "snapshot"), filled: make([]bool, len(content)/pageSize)}
+	if err := s.fill(content); err != nil {
+		s.Close()
+		return nil, fmt.Errorf("writing a snapshot: %w", err)
+	}
+	return s, nil
+}
+
+func (s *pagedSnapshot) fill(content []byte) (err error) {
+	if len(content) == 0 {
+		return nil
+	}
+	if err := s.file.Truncate(int64(len(content))); err != nil {
+		return err
+	}
+	for i := range s.filled {
+		page := content[i*pageSize:][:pageSize]
+		if s.filled[i] = !bytes.Equal(page, zeroPage); s.filled[i] {
+			if _, err := s.file.WriteAt(page, int64(i*pageSize)); err != nil {
+				return err
+			}
+		}
+	}
+	s.content, err = unix.Mmap(int(s.file.Fd()), 0, len(content), unix.PROT_READ, unix.MAP_SHARED)
+	return err
+}
+
+func (s *pagedSnapshot) Size() int { return len(s.content) }
+
+// page gives what the page at offset must hold after a reset.
+func (s *pagedSnapshot) page(offset int) []byte {
+	if offset < len(s.content) && s.filled[offset/pageSize] {
+		return s.content[offset:][:pageSize]
+	}
+	return zeroPage
+}
+
+func (s *pagedSnapshot) Close() {
+	if s.content != nil {
+		_ = unix.Munmap(s.content)
+	}
+	s.file.Close()
+}
+
+// pagedMemory is one mapping as long as its limit, so it never moves: the
+// snapshot's file, privately, and then anonymous zeros.
+type pagedMemory struct {
+	snapshot *pagedSnapshot
+	all      []byte
+	size     int
+	near     int // where huge pages start
+	wasteful int // resets in a row
+	scanner  scanner
+}
+
+func (s *pagedSnapshot) NewMemory(limit int) (Memory, error) {
+	const access = unix.PROT_READ | unix.PROT_WRITE
+	all, err := unix.Mmap(-1, 0, max(limit, s.Size(), pageSize), access, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
+	if err != nil {
+		return nil, fmt.Errorf("reserving a guest's memory: %w", err)
+	}
+	m := &pagedMemory{snapshot: s, all: all, size: s.Size(), near: min(s.Size()+nearGrowth, len(all))}
+	// Both are hints, which a kernel without huge pages refuses.
+	_ = unix.Madvise(all[:m.near], unix.MADV_NOHUGEPAGE)
+	_ = unix.Madvise(all[m.near:], unix.MADV_HUGEPAGE)
+	if m.size > 0 {
+		_, err := unix.MmapPtr(int(s.file.Fd()), 0, unsafe.Pointer(&all[0]), uintptr(m.size), access, unix.MAP_PRIVATE|unix.MAP_FIXED)
+		if err != nil {
+			m.Close()
+			return nil, fmt.Errorf("mapping a snapshot: %w", err)
+		}
+	}
+	return m, nil
+}
+
+func (m *pagedMemory) Bytes() []byte { return m.all[:m.size:m.size] }
+func (m *pagedMemory) Grow(size int) { m.size = size }
+func (m *pagedMemory) Close()        { _ = unix.Munmap(m.all) }
+
+func (m *pagedMemory) Reset() error {
+	used := m.size
+	m.size = m.snapshot.Size()
+	if used > m.near {
+		if err := unix.Madvise(m.all[m.near:], unix.MADV_DONTNEED); err != nil {
+			return err
+		}
+	}
+	private, err := m.scanner.private(m.all[:min(used, m.near)])
+	if err != nil {
+		return err
+	}
+	kept := 0
+	for _, run := range private {
+		kept += run.end - run.start
+	}
+	if kept > maxKept || m.wasteful >= maxWastefulResets {
+		m.wasteful = 0
+		return unix.Madvise(m.all[:m.near], unix.MADV_DONTNEED)
+	}
+	if unchanged := m.restore(private); unchanged > max(spareKept, kept/2) {
+		m.wasteful++
+	} else {
+		m.wasteful = 0
+	}
+	return nil
+}
+
+// restore copies the snapshot over the runs, and gives how many bytes needed no copy.
+func (m *pagedMemory) restore(runs []run) (unchanged int) {
+	for _, run := range runs {
+		for offset := run.start; offset < run.end; offset += pageSize {
+			page, original := m.all[offset:][:pageSize], m.snapshot.page(offset)
+			if bytes.Equal(page, original) {
+				unchanged += pageSize
+			} else {
+				copy(page, original)
+			}
+		}
+	}
+	return unchanged
+}

@@ -1,0 +1,125 @@
+// Package modcache keeps prepared and compiled modules on disk.
+//
+// What is in the cache runs as native code, unchecked, so it is used only if
+// nobody but the server's user can write to it. Deleting it is always safe.
+package modcache
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/deerflow-wasm/deerflow/runtime/internal/prepare"
+)
+
+const (
+	entryPrefix  = "module-"
+	preparedFile = "prepared"
+	// Prune keeps the cache within maxBytes, but leaves whatever was used within minAge.
+	maxBytes = 1 << 30
+	minAge   = time.Hour
+)
+
+// Cache is a folder with an entry for each module and rewriter.
+type Cache struct{ dir string }
+
+// Open creates or opens the cache in dir.
+func Open(dir string) (*Cache, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	info, err := os.Stat(dir)
+	if err != nil {
+		return nil, err
+	}
+	if !isPrivate(info) {
+		return nil, fmt.Errorf("other users can write to %s; own it, and run chmod 700 on it", dir)
+	}
+	return &Cache{dir}, nil
+}
+
+// Entry is the folder of one module. The engine keeps its native code there.
+type Entry struct{ Dir string }
+
+// Entry gives the entry for the module with a digest, and marks it as used.
+func (c *Cache) Entry(digest [32]byte) (Entry, error) {
+	dir := filepath.Join(c.dir, fmt.Sprintf("%s%x-%s", entryPrefix, digest, prepare.Version()))
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return Entry{}, err
+	}
+	now := time.Now()
+	return Entry{dir}, os.Chtimes(dir, now, now)
+}
+
+// Read gives the prepared module, or an error if it is missing or damaged.
+func (e Entry) Read() (*prepare.Prepared, error) {
+	data, err := os.ReadFile(filepath.Join(e.Dir, preparedFile))
+	if err != nil {
+		return nil, err
+	}
+	end := len(data) - crc32.Size
+	if end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
+		return nil, errors.New("the cached module is damaged")
+	}
+	prepared := new(prepare.Prepared)
+	return prepared, gob.NewDecoder(bytes.NewReader(data)).Decode(prepared)
+}
+
+// Write stores the prepared module. A reader that meets half of it sees damage.
+func (e Entry) Write(prepared *prepare.Prepared) error {
+	var data bytes.Buffer
+	if err := gob.NewEncoder(&data).Encode(prepared); err != nil {
+		return err
+	}
+	sealed := binary.BigEndian.AppendUint32(data.Bytes(), crc32.ChecksumIEEE(data.Bytes()))
+	return os.WriteFile(filepath.Join(e.Dir, preparedFile), sealed, 0o600)
+}
+
+// Remove deletes the entry.
+func (e Entry) Remove() error { return os.RemoveAll(e.Dir) }
+
+// Prune deletes the entries used longest ago, until the cache is within its size.
+func (c *Cache) Prune() error {
+	children, err := os.ReadDir(c.dir)
+	if err != nil {
+		return err
+	}
+	var entries []fs.FileInfo
+	for _, child := range children {
+		if info, err := child.Info(); err == nil && strings.HasPrefix(info.Name(), entryPrefix) {
+			entries = append(entries, info)
+		}
+	}
+	slices.SortFunc(entries, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	var total int64
+	for _, info := range entries {
+		entry := Entry{filepath.Join(c.dir, info.Name())}
+		if total += entry.size(); total > maxBytes && time.Since(info.ModTime()) > minAge {
+			err = errors.Join(err, entry.Remove())
+		}
+	}
+	return err
+}
+
+// size leaves out what another process deletes meanwhile.
+func (e Entry) size() (total int64) {
+	_ = filepath.WalkDir(e.Dir, func(_ string, file fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if info, err := file.Info(); err == nil {
+			total += info.Size()
+		}
+		return nil
+	})
+	return total
+}

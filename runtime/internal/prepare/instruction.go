@@ -1,0 +1,239 @@
+package prepare
+
+import "slices"
+
+// The opcodes that the rewriter writes or treats apart.
+const (
+	opUnreachable  = 0x00
+	opNop          = 0x01
+	opBlock        = 0x02
+	opLoop         = 0x03
+	opIf           = 0x04
+	opElse         = 0x05
+	opEnd          = 0x0b
+	opBr           = 0x0c
+	opBrIf         = 0x0d
+	opBrTable      = 0x0e
+	opReturn       = 0x0f
+	opCall         = 0x10
+	opCallIndirect = 0x11
+	opDrop         = 0x1a
+	opSelect       = 0x1b
+	opSelectTyped  = 0x1c
+	opLocalGet     = 0x20
+	opLocalSet     = 0x21
+	opLocalTee     = 0x22
+	opGlobalGet    = 0x23
+	opGlobalSet    = 0x24
+	opTableGet     = 0x25
+	opTableSet     = 0x26
+	opFirstAccess  = 0x28 // i32.load
+	opLastAccess   = 0x3e // i64.store32
+	opMemorySize   = 0x3f
+	opMemoryGrow   = 0x40
+	opI32Const     = 0x41
+	opI64Const     = 0x42
+	opF32Const     = 0x43
+	opF64Const     = 0x44
+	opFirstNumeric = 0x45 // i32.eqz
+	opI32LtS       = 0x48
+	opI32GtU       = 0x4b
+	opI32Add       = 0x6a
+	opI32Sub       = 0x6b
+	opI32ShrU      = 0x76
+	opLastNumeric  = 0xc4 // i64.extend32_s
+	opRefNull      = 0xd0
+	opRefIsNull    = 0xd1
+	opRefFunc      = 0xd2
+	prefixMisc     = 0xfc
+	prefixVector   = 0xfd
+)
+
+// After prefixMisc.
+const (
+	miscLastTruncation = iota + 7
+	miscMemoryInit
+	miscDataDrop
+	miscMemoryCopy
+	miscMemoryFill
+	miscTableInit
+	miscElemDrop
+	miscTableCopy
+	miscTableGrow
+	miscTableSize
+	miscTableFill
+)
+
+// After prefixVector.
+const (
+	vectorLastAccess      = 0x0b // v128.store
+	vectorConst           = 0x0c
+	vectorShuffle         = 0x0d
+	vectorFirstLane       = 0x15 // i8x16.extract_lane_s
+	vectorLastLane        = 0x22 // f64x2.replace_lane
+	vectorFirstLaneAccess = 0x54 // v128.load8_lane
+	vectorLastLaneAccess  = 0x5b // v128.store64_lane
+	vectorLoad32Zero      = 0x5c
+	vectorLoad64Zero      = 0x5d
+	vectorLast            = 0xff
+)
+
+// vectorGaps are the numbers up to vectorLast that name no instruction.
+var vectorGaps = []uint32{
+	0x9a, 0xa2, 0xa5, 0xa6, 0xaf, 0xb0, 0xb2, 0xb3, 0xb4, 0xbb,
+	0xc2, 0xc5, 0xc6, 0xcf, 0xd0, 0xd2, 0xd3, 0xd4, 0xe2, 0xee,
+}
+
+const (
+	changesTables = "it changes its tables"
+	dropsSegments = "it drops segments"
+)
+
+// instruction rewrites the next instruction. What it does not know, it refuses.
+func (f *function) instruction() {
+	in, w := f.in, &f.body
+	switch op := in.byte(); op {
+	case opUnreachable, opNop, opElse, opDrop, opSelect, opRefIsNull:
+		w.bytes(op)
+	case opIf:
+		f.branched = true
+		f.open(op)
+	case opBlock, opLoop:
+		f.open(op)
+	case opEnd:
+		f.end()
+	case opBr, opBrIf:
+		w.bytes(op)
+		f.branch(in.index("label", len(f.blocks)))
+	case opBrTable:
+		labels := in.count(limitFunctionSize)
+		w.op(op, labels)
+		for range labels + 1 {
+			f.branch(in.index("label", len(f.blocks)))
+		}
+	case opReturn:
+		w.bytes(opBr)
+		f.branch(uint32(len(f.blocks) - 1))
+	case opCall:
+		callee := in.index("function", len(f.functions))
+		w.op(op, f.renumber(callee))
+		f.call(f.functions[callee])
+	case opCallIndirect:
+		t := in.index("type", len(f.types))
+		w.op(op, t)
+		w.u32(in.index("table", f.tables))
+		f.call(t)
+	case opSelectTyped:
+		if in.u32() != 1 {
+			refuse("invalid module: a select has other than one type")
+		}
+		w.bytes(op, 1, in.valueType())
+	case opLocalGet, opLocalSet, opLocalTee:
+		w.op(op, in.index("local", f.locals))
+	case opGlobalGet, opGlobalSet:
+		w.op(op, in.index("global", f.globals))
+	case opTableSet:
+		f.Unresettable = changesTables
+		fallthrough
+	case opTableGet:
+		w.op(op, in.index("table", f.tables))
+	case opMemorySize, opMemoryGrow:
+		w.op(op, in.index("memory", f.memories))
+	case opI32Const:
+		w.i32(int32(in.signed(32)))
+	case opI64Const:
+		w.bytes(op)
+		w.signed(in.signed(64))
+	case opF32Const:
+		w.bytes(op)
+		w.bytes(in.bytes(4)...)
+	case opF64Const:
+		w.bytes(op)
+		w.bytes(in.bytes(8)...)
+	case opRefNull:
+		w.bytes(op, in.referenceType())
+	case opRefFunc:
+		w.op(opGlobalGet, f.reference(f.function(in)))
+	case prefixMisc:
+		f.miscInstruction(in.u32())
+	case prefixVector:
+		f.vectorInstruction(in.u32())
+	default:
+		w.bytes(op)
+		switch {
+		case opFirstAccess <= op && op <= opLastAccess:
+			f.access()
+		case op < opFirstNumeric || opLastNumeric < op:
+			unsupported("instruction 0x%02x", op)
+		}
+	}
+}
+
+// access rewrites the alignment and offset of a load or store.
+func (f *function) access() {
+	alignment := f.in.u32()
+	if alignment > 4 {
+		unsupported("a memory access with the flags 0x%x", alignment)
+	}
+	f.body.u32(alignment)
+	f.body.u32(f.in.u32())
+}
+
+func (f *function) miscInstruction(op uint32) {
+	in, w := f.in, &f.body
+	switch op {
+	case miscMemoryInit, miscMemoryCopy, miscMemoryFill, miscTableInit, miscTableCopy, miscTableFill:
+		f.chargeBulk()
+	}
+	w.op(prefixMisc, op)
+	switch op {
+	case miscMemoryInit:
+		f.namesData = true
+		w.u32(in.index("data segment", f.dataCount))
+		w.u32(in.index("memory", f.memories))
+	case miscDataDrop:
+		f.namesData, f.Unresettable = true, dropsSegments
+		w.u32(in.index("data segment", f.dataCount))
+	case miscMemoryCopy:
+		w.u32(in.index("memory", f.memories))
+		fallthrough
+	case miscMemoryFill:
+		w.u32(in.index("memory", f.memories))
+	case miscTableInit:
+		f.Unresettable = changesTables
+		w.u32(in.index("element segment", f.elements))
+		w.u32(in.index("table", f.tables))
+	case miscElemDrop:
+		f.Unresettable = dropsSegments
+		w.u32(in.index("element segment", f.elements))
+	case miscTableCopy:
+		w.u32(in.index("table", f.tables))
+		fallthrough
+	case miscTableGrow, miscTableFill:
+		f.Unresettable = changesTables
+		fallthrough
+	case miscTableSize:
+		w.u32(in.index("table", f.tables))
+	default:
+		if op > miscLastTruncation {
+			unsupported("instruction 0xfc %d", op)
+		}
+	}
+}
+
+func (f *function) vectorInstruction(op uint32) {
+	f.body.op(prefixVector, op)
+	switch {
+	case op <= vectorLastAccess, op == vectorLoad32Zero, op == vectorLoad64Zero:
+		f.access()
+	case op == vectorConst, op == vectorShuffle:
+		f.body.bytes(f.in.bytes(16)...)
+	case vectorFirstLane <= op && op <= vectorLastLane:
+		f.body.bytes(f.in.byte())
+	case vectorFirstLaneAccess <= op && op <= vectorLastLaneAccess:
+		f.access()
+		f.body.bytes(f.in.byte())
+	case op > vectorLast || slices.Contains(vectorGaps, op):
+		unsupported("instruction 0xfd %d", op)
+	}
+}

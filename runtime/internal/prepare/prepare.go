@@ -1,0 +1,121 @@
+// Package prepare rewrites a stranger's WebAssembly module into one that the
+// sandbox can stop, bound and reset.
+//
+// A prepared module computes what the original computes, and differs in these ways:
+//
+//   - It burns fuel at loop headers, function entries and bulk operations, and
+//     calls the host whenever the fuel runs out.
+//   - It counts the depth of its stack, and traps past [MaxStack].
+//   - Its tables have a maximum, and ref.func reads a constant global.
+//   - Its Extism imports name the sandbox's functions, not the go-sdk's kernel.
+//   - It runs nothing and writes no memory when it is instantiated: the start
+//     function is an export, and the data is handed to the host.
+//   - Its mutable globals are exported, so that the host can save and restore them.
+//
+// Two rules keep a module from undoing any of that. Every index is checked
+// against the original's own counts, so its code cannot name what is added. And
+// no instruction is copied: each is decoded and written again in its shortest
+// form, so the engine cannot read as code what was read here as an operand.
+// Types are not checked here; the engine checks those of the prepared module.
+package prepare
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/hex"
+	"fmt"
+	"io/fs"
+	"sync"
+)
+
+// The modules that a guest may import from.
+const (
+	ModuleWASI = "wasi_snapshot_preview1"
+	ModuleUser = "extism:host/user"
+	ModuleEnv  = "extism:host/env"
+)
+
+// What a prepared module imports and exports beyond the original. No original
+// may use a name that starts with Reserved.
+const (
+	Reserved = "deerflow:"
+	// ModuleOwnEnv stands in for ModuleEnv.
+	ModuleOwnEnv = Reserved + "env"
+	// ImportTick, of ModuleOwnEnv, is called when the fuel is spent. It takes
+	// nothing, and returns the fuel to go on with, as an i32.
+	ImportTick = Reserved + "tick"
+	// ExportStart is the function that the start section named, if there was one.
+	ExportStart = Reserved + "start"
+	// ExportDepth is the global that counts the stack. It is past MaxStack after
+	// the trap that an overflow causes.
+	ExportDepth = Reserved + "depth"
+)
+
+// Prepared is a rewritten module, and what the host must know to run it.
+type Prepared struct {
+	Wasm []byte
+	// Data is what the host writes to the memory, in order, before anything runs.
+	// All of it lies within MinPages.
+	Data []Segment
+	// Imports are the original's, all of them functions.
+	Imports []Import
+	// Globals are the export names of every mutable global that holds a number.
+	Globals []string
+	// MinPages and MaxPages bound the memory as the original did. The prepared
+	// module declares no maximum: the host enforces it.
+	MinPages, MaxPages uint32
+	// Unresettable says what state the module can change that restoring its
+	// memory and Globals would not restore. It is empty if there is none.
+	Unresettable string
+	// MadeByGo is true if the standard Go toolchain built the module.
+	MadeByGo bool
+}
+
+// Segment is a run of bytes at a place in memory.
+type Segment struct {
+	Offset uint32
+	Bytes  []byte
+}
+
+// Import names an imported function.
+type Import struct{ Module, Name string }
+
+// Module prepares wasm, or says why it is refused. Its time and memory are
+// linear in the size of wasm, of which the result's Data holds slices.
+func Module(wasm []byte) (prepared *Prepared, err error) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case refusal:
+			prepared, err = nil, cause.error
+		default:
+			panic(cause)
+		}
+	}()
+	m := parse(wasm)
+	m.Wasm = m.write()
+	result := m.Prepared // A copy, so that the parsed sections can be collected.
+	return &result, nil
+}
+
+// refusal unwinds from anywhere in the rewriter to Module.
+type refusal struct{ error }
+
+func refuse(format string, args ...any) {
+	panic(refusal{fmt.Errorf(format, args...)})
+}
+
+//go:embed *.go
+var source embed.FS
+
+// Version differs between any two rewriters. It is a hash of this package's
+// source, so a cache can never serve what an older one prepared.
+var Version = sync.OnceValue(func() string {
+	hash := sha256.New()
+	names, _ := fs.Glob(source, "*.go")
+	for _, name := range names {
+		text, _ := source.ReadFile(name)
+		hash.Write(text)
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:6])
+})

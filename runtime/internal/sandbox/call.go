@@ -1,0 +1,217 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime"
+	"strings"
+	"time"
+
+	extism "github.com/extism/go-sdk"
+
+	"github.com/deerflow-wasm/deerflow/runtime/internal/prepare"
+)
+
+const (
+	// fuelPerTick is about a tenth of a millisecond of ordinary code.
+	fuelPerTick = 1 << 21
+	// timeSlice is how long a guest runs before it lets other goroutines go first.
+	timeSlice = time.Millisecond
+	// keptStack is the largest stack that an instance keeps for its next call. Only
+	// what is beyond it counts toward the memory limit, so no call's limit depends
+	// on the call before.
+	keptStack = 256 << 10
+	// maxPrinted is how much a call may print and log before it fails, and
+	// keptPrinted how much of what it prints is kept.
+	maxPrinted  = 4 << 20
+	keptPrinted = 16 << 10
+)
+
+var errStackOverflow = fmt.Errorf("stack overflow: over the limit of %s", mebibytes(prepare.MaxStack))
+
+// call is all the state of one call outside the guest's memory and globals. It is
+// made new for each, so none of it can reach the next. It is also the context that
+// wazero hands to every import.
+type call struct {
+	context.Context
+	instance *instance
+	export   export
+	host     Host
+
+	held, reserved int64 // bytes that the call holds, and that the budget has given it
+	stack          int64 // the part of held that is stack
+	refusal        error // why the last memory.grow was refused
+	fault          error // why an import ended the call
+	sliceStart     time.Time
+
+	printed []byte
+	volume  int // of printing and logging
+
+	extismState
+}
+
+// Value hides the caller's values from wazero, and gives go-sdk's bindings the one they need.
+func (c *call) Value(key any) any {
+	if key == extism.PluginCtxKey("plugin") {
+		return c.instance.plugin
+	}
+	return nil
+}
+
+// run calls an export, with zeros for any parameters that it has.
+func (in *instance) run(ctx context.Context, name string, input []byte, host Host) (Result, error) {
+	e, ok := in.exports[name]
+	if !ok {
+		e = newExport(in.module.ExportedFunction(name))
+		in.exports[name] = e
+	}
+	c := &call{Context: ctx, instance: in, export: e, host: host}
+	defer c.finish(name)
+	if err := c.hold(int64(len(in.memory.Bytes()) + len(input) + blockOverhead)); err != nil {
+		return Result{}, err
+	}
+	c.inputAt, c.input = c.arena.lend(input), input
+
+	definition := in.guest.exports[name]
+	stack := make([]uint64, max(1, len(definition.ParamTypes()), len(definition.ResultTypes())))
+	in.call = c
+	err := e.CallWithStack(c, stack)
+	if in.exited && c.fault == nil {
+		return Result{Output: c.output, Error: c.errorText}, nil
+	} else if err != nil {
+		return Result{}, c.explain(err)
+	}
+	return Result{Code: int32(stack[0]), Output: c.output, Error: c.errorText}, nil
+}
+
+func (c *call) finish(name string) {
+	in := c.instance
+	in.call = nil
+	in.guest.engine.budget.give(&in.guest.share, c.reserved)
+	if c.export.stackSize() > keptStack {
+		delete(in.exports, name)
+	}
+	if len(c.printed) > 0 {
+		c.host.Log(slog.LevelInfo, c.printed)
+	}
+}
+
+// explain gives the cause of a trap.
+func (c *call) explain(trap error) error {
+	switch depth := c.instance.module.ExportedGlobal(prepare.ExportDepth); {
+	case c.Err() != nil:
+		return c.Err()
+	case c.refusal != nil: // A guest that runs out of memory traps in its own way.
+		return c.refusal
+	case uint32(depth.Get()) > prepare.MaxStack:
+		return errStackOverflow
+	case c.fault != nil:
+		trap = c.fault
+	}
+	if len(c.errorText) > 0 {
+		return fmt.Errorf("%s: %w", Excerpt(c.errorText), trap)
+	} else if len(c.printed) > 0 {
+		return fmt.Errorf("%w; it printed: %s", trap, Excerpt(c.printed))
+	}
+	return trap
+}
+
+// Excerpt gives the start of a guest's text, fit for an error: it holds nothing
+// that a terminal would act on.
+func Excerpt(text []byte) string {
+	const most = 2 << 10
+	return strings.Map(func(r rune) rune {
+		if r < ' ' && r != '\n' && r != '\t' || 0x7f <= r && r < 0xa0 {
+			return '\uFFFD'
+		}
+		return r
+	}, strings.TrimSpace(string(text[:min(len(text), most)])))
+}
+
+// fail ends the call from within an import.
+func (c *call) fail(err error) {
+	c.fault = err
+	panic(err) // wazero unwinds the guest, and returns from the call.
+}
+
+func (c *call) checkDeadline() {
+	if err := c.Err(); err != nil {
+		c.fail(err)
+	}
+}
+
+// hold counts n more bytes, or fewer, toward the memory limit and the budget.
+func (c *call) hold(n int64) error {
+	const step = 256 << 10 // so that few calls go to the budget twice
+	g := c.instance.guest
+	if n > g.config.Memory-c.held {
+		return g.errMemoryLimit()
+	}
+	if held := c.held + n; held > c.reserved {
+		more := held - c.reserved + step
+		if !g.engine.budget.take(&g.share, more, held) {
+			return ErrOverBudget
+		}
+		c.reserved += more
+	}
+	c.held += n
+	return nil
+}
+
+func (c *call) mustHold(n int64) {
+	if err := c.hold(n); err != nil {
+		c.fail(err)
+	}
+}
+
+// tick runs whenever the guest's fuel is spent, after the deadline was checked.
+// Go's scheduler and collector can't stop compiled WebAssembly, so this is also
+// their chance to run.
+func (c *call) tick(stack []uint64) {
+	if size := c.export.stackSize(); size > prepare.MaxStack {
+		c.fail(errStackOverflow)
+	} else if more := size - keptStack - c.stack; more > 0 {
+		c.mustHold(more)
+		c.stack += more
+	}
+	if now := time.Now(); c.sliceStart.IsZero() {
+		c.sliceStart = now
+	} else if now.Sub(c.sliceStart) > timeSlice {
+		runtime.Gosched()
+		c.sliceStart = time.Time{}
+	}
+	stack[0] = fuelPerTick
+}
+
+func (c *call) sleep(nanoseconds int64) {
+	timer := time.NewTimer(time.Duration(nanoseconds))
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-c.Done():
+		c.fail(c.Err())
+	}
+}
+
+var errTooMuchOutput = errors.New("over the limit of 4 MiB of printing and logging in one call")
+
+// emit counts one write to the log or to standard output.
+func (c *call) emit(text []byte) {
+	const perWrite = 16 // so that empty ones count too
+	if c.volume += perWrite + len(text); c.volume > maxPrinted {
+		c.fail(errTooMuchOutput)
+	}
+}
+
+// guestBytes gives a part of the guest's memory, or ends the call.
+func (c *call) guestBytes(pointer, length uint64) []byte {
+	memory := c.instance.memory.Bytes()
+	start := uint64(uint32(pointer))
+	end := start + uint64(uint32(length))
+	if end > uint64(len(memory)) {
+		c.fail(errors.New("an import was given a range outside the guest's memory"))
+	}
+	return memory[start:end]
+}

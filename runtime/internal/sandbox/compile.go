@@ -1,0 +1,160 @@
+package sandbox
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+
+	extism "github.com/extism/go-sdk"
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/experimental"
+
+	"github.com/deerflow-wasm/deerflow/runtime/internal/modcache"
+	"github.com/deerflow-wasm/deerflow/runtime/internal/prepare"
+)
+
+// code is a compiled module. Each has an engine of wazero's to itself, so that
+// closing one frees all of it and touches no other.
+type code struct {
+	// facts is the prepared module, without its Wasm and Data.
+	facts  prepare.Prepared
+	image  image
+	plugin *extism.CompiledPlugin
+	cache  wazero.CompilationCache // nil if there is none
+}
+
+func (c *code) close() {
+	if c.plugin != nil {
+		_ = c.plugin.Close(context.Background())
+	}
+	if c.cache != nil {
+		_ = c.cache.Close(context.Background())
+	}
+}
+
+// compile returns by the engine's CompileTimeout. wazero stops only between
+// functions, so the work may go on for one more, which prepare's limits keep short.
+func (e *Engine) compile(ctx context.Context, digest [sha256.Size]byte, wasm []byte) (*code, error) {
+	select {
+	case e.compilers <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	timeout := e.options.CompileTimeout
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout,
+		fmt.Errorf("module is over a limit: compiling it takes more than %s", timeout))
+	defer cancel()
+
+	type outcome struct {
+		code *code
+		err  error
+	}
+	done := make(chan outcome)
+	go func() {
+		c, err := e.compileThroughCache(ctx, digest, wasm)
+		<-e.compilers
+		select {
+		case done <- outcome{c, err}:
+		case <-ctx.Done():
+			if err == nil {
+				c.close()
+			}
+		}
+	}()
+	select {
+	case result := <-done:
+		return result.code, result.err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// compileThroughCache never fails for a fault of the cache, such as a damaged
+// entry or a full disk: it drops the entry, and compiles without it.
+func (e *Engine) compileThroughCache(ctx context.Context, digest [sha256.Size]byte, wasm []byte) (*code, error) {
+	var cacheErr error
+	if e.cache != nil {
+		var entry modcache.Entry
+		if entry, cacheErr = e.cache.Entry(digest); cacheErr == nil {
+			var c *code
+			if c, cacheErr = e.compileInto(ctx, entry, wasm); cacheErr == nil {
+				return c, nil
+			}
+			_ = entry.Remove()
+		}
+	}
+	prepared, err := prepare.Module(wasm)
+	if err != nil {
+		return nil, err
+	}
+	c, err := e.compilePrepared(ctx, prepared, nil)
+	if err == nil && cacheErr != nil {
+		e.options.Logger.Warn("a module was compiled without the cache", "error", cacheErr)
+	}
+	return c, err
+}
+
+func (e *Engine) compileInto(ctx context.Context, entry modcache.Entry, wasm []byte) (*code, error) {
+	prepared, err := entry.Read()
+	if err != nil {
+		if prepared, err = prepare.Module(wasm); err != nil {
+			return nil, err
+		}
+		if err := errors.Join(e.cache.Prune(), entry.Write(prepared)); err != nil {
+			return nil, err
+		}
+	}
+	cache, err := wazero.NewCompilationCacheWithDir(entry.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return e.compilePrepared(ctx, prepared, cache)
+}
+
+func (e *Engine) compilePrepared(ctx context.Context, prepared *prepare.Prepared, cache wazero.CompilationCache) (*code, error) {
+	c := &code{facts: *prepared, image: newImage(prepared), cache: cache}
+	c.facts.Wasm, c.facts.Data = nil, nil
+	bound, err := e.bind(prepared.Imports)
+	if err != nil {
+		c.close()
+		return nil, err
+	}
+	config := wazero.NewRuntimeConfig().WithDebugInfoEnabled(false)
+	if cache != nil {
+		config = config.WithCompilationCache(cache)
+	}
+	// The manifest has no timeout, memory limit, hosts or paths: the meters, the
+	// allocator and our own imports do all that. With one worker wazero would not
+	// watch the context.
+	manifest := extism.Manifest{Wasm: []extism.Wasm{extism.WasmData{Data: prepared.Wasm}}}
+	ctx = experimental.WithCompilationWorkers(ctx, max(2, cap(e.compilers)))
+	if c.plugin, err = extism.NewCompiledPlugin(ctx, manifest, extism.PluginConfig{RuntimeConfig: config}, bound); err != nil {
+		c.close()
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		return nil, fmt.Errorf("invalid module: %w", err)
+	}
+	return c, nil
+}
+
+// bind picks the host functions that a module imports.
+func (e *Engine) bind(wanted []prepare.Import) ([]extism.HostFunction, error) {
+	wanted = append(slices.Clone(wanted), prepare.Import{Module: prepare.ModuleEnv, Name: prepare.ImportTick})
+	bound := make([]extism.HostFunction, len(wanted))
+	for i, want := range wanted {
+		from := want.Module
+		if from == prepare.ModuleEnv {
+			from = prepare.ModuleOwnEnv
+		}
+		at := slices.IndexFunc(e.imports, func(f extism.HostFunction) bool { return f.Namespace == from && f.Name == want.Name })
+		if at < 0 {
+			return nil, fmt.Errorf("module imports %q from %s, which this host does not have; "+
+				"remove the import, or upgrade deerflow", want.Name, want.Module)
+		}
+		bound[i] = e.imports[at]
+	}
+	return bound, nil
+}

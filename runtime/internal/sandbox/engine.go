@@ -1,0 +1,133 @@
+// Package sandbox runs WebAssembly that nobody trusts, with clean memory for
+// every call. It knows no plugin, user or HTTP: what a guest may ask for comes
+// from the [Host] of each call.
+//
+// The life of a [Guest]:
+//
+//  1. [Engine.Start] prepares and compiles the module, or finds it in the cache,
+//     and runs its start-up and its install export in a first instance.
+//  2. [Guest.Ready] takes the snapshot of that instance.
+//  3. [Guest.Call] takes an instance from the pool, or makes one from the snapshot,
+//     and runs one export under a deadline and a memory limit.
+//  4. The instance is reset to the snapshot and goes back to the pool. If it
+//     trapped or touched a file, it is thrown away instead.
+//
+// A module with state that a reset would miss gets a new instance for every call.
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"log/slog"
+	"runtime"
+	"sync"
+	"time"
+
+	extism "github.com/extism/go-sdk"
+
+	"github.com/deerflow-wasm/deerflow/runtime/internal/linear"
+	"github.com/deerflow-wasm/deerflow/runtime/internal/modcache"
+)
+
+// Options configure an Engine. Each has a default.
+type Options struct {
+	// CacheDir keeps compiled modules between runs. By default none are kept.
+	CacheDir string
+	// MemoryBudget is the most bytes that all calls under way may hold. The default is 2 GiB.
+	MemoryBudget int64
+	// CompileTimeout bounds the compilation of one module. The default is two minutes.
+	CompileTimeout time.Duration
+	// IdleTimeout is how long an unused instance is kept. The default is a minute.
+	IdleTimeout time.Duration
+	// Functions are what guests may import from extism:host/user, beside the bulk copies.
+	Functions []Function
+	// Snapshot takes a snapshot of a memory. The default is the fastest way that the system has.
+	Snapshot func([]byte) (linear.Snapshot, error)
+	Logger   *slog.Logger
+}
+
+// Function is an import that takes Args blocks, and that Host.Call answers.
+type Function struct {
+	Name string
+	Args int
+}
+
+// Engine compiles modules, and shares a memory budget among their calls.
+type Engine struct {
+	options   Options
+	imports   []extism.HostFunction
+	cache     *modcache.Cache // nil if there is none
+	budget    budget
+	compilers chan struct{} // one place for each compilation under way
+
+	mu      sync.Mutex
+	modules map[[sha256.Size]byte]*module
+}
+
+// NewEngine makes an engine. It needs no closing beyond that of its guests.
+// A cache that can't be used safely is logged, and left alone.
+func NewEngine(o Options) *Engine {
+	o.MemoryBudget = cmp.Or(o.MemoryBudget, 2<<30)
+	o.CompileTimeout = cmp.Or(o.CompileTimeout, 2*time.Minute)
+	o.IdleTimeout = cmp.Or(o.IdleTimeout, time.Minute)
+	o.Logger = cmp.Or(o.Logger, slog.Default())
+	if o.Snapshot == nil {
+		o.Snapshot = linear.Take
+	}
+	e := &Engine{
+		options:   o,
+		imports:   imports(o.Functions),
+		budget:    budget{total: o.MemoryBudget},
+		compilers: make(chan struct{}, runtime.GOMAXPROCS(0)),
+		modules:   map[[sha256.Size]byte]*module{},
+	}
+	if o.CacheDir != "" {
+		var err error
+		if e.cache, err = modcache.Open(o.CacheDir); err != nil {
+			o.Logger.Warn("running without the compile cache, so plugins load slowly", "error", err)
+		}
+	}
+	return e
+}
+
+// acquire gives the compiled form of wasm, which the caller must release. Guests
+// with the same bytes share one, so it is compiled once and closed by the last.
+func (e *Engine) acquire(ctx context.Context, wasm []byte) (*module, error) {
+	digest := sha256.Sum256(wasm)
+	e.mu.Lock()
+	m := e.modules[digest]
+	if m == nil {
+		m = &module{digest: digest}
+		e.modules[digest] = m
+	}
+	m.users++
+	e.mu.Unlock()
+
+	m.once.Do(func() { m.code, m.err = e.compile(ctx, digest, wasm) })
+	if m.err != nil {
+		e.release(m)
+		return nil, m.err
+	}
+	return m, nil
+}
+
+func (e *Engine) release(m *module) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if m.users--; m.users > 0 {
+		return
+	}
+	delete(e.modules, m.digest)
+	if m.code != nil {
+		m.code.close()
+	}
+}
+
+type module struct {
+	digest [sha256.Size]byte
+	users  int // guarded by Engine.mu
+	once   sync.Once
+	*code
+	err error
+}

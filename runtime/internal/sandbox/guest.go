@@ -1,0 +1,224 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental/sys"
+
+	"github.com/deerflow-wasm/deerflow/runtime/internal/linear"
+	"github.com/deerflow-wasm/deerflow/runtime/internal/prepare"
+)
+
+// Host is what one call can reach outside the sandbox. The byte slices that it is
+// given are the guest's: it may read them until it returns.
+type Host interface {
+	// Call answers the import Options.Functions[function].
+	Call(ctx context.Context, function int, args [][]byte) (status byte, value []byte)
+	// Log takes Extism's log, and at the end of a call what the guest printed.
+	Log(level slog.Level, text []byte)
+	// HTTP answers Extism's http_request, whose first argument is JSON.
+	HTTP(ctx context.Context, request, body []byte) (status int, header http.Header, reply []byte)
+	// Mount gives the file system for Config.Mounts[mount]. It is asked at first use.
+	Mount(mount int) sys.FS
+}
+
+// Config describes one guest.
+type Config struct {
+	// Memory is the most bytes that one call may hold: its linear memory, Extism
+	// blocks and vars, and a deep stack.
+	Memory int64
+	// Timeout bounds start-up with install. A call is bounded by its context.
+	Timeout time.Duration
+	// Instances is the most idle instances that are kept.
+	Instances int
+	// Values are what Extism's config_get reads.
+	Values map[string]string
+	// Mounts are the guest's paths of its preopened folders.
+	Mounts []string
+	// Install is the input of the install export, which runs if there is one.
+	Install []byte
+	// InstallHost gives the host for start-up and install. It is called for every
+	// instance that runs them.
+	InstallHost func() Host
+}
+
+// Result is what an export returned.
+type Result struct {
+	// Code is the export's own result: 0 if it has none.
+	Code int32
+	// Output and Error are what the guest set as its output and its error.
+	Output, Error []byte
+}
+
+// Guest is a started module. After Ready, it is safe for concurrent use.
+type Guest struct {
+	engine *Engine
+	module *module
+	config Config
+	share  int64 // of the engine's budget, and guarded by it
+
+	// A new instance starts from snapshot and globals. If the guest is reset, those
+	// are taken after install. If not, they are the module's image and none, and
+	// each instance starts up for itself.
+	snapshot linear.Snapshot
+	globals  []uint64
+	// unresettable says why the guest is not reset, or is empty.
+	unresettable string
+
+	first     *instance // between Start and Ready
+	exports   map[string]api.FunctionDefinition
+	installed []byte
+	pool      pool
+}
+
+const exportInstall = "install"
+
+// Start compiles wasm and runs its start-up and install. The caller must close the guest.
+func (e *Engine) Start(ctx context.Context, wasm []byte, config Config) (*Guest, error) {
+	m, err := e.acquire(ctx, wasm)
+	if err != nil {
+		return nil, err
+	}
+	g := &Guest{engine: e, module: m, config: config}
+	g.pool.open(config.Instances, e.options.IdleTimeout)
+	if err := g.start(ctx); err != nil {
+		g.Close()
+		return nil, err
+	}
+	return g, nil
+}
+
+func (g *Guest) start(ctx context.Context) (err error) {
+	if size := int64(g.module.image.size); size > g.config.Memory {
+		return fmt.Errorf("module starts with %s of memory: %w", mebibytes(size), g.errMemoryLimit())
+	}
+	if g.snapshot, err = g.engine.options.Snapshot(g.module.image.bytes()); err != nil {
+		return err
+	}
+	if g.first, err = g.instantiate(); err != nil {
+		return err
+	}
+	g.exports = g.first.module.ExportedFunctionDefinitions()
+	if g.exports[exportInstall] != nil {
+		if err := g.CheckHandler(exportInstall); err != nil {
+			return err
+		}
+	}
+	g.installed, err = g.first.startUp(ctx)
+	return err
+}
+
+// Installed is the output of install, or nil if the module has no such export.
+func (g *Guest) Installed() []byte { return g.installed }
+
+// CheckHandler says why an export can't be called, or gives nil.
+func (g *Guest) CheckHandler(export string) error {
+	definition := g.exports[export]
+	if definition == nil || export == prepare.ExportStart {
+		return fmt.Errorf("the module exports no function %q", export)
+	}
+	if g.module.facts.MadeByGo && g.exports["_initialize"] == nil && export != "_start" {
+		return errors.New("the module is a Go program, which exits before its exports can be called; " +
+			"build it with -buildmode=c-shared, as `deerflow plugin build` does")
+	}
+	results := definition.ResultTypes()
+	if len(definition.ParamTypes()) > 0 || len(results) > 0 && !slices.Equal(results, []api.ValueType{api.ValueTypeI32}) {
+		return fmt.Errorf("the export %q must take no parameters, and return one i32 or nothing", export)
+	}
+	return nil
+}
+
+// Ready ends start-up, and lets calls begin. reseeds is the guest's word that it
+// draws new randomness in every call, so that a snapshot won't repeat any.
+func (g *Guest) Ready(reseeds bool) error {
+	first := g.first
+	g.first = nil
+	switch {
+	case g.module.facts.Unresettable != "":
+		g.unresettable = g.module.facts.Unresettable
+	case first.drewRandom && !reseeds:
+		g.unresettable = `it draws random numbers as it starts, and does not declare "reseeds"`
+	case first.changedDescriptors:
+		g.unresettable = "it uses file descriptors as it starts"
+	}
+	if g.unresettable != "" {
+		g.pool.put(first)
+		return nil
+	}
+
+	snapshot, err := g.engine.options.Snapshot(first.memory.Bytes())
+	for _, global := range first.globals {
+		g.globals = append(g.globals, global.Get())
+	}
+	first.close()
+	if err != nil {
+		return err
+	}
+	g.snapshot.Close()
+	g.snapshot = snapshot
+	return nil
+}
+
+// Unresettable says why every call needs a new instance, which is slower. It is
+// empty if instances are reset.
+func (g *Guest) Unresettable() string { return g.unresettable }
+
+// Call runs an export that CheckHandler accepts. If ctx ends first, the error is
+// ctx.Err(). The guest can't change input, and the result may be a part of it.
+func (g *Guest) Call(ctx context.Context, export string, input []byte, host Host) (Result, error) {
+	in := g.pool.take()
+	if in == nil {
+		var err error
+		if in, err = g.newInstance(ctx); err != nil {
+			return Result{}, err
+		}
+	}
+	result, err := in.run(ctx, export, input, host)
+	switch {
+	case g.unresettable != "":
+		in.close()
+		g.pool.replenish(g.newInstance)
+	case err == nil && in.reset():
+		g.pool.put(in)
+	default:
+		in.close()
+	}
+	return result, err
+}
+
+func (g *Guest) newInstance(ctx context.Context) (*instance, error) {
+	in, err := g.instantiate()
+	if err != nil || g.unresettable == "" {
+		return in, err
+	}
+	if _, err := in.startUp(ctx); err != nil {
+		in.close()
+		return nil, err
+	}
+	return in, nil
+}
+
+// Close frees the guest. No call may be under way.
+func (g *Guest) Close() {
+	g.pool.close()
+	if g.first != nil {
+		g.first.close()
+	}
+	if g.snapshot != nil {
+		g.snapshot.Close()
+	}
+	g.engine.release(g.module)
+}
+
+func (g *Guest) errMemoryLimit() error {
+	return fmt.Errorf("over the memory limit of %s; the operator can raise limits.memory", mebibytes(g.config.Memory))
+}
+
+func mebibytes(n int64) string { return fmt.Sprintf("%.4g MiB", float64(n)/(1<<20)) }

@@ -1,0 +1,148 @@
+package sandbox
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+
+	extism "github.com/extism/go-sdk"
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
+	"github.com/tetratelabs/wazero/experimental/sysfs"
+
+	"github.com/deerflow-wasm/deerflow/runtime/internal/linear"
+	"github.com/deerflow-wasm/deerflow/runtime/internal/prepare"
+)
+
+// instance is one instantiation of a guest. It serves one call at a time.
+type instance struct {
+	guest   *Guest
+	plugin  *extism.Plugin
+	module  api.Module
+	memory  linear.Memory
+	kernel  linear.Memory
+	globals []api.MutableGlobal
+	exports map[string]export
+	call    *call // the one under way, or nil
+
+	drewRandom, changedDescriptors, exited bool
+}
+
+// instantiate makes an instance in the state of the guest's snapshot. No code runs.
+func (g *Guest) instantiate() (*instance, error) {
+	memory, err := g.snapshot.NewMemory(int(g.config.Memory))
+	if err != nil {
+		return nil, err
+	}
+	in := &instance{guest: g, memory: memory, exports: map[string]export{}}
+	if err := in.link(); err != nil {
+		in.close()
+		return nil, err
+	}
+	in.restoreGlobals()
+	return in, nil
+}
+
+func (in *instance) link() (err error) {
+	g := in.guest
+	if in.kernel, err = newKernelMemory(); err != nil {
+		return err
+	}
+	mounts := wazero.NewFSConfig()
+	for i, path := range g.config.Mounts {
+		mounts = mounts.(sysfs.FSConfig).WithSysFSMount(&mount{instance: in, index: i}, path)
+	}
+	// wazero's own clocks, sleep and randomness are fakes.
+	config := wazero.NewModuleConfig().WithFSConfig(mounts).
+		WithSysWalltime().WithSysNanotime().WithRandSource(rand.Reader).
+		WithNanosleep(func(nanoseconds int64) { in.call.sleep(nanoseconds) })
+
+	memories := []experimental.LinearMemory{kernelMemory{in.kernel}, guestMemory{in}} // in the order that go-sdk asks
+	ctx := experimental.WithMemoryAllocator(context.Background(),
+		experimental.MemoryAllocatorFunc(func(_, _ uint64) (next experimental.LinearMemory) {
+			next, memories = memories[0], memories[1:]
+			return next
+		}))
+	if in.plugin, err = g.module.plugin.Instance(ctx, extism.PluginInstanceConfig{ModuleConfig: config}); err != nil {
+		return err
+	}
+	if in.module, err = wazeroModule(in.plugin); err != nil {
+		return err
+	}
+	for _, name := range g.module.facts.Globals {
+		in.globals = append(in.globals, in.module.ExportedGlobal(name).(api.MutableGlobal))
+	}
+	return nil
+}
+
+// startUp runs what the module's toolchain expects to run first, and then install,
+// whose output it gives.
+func (in *instance) startUp(ctx context.Context) (installed []byte, err error) {
+	g := in.guest
+	ctx, cancel := context.WithTimeoutCause(ctx, g.config.Timeout, errSlowStart)
+	defer cancel()
+	host := g.config.InstallHost()
+
+	constructors := "__wasm_call_ctors"
+	if g.exports["_initialize"] != nil {
+		constructors = "_initialize" // which runs them
+	}
+	for _, name := range []string{prepare.ExportStart, constructors, "hs_init", exportInstall} {
+		if g.exports[name] == nil {
+			continue
+		}
+		var input []byte
+		if name == exportInstall {
+			input = g.config.Install
+		}
+		result, err := in.run(ctx, name, input, host)
+		switch {
+		case err != nil && errors.Is(context.Cause(ctx), errSlowStart):
+			return nil, fmt.Errorf("%s: %w of %s", name, errSlowStart, g.config.Timeout)
+		case err != nil:
+			return nil, fmt.Errorf("%s: %w", name, err)
+		case in.exited:
+			return nil, fmt.Errorf("%s: the module exited", name)
+		case name != exportInstall:
+		case result.Code != 0:
+			return nil, fmt.Errorf("install returned %d: %s", result.Code, Excerpt(result.Error))
+		default:
+			installed = append([]byte{}, result.Output...)
+		}
+	}
+	return installed, nil
+}
+
+var errSlowStart = errors.New("start-up is over the time limit")
+
+// reset returns the instance to the snapshot, and reports whether that left
+// nothing of the last call.
+func (in *instance) reset() bool {
+	if in.changedDescriptors || in.exited {
+		return false
+	}
+	grown := len(in.memory.Bytes()) != in.guest.snapshot.Size()
+	if in.memory.Reset() != nil || grown && !in.announceMemory() {
+		return false
+	}
+	in.restoreGlobals()
+	return true
+}
+
+func (in *instance) restoreGlobals() {
+	for i, value := range in.guest.globals {
+		in.globals[i].Set(value)
+	}
+}
+
+func (in *instance) close() {
+	if in.plugin != nil {
+		_ = in.plugin.Close(context.Background())
+	}
+	if in.kernel != nil {
+		in.kernel.Close()
+	}
+	in.memory.Close()
+}
