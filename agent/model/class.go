@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"unicode"
 )
 
 const (
@@ -22,6 +23,7 @@ type class struct {
 	urlVar   string // the variable that replaces baseURL
 	keyVar   string // the variable that holds the key for that address
 	version  string // added to an address that lacks it
+	noEffort string // the reasoning effort that turns thinking off
 }
 
 var (
@@ -49,7 +51,7 @@ var classes = map[string]class{
 	"langchain_anthropic:ChatAnthropic":                    anthropicClass,
 	"deerflow.models.claude_provider:ClaudeChatModel":      anthropicClass,
 
-	"langchain_ollama:ChatOllama": {protocol: useOpenAI, baseURL: "http://localhost:11434", version: "/v1"},
+	"langchain_ollama:ChatOllama": {protocol: useOpenAI, baseURL: "http://localhost:11434", version: "/v1", noEffort: "none"},
 	"langchain_google_genai:ChatGoogleGenerativeAI": {
 		protocol: useOpenAI, baseURL: "https://generativelanguage.googleapis.com", keyVar: "GEMINI_API_KEY", version: "/v1beta/openai",
 	},
@@ -58,7 +60,11 @@ var classes = map[string]class{
 // address gives the base URL and the key. A key from the environment goes only
 // to the address that the environment pairs it with.
 func (k class) address(c Config) (base *url.URL, key string, err error) {
-	ambient := k.normalize(cmp.Or(os.Getenv(k.urlVar), k.baseURL))
+	getenv := c.Getenv
+	if getenv == nil {
+		getenv = os.Getenv
+	}
+	ambient := k.normalize(cmp.Or(getenv(k.urlVar), k.baseURL))
 	raw := cmp.Or(k.normalize(c.BaseURL), ambient)
 	if raw == "" {
 		return nil, "", fmt.Errorf("%s needs base_url", c.Use)
@@ -73,9 +79,12 @@ func (k class) address(c Config) (base *url.URL, key string, err error) {
 	}
 	key = c.APIKey
 	if key == "" && raw == ambient {
-		key = os.Getenv(k.keyVar)
+		key = getenv(k.keyVar)
 	}
-	return base, strings.TrimSpace(key), nil
+	if key = strings.TrimSpace(key); strings.ContainsFunc(key, unicode.IsControl) {
+		return nil, "", errors.New("api_key contains a line break or another control character")
+	}
+	return base, key, nil
 }
 
 // normalize gives an address the ending that the SDK adds its paths to.

@@ -26,6 +26,8 @@ type Config struct {
 	// APIKey defaults to the provider's variable (OPENAI_API_KEY and so on),
 	// but only while BaseURL is its default.
 	APIKey string `yaml:"api_key"`
+	// Getenv reads those variables. The default is os.Getenv.
+	Getenv func(string) string `yaml:"-"`
 	// Headers are added to every request.
 	Headers map[string]string `yaml:"default_headers"`
 	// Timeout bounds each silence of the server, not the whole reply. The
@@ -38,7 +40,8 @@ type Config struct {
 
 	// MaxTokens caps one reply. Zero leaves it to the provider, or means 8192
 	// for Anthropic, which requires a cap.
-	MaxTokens   int      `yaml:"max_tokens"`
+	MaxTokens int `yaml:"max_tokens"`
+	// Temperature and TopP are not sent to Anthropic, whose API refuses them.
 	Temperature *float64 `yaml:"temperature"`
 	TopP        *float64 `yaml:"top_p"`
 	// ReasoningEffort applies to runs that ask for none.
@@ -136,8 +139,8 @@ func (c Config) Warnings() []string {
 		warnings = append(warnings, fmt.Sprintf(
 			"model %q has thinking settings but is not marked as thinking, so thinking stays off; add supports_thinking: true", c.Name))
 	}
-	if class, ok := classes[c.Use]; ok && c.UseResponsesAPI && class.protocol != useOpenAI {
-		warnings = append(warnings, fmt.Sprintf("model %q: use_responses_api applies only to OpenAI's protocol", c.Name))
+	if classes[c.Use].protocol == useAnthropic && (c.Temperature != nil || c.TopP != nil) {
+		warnings = append(warnings, fmt.Sprintf("model %q: temperature and top_p are not sent, because Anthropic's API refuses them", c.Name))
 	}
 	return warnings
 }

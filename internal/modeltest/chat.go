@@ -76,6 +76,8 @@ func (p Protocol) parseChat(r *Request) error {
 		switch {
 		case err != nil:
 			return fmt.Errorf("messages[%d]: %w", i, err)
+		case strings.HasPrefix(r.Model, "gpt-") && len(m.CallID) > 40:
+			return fmt.Errorf("messages[%d]: OpenAI's models take call ids of at most 40 characters", i)
 		case m.Role != "system":
 			r.Messages = append(r.Messages, m)
 		case i > 0:
@@ -104,8 +106,8 @@ func (in chatMessage) read() (Message, error) {
 		}
 	}
 	for _, c := range in.ToolCalls {
-		if c.Type != "function" || len(c.ID) > 40 {
-			return m, fmt.Errorf("call %q must be of type function, with an id of at most 40 characters", c.ID)
+		if c.Type != "function" {
+			return m, fmt.Errorf("call %q must be of type function", c.ID)
 		}
 		m.Calls = append(m.Calls, Call{ID: c.ID, Name: c.Function.Name, Args: c.Function.Arguments})
 	}

@@ -1,0 +1,127 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+)
+
+const (
+	defaultTimeout = 10 * time.Minute
+	// maxStreamBytes is about four times the stream of the longest reply that any
+	// model can write.
+	maxStreamBytes = 128 << 20
+	maxErrorBytes  = 64 << 10
+)
+
+// httpClient follows no redirect, so a key goes to base_url and nowhere else.
+var httpClient = &http.Client{
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	Transport: &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+		TLSHandshakeTimeout: 30 * time.Second,
+		ForceAttemptHTTP2:   true,
+		MaxIdleConnsPerHost: 64,
+		IdleConnTimeout:     90 * time.Second,
+	},
+}
+
+// An endpoint is where requests go, with what the SDKs need to get there.
+type endpoint struct {
+	base    *url.URL
+	key     string
+	headers map[string]string
+	timeout time.Duration
+	silent  error // why a request ends when the timeout passes
+	secrets *strings.Replacer
+}
+
+func newEndpoint(class class, c Config) (*endpoint, error) {
+	base, key, err := class.address(c)
+	if err != nil {
+		return nil, err
+	}
+	e := &endpoint{base: base, key: key, headers: c.Headers, timeout: cmp.Or(c.Timeout, defaultTimeout)}
+	e.silent = fmt.Errorf("timeout: %s sent nothing for %v", base.Host, e.timeout)
+
+	password, _ := base.User.Password()
+	secrets := []string{key, password}
+	for _, value := range c.Headers {
+		secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))
+	}
+	var pairs []string
+	for _, secret := range secrets {
+		// Anything shorter is a placeholder, and a part of too many words.
+		if len(secret) > 3 {
+			pairs = append(pairs, secret, "***")
+		}
+	}
+	e.secrets = strings.NewReplacer(pairs...)
+	return e, nil
+}
+
+// guard is the middleware of both SDKs. What it lets through is an event stream
+// of bounded size that is never silent for longer than the timeout.
+func (e *endpoint) guard(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
+	for name, value := range e.headers {
+		req.Header.Set(name, value)
+	}
+	ctx, cancel := context.WithCancelCause(req.Context())
+	timer := time.AfterFunc(e.timeout, func() { cancel(e.silent) })
+	res, err := next(req.WithContext(ctx))
+	if err != nil {
+		timer.Stop()
+		cancel(err)
+		return nil, context.Cause(ctx)
+	}
+	res.Body = &watchedBody{body: res.Body, ctx: ctx, cancel: cancel, timer: timer, timeout: e.timeout}
+	kind := res.Header.Get("Content-Type")
+	if res.StatusCode == http.StatusOK && !strings.HasPrefix(kind, "application/json") && !strings.HasPrefix(kind, "text/html") {
+		return res, nil
+	}
+	defer res.Body.Close()
+	body, _ := io.ReadAll(io.LimitReader(res.Body, maxErrorBytes)) // the status alone is worth reporting
+	return nil, refusal(res, body)
+}
+
+type watchedBody struct {
+	body    io.ReadCloser
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	timer   *time.Timer
+	timeout time.Duration
+	read    int
+}
+
+func (b *watchedBody) Read(p []byte) (int, error) {
+	// Only time spent waiting counts, not the time that the reader takes.
+	b.timer.Reset(b.timeout)
+	n, err := b.body.Read(p)
+	b.timer.Stop()
+	if b.read += n; b.read > maxStreamBytes {
+		b.cancel(&agent.ModelError{Code: "reply_too_large", Message: fmt.Sprintf("the reply's stream passed %d MiB", maxStreamBytes>>20)})
+	}
+	if b.ctx.Err() != nil {
+		return 0, context.Cause(b.ctx)
+	}
+	return n, err
+}
+
+// Close waits briefly for the end of the response, which follows the last event.
+// Without that, every step of a run would need a new connection.
+func (b *watchedBody) Close() error {
+	b.timer.Reset(100 * time.Millisecond)
+	_, _ = io.CopyN(io.Discard, b.body, 4096)
+	b.timer.Stop()
+	defer b.cancel(nil)
+	return b.body.Close()
+}

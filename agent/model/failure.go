@@ -1,0 +1,96 @@
+package model
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+)
+
+var errCutShort = errors.New("the connection closed before the reply was complete")
+
+// refusal describes a response that is not an event stream.
+func refusal(res *http.Response, body []byte) *agent.ModelError {
+	failure, described := providerError(body)
+	failure.Status, failure.RetryAfter = res.StatusCode, retryAfter(res.Header)
+	switch {
+	case res.StatusCode >= 300 && res.StatusCode < 400:
+		failure.Message = "redirects are not followed; set base_url to suit " + res.Header.Get("Location")
+	case res.StatusCode == http.StatusOK && !described:
+		failure.Message = "the reply is " + res.Header.Get("Content-Type") + ", not an event stream; check base_url, which often ends in /v1"
+	case res.StatusCode == http.StatusNotFound && !described:
+		failure.Message = "nothing is served at " + res.Request.URL.Path + "; check base_url, which often ends in /v1"
+	}
+	return failure
+}
+
+// providerError reads an error's JSON, and reports whether it had a message.
+// Most servers nest it under "error", and Gemini puts that in a list.
+func providerError(body []byte) (*agent.ModelError, bool) {
+	var value any
+	_ = json.Unmarshal(body, &value) // text that is not JSON is reported as it is
+	if list, ok := value.([]any); ok && len(list) > 0 {
+		value = list[0]
+	}
+	fields, _ := value.(object)
+	if nested, ok := fields["error"].(object); ok {
+		fields = nested
+	}
+	text := func(key string) string {
+		s, _ := fields[key].(string)
+		return s
+	}
+	message := cmp.Or(text("message"), text("error"), text("detail"))
+	return &agent.ModelError{
+		Code:    cmp.Or(text("code"), text("type"), text("status")),
+		Message: cmp.Or(message, strings.Join(strings.Fields(string(body)), " ")),
+	}, message != ""
+}
+
+// streamError describes an error that arrived as an event.
+func streamError(data []byte) error {
+	failure, _ := providerError(data)
+	return failure
+}
+
+func retryAfter(header http.Header) time.Duration {
+	var wait float64
+	if ms, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64); err == nil {
+		wait = ms / 1000
+	} else if seconds, err := strconv.ParseFloat(header.Get("Retry-After"), 64); err == nil {
+		wait = seconds
+	} else if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		wait = time.Until(at).Seconds()
+	}
+	if !(wait > 0) {
+		return 0
+	}
+	return time.Duration(min(wait, 24*60*60) * float64(time.Second))
+}
+
+// explain gives the error that leaves this package: typed, short, and without
+// the key, which some servers repeat.
+func (e *endpoint) explain(err error) *agent.ModelError {
+	failure, ok := errors.AsType[*agent.ModelError](err)
+	if !ok {
+		failure = &agent.ModelError{Message: err.Error()}
+		if e.secrets.Replace(failure.Message) == failure.Message {
+			failure.Err = err
+		}
+	}
+	failure.Code, failure.Message = e.redact(failure.Code), e.redact(failure.Message)
+	return failure
+}
+
+func (e *endpoint) redact(text string) string {
+	const limit = 1000
+	if text = e.secrets.Replace(text); len(text) > limit {
+		text = text[:limit] + "…"
+	}
+	return strings.ToValidUTF8(text, "")
+}
