@@ -1,0 +1,60 @@
+package bundle
+
+import "github.com/deerflow-wasm/deerflow/hostfuncs"
+
+// Contribution is a declaration that has passed every rule, with its browser
+// code. It is shared between goroutines, so nothing may change it.
+type Contribution struct {
+	Namespace   string
+	Title       string
+	Description string
+	Version     string
+	// Enabled is the plugin's own switch. When it is off, its actions and tools
+	// refuse to run, and its browser code is still served.
+	Enabled bool
+	// Reseeds is the module's promise to draw a new random seed in every call.
+	Reseeds bool
+	// Fields are the declared settings, without "enabled".
+	Fields []Field
+	// Frontend is nil in a plugin with no browser code.
+	Frontend *Frontend
+	Actions  []Action
+	Tools    []Tool
+	// Permissions are what the plugin asks for, which is not what it is granted.
+	Permissions hostfuncs.Permissions
+}
+
+// Settings gives a new map of what handlers see: "enabled" and every field.
+func (c *Contribution) Settings() map[string]any {
+	settings := map[string]any{enabledKey: c.Enabled}
+	for _, field := range c.Fields {
+		settings[field.Key] = field.Value
+	}
+	return settings
+}
+
+// PublicSettings gives a new map of what the browser sees: "enabled" and the
+// frontend's public fields.
+func (c *Contribution) PublicSettings() map[string]any {
+	public := map[string]any{enabledKey: c.Enabled}
+	if c.Frontend != nil {
+		all := c.Settings()
+		for _, key := range c.Frontend.PublicFields {
+			public[key] = all[key]
+		}
+	}
+	return public
+}
+
+// Conflict says why b cannot be loaded beside a, or gives nil.
+func Conflict(a, b *Contribution) error {
+	if a.Namespace == b.Namespace {
+		return problem(msgDuplicateNamespace, "namespace",
+			"another plugin has %q; load only one of them, or change one's namespace", a.Namespace)
+	}
+	if a.Frontend != nil && b.Frontend != nil && a.Frontend.Module == b.Frontend.Module {
+		return problem(msgDuplicateModule, "frontend.module",
+			"%s has %q too; load only one of them, or change one's module", a.Namespace, a.Frontend.Module)
+	}
+	return nil
+}
