@@ -1,0 +1,65 @@
+package pdk
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Kinds of error, for errors.Is.
+var (
+	// ErrInvalid is a fault in the caller's input. An action that returns it
+	// answers 422; any other error is a 502.
+	ErrInvalid = errors.New("invalid input")
+	// ErrDenied is the use of something that the plugin hasn't both asked for
+	// and been granted. The host logs it for the operator.
+	ErrDenied = errors.New("denied")
+	// ErrLimit is a quota or a cap on one call. The error's text names it.
+	ErrLimit = errors.New("over a limit")
+	// ErrTimeout is a request that ran out of time.
+	ErrTimeout = errors.New("timed out")
+)
+
+// Invalid formats an error that is ErrInvalid.
+func Invalid(format string, args ...any) error {
+	return fmt.Errorf("%w: %w", ErrInvalid, fmt.Errorf(format, args...))
+}
+
+// The first byte of a host function's reply.
+const (
+	statusOK       = 0
+	statusDenied   = 3
+	statusLimit    = 4
+	statusNotFound = 5
+	statusTimeout  = 6
+)
+
+// hostError is a reply whose status is not OK.
+type hostError struct {
+	status byte
+	text   string
+}
+
+func (e *hostError) Error() string { return e.text }
+
+func (e *hostError) Is(kind error) bool {
+	return e.status == statusDenied && kind == ErrDenied ||
+		e.status == statusLimit && kind == ErrLimit ||
+		e.status == statusTimeout && kind == ErrTimeout
+}
+
+// result splits a host function's reply.
+func result(reply []byte) ([]byte, error) {
+	if reply[0] != statusOK {
+		return nil, &hostError{reply[0], string(reply[1:])}
+	}
+	return reply[1:], nil
+}
+
+// must is result for the functions that can't fail during a call.
+func must(reply []byte) []byte {
+	value, err := result(reply)
+	if err != nil {
+		panic(err)
+	}
+	return value
+}

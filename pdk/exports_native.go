@@ -1,0 +1,16 @@
+//go:build !wasip1
+
+package pdk
+
+import "github.com/deerflow-wasm/deerflow/pdk/internal/host"
+
+func init() {
+	host.Install = func(plugin any, input []byte) ([]byte, host.Invoke, error) {
+		in, err := install(plugin.(Plugin), input)
+		if err != nil {
+			return nil, nil, err
+		}
+		declaration, err := encode(in.declaration)
+		return declaration, in.invoke, err
+	}
+}

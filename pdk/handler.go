@@ -1,0 +1,91 @@
+package pdk
+
+import (
+	"encoding/json"
+	"reflect"
+
+	"github.com/deerflow-wasm/deerflow/pdk/internal/shape"
+)
+
+// Handler is an action or a tool.
+type Handler struct {
+	kind, name, description string
+	group, schema           string
+	extraKeys               bool
+	in, out                 reflect.Type
+	run                     func(c *Call, input []byte, check *shape.Shape) ([]byte, error)
+}
+
+// Action makes a handler that the plugin's page calls by name.
+//
+// The payload is decoded into In, and the result encoded, by encoding/json. A
+// json.RawMessage on either side is passed through untouched. A payload that
+// doesn't fit In is invalid input, and fn doesn't run. For a struct, that means
+// an unknown key, or one that breaks the rules of its field:
+//
+//	Query string   `json:"query" min:"1" max:"200" description:"Words to find."`
+//	Limit int      `json:"limit,omitempty" min:"1" max:"50"`
+//	State []string `json:"state,omitempty" enum:"open,closed"`
+//
+// A field is required unless it is a pointer, or is omitempty or omitzero. min
+// and max bound a number, or the length of a string or a slice.
+//
+// If fn returns an error or panics, none of its writes to storage are kept. The
+// caller learns only whether the error is [ErrInvalid]; the text goes to the log.
+func Action[In, Out any](name string, fn func(*Call, In) (Out, error)) Handler {
+	return newHandler("action", name, fn)
+}
+
+// Tool makes a handler that the model calls. It is like an [Action], and the
+// model sees the description, and a JSON Schema made from In. Say in the
+// description what the tool returns, and whether it changes anything.
+func Tool[In, Out any](name, description string, fn func(*Call, In) (Out, error)) Handler {
+	h := newHandler("tool", name, fn)
+	h.description = description
+	return h
+}
+
+// WithSchema gives a tool this JSON Schema in place of the one made from its
+// input type, whose tags then mean nothing. The host holds input to it.
+func (h Handler) WithSchema(schema string) Handler {
+	h.schema = schema
+	return h
+}
+
+// WithGroup puts a tool in a group other than "extensions".
+func (h Handler) WithGroup(group string) Handler {
+	h.group = group
+	return h
+}
+
+// WithExtraKeys ignores keys that the input type doesn't have, instead of refusing them.
+func (h Handler) WithExtraKeys() Handler {
+	h.extraKeys = true
+	return h
+}
+
+func newHandler[In, Out any](kind, name string, fn func(*Call, In) (Out, error)) Handler {
+	run := func(c *Call, input []byte, check *shape.Shape) ([]byte, error) {
+		var in In
+		if err := decodeInput(input, &in, check); err != nil {
+			return nil, Invalid("%w", err)
+		}
+		out, err := fn(c, in)
+		if err != nil {
+			return nil, err
+		}
+		return encode(&out)
+	}
+	return Handler{kind: kind, name: name, in: reflect.TypeFor[In](), out: reflect.TypeFor[Out](), run: run}
+}
+
+func decodeInput(input []byte, into any, check *shape.Shape) error {
+	if raw, ok := into.(*json.RawMessage); ok {
+		*raw = input
+		return nil
+	}
+	if err := json.Unmarshal(input, into); err != nil || check == nil {
+		return err
+	}
+	return check.Check(input)
+}
