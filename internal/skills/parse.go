@@ -1,0 +1,88 @@
+package skills
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/goccy/go-yaml"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxHeadBytes is how much of a SKILL.md is read in search of its front matter.
+const maxHeadBytes = 16 << 10
+
+var (
+	frontMatter = regexp.MustCompile(`(?s)\A\s*---[ \t]*(\n.*?\n)---[ \t]*(\n|\z)`)
+	skillName   = regexp.MustCompile(`^[a-z0-9-]{1,64}$`)
+)
+
+func read(folder fs.FS, name string) (Skill, error) {
+	file, err := folder.Open(name)
+	if err != nil {
+		return Skill{}, err
+	}
+	defer file.Close()
+	head, err := io.ReadAll(transform.NewReader(io.LimitReader(file, maxHeadBytes), unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return Skill{}, err
+	}
+	return parse(string(head))
+}
+
+func parse(text string) (Skill, error) {
+	match := frontMatter.FindStringSubmatch(strings.ReplaceAll(text, "\r\n", "\n"))
+	if match == nil {
+		return Skill{}, fmt.Errorf(`it must begin with YAML between two "---" lines, of at most %d KiB`, maxHeadBytes>>10)
+	}
+	if !utf8.ValidString(match[1]) {
+		return Skill{}, errors.New("it is not UTF-8 text")
+	}
+	var head struct {
+		Name         string `yaml:"name"`
+		Description  string `yaml:"description"`
+		License      string `yaml:"license"`
+		AllowedTools any    `yaml:"allowed-tools"`
+	}
+	if err := yaml.Unmarshal([]byte(match[1]), &head); err != nil {
+		return Skill{}, errors.New(yaml.FormatError(err, false, false))
+	}
+	skill := Skill{Name: head.Name, Description: strings.TrimSpace(head.Description), License: head.License}
+	switch {
+	case !skillName.MatchString(skill.Name):
+		return Skill{}, fmt.Errorf(`name is %q; want 1 to 64 of a-z, 0-9 and "-"`, skill.Name)
+	case skill.Description == "" || utf8.RuneCountInString(skill.Description) > 1024:
+		return Skill{}, errors.New("description must have 1 to 1024 characters")
+	case strings.ContainsAny(skill.Description, "<>"):
+		return Skill{}, errors.New("description must not contain angle brackets")
+	}
+	var err error
+	skill.AllowedTools, err = toolNames(head.AllowedTools)
+	return skill, err
+}
+
+// toolNames reads DeerFlow's list, or the Agent Skills format's string of names.
+func toolNames(value any) ([]string, error) {
+	switch value := value.(type) {
+	case nil:
+		return nil, nil
+	case string:
+		return strings.Fields(strings.ReplaceAll(value, ",", " ")), nil
+	case []any:
+		names := []string{}
+		for _, item := range value {
+			if name, ok := item.(string); ok {
+				names = append(names, name)
+			}
+		}
+		if len(names) == len(value) {
+			return names, nil
+		}
+	}
+	return nil, errors.New("allowed-tools must be a list of tool names")
+}
