@@ -1,0 +1,110 @@
+package gateway
+
+import (
+	"crypto/subtle"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/deerflow-wasm/deerflow/internal/auth"
+)
+
+// access says who may call a route.
+type access int
+
+const (
+	users       access = iota
+	pluginUsers        // the same, with the plugin contract's form of 401
+	threadOwner        // the user who has the thread in the path
+	admins
+	anyone
+)
+
+const (
+	sessionCookie = "access_token"
+	csrfCookie    = "csrf_token"
+	csrfHeader    = "X-Csrf-Token"
+)
+
+// crossOrigin has no trusted origins, so only our own pages may change anything.
+var crossOrigin http.CrossOriginProtection
+
+// admit checks, in this order, who the caller is (401), that no other site made the
+// request for them (403), and that the route is theirs to call (403, 404).
+func (s *Server) admit(c *call, who access) (err error) {
+	if who == anyone {
+		return checkOrigin(c)
+	}
+	secret, fromCookie := credential(c.Request)
+	if secret == "" {
+		return unauthenticated(who, "not_authenticated")
+	}
+	if c.user, err = s.parts.Accounts.Authenticate(c.ctx, secret); errors.Is(err, auth.ErrCredentials) {
+		return unauthenticated(who, "token_invalid")
+	} else if err != nil {
+		return err
+	}
+	if fromCookie {
+		if err := checkCSRF(c.Request); err != nil {
+			return err
+		}
+	}
+	if err := checkOrigin(c); err != nil {
+		return err
+	}
+	switch {
+	case who == admins && !c.user.Admin:
+		return refuse(http.StatusForbidden, "Only an administrator may do this.")
+	case who == threadOwner:
+		c.thread, err = s.parts.Store.Thread(c.ctx, c.user.ID, c.Param("thread_id"))
+		return missing(err, "Thread")
+	}
+	return nil
+}
+
+// credential returns the caller's secret. A wrong token never falls back on the
+// cookie, so a header cannot switch off the CSRF check of a session.
+func credential(r *http.Request) (secret string, fromCookie bool) {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token), false
+	}
+	if key := r.Header.Get("X-Api-Key"); key != "" { // how LangGraph's clients send their apiKey
+		return key, false
+	}
+	return cookie(r, sessionCookie), true
+}
+
+func cookie(r *http.Request, name string) string {
+	if c, err := r.Cookie(name); err == nil {
+		return c.Value
+	}
+	return ""
+}
+
+func unauthenticated(who access, code string) error {
+	if who == pluginUsers {
+		code = ""
+	}
+	return &refusal{status: http.StatusUnauthorized, code: code, message: "Authentication required."}
+}
+
+func checkCSRF(r *http.Request) error {
+	if r.Method == http.MethodGet {
+		return nil
+	}
+	sent, want := r.Header.Get(csrfHeader), cookie(r, csrfCookie)
+	switch {
+	case sent == "" || want == "":
+		return refuse(http.StatusForbidden, "CSRF token missing. Include X-CSRF-Token header.")
+	case subtle.ConstantTimeCompare([]byte(sent), []byte(want)) != 1:
+		return refuse(http.StatusForbidden, "CSRF token mismatch.")
+	}
+	return nil
+}
+
+func checkOrigin(c *call) error {
+	if crossOrigin.Check(c.Request) != nil {
+		return refuse(http.StatusForbidden, "Cross-origin request refused.")
+	}
+	return nil
+}

@@ -1,0 +1,54 @@
+package gateway
+
+import (
+	"encoding/json"
+	"net/http"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/deerflow-wasm/deerflow/internal/record"
+)
+
+// leadAgent is the ID of the only assistant, and of its graph.
+const leadAgent = "lead_agent"
+
+func (s *Server) assistant(id string) gin.H {
+	return gin.H{
+		"assistant_id": id, "graph_id": id, "name": id, "description": "The lead agent.", "version": 1,
+		"config": gin.H{}, "context": gin.H{}, "metadata": assistantMetadata, "created_at": s.started, "updated_at": s.started,
+	}
+}
+
+var assistantMetadata = record.Metadata{"created_by": json.RawMessage(`"system"`)}
+
+func (s *Server) getAssistant(c *call) error {
+	if c.Param("assistant_id") != leadAgent {
+		return refuse(http.StatusNotFound, "Assistant not found.")
+	}
+	return c.ok(s.assistant(leadAgent))
+}
+
+func (s *Server) searchAssistants(c *call) error {
+	query := struct {
+		window
+		GraphID  string          `json:"graph_id"`
+		Name     string          `json:"name"`
+		Metadata record.Metadata `json:"metadata"`
+		// One assistant is always in order.
+		SortBy    string   `json:"sort_by"`
+		SortOrder string   `json:"sort_order"`
+		Select    []string `json:"select"`
+	}{window: window{Limit: 10}, GraphID: leadAgent}
+	if err := c.bind(maxSmallBody, &query); err != nil {
+		return err
+	}
+	if err := query.check(); err != nil {
+		return err
+	}
+	var found []string
+	if query.GraphID == leadAgent && strings.Contains(leadAgent, strings.ToLower(query.Name)) && includes(assistantMetadata, query.Metadata) {
+		found = []string{leadAgent}
+	}
+	return c.ok(page(query.window, found, s.assistant))
+}

@@ -1,0 +1,117 @@
+package gateway
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"runtime/debug"
+	"strconv"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/gateway/internal/runs"
+	"github.com/deerflow-wasm/deerflow/internal/auth"
+	"github.com/deerflow-wasm/deerflow/internal/extensions"
+	"github.com/deerflow-wasm/deerflow/internal/record"
+)
+
+// refusal is an error that is meant for the client.
+type refusal struct {
+	status     int
+	message    string
+	code       string // if set, "detail" is {code, message} and not the bare message
+	retryAfter time.Duration
+}
+
+func (r *refusal) Error() string { return r.message }
+
+func refuse(status int, format string, args ...any) *refusal {
+	return &refusal{status: status, message: fmt.Sprintf(format, args...)}
+}
+
+func invalid(format string, args ...any) *refusal {
+	return refuse(http.StatusUnprocessableEntity, format, args...)
+}
+
+// missing turns record.ErrNotFound into a 404 that names what was looked for.
+func missing(err error, what string) error {
+	if errors.Is(err, record.ErrNotFound) {
+		return refuse(http.StatusNotFound, "%s not found.", what)
+	}
+	return err
+}
+
+// statuses are the other packages' errors whose text a client may see.
+var statuses = []struct {
+	err    error
+	status int
+}{
+	{agent.ErrInvalidInput, http.StatusUnprocessableEntity},
+	{agent.ErrNoCheckpoint, http.StatusNotFound},
+	{agent.ErrBusy, http.StatusConflict},
+	{agent.ErrNotSuspended, http.StatusConflict},
+	{auth.ErrInvalid, http.StatusUnprocessableEntity},
+	{auth.ErrRegistrationClosed, http.StatusForbidden},
+	{auth.ErrSetupDone, http.StatusConflict},
+	{auth.ErrBusy, http.StatusServiceUnavailable},
+	{extensions.ErrInvalid, http.StatusUnprocessableEntity},
+	{record.ErrExists, http.StatusConflict},
+	{record.ErrNotFound, http.StatusNotFound},
+	{runs.ErrClosed, http.StatusServiceUnavailable},
+}
+
+// asRefusal returns nil for an error that is the server's own fault.
+func asRefusal(err error) *refusal {
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return r
+	}
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return refuse(http.StatusRequestEntityTooLarge, "Request body exceeds %d KiB.", tooLarge.Limit>>10)
+	}
+	if throttled, ok := errors.AsType[*auth.ThrottledError](err); ok {
+		return &refusal{status: http.StatusTooManyRequests, message: err.Error(), retryAfter: throttled.RetryAfter}
+	}
+	for _, known := range statuses {
+		if errors.Is(err, known.err) {
+			return refuse(known.status, "%s", err)
+		}
+	}
+	return nil
+}
+
+// statusClientGone is nginx's code for a request that the client gave up.
+const statusClientGone = 499
+
+func (s *Server) fail(c *call, err error) {
+	r := asRefusal(err)
+	switch {
+	case r != nil:
+	case c.ctx.Err() != nil:
+		r = refuse(statusClientGone, "The request was cancelled.")
+	default:
+		s.parts.Logger.Error("request failed", "method", c.Request.Method, "route", c.FullPath(), "error", err)
+		r = refuse(http.StatusInternalServerError, "Internal error; the server's log has the cause.")
+	}
+	if c.Writer.Written() {
+		return
+	}
+	switch r.status {
+	case http.StatusUnauthorized:
+		c.Header("WWW-Authenticate", "Bearer")
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		c.Header("Retry-After", strconv.Itoa(max(1, int(r.retryAfter.Seconds()))))
+	}
+	var detail any = r.message
+	if r.code != "" {
+		detail = gin.H{"code": r.code, "message": r.message}
+	}
+	_ = c.reply(r.status, gin.H{"detail": detail}) // strings always encode
+}
+
+func (s *Server) recoverFrom(c *call) {
+	if p := recover(); p != nil {
+		s.fail(c, fmt.Errorf("panic: %v\n%s", p, debug.Stack()))
+	}
+}

@@ -1,0 +1,93 @@
+// Package gateway is deerflow's HTTP API: sign-in, plugins, the LangGraph routes
+// for threads and runs, and DeerFlow's own routes. openapi.yaml describes them.
+//
+// Every thread, run, file and memory is looked up under the caller's user ID, so
+// another user's is simply not found.
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/model"
+	"github.com/deerflow-wasm/deerflow/gateway/internal/runs"
+	"github.com/deerflow-wasm/deerflow/identity"
+	"github.com/deerflow-wasm/deerflow/internal/auth"
+	"github.com/deerflow-wasm/deerflow/internal/extensions"
+	"github.com/deerflow-wasm/deerflow/internal/record"
+)
+
+// Options are the parts that a Server puts on the network. The package deerflow
+// makes them from a configuration. All but Models and Logger are required.
+type Options struct {
+	Accounts *auth.Accounts
+	Store    store
+	// Threads must be the one that the agents from Agent use.
+	Threads *agent.Threads
+	// Agent makes the agent for one run. Its error's text is shown to the user.
+	Agent func(context.Context, identity.Principal, RunOptions) (*agent.Agent, error)
+	// Models and TokenUsage are only listed.
+	Models     []model.Config
+	TokenUsage bool
+	Extensions *extensions.File
+	// Logger defaults to slog.Default.
+	Logger *slog.Logger
+}
+
+// store lists threads and runs. A missing record is record.ErrNotFound.
+type store interface {
+	runs.Store
+	AddThread(ctx context.Context, t record.Thread) error
+	Threads(ctx context.Context, userID string) ([]record.Thread, error)
+	ChangeThread(ctx context.Context, userID, id string, change func(*record.Thread) error) error
+	RemoveThread(ctx context.Context, userID, id string) error
+	Run(ctx context.Context, userID, threadID, id string) (record.Run, error)
+	Runs(ctx context.Context, userID, threadID string) ([]record.Run, error)
+	RemoveRun(ctx context.Context, userID, threadID, id string) error
+}
+
+// Server is the API, as an http.Handler.
+type Server struct {
+	parts     Options
+	engine    *gin.Engine
+	runner    *runs.Runner
+	started   time.Time
+	heartbeat time.Duration
+}
+
+// New returns a server. Make only one for a store: runs that are recorded as under
+// way are taken for those of a process that died, and become interrupted.
+func New(ctx context.Context, options Options) (*Server, error) {
+	options.Logger = cmp.Or(options.Logger, slog.Default())
+	runner, err := runs.New(ctx, options.Store, options.Threads, options.Logger)
+	if err != nil {
+		return nil, fmt.Errorf("recover unfinished runs: %w", err)
+	}
+	gin.SetMode(gin.ReleaseMode) // or it prints to standard output
+	s := &Server{parts: options, engine: gin.New(), runner: runner, started: time.Now().UTC(), heartbeat: 15 * time.Second}
+	s.addRoutes()
+	return s, nil
+}
+
+// ServeHTTP implements http.Handler.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if rest, ok := strings.CutPrefix(r.URL.Path, "/api/langgraph/"); ok {
+		r = r.Clone(r.Context())
+		r.URL.Path, r.URL.RawPath = "/api/"+rest, ""
+	}
+	s.engine.ServeHTTP(w, r)
+}
+
+// Close interrupts every run, waits until that is recorded, and refuses new ones.
+// It ends the event streams, so call it before http.Server.Shutdown.
+func (s *Server) Close() {
+	s.runner.Close()
+}

@@ -1,0 +1,36 @@
+package gateway
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/deerflow-wasm/deerflow/agent/model"
+)
+
+// viewModel names each field that it shows, since the others hold keys and addresses.
+func viewModel(m model.Config) gin.H {
+	return gin.H{
+		"name": m.Name, "model": m.Model, "display_name": m.Label(), "description": m.Description,
+		"supports_thinking": m.SupportsThinking, "supports_reasoning_effort": m.SupportsReasoningEffort,
+		"supports_vision": m.SupportsVision,
+	}
+}
+
+func (s *Server) listModels(c *call) error {
+	return c.ok(gin.H{
+		"models":      page(window{Limit: len(s.parts.Models)}, s.parts.Models, viewModel),
+		"token_usage": gin.H{"enabled": s.parts.TokenUsage},
+	})
+}
+
+func (s *Server) getModel(c *call) error {
+	name := strings.TrimPrefix(c.Param("name"), "/") // a model's name may have slashes
+	i := slices.IndexFunc(s.parts.Models, func(m model.Config) bool { return m.Name == name })
+	if i < 0 {
+		return refuse(http.StatusNotFound, "Model not found.")
+	}
+	return c.ok(viewModel(s.parts.Models[i]))
+}

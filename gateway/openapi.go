@@ -1,0 +1,22 @@
+package gateway
+
+import (
+	_ "embed"
+	"net/http"
+	"sync"
+
+	"github.com/goccy/go-yaml"
+)
+
+//go:embed openapi.yaml
+var openAPIText []byte
+
+var openAPI = sync.OnceValues(func() ([]byte, error) { return yaml.YAMLToJSON(openAPIText) })
+
+func serveOpenAPI(c *call) error {
+	document, err := openAPI()
+	if err == nil {
+		c.Data(http.StatusOK, "application/json", document)
+	}
+	return err
+}

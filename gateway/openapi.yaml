@@ -1,0 +1,509 @@
+openapi: 3.1.0
+info:
+  title: deerflow
+  version: "1"
+  description: >-
+    /api/langgraph/ is an alias of /api/. Any route may refuse a request with the Error body: 401 with no credentials,
+    403 for a failed CSRF or origin check, 404 for what is missing or another user's, 413 past a size limit,
+    422 for invalid input, and 429 or 503 with Retry-After.
+security: [{bearer: []}, {apiKey: []}, {session: []}]
+paths:
+  /health:
+    get:
+      summary: Say that the server is up
+      security: []
+      responses:
+        "200": {description: Up, content: {application/json: {schema: {type: object, required: [status]}}}}
+        default: &error {$ref: "#/components/responses/Error"}
+  /api/openapi.json:
+    get:
+      summary: Get this document
+      security: []
+      responses: {"200": {description: The document, content: {application/json: {schema: {type: object}}}}, default: *error}
+
+  /api/v1/auth/setup-status:
+    get:
+      summary: Say whether an administrator is needed, and whether visitors may register
+      security: []
+      responses:
+        "200":
+          description: The status
+          content: {application/json: {schema: {type: object, required: [needs_setup, registration_enabled], additionalProperties: {type: boolean}}}}
+        default: *error
+  /api/v1/auth/initialize:
+    post:
+      summary: Make the first administrator with the one-time link's token, and sign in
+      security: []
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/NewAccount", required: [setup_token], properties: {setup_token: {type: string}}}
+      responses:
+        "201": &account {description: The account, content: {application/json: {schema: {$ref: "#/components/schemas/Account"}}}}
+        default: *error
+  /api/v1/auth/register:
+    post:
+      summary: Make an ordinary account, if registration is open, and sign in
+      security: []
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/NewAccount"}}}}
+      responses: {"201": *account, default: *error}
+  /api/v1/auth/login/local:
+    post:
+      summary: Sign in, setting the cookies access_token and csrf_token
+      security: []
+      requestBody:
+        content:
+          application/x-www-form-urlencoded:
+            schema: {type: object, required: [username, password], properties: {username: {type: string}, password: {type: string}}}
+      responses:
+        "200":
+          description: Signed in
+          content: {application/json: {schema: {type: object, required: [expires_in, needs_setup], properties: {expires_in: {type: integer}}}}}
+        default: *error
+  /api/v1/auth/logout:
+    post:
+      summary: End the session
+      security: []
+      responses:
+        "200": &done {description: Done, content: {application/json: {schema: {type: object, required: [message]}}}}
+        default: *error
+  /api/v1/auth/me:
+    get:
+      summary: Get the caller's account
+      responses: {"200": *account, default: *error}
+
+  /api/plugins:
+    get:
+      summary: List the plugins in load order, disabled ones too
+      responses:
+        "200": {description: The plugins, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Plugin"}}}}}
+        default: *error
+  /api/plugins/modules/{module}/{file}:
+    parameters:
+      - {name: module, in: path, required: true, schema: {type: string}}
+      - {name: file, in: path, required: true, schema: {type: string, pattern: '^[0-9a-f]{64}\.mjs$'}}
+    get:
+      summary: Download an inline browser module
+      responses: {"200": {description: The code, content: {text/javascript: {}}}, default: *error}
+  /api/plugins/{namespace}/assets/{revision}/{path}:
+    parameters:
+      - &namespace {name: namespace, in: path, required: true, schema: {type: string}}
+      - {name: revision, in: path, required: true, schema: {type: string}}
+      - &path {name: path, in: path, required: true, description: May contain slashes., schema: {type: string}}
+    get:
+      summary: Download a file that a plugin's manifest lists
+      responses: {"200": &file {description: The file, content: {"*/*": {}}}, default: *error}
+  /api/plugins/{namespace}/actions/{name}:
+    parameters:
+      - *namespace
+      - &name {name: name, in: path, required: true, schema: {type: string}}
+      - {name: X-Deerflow-Plugin-Viewer, in: header, description: 409 unless it is the caller's id., schema: {type: string}}
+    post:
+      summary: Call a backend action
+      description: 403 if the plugin is disabled, 502 if it fails, 503 if it is overloaded, 504 if it times out.
+      requestBody: {description: At most 256 KiB., content: {application/json: {schema: {type: object}}}}
+      responses: {"200": {description: The handler's value, content: {application/json: {schema: {}}}}, default: *error}
+
+  /api/assistants/search:
+    post:
+      summary: List the assistants
+      requestBody: {content: {application/json: {schema: {type: object, properties: {graph_id: {type: string}, name: {type: string}}}}}}
+      responses:
+        "200": {description: The assistants, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Assistant"}}}}}
+        default: *error
+  /api/assistants/{assistant_id}:
+    parameters: [{name: assistant_id, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: Get an assistant
+      responses:
+        "200": {description: The assistant, content: {application/json: {schema: {$ref: "#/components/schemas/Assistant"}}}}
+        default: *error
+
+  /api/threads:
+    post:
+      summary: Make a thread, or return the caller's own that has this id
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                thread_id: &threadID {type: string, pattern: "^[A-Za-z0-9_-]{1,64}$"}
+                metadata: {type: object}
+                if_exists: {enum: [do_nothing, raise]}
+      responses:
+        "200": &thread {description: The thread, content: {application/json: {schema: {$ref: "#/components/schemas/Thread"}}}}
+        default: *error
+  /api/threads/search:
+    post:
+      summary: List the caller's threads, with only the title in values
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/ThreadFilter"
+              properties:
+                limit: {type: integer, minimum: 1, maximum: 1000, default: 100}
+                offset: {type: integer, minimum: 0}
+                sort_by: {enum: [updated_at, state_updated_at, created_at, thread_id, status]}
+                sort_order: {enum: [desc, asc]}
+      responses:
+        "200": {description: The threads, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Thread"}}}}}
+        default: *error
+  /api/threads/count:
+    post:
+      summary: Count the caller's threads
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/ThreadFilter"}}}}
+      responses: {"200": {description: The number, content: {application/json: {schema: {type: integer}}}}, default: *error}
+  /api/threads/{thread_id}:
+    parameters: [&inThread {name: thread_id, in: path, required: true, schema: *threadID}]
+    get:
+      summary: Get a thread
+      responses: {"200": *thread, default: *error}
+    patch:
+      summary: Merge keys into a thread's metadata
+      requestBody: {content: {application/json: {schema: {type: object, properties: {metadata: {type: object}}}}}}
+      responses: {"200": *thread, default: *error}
+    delete:
+      summary: Cancel a thread's run, and delete it with its runs and files
+      responses: {"200": *done, default: *error}
+  /api/threads/{thread_id}/state:
+    parameters: [*inThread]
+    get:
+      summary: Get a thread's latest state
+      responses:
+        "200": &state {description: The state, content: {application/json: {schema: {$ref: "#/components/schemas/State"}}}}
+        default: *error
+    post:
+      summary: Change a thread's state; 409 during a run
+      requestBody: {content: {application/json: {schema: {type: object, properties: {values: {type: object}, checkpoint_id: {type: string}}}}}}
+      responses: {"200": *state, default: *error}
+  /api/threads/{thread_id}/state/checkpoint:
+    parameters: [*inThread]
+    post:
+      summary: Get the state at a checkpoint object
+      requestBody: {content: {application/json: {schema: {type: object, properties: {checkpoint: {type: object}}}}}}
+      responses: {"200": *state, default: *error}
+  /api/threads/{thread_id}/state/{checkpoint_id}:
+    parameters: [*inThread, {name: checkpoint_id, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: Get the state at a checkpoint
+      responses: {"200": *state, default: *error}
+  /api/threads/{thread_id}/history:
+    parameters: [*inThread]
+    post:
+      summary: List a thread's states, newest first
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                limit: {type: integer, minimum: 1, maximum: 1000, default: 10}
+                before: {type: [string, object], description: "A checkpoint's id, a checkpoint, or a config that names one."}
+                metadata: {type: object}
+      responses:
+        "200": {description: The states, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/State"}}}}}
+        default: *error
+
+  /api/threads/{thread_id}/runs:
+    parameters: [*inThread]
+    get:
+      summary: List a thread's runs, newest first
+      parameters:
+        - {name: limit, in: query, schema: {type: integer, default: 10}}
+        - {name: offset, in: query, schema: {type: integer}}
+        - {name: status, in: query, schema: {type: string}}
+      responses:
+        "200": {description: The runs, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Run"}}}}}
+        default: *error
+    post: &createRun
+      summary: Start a run in the background
+      requestBody: &runBody {content: {application/json: {schema: {$ref: "#/components/schemas/RunRequest"}}}}
+      responses:
+        "200": &run {description: The run, content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}}
+        default: *error
+  /api/threads/{thread_id}/runs/stream:
+    parameters: [*inThread]
+    post: &streamRun
+      summary: Start a run and stream its events
+      requestBody: *runBody
+      responses:
+        "200": &events {description: "metadata, the events of the modes asked for, perhaps error, then end; or a gap", content: {text/event-stream: {}}}
+        default: *error
+  /api/threads/{thread_id}/runs/wait:
+    parameters: [*inThread]
+    post: &waitRun
+      summary: Start a run and wait for its result
+      requestBody: *runBody
+      responses:
+        "200": &result
+          description: The final values, or why the run failed
+          content: {application/json: {schema: {oneOf: [{$ref: "#/components/schemas/Values"}, {required: [__error__]}]}}}
+        default: *error
+  /api/runs: {description: On a temporary thread., post: *createRun}
+  /api/runs/stream: {description: On a temporary thread., post: *streamRun}
+  /api/runs/wait: {description: On a temporary thread., post: *waitRun}
+  /api/threads/{thread_id}/runs/{run_id}:
+    parameters: [*inThread, &inRun {name: run_id, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: Get a run
+      responses: {"200": *run, default: *error}
+    delete:
+      summary: Delete the record of a run that has ended
+      responses: {"204": {description: Deleted}, default: *error}
+  /api/threads/{thread_id}/runs/{run_id}/cancel:
+    parameters: [*inThread, *inRun]
+    post:
+      summary: Cancel a run; 409 if it has ended
+      parameters:
+        - {name: wait, in: query, schema: {type: boolean}}
+        - {name: action, in: query, schema: {enum: [interrupt, rollback]}}
+      responses: {"202": {description: It is stopping}, "204": {description: It has stopped}, default: *error}
+  /api/threads/{thread_id}/runs/{run_id}/join:
+    parameters: [*inThread, *inRun, &cancelOnDisconnect {name: cancel_on_disconnect, in: query, schema: {type: boolean}}]
+    get:
+      summary: Wait for a run's result
+      responses: {"200": *result, default: *error}
+  /api/threads/{thread_id}/runs/{run_id}/stream:
+    parameters:
+      - *inThread
+      - *inRun
+      - *cancelOnDisconnect
+      - {name: stream_mode, in: query, description: Some of the run's own modes., schema: {type: array, items: {type: string}}}
+      - {name: Last-Event-ID, in: header, schema: {type: string}}
+    get: &joinStream
+      summary: Stream a run's held and future events
+      responses: {"200": *events, default: *error}
+    post: *joinStream
+
+  /api/threads/{thread_id}/uploads:
+    parameters: [*inThread]
+    post:
+      summary: Upload files, all or none; a name that is taken gets a number
+      requestBody:
+        content: {multipart/form-data: {schema: {type: object, properties: {files: {type: array, items: {contentMediaType: application/octet-stream}}}}}}
+      responses:
+        "200":
+          description: The files as saved
+          content: {application/json: {schema: {$ref: "#/components/schemas/Uploads", required: [success, message, skipped_files]}}}
+        default: *error
+  /api/threads/{thread_id}/uploads/list:
+    parameters: [*inThread]
+    get:
+      summary: List a thread's uploads
+      responses:
+        "200": {description: The files, content: {application/json: {schema: {$ref: "#/components/schemas/Uploads", required: [count]}}}}
+        default: *error
+  /api/threads/{thread_id}/uploads/{name}:
+    parameters: [*inThread, *name]
+    delete:
+      summary: Delete an upload
+      responses: {"200": *done, default: *error}
+  /api/threads/{thread_id}/artifacts/{path}:
+    parameters: [*inThread, *path, {name: download, in: query, schema: {type: boolean}}]
+    get:
+      summary: Download a file under mnt/user-data
+      responses: {"200": *file, "206": *file, "304": {description: Not modified}, default: *error}
+
+  /api/models:
+    get:
+      summary: List the models; the first is the default
+      responses:
+        "200":
+          description: The models
+          content:
+            application/json:
+              schema: {type: object, required: [models, token_usage], properties: {models: {type: array, items: {$ref: "#/components/schemas/Model"}}}}
+        default: *error
+  /api/models/{name}:
+    parameters: [*name]
+    get:
+      summary: Get a model
+      responses: {"200": {description: The model, content: {application/json: {schema: {$ref: "#/components/schemas/Model"}}}}, default: *error}
+  /api/skills:
+    get:
+      summary: List the skills
+      responses:
+        "200":
+          description: The skills
+          content: {application/json: {schema: {type: object, required: [skills], properties: {skills: {type: array, items: {$ref: "#/components/schemas/Skill"}}}}}}
+        default: *error
+  /api/skills/{name}:
+    parameters: [*name]
+    get:
+      summary: Get a skill
+      responses:
+        "200": &skill {description: The skill, content: {application/json: {schema: {$ref: "#/components/schemas/Skill"}}}}
+        default: *error
+    put:
+      summary: Switch a skill on or off for everyone (administrators only)
+      requestBody: {content: {application/json: {schema: {type: object, required: [enabled], properties: {enabled: {type: boolean}}}}}}
+      responses: {"200": *skill, default: *error}
+  /api/mcp/config:
+    get:
+      summary: Get the MCP servers, with secrets masked (administrators only)
+      responses:
+        "200": &mcp {description: The servers, content: {application/json: {schema: {$ref: "#/components/schemas/MCP"}}}}
+        default: *error
+    put:
+      summary: Replace the MCP servers; a masked value keeps the old one (administrators only)
+      requestBody: *mcp
+      responses: {"200": *mcp, default: *error}
+
+  /api/memory:
+    parameters: [&agentName {name: agent_name, in: query, description: A named agent's memory in place of the lead agent's., schema: {type: string}}]
+    get: &getMemory
+      summary: Get the caller's memory
+      responses: &memoryResponses
+        "200": &memory {description: The whole document, content: {application/json: {schema: {$ref: "#/components/schemas/Memory"}}}}
+        default: *error
+    delete: {summary: Clear the caller's memory, responses: *memoryResponses}
+  /api/memory/export: {parameters: [*agentName], get: *getMemory}
+  /api/memory/reload: {parameters: [*agentName], post: *getMemory}
+  /api/memory/import:
+    parameters: [*agentName]
+    post: {summary: Replace the caller's memory, requestBody: *memory, responses: *memoryResponses}
+  /api/memory/facts:
+    parameters: [*agentName]
+    post:
+      summary: Add a fact
+      requestBody: &fact {content: {application/json: {schema: {$ref: "#/components/schemas/Fact"}}}}
+      responses: *memoryResponses
+  /api/memory/facts/{fact_id}:
+    parameters: [*agentName, {name: fact_id, in: path, required: true, schema: {type: string}}]
+    patch: {summary: Change a fact, requestBody: *fact, responses: *memoryResponses}
+    delete: {summary: Delete a fact, responses: *memoryResponses}
+
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer}
+    apiKey: {type: apiKey, in: header, name: X-Api-Key, description: The same token.}
+    session: {type: apiKey, in: cookie, name: access_token, description: "Except on GET, X-CSRF-Token must equal the cookie csrf_token."}
+  responses:
+    Error:
+      description: The request was refused, or failed
+      content:
+        application/json:
+          schema: {type: object, required: [detail], properties: {detail: {oneOf: [{type: string}, {type: object, required: [code, message]}]}}}
+  schemas:
+    NewAccount:
+      type: object
+      required: [email, password]
+      properties: {email: {type: string}, password: {type: string, minLength: 8, maxLength: 1024}}
+    Account:
+      type: object
+      required: [id, email, system_role, needs_setup]
+      properties: {id: {type: string}, email: {type: string}, system_role: {enum: [admin, user]}, needs_setup: {type: boolean}}
+    Plugin:
+      type: object
+      required: [namespace, title, description, viewer_id, module, entry, transport, settings, backend_actions]
+      properties:
+        module: {type: [string, "null"]}
+        entry: {type: [string, "null"]}
+        transport: {enum: [inline-v1, assets-v1, null]}
+        settings: {type: object, required: [enabled]}
+        backend_actions: {type: array, items: {type: string}}
+    Assistant:
+      type: object
+      required: [assistant_id, graph_id, name, config, metadata, description, created_at, updated_at, version]
+    ThreadFilter:
+      type: object
+      properties:
+        ids: {type: array, items: {type: string}}
+        status: &threadStatus {enum: [idle, busy, interrupted, error]}
+        metadata: {type: object}
+        values: {type: object, properties: {title: {type: string}}, additionalProperties: false}
+    Thread:
+      type: object
+      required: [thread_id, status, created_at, updated_at, metadata, values, interrupts]
+      properties:
+        thread_id: *threadID
+        status: *threadStatus
+        metadata: {type: object}
+        values: {type: object}
+        interrupts: {type: object, additionalProperties: &interrupts {type: array, items: {type: object, required: [id, value]}}}
+    Message:
+      type: object
+      required: [type, id, content, additional_kwargs, response_metadata]
+      properties:
+        type: {enum: [human, ai, tool, system]}
+        content: {type: [string, array]}
+        tool_calls: {type: array, items: {type: object, required: [name, args, id]}}
+        tool_call_id: {type: string}
+        status: {enum: [success, error]}
+    Values:
+      type: object
+      required: [messages, artifacts]
+      properties:
+        messages: {type: array, items: {$ref: "#/components/schemas/Message"}}
+        title: {type: string}
+        artifacts: {type: array, items: {type: string}}
+        __interrupt__: *interrupts
+    State:
+      type: object
+      required: [values, next, tasks, metadata, checkpoint, parent_checkpoint, checkpoint_id, parent_checkpoint_id, created_at]
+      properties:
+        values: {$ref: "#/components/schemas/Values"}
+        next: {type: array, items: {type: string}}
+        tasks: {type: array, items: {type: object, required: [id, name, interrupts], properties: {interrupts: *interrupts}}}
+        checkpoint: {type: object, required: [thread_id, checkpoint_ns], properties: {checkpoint_id: {type: string}}}
+    RunOptions:
+      type: object
+      properties:
+        model_name: {type: string}
+        thinking_enabled: {type: boolean, default: true}
+        reasoning_effort: {type: string}
+        is_plan_mode: {type: boolean}
+        subagent_enabled: {type: boolean}
+        max_concurrent_subagents: {type: integer, default: 3}
+        agent_name: {type: string}
+    RunRequest:
+      type: object
+      properties:
+        assistant_id: {type: string, default: lead_agent, description: Or the name of a named agent.}
+        input: {type: [object, "null"], properties: {messages: {type: [array, object, string]}}}
+        command: {type: object, properties: {resume: {}, update: {type: object}}}
+        checkpoint_id: {type: string}
+        checkpoint: {type: object}
+        context: {$ref: "#/components/schemas/RunOptions"}
+        config:
+          type: object
+          properties: {recursion_limit: {type: integer, default: 100}, configurable: {$ref: "#/components/schemas/RunOptions"}}
+        metadata: {type: object}
+        stream_mode:
+          default: [values]
+          oneOf: [&mode {enum: [values, messages-tuple, updates, custom, checkpoints, tasks, debug]}, {type: array, items: *mode}]
+        stream_resumable: {type: boolean, description: Makes continue the default of on_disconnect.}
+        multitask_strategy: &strategy {enum: [reject, interrupt, rollback]}
+        on_disconnect: {enum: [cancel, continue]}
+        on_completion: {enum: [delete, keep], description: For a temporary thread.}
+        if_not_exists: {enum: [reject, create]}
+    Run:
+      type: object
+      required: [run_id, thread_id, assistant_id, status, metadata, kwargs, multitask_strategy, created_at, updated_at]
+      properties:
+        status: {enum: [running, success, error, timeout, interrupted]}
+        metadata: {type: object}
+        multitask_strategy: *strategy
+    Uploads:
+      type: object
+      required: [files]
+      properties: {files: {type: array, items: {type: object, required: [filename, size, path, virtual_path, artifact_url]}}}
+    Model:
+      type: object
+      required: [name, model, display_name, description, supports_thinking, supports_reasoning_effort, supports_vision]
+    Skill:
+      type: object
+      required: [name, description, license, category, enabled, editable]
+    MCP:
+      type: object
+      required: [mcp_servers]
+      properties: {mcp_servers: {type: object, additionalProperties: {type: object, properties: {type: {enum: [stdio, sse, http]}}}}}
+    Fact:
+      type: object
+      properties: {content: {type: string}, category: {type: string, default: context}, confidence: {type: number, minimum: 0, maximum: 1, default: 0.5}}
+    Memory:
+      type: object
+      required: [version, lastUpdated, user, history, facts]
+      properties: {facts: {type: array, items: {$ref: "#/components/schemas/Fact", required: [id, content, category, confidence, createdAt, source]}}}

@@ -1,0 +1,93 @@
+package gateway
+
+import (
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+)
+
+const (
+	threadPath = "/api/threads/:thread_id"
+	runPath    = threadPath + "/runs/:run_id"
+)
+
+// addRoutes is the whole API. Each route names who may call it.
+func (s *Server) addRoutes() {
+	s.route("GET", "/health", anyone, health)
+	s.route("GET", "/", anyone, pageFile("index.html"))
+	s.route("GET", "/setup", anyone, pageFile("index.html"))
+	s.route("GET", "/page.css", anyone, pageFile("page.css"))
+	s.route("GET", "/page.js", anyone, pageFile("page.js"))
+	s.route("GET", "/api/openapi.json", anyone, serveOpenAPI)
+
+	s.route("GET", "/api/v1/auth/setup-status", anyone, s.setupStatus)
+	s.route("POST", "/api/v1/auth/initialize", anyone, s.initialize)
+	s.route("POST", "/api/v1/auth/register", anyone, s.register)
+	s.route("POST", "/api/v1/auth/login/local", anyone, s.login)
+	s.route("POST", "/api/v1/auth/logout", anyone, s.logout)
+	s.route("GET", "/api/v1/auth/me", users, me)
+
+	s.route("POST", "/api/assistants/search", users, s.searchAssistants)
+	s.route("GET", "/api/assistants/:assistant_id", users, s.getAssistant)
+
+	s.route("POST", "/api/threads", users, s.createThread)
+	s.route("POST", "/api/threads/search", users, s.searchThreads)
+	s.route("POST", "/api/threads/count", users, s.countThreads)
+	s.route("GET", threadPath, threadOwner, s.getThread)
+	s.route("PATCH", threadPath, threadOwner, s.patchThread)
+	s.route("DELETE", threadPath, threadOwner, s.deleteThread)
+	s.route("GET", threadPath+"/state", threadOwner, s.getState)
+	s.route("POST", threadPath+"/state", threadOwner, s.updateState)
+	s.route("GET", threadPath+"/state/:checkpoint_id", threadOwner, s.getState)
+	s.route("POST", threadPath+"/state/checkpoint", threadOwner, s.getStateAt)
+	s.route("POST", threadPath+"/history", threadOwner, s.history)
+
+	// These find the thread themselves: it may be made on demand, or be temporary.
+	for _, parent := range []string{"/api", threadPath} {
+		s.route("POST", parent+"/runs", users, s.createRun)
+		s.route("POST", parent+"/runs/stream", users, s.streamRun)
+		s.route("POST", parent+"/runs/wait", users, s.waitRun)
+	}
+	s.route("GET", threadPath+"/runs", threadOwner, s.listRuns)
+	s.route("GET", runPath, users, s.getRun)
+	s.route("DELETE", runPath, users, s.deleteRun)
+	s.route("POST", runPath+"/cancel", users, s.cancelRun)
+	s.route("GET", runPath+"/join", users, s.joinRun)
+	s.route("GET", runPath+"/stream", users, s.joinStream)
+	s.route("POST", runPath+"/stream", users, s.joinStream)
+
+	s.route("GET", "/api/models", users, s.listModels)
+	s.route("GET", "/api/models/*name", users, s.getModel)
+	s.route("GET", "/api/mcp/config", admins, s.getMCP)
+	s.route("PUT", "/api/mcp/config", admins, s.putMCP)
+
+	s.engine.RedirectTrailingSlash = false
+	s.engine.HandleMethodNotAllowed = true
+	s.engine.NoRoute(s.handle(anyone, func(*call) error { return refuse(http.StatusNotFound, "No such route.") }))
+	s.engine.NoMethod(s.handle(anyone, func(*call) error { return refuse(http.StatusMethodNotAllowed, "Method not allowed.") }))
+}
+
+func (s *Server) route(method, path string, who access, h handler) {
+	s.engine.Handle(method, path, s.handle(who, h))
+}
+
+// handle is the path of every request: admit the caller, answer, or report why not.
+func (s *Server) handle(who access, h handler) gin.HandlerFunc {
+	return func(g *gin.Context) {
+		c := &call{Context: g, ctx: g.Request.Context()}
+		defer s.recoverFrom(c)
+		c.Header("X-Content-Type-Options", "nosniff")
+		c.Header("Cache-Control", "private, no-store")
+		err := s.admit(c, who)
+		if err == nil {
+			err = h(c)
+		}
+		if err != nil {
+			s.fail(c, err)
+		}
+	}
+}
+
+func health(c *call) error {
+	return c.ok(gin.H{"status": "healthy"})
+}

@@ -1,0 +1,151 @@
+package gateway
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/gateway/internal/langgraph"
+	"github.com/deerflow-wasm/deerflow/gateway/internal/runs"
+	"github.com/deerflow-wasm/deerflow/internal/record"
+)
+
+type runView struct {
+	RunID             string           `json:"run_id"`
+	ThreadID          string           `json:"thread_id"`
+	AssistantID       string           `json:"assistant_id"`
+	Status            record.RunStatus `json:"status"`
+	Metadata          record.Metadata  `json:"metadata"`
+	Kwargs            json.RawMessage  `json:"kwargs"`
+	MultitaskStrategy string           `json:"multitask_strategy"`
+	CreatedAt         time.Time        `json:"created_at"`
+	UpdatedAt         time.Time        `json:"updated_at"`
+}
+
+func viewRun(r record.Run) runView {
+	return runView{
+		RunID: r.ID, ThreadID: r.ThreadID, AssistantID: r.AssistantID, Status: r.Status, Metadata: r.Metadata,
+		Kwargs: r.Options, MultitaskStrategy: r.MultitaskStrategy, CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt,
+	}
+}
+
+// runLocation is a run's path from the clients' base URL.
+func runLocation(r record.Run) string {
+	return "/threads/" + r.ThreadID + "/runs/" + r.ID
+}
+
+// findRun returns the run in the path. live is nil once its events are no longer held.
+func (s *Server) findRun(c *call) (r record.Run, live *runs.Run, err error) {
+	key, id := c.threadKey(), c.Param("run_id")
+	if live = s.runner.Find(key, id); live != nil {
+		return live.Record(), live, nil
+	}
+	r, err = s.parts.Store.Run(c.ctx, key.UserID, key.ThreadID, id)
+	return r, nil, missing(err, "Run")
+}
+
+func (s *Server) getRun(c *call) error {
+	r, _, err := s.findRun(c)
+	if err != nil {
+		return err
+	}
+	return c.ok(viewRun(r))
+}
+
+func (s *Server) listRuns(c *call) error {
+	part, status := window{Limit: 10}, c.Query("status")
+	if c.ShouldBindQuery(&part) != nil {
+		return invalid("limit and offset must be integers.")
+	}
+	if err := cmp.Or(part.check(), oneOf("status", status, "pending", "running", "success", "error", "timeout", "interrupted")); err != nil {
+		return err
+	}
+	all, err := s.parts.Store.Runs(c.ctx, c.user.ID, c.thread.ID)
+	if err != nil {
+		return err
+	}
+	all = slices.DeleteFunc(all, func(r record.Run) bool { return status != "" && status != string(r.Status) })
+	slices.Reverse(all)
+	return c.ok(page(part, all, viewRun))
+}
+
+func (s *Server) deleteRun(c *call) error {
+	r, _, err := s.findRun(c)
+	if err != nil {
+		return err
+	}
+	if r.Status == record.RunRunning {
+		return refuse(http.StatusConflict, "The run is under way; cancel it first.")
+	}
+	if err := s.parts.Store.RemoveRun(c.ctx, r.UserID, r.ThreadID, r.ID); err != nil {
+		return err
+	}
+	s.runner.Forget(r.ID)
+	c.Status(http.StatusNoContent)
+	return nil
+}
+
+func (s *Server) cancelRun(c *call) error {
+	_, live, err := s.findRun(c)
+	if err != nil {
+		return err
+	}
+	wait, err := c.flag("wait")
+	if err := cmp.Or(err, oneOf("action", c.Query("action"), "interrupt", "rollback")); err != nil {
+		return err
+	}
+	if live == nil || !live.Cancel(c.Query("action") == "rollback") {
+		return refuse(http.StatusConflict, "The run has already ended.")
+	}
+	c.Status(http.StatusAccepted)
+	if wait {
+		c.Status(http.StatusNoContent)
+		_, err = live.Wait(c.ctx)
+	}
+	return err
+}
+
+func (s *Server) joinRun(c *call) error {
+	r, live, err := s.findRun(c)
+	if err != nil {
+		return err
+	}
+	cancel, err := c.flag("cancel_on_disconnect")
+	if err != nil {
+		return err
+	}
+	if live != nil {
+		return await(c, live, cancel)
+	}
+	last, err := s.parts.Threads.Get(c.ctx, c.threadKey(), "")
+	if err != nil {
+		return err
+	}
+	return sendResult(c, r, &last)
+}
+
+// await answers with the run's result when it has one.
+func await(c *call, run *runs.Run, cancelOnDisconnect bool) error {
+	last, err := run.Wait(c.ctx)
+	if err != nil {
+		if cancelOnDisconnect {
+			run.Cancel(false)
+		}
+		return err
+	}
+	return sendResult(c, run.Record(), last)
+}
+
+// sendResult reports a failed run with 200, as the clients expect: on a 5xx they
+// would post the run again.
+func sendResult(c *call, r record.Run, last *agent.Checkpoint) error {
+	if r.Failure != nil {
+		return c.ok(gin.H{"__error__": runs.Problem(r.Failure)})
+	}
+	return c.ok(langgraph.Values{Checkpoint: last})
+}

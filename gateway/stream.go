@@ -1,0 +1,144 @@
+package gateway
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/deerflow-wasm/deerflow/gateway/internal/langgraph"
+	"github.com/deerflow-wasm/deerflow/gateway/internal/runs"
+	"github.com/deerflow-wasm/deerflow/internal/record"
+)
+
+// stallLimit is how long a client may take over one write before it counts as gone.
+const stallLimit = time.Minute
+
+// joinStream sends the events of a run that is already started.
+func (s *Server) joinStream(c *call) error {
+	r, live, err := s.findRun(c)
+	if err != nil {
+		return err
+	}
+	cancel, err := c.flag("cancel_on_disconnect")
+	if err != nil {
+		return err
+	}
+	only, err := queryModes(c)
+	if err != nil {
+		return err
+	}
+	lastID := c.GetHeader("Last-Event-ID")
+	if lastID == "-1" { // how the clients ask for everything
+		lastID = ""
+	}
+	if live != nil {
+		reader := live.Log.Follow(lastID)
+		defer reader.Close()
+		return s.follow(c, live, reader, only, cancel)
+	}
+
+	events := []runs.Event{{Name: runs.EventEnd}}
+	if lastID != "" {
+		events = []runs.Event{gap(r, "")}
+	} else if r.Failure != nil {
+		events = slices.Insert(events, 0, runs.Event{Name: runs.EventError, Data: runs.Problem(r.Failure)})
+	}
+	return openStream(c, r).send(events...)
+}
+
+// queryModes reads stream_mode, which the clients repeat, leave empty or send as a JSON list.
+func queryModes(c *call) (langgraph.Modes, error) {
+	modes := langgraph.Modes(strings.FieldsFunc(strings.Join(c.QueryArray("stream_mode"), ","), func(r rune) bool {
+		return strings.ContainsRune(`[]", `, r)
+	}))
+	if err := modes.Check(); err != nil {
+		return nil, invalid("%s.", err)
+	}
+	return modes, nil
+}
+
+// follow sends a run's events, or only those of some modes, until it ends or the client leaves.
+func (s *Server) follow(c *call, run *runs.Run, reader *runs.Reader, only langgraph.Modes, cancelOnDisconnect bool) error {
+	out := openStream(c, run.Record())
+	idle := time.NewTimer(s.heartbeat)
+	defer idle.Stop()
+	err := out.send()
+	for ended := false; err == nil && !ended; {
+		select {
+		case <-c.ctx.Done():
+			err = c.ctx.Err()
+		case <-idle.C:
+			idle.Reset(s.heartbeat)
+			err = out.heartbeat()
+		case <-reader.Ready():
+			var events []runs.Event
+			if events, ended, err = reader.Read(); err != nil {
+				return out.send(gap(run.Record(), reader.LatestID()))
+			}
+			events = slices.DeleteFunc(events, func(e runs.Event) bool { return len(only) > 0 && !only.Want(e.Name) })
+			if len(events) > 0 {
+				idle.Reset(s.heartbeat)
+				err = out.send(events...)
+			}
+		}
+	}
+	if err != nil && cancelOnDisconnect {
+		run.Cancel(false)
+	}
+	return err
+}
+
+// gap closes a stream that cannot go on. Its ID is the newest event's: the clients
+// reconnect by themselves, and so pick the run up there and not at the gap again.
+func gap(r record.Run, latestID string) runs.Event {
+	return runs.Event{ID: latestID, Name: "gap", Data: map[string]string{
+		"code": "stream_replay_gap", "run_id": r.ID, "thread_id": r.ThreadID,
+		"message": "Some events are no longer held; read the thread's state.",
+	}}
+}
+
+// eventStream writes server-sent events.
+type eventStream struct {
+	w       io.Writer
+	control *http.ResponseController
+}
+
+func openStream(c *call, r record.Run) eventStream {
+	c.Header("Content-Type", "text/event-stream; charset=utf-8")
+	c.Header("X-Accel-Buffering", "no")
+	c.Header("Content-Location", "/api"+runLocation(r))
+	c.Header("Location", runLocation(r)+"/stream") // the clients put their base URL before it
+	return eventStream{w: c.Writer, control: http.NewResponseController(c.Writer)}
+}
+
+func (s eventStream) send(events ...runs.Event) error {
+	for _, e := range events {
+		data, err := json.Marshal(e.Data) // which never has a line break
+		if err != nil {
+			return fmt.Errorf("encode %s event: %w", e.Name, err)
+		}
+		id := ""
+		if e.ID != "" {
+			id = "id: " + e.ID + "\n"
+		}
+		if err := s.printf("event: %s\ndata: %s\n%s\n", e.Name, data, id); err != nil {
+			return err
+		}
+	}
+	return s.control.Flush()
+}
+
+func (s eventStream) heartbeat() error {
+	return cmp.Or(s.printf(": heartbeat\n\n"), s.control.Flush())
+}
+
+func (s eventStream) printf(format string, args ...any) error {
+	_ = s.control.SetWriteDeadline(time.Now().Add(stallLimit)) // an embedder's writer may have no deadlines
+	_, err := fmt.Fprintf(s.w, format, args...)
+	return err
+}
