@@ -63,6 +63,11 @@ func (d *draft) message(source string) (agent.Message, error) {
 		// Arguments that never began must not pass for no arguments.
 		d.calls[n-1].Invalid = &agent.InvalidCall{Args: string(d.calls[n-1].Args), Reason: "the reply ran out of tokens before the arguments were complete"}
 	}
+	for i := range d.calls {
+		if len(d.calls[i].Args) == 0 {
+			d.calls[i].Args = []byte("{}")
+		}
+	}
 	if len(d.calls) > 0 && d.finish == "stop" {
 		d.finish = "tool_calls"
 	}

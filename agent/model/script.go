@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/token"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -18,8 +20,8 @@ import (
 
 const (
 	maxScriptBytes = 1 << 20
-	// maxArgValues bounds what YAML aliases can expand to.
-	maxArgValues = 100_000
+	maxScriptDepth = 64
+	maxScriptKeys  = 5000
 )
 
 // A script is the file that a scripted model plays.
@@ -78,6 +80,9 @@ func parseScript(data []byte) ([]scriptTurn, error) {
 	var s script
 	// The parser folds quoted lines differently when they end in CRLF.
 	text := strings.ReplaceAll(string(data), "\r\n", "\n")
+	if err := checkShape(text); err != nil {
+		return nil, err
+	}
 	if err := yaml.UnmarshalWithOptions([]byte(text), &s, yaml.Strict()); err != nil {
 		return nil, errors.New(yaml.FormatError(err, false, false))
 	}
@@ -87,7 +92,6 @@ func parseScript(data []byte) ([]scriptTurn, error) {
 	if len(s.Turns) == 0 {
 		return nil, errors.New(`it has no replies; the shortest script is "replies: [{text: Hello}]"`)
 	}
-	budget := maxArgValues
 	for i, turn := range s.Turns {
 		if i > 0 && s.Turns[i-1].When == "" {
 			return nil, fmt.Errorf("turn %d has no \"when\", so it answers everything and what follows it would never play", i)
@@ -96,7 +100,7 @@ func parseScript(data []byte) ([]scriptTurn, error) {
 			return nil, fmt.Errorf("turn %d has no replies", i+1)
 		}
 		for j := range turn.Replies {
-			if err := turn.Replies[j].prepare(j == len(turn.Replies)-1, &budget); err != nil {
+			if err := turn.Replies[j].prepare(j == len(turn.Replies)-1); err != nil {
 				return nil, fmt.Errorf("turn %d, reply %d: %w", i+1, j+1, err)
 			}
 		}
@@ -107,7 +111,7 @@ func parseScript(data []byte) ([]scriptTurn, error) {
 var scriptToolName = regexp.MustCompile(`^([^/\s]+/)?[A-Za-z0-9_-]+$`)
 
 // prepare checks a reply, and encodes its arguments.
-func (r *scriptReply) prepare(last bool, budget *int) error {
+func (r *scriptReply) prepare(last bool) error {
 	switch {
 	case len(r.ToolCalls) > 0:
 	case strings.TrimSpace(r.Text) == "":
@@ -123,36 +127,34 @@ func (r *scriptReply) prepare(last bool, budget *int) error {
 		if _, ok := call.Args.(object); !ok && call.Args != nil {
 			return fmt.Errorf("the args of %s must be a mapping, such as {query: tea}", call.Name)
 		}
-		if err := checkArgs(call.Args, budget); err != nil {
-			return fmt.Errorf("the args of %s: %w", call.Name, err)
-		}
 		args, err := json.Marshal(copyOf(call.Args))
 		if err != nil {
 			return fmt.Errorf("the args of %s: %w", call.Name, err)
 		}
-		if call.args = string(args); len(args) > maxScriptBytes {
-			return fmt.Errorf("the args of %s are larger than %d MiB", call.Name, maxScriptBytes>>20)
-		}
+		call.args = string(args)
 	}
 	return nil
 }
 
-func checkArgs(value any, budget *int) error {
-	if *budget--; *budget < 0 {
-		return fmt.Errorf("the script has more than %d values", maxArgValues)
-	}
-	var children []any
-	switch value := value.(type) {
-	case []any:
-		children = value
-	case object:
-		for _, child := range value {
-			children = append(children, child)
+// checkShape refuses what would cost the YAML parser far more than its size.
+func checkShape(text string) error {
+	depth, dashes, keys := 0, 0, 0
+	for _, t := range lexer.Tokenize(text) {
+		switch t.Type {
+		case token.AliasType:
+			return fmt.Errorf("line %d: aliases are not supported; write the value out, or quote text that begins with *", t.Position.Line)
+		case token.SequenceStartType, token.MappingStartType:
+			depth++
+		case token.SequenceEndType, token.MappingEndType:
+			depth--
+		case token.MappingValueType:
+			keys++
 		}
-	}
-	for _, child := range children {
-		if err := checkArgs(child, budget); err != nil {
-			return err
+		if dashes++; t.Type != token.SequenceEntryType {
+			dashes = 0
+		}
+		if depth+dashes > maxScriptDepth || keys > maxScriptKeys {
+			return fmt.Errorf("line %d: it is nested more than %d deep, or has more than %d keys", t.Position.Line, maxScriptDepth, maxScriptKeys)
 		}
 	}
 	return nil

@@ -3,14 +3,13 @@ package model
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 // scripted plays a script. It keeps no state: the user's last message picks the
@@ -80,14 +79,15 @@ func position(messages []agent.Message) (input string, played int, result string
 	return input, played, strings.Join(results, "\n")
 }
 
-// offeredName finds a script's tool among the request's. A plugin tool's name
-// ends in a hash of its namespace and declared name.
+// offeredName finds a script's tool among the request's.
 func offeredName(name string, tools []agent.Tool) (string, error) {
-	sum := sha256.Sum256([]byte(strings.Replace(name, "/", ":", 1)))
-	suffix := "_" + hex.EncodeToString(sum[:6])
+	wanted := name
+	if namespace, declared, ok := strings.Cut(name, "/"); ok {
+		wanted = bundle.ToolName(namespace, declared)
+	}
 	offered := make([]string, len(tools))
 	for i, tool := range tools {
-		if tool.Name == name || strings.HasPrefix(tool.Name, "ext_") && strings.HasSuffix(tool.Name, suffix) {
+		if tool.Name == wanted {
 			return tool.Name, nil
 		}
 		offered[i] = tool.Name
