@@ -152,10 +152,15 @@ func (w window) check() error {
 	return nil
 }
 
-// page returns view of each item within w. It is never nil.
+// page returns view of each item within w.
 func page[T, V any](w window, items []T, view func(T) V) []V {
 	items = items[min(w.Offset, len(items)):]
-	views := make([]V, min(w.Limit, len(items)))
+	return each(items[:min(w.Limit, len(items))], view)
+}
+
+// each returns view of each item. It is never nil, so its JSON is never null.
+func each[T, V any](items []T, view func(T) V) []V {
+	views := make([]V, len(items))
 	for i := range views {
 		views[i] = view(items[i])
 	}

@@ -14,7 +14,11 @@ import (
 	"github.com/deerflow-wasm/deerflow/gateway/internal/runs"
 	"github.com/deerflow-wasm/deerflow/internal/auth"
 	"github.com/deerflow-wasm/deerflow/internal/extensions"
+	"github.com/deerflow-wasm/deerflow/internal/memory"
+	"github.com/deerflow-wasm/deerflow/internal/prompt"
 	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/skills"
+	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
 )
 
 // refusal is an error that is meant for the client.
@@ -57,9 +61,15 @@ var statuses = []struct {
 	{auth.ErrSetupDone, http.StatusConflict},
 	{auth.ErrBusy, http.StatusServiceUnavailable},
 	{extensions.ErrInvalid, http.StatusUnprocessableEntity},
+	{memory.ErrInvalid, http.StatusUnprocessableEntity},
+	{memory.ErrNotFound, http.StatusNotFound},
+	{prompt.ErrNoAgent, http.StatusNotFound},
 	{record.ErrExists, http.StatusConflict},
 	{record.ErrNotFound, http.StatusNotFound},
 	{runs.ErrClosed, http.StatusServiceUnavailable},
+	{skills.ErrNotFound, http.StatusNotFound},
+	{threadfiles.ErrPath, http.StatusBadRequest},
+	{threadfiles.ErrTooLarge, http.StatusRequestEntityTooLarge},
 }
 
 // asRefusal returns nil for an error that is the server's own fault.

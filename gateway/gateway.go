@@ -22,11 +22,14 @@ import (
 	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/internal/auth"
 	"github.com/deerflow-wasm/deerflow/internal/extensions"
+	"github.com/deerflow-wasm/deerflow/internal/memory"
 	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/skills"
+	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
 )
 
 // Options are the parts that a Server puts on the network. The package deerflow
-// makes them from a configuration. All but Models and Logger are required.
+// makes them from a configuration. Every pointer but Logger is required.
 type Options struct {
 	Accounts *auth.Accounts
 	Store    store
@@ -38,6 +41,12 @@ type Options struct {
 	Models     []model.Config
 	TokenUsage bool
 	Extensions *extensions.File
+	Skills     *skills.Library
+	Memory     *memory.Memory
+	// DataDir holds the threads' files, and AgentsDir the named agents.
+	DataDir, AgentsDir string
+	// Uploads are the limits of one request. A zero is the default.
+	Uploads threadfiles.Limits
 	// Logger defaults to slog.Default.
 	Logger *slog.Logger
 }

@@ -21,7 +21,7 @@ func viewModel(m model.Config) gin.H {
 
 func (s *Server) listModels(c *call) error {
 	return c.ok(gin.H{
-		"models":      page(window{Limit: len(s.parts.Models)}, s.parts.Models, viewModel),
+		"models":      each(s.parts.Models, viewModel),
 		"token_usage": gin.H{"enabled": s.parts.TokenUsage},
 	})
 }

@@ -56,8 +56,25 @@ func (s *Server) addRoutes() {
 	s.route("GET", runPath+"/stream", users, s.joinStream)
 	s.route("POST", runPath+"/stream", users, s.joinStream)
 
+	s.route("POST", threadPath+"/uploads", threadOwner, s.upload)
+	s.route("GET", threadPath+"/uploads/list", threadOwner, s.listUploads)
+	s.route("DELETE", threadPath+"/uploads/:name", threadOwner, s.deleteUpload)
+	s.route("GET", threadPath+"/artifacts/*path", threadOwner, s.artifact)
+
+	s.route("GET", "/api/memory", users, s.onMemory(s.getMemory))
+	s.route("DELETE", "/api/memory", users, s.onMemory(s.clearMemory))
+	s.route("GET", "/api/memory/export", users, s.onMemory(s.getMemory))
+	s.route("POST", "/api/memory/reload", users, s.onMemory(s.getMemory)) // nothing is cached
+	s.route("POST", "/api/memory/import", users, s.onMemory(s.importMemory))
+	s.route("POST", "/api/memory/facts", users, s.onMemory(s.addFact))
+	s.route("PATCH", "/api/memory/facts/:fact_id", users, s.onMemory(s.updateFact))
+	s.route("DELETE", "/api/memory/facts/:fact_id", users, s.onMemory(s.deleteFact))
+
 	s.route("GET", "/api/models", users, s.listModels)
 	s.route("GET", "/api/models/*name", users, s.getModel)
+	s.route("GET", "/api/skills", users, s.listSkills)
+	s.route("GET", "/api/skills/:name", users, s.getSkill)
+	s.route("PUT", "/api/skills/:name", admins, s.switchSkill)
 	s.route("GET", "/api/mcp/config", admins, s.getMCP)
 	s.route("PUT", "/api/mcp/config", admins, s.putMCP)
 

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 
@@ -91,7 +92,7 @@ func (s *Server) request(c *call, key agent.ThreadKey, body *runBody) (runs.Requ
 	input.Principal, input.ThreadID = c.principal(), key.ThreadID
 	lead, err := s.parts.Agent(c.ctx, input.Principal, options)
 	if err != nil {
-		return runs.Request{}, invalid("%s", err)
+		return runs.Request{}, cmp.Or(asRefusal(err), invalid("%s", err))
 	}
 	// The input is in the thread already, and the rest of "config" may hold secrets.
 	recorded, err := json.Marshal(map[string]any{"context": options, "stream_mode": body.StreamMode})

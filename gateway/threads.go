@@ -148,5 +148,8 @@ func (s *Server) removeThread(key agent.ThreadKey) error {
 	if err := s.parts.Threads.Delete(ctx, key); err != nil {
 		return err
 	}
+	if err := s.files(key).Remove(); err != nil {
+		return err
+	}
 	return s.parts.Store.RemoveThread(ctx, key.UserID, key.ThreadID)
 }

@@ -1,0 +1,104 @@
+package gateway
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"mime/multipart"
+	"net/http"
+	"net/url"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
+)
+
+// multipartOverhead is room for the boundaries and headers around the files.
+const multipartOverhead = 1 << 20
+
+type fileView struct {
+	Filename    string `json:"filename"`
+	Size        int64  `json:"size"`
+	Path        string `json:"path"` // never the host's
+	VirtualPath string `json:"virtual_path"`
+	ArtifactURL string `json:"artifact_url"`
+}
+
+func viewFiles(threadID string, files []threadfiles.File) []fileView {
+	return each(files, func(f threadfiles.File) fileView {
+		link := url.URL{Path: "/api/threads/" + threadID + "/artifacts" + f.Path}
+		return fileView{Filename: f.Name, Size: f.Size, Path: f.Path, VirtualPath: f.Path, ArtifactURL: link.EscapedPath()}
+	})
+}
+
+func (s *Server) files(thread agent.ThreadKey) threadfiles.Thread {
+	return threadfiles.Of(s.parts.DataDir, thread.UserID, thread.ThreadID)
+}
+
+// upload streams each file to disk, so its size costs no memory.
+func (s *Server) upload(c *call) error {
+	if err := c.limitBody(s.parts.Uploads.WithDefaults().MaxTotalSize + multipartOverhead); err != nil {
+		return err
+	}
+	const how = `Send the files as multipart/form-data, in parts named "files".`
+	parts, err := c.Request.MultipartReader()
+	if err != nil {
+		return invalid(how)
+	}
+	saved, skipped, err := s.files(c.threadKey()).SaveUploads(uploadsIn(parts), s.parts.Uploads)
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return unreadable(err)
+	case err != nil:
+		return err
+	case len(saved)+len(skipped) == 0:
+		return invalid(how)
+	}
+	return c.ok(gin.H{
+		"success": len(skipped) == 0, "files": viewFiles(c.thread.ID, saved), "skipped_files": append([]string{}, skipped...),
+		"message": fmt.Sprintf("Uploaded %d of %d.", len(saved), len(saved)+len(skipped)),
+	})
+}
+
+func uploadsIn(parts *multipart.Reader) iter.Seq2[threadfiles.Upload, error] {
+	return func(yield func(threadfiles.Upload, error) bool) {
+		for {
+			part, err := parts.NextPart()
+			if err == io.EOF { //nolint:errorlint // a wrapped EOF is a body that was cut short
+				return
+			}
+			if err != nil {
+				yield(threadfiles.Upload{}, unreadable(err))
+				return
+			}
+			if part.FormName() == "files" && !yield(threadfiles.Upload{Name: part.FileName(), Content: part}, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (s *Server) listUploads(c *call) error {
+	files, err := s.files(c.threadKey()).ListUploads()
+	if err != nil {
+		return err
+	}
+	return c.ok(gin.H{"files": viewFiles(c.thread.ID, files), "count": len(files)})
+}
+
+func (s *Server) deleteUpload(c *call) error {
+	if err := s.files(c.threadKey()).DeleteUpload(c.Param("name")); err != nil {
+		return missingFile(err)
+	}
+	return c.ok(gin.H{"success": true, "message": "File deleted."})
+}
+
+func missingFile(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return refuse(http.StatusNotFound, "File not found.")
+	}
+	return err
+}
