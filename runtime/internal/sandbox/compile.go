@@ -9,7 +9,6 @@ import (
 
 	extism "github.com/extism/go-sdk"
 	"github.com/tetratelabs/wazero"
-	"github.com/tetratelabs/wazero/experimental"
 
 	"github.com/deerflow-wasm/deerflow/runtime/internal/modcache"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/prepare"
@@ -34,8 +33,8 @@ func (c *code) close() {
 	}
 }
 
-// compile returns by the engine's CompileTimeout. wazero stops only between
-// functions, so the work may go on for one more, which prepare's limits keep short.
+// compile returns by the engine's CompileTimeout. wazero can't be stopped, so the
+// work may go on in the background, as far as prepare's limits allow.
 func (e *Engine) compile(ctx context.Context, digest [sha256.Size]byte, wasm []byte) (*code, error) {
 	select {
 	case e.compilers <- struct{}{}:
@@ -113,12 +112,24 @@ func (e *Engine) compileInto(ctx context.Context, entry modcache.Entry, wasm []b
 	return e.compilePrepared(ctx, prepared, cache)
 }
 
-func (e *Engine) compilePrepared(ctx context.Context, prepared *prepare.Prepared, cache wazero.CompilationCache) (*code, error) {
+// compilePrepared leaves wazero to compile in one goroutine. With more it would be
+// faster, but a panic that some module provoked in one of them would end the process.
+func (e *Engine) compilePrepared(ctx context.Context, prepared *prepare.Prepared, cache wazero.CompilationCache) (_ *code, err error) {
 	c := &code{facts: *prepared, image: newImage(prepared), cache: cache}
 	c.facts.Wasm, c.facts.Data = nil, nil
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the engine could not compile the module: %v", cause)
+		}
+		if err != nil {
+			c.close()
+		}
+	}()
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
 	bound, err := e.bind(prepared.Imports)
 	if err != nil {
-		c.close()
 		return nil, err
 	}
 	config := wazero.NewRuntimeConfig().WithDebugInfoEnabled(false)
@@ -126,15 +137,9 @@ func (e *Engine) compilePrepared(ctx context.Context, prepared *prepare.Prepared
 		config = config.WithCompilationCache(cache)
 	}
 	// The manifest has no timeout, memory limit, hosts or paths: the meters, the
-	// allocator and our own imports do all that. With one worker wazero would not
-	// watch the context.
+	// allocator and our own imports do all that.
 	manifest := extism.Manifest{Wasm: []extism.Wasm{extism.WasmData{Data: prepared.Wasm}}}
-	ctx = experimental.WithCompilationWorkers(ctx, max(2, cap(e.compilers)))
 	if c.plugin, err = extism.NewCompiledPlugin(ctx, manifest, extism.PluginConfig{RuntimeConfig: config}, bound); err != nil {
-		c.close()
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
 		return nil, fmt.Errorf("invalid module: %w", err)
 	}
 	return c, nil

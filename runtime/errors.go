@@ -1,0 +1,47 @@
+package runtime
+
+import (
+	"errors"
+	"fmt"
+)
+
+// The limits on a call's JSON, in bytes.
+const (
+	// MaxInputBytes bounds the input of an action or a tool.
+	MaxInputBytes = 256 << 10
+
+	maxToolResult   = 64 << 10
+	maxActionResult = 8 << 20
+)
+
+// Every error of Call is one of these, or context.Canceled, by errors.Is. Its text
+// goes on to give the cause, which may be a plugin's words: that is for the author
+// and the operator, not for a browser or a model.
+var (
+	// ErrNoPlugin means that no plugin has the namespace.
+	ErrNoPlugin = errors.New("no such plugin")
+	// ErrNoHandler means that the plugin declares no such action or tool.
+	ErrNoHandler = errors.New("no such action or tool")
+	// ErrDisabled means that the plugin's own switch is off.
+	ErrDisabled = errors.New("the plugin is disabled")
+	// ErrInputTooLarge means that the input is over MaxInputBytes.
+	ErrInputTooLarge = errors.New("the input is over the limit of 256 KiB")
+	// ErrNotObject means that the input is not a JSON object.
+	ErrNotObject = errors.New("the input is not a JSON object")
+	// ErrSchema means that a tool's input does not fit its schema.
+	ErrSchema = errors.New("the input does not fit the tool's schema")
+	// ErrInvalidInput means that the handler refused the input, or that it is nested too deep.
+	ErrInvalidInput = errors.New("invalid input")
+	// ErrOverloaded means that there was no room for the call, and may be later.
+	ErrOverloaded = errors.New("overloaded")
+	// ErrTimeout means that the call was stopped at its deadline.
+	ErrTimeout = errors.New("the call timed out")
+	// ErrResultTooLarge means a result over 64 KiB from a tool, or 8 MiB from an action.
+	ErrResultTooLarge = errors.New("the result is too large")
+	// ErrFailed is any other failure of the handler, or of storing its writes.
+	ErrFailed = errors.New("the call failed")
+)
+
+// because gives an error of a kind. Only the cause's text is kept, so that the
+// error is of no other kind.
+func because(kind error, cause any) error { return fmt.Errorf("%w: %v", kind, cause) }

@@ -1,0 +1,68 @@
+package runtime
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"github.com/tetratelabs/wazero/experimental/sys"
+
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/runtime/internal/mount"
+	"github.com/deerflow-wasm/deerflow/runtime/internal/sandbox"
+)
+
+var hostFunctions = hostfuncs.Funcs()
+
+func sandboxFunctions() []sandbox.Function {
+	functions := make([]sandbox.Function, len(hostFunctions))
+	for i, f := range hostFunctions {
+		functions[i] = sandbox.Function{Name: f.Name, Args: f.Args}
+	}
+	return functions
+}
+
+// Every guest has both folders preopened. Without the grant, using one is denied.
+var (
+	mountPaths = []string{"/mnt/user-data", "/mnt/skills"}
+	mounts     = []func(*hostfuncs.Session) sys.FS{mount.UserData, mount.Skills}
+)
+
+// callHost binds one call's session to the sandbox.
+type callHost struct{ *hostfuncs.Session }
+
+func (h callHost) Call(ctx context.Context, function int, args [][]byte) (byte, []byte) {
+	value, err := hostFunctions[function].Call(ctx, h.Session, args)
+	if err != nil {
+		value = []byte(err.Error())
+	}
+	return hostfuncs.Status(err), value
+}
+
+func (h callHost) Mount(i int) sys.FS { return mounts[i](h.Session) }
+
+// HTTP puts Extism's http_request under our rules. That function has no way to
+// return an error, so a request that got no response has the status 0, and the
+// reason for its body.
+func (h callHost) HTTP(ctx context.Context, encoded, body []byte) (int, http.Header, []byte) {
+	const maxRequest = 64 << 10
+	if len(encoded) > maxRequest {
+		return 0, nil, []byte("a request's URL and headers are over the limit of 64 KiB")
+	}
+	var request struct {
+		URL, Method string
+		Headers     map[string]string
+	}
+	if err := json.Unmarshal(encoded, &request); err != nil {
+		return 0, nil, []byte("malformed request: " + err.Error())
+	}
+	header := http.Header{}
+	for name, value := range request.Headers {
+		header.Set(name, value)
+	}
+	response, err := h.Fetch(ctx, hostfuncs.Request{Method: request.Method, URL: request.URL, Header: header, Body: body})
+	if err != nil {
+		return 0, nil, []byte(err.Error())
+	}
+	return response.Status, response.Header, response.Body
+}

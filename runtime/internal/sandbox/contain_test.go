@@ -1,0 +1,193 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/deerflow-wasm/deerflow/runtime/internal/wat"
+)
+
+func TestRunawayGuestStopsAtItsDeadline(t *testing.T) {
+	guest := start(t, NewEngine(Options{}), wat.Guest(t, "runaway"), testConfig())
+	for export := range guest.exports {
+		if export == "ok" {
+			continue
+		}
+		t.Run(export, func(t *testing.T) {
+			ctx, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
+			defer cancel()
+			if _, err := guest.Call(ctx, export, nil, &testHost{}); !errors.Is(err, context.DeadlineExceeded) {
+				t.Errorf("got %v, want the deadline", err)
+			}
+			mustCall(t, guest, "ok")
+		})
+	}
+}
+
+func TestRunawayStartUpIsRefused(t *testing.T) {
+	config := testConfig()
+	config.Timeout = 30 * time.Millisecond
+	for _, name := range []string{"runaway_start", "runaway_install"} {
+		if _, err := NewEngine(Options{}).Start(t.Context(), wat.Guest(t, name), config); !errors.Is(err, errSlowStart) {
+			t.Errorf("%s: got %v, want %v", name, err, errSlowStart)
+		}
+	}
+}
+
+// Go can't stop a thread that is in compiled WebAssembly, so without the tick this would hang.
+func TestCollectorRunsWhileEveryCoreSpins(t *testing.T) {
+	guest := start(t, NewEngine(Options{}), wat.Guest(t, "runaway"), testConfig())
+	ctx, cancel := context.WithCancel(t.Context())
+	var spinners sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), 16) {
+		spinners.Go(func() {
+			if _, err := guest.Call(ctx, "tight_loop", nil, &testHost{}); !errors.Is(err, context.Canceled) {
+				t.Errorf("got %v, want the cancellation", err)
+			}
+		})
+	}
+	for range 3 {
+		runtime.GC()
+		mustCall(t, guest, "ok")
+	}
+	cancel()
+	spinners.Wait()
+}
+
+func TestRefFuncAllocatesNothing(t *testing.T) {
+	guest := start(t, NewEngine(Options{}), wat.Module(t, `(module (elem declare func $f)
+		(func $f (export "f") (local $n i32) (loop $again (drop (ref.func $f))
+			(br_if $again (i32.lt_u (local.tee $n (i32.add (local.get $n) (i32.const 1))) (i32.const 100000))))))`), testConfig())
+	if allocations := testing.AllocsPerRun(3, func() { mustCall(t, guest, "f") }); allocations > 1000 {
+		t.Errorf("100,000 ref.funcs made %v allocations", allocations)
+	}
+}
+
+func TestGreedyGuestFailsByANamedLimit(t *testing.T) {
+	onEachResetPath(t, func(t *testing.T, engine *Engine) {
+		guest := start(t, engine, wat.Guest(t, "greedy"), testConfig())
+		for export, want := range map[string]string{
+			"grow_memory":        "memory limit of 32 MiB",
+			"large_blocks":       "memory limit of 32 MiB",
+			"tiny_blocks":        "memory limit of 32 MiB",
+			"one_vast_block":     "memory limit of 32 MiB",
+			"vars":               "memory limit of 32 MiB",
+			"recursion":          "stack overflow: over the limit of 16 MiB",
+			"wide_recursion":     "stack overflow: over the limit of 16 MiB",
+			"huge_random":        "random_get was given 4194304 bytes, and the limit is 1048576",
+			"many_subscriptions": "the limit is 1024",
+			"printing":           "limit of 4 MiB of printing and logging",
+			"logging":            "limit of 4 MiB of printing and logging",
+		} {
+			if _, err := guest.Call(t.Context(), export, nil, &testHost{}); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("%s: got %.200v, want %q", export, err, want)
+			}
+			mustCall(t, guest, "ok")
+		}
+		if engine.budget.used != 0 {
+			t.Errorf("%d bytes of the budget are still taken", engine.budget.used)
+		}
+	})
+}
+
+func TestTableStopsGrowing(t *testing.T) {
+	guest := start(t, NewEngine(Options{}), wat.Guest(t, "greedy_table"), testConfig())
+	allocated := allocatedBy(func() {
+		if _, err := guest.Call(t.Context(), "grow_table", nil, &testHost{}); err == nil {
+			t.Error("the call succeeded")
+		}
+	})
+	if allocated > 32<<20 {
+		t.Errorf("the call allocated %d bytes", allocated)
+	}
+}
+
+// The estimate of a frame counts locals and code. These frames are mostly the
+// operand stack, so only the check of the real stack stops them in time.
+func TestFramesWiderThanTheirEstimateOverflowToo(t *testing.T) {
+	const vectors = 200
+	source := fmt.Sprintf(`(module (memory 1) (global $v v128 (v128.const i64x2 1 2))
+		(func $pair (result v128 v128) (v128.load (i32.const 0)) (global.get $v))
+		(func $f (export "f") (i32.const 0) %s (call $f) %s (v128.store)))`,
+		strings.Repeat("(call $pair)", vectors/2), strings.Repeat("(v128.xor)", vectors-1))
+	guest := start(t, NewEngine(Options{}), wat.Module(t, source), testConfig())
+	allocated := allocatedBy(func() {
+		if _, err := guest.Call(t.Context(), "f", nil, &testHost{}); !errors.Is(err, errStackOverflow) {
+			t.Errorf("got %.200v, want %v", err, errStackOverflow)
+		}
+	})
+	// A stack doubles, so all of its sizes add up to twice the last. wazero alone would allow 100 MB.
+	if allocated > 64<<20 {
+		t.Errorf("the call allocated %d bytes", allocated)
+	}
+}
+
+func TestSixteenEndlessRecursionsStayBounded(t *testing.T) {
+	guest := start(t, NewEngine(Options{}), wat.Guest(t, "greedy"), testConfig())
+	allocated := allocatedBy(func() {
+		var calls sync.WaitGroup
+		for range 16 {
+			calls.Go(func() {
+				if _, err := guest.Call(t.Context(), "recursion", nil, &testHost{}); !errors.Is(err, errStackOverflow) {
+					t.Errorf("got %.200v, want %v", err, errStackOverflow)
+				}
+			})
+		}
+		calls.Wait()
+	})
+	if allocated > 16*testConfig().Memory {
+		t.Errorf("the calls allocated %d bytes, more than their memory limits together", allocated)
+	}
+}
+
+func allocatedBy(work func()) int64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	work()
+	runtime.ReadMemStats(&after)
+	return int64(after.TotalAlloc - before.TotalAlloc)
+}
+
+func TestStrayUseOfAnImportFailsOrReadsZeros(t *testing.T) {
+	guest := start(t, NewEngine(Options{}), wat.Guest(t, "stray"), testConfig())
+	for export, want := range map[string]string{
+		"store_nowhere": "outside any block", "store_over_header": "outside any block",
+		"store_past_end": "outside any block", "store_after_free": "outside any block",
+		"output_past_end": "outside any block", "exit_2": "exited with status 2",
+		"load_past_memory": "outside the guest's memory", "store_from_past_memory": "outside the guest's memory",
+		"load_nowhere": "", "length_of_nothing": "", "free_nothing": "", "overwrite_input": "", "renumber": "", "exit_0": "",
+	} {
+		input := []byte("the caller's bytes")
+		result, err := guest.Call(t.Context(), export, input, &testHost{})
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) || result.Code != 0 {
+			t.Errorf("%s: got %d, %v; want 0, %q", export, result.Code, err, want)
+		}
+		if string(input) != "the caller's bytes" {
+			t.Errorf("%s changed its caller's input to %q", export, input)
+		}
+		mustCall(t, guest, "ok")
+	}
+}
+
+func TestBudgetRefusesAGreedyGuestAndServesASmallOne(t *testing.T) {
+	engine := NewEngine(Options{MemoryBudget: 40 << 20})
+	greedy := start(t, engine, wat.Guest(t, "greedy"), testConfig())
+	if _, err := greedy.Call(t.Context(), "grow_memory", nil, &testHost{}); !errors.Is(err, ErrOverBudget) {
+		t.Errorf("a guest that wants over half of the budget got %v", err)
+	}
+
+	var first, second int64
+	if !engine.budget.take(&first, 20<<20, 20<<20) || !engine.budget.take(&second, 10<<20, 20<<20) {
+		t.Fatal("large calls could not take three quarters of the budget")
+	}
+	if engine.budget.take(&second, 1<<20, 21<<20) {
+		t.Error("a large call took of the last quarter")
+	}
+	mustCall(t, greedy, "ok")
+}

@@ -1,0 +1,162 @@
+package sandbox
+
+import (
+	"fmt"
+	"strings"
+
+	"pgregory.net/rapid"
+)
+
+// generator writes random modules that are valid and that end. They use every
+// kind of instruction that the rewriter treats apart.
+type generator struct {
+	*rapid.T
+	function int // the one being written, which calls only those before it
+	labels   int // open blocks that take no value, and are not loops
+	loops    int
+	tables   bool // whether code may change the table and drop segments
+}
+
+const generatedFunctions = 4
+
+var valueTypes = []string{"i32", "i64", "f64", "v128"}
+
+func (g *generator) upTo(n int) int { return rapid.IntRange(0, n).Draw(g.T, "n") }
+
+func (g *generator) oneOf(options ...string) string { return options[g.upTo(len(options)-1)] }
+
+// module gives a module whose export "run" folds all of its state into its output.
+func (g *generator) module() string {
+	g.tables = g.upTo(3) == 0
+	var functions strings.Builder
+	for g.function = 0; g.function < generatedFunctions; g.function++ {
+		fmt.Fprintf(&functions, `(func $f%d (param $i32 i32) (result i32 i64)
+			(local $i64 i64) (local $f64 f64) (local $v128 v128) (local $turn0 i32) (local $turn1 i32) %s %s %s)`,
+			g.function, g.statements(3), g.value("i32", 2), g.value("i64", 2))
+	}
+	return fmt.Sprintf(`(module
+		(import "extism:host/env" "alloc" (func $alloc (param i64) (result i64)))
+		(import "extism:host/env" "store_u64" (func $store (param i64 i64)))
+		(import "extism:host/env" "output_set" (func $output (param i64 i64)))
+		(import "extism:host/env" "input_length" (func $input (result i64)))
+		(memory (export "memory") 1 %d) (table 4 8 funcref)
+		(global $i32 (mut i32) (i32.const 1)) (global $i64 (mut i64) (i64.const -2)) (global $f64 (mut f64) (f64.const 0.5))
+		(elem (i32.const 0) $leaf $leaf $leaf) (elem $functions func $other $leaf)
+		(data (i32.const %d) "first segment") (data (i32.const %d) "second") (data (i32.const %d) "the third") (data $bytes "passive bytes...")
+		(func $leaf (param i32) (result i32) (i32.add (local.get 0) (i32.const 1)))
+		(func $other (param i32) (result i32) (i32.mul (local.get 0) (i32.const 3)))
+		(func $start (i32.store (i32.const 40) (i32.const 77))) (start $start)
+		%s
+		(func (export "run") (local $sum i64) (local $at i32) (local $block i64)
+			(local.set $sum (call $f%d (i32.wrap_i64 (call $input))))
+			(local.set $sum (i64.add (i64.extend_i32_u) (local.get $sum)))
+			(i32.store (i32.const 1100) (global.get $i32)) (i64.store (i32.const 1104) (global.get $i64))
+			(f64.store (i32.const 1112) (global.get $f64)) (i32.store (i32.const 1120) (memory.size))
+			(loop $next
+				(local.set $sum (i64.add (i64.mul (local.get $sum) (i64.const 31)) (i64.load (local.get $at))))
+				(br_if $next (i32.lt_u (local.tee $at (i32.add (local.get $at) (i32.const 8))) (i32.const 1200))))
+			(call $store (local.tee $block (call $alloc (i64.const 8))) (local.get $sum))
+			(call $output (local.get $block) (i64.const 8))))`,
+		1+g.upTo(40), g.upTo(100), g.upTo(100), g.upTo(100), &functions, generatedFunctions-1)
+}
+
+func (g *generator) statements(depth int) string {
+	var all strings.Builder
+	for range 1 + g.upTo(3) {
+		all.WriteString(g.statement(depth))
+	}
+	return all.String()
+}
+
+func (g *generator) label() string { return fmt.Sprint("$b", g.upTo(g.labels-1)) }
+
+// masked is a random i32 with only the bits of mask.
+func (g *generator) masked(mask int) string {
+	return fmt.Sprintf("(i32.and %s (i32.const %d))", g.value("i32", 1), mask)
+}
+
+// address is mostly in the part of memory that run reads, and sometimes past the first page.
+func (g *generator) address() string {
+	if g.upTo(30) == 30 {
+		return g.masked(0x103ff)
+	}
+	return g.masked(0x3ff)
+}
+
+func (g *generator) statement(depth int) string {
+	t := g.oneOf(valueTypes...)
+	switch kind := g.upTo(15); {
+	case kind == 0:
+		return fmt.Sprintf("(%s.store offset=%d %s %s)", t, g.upTo(20), g.address(), g.value(t, 2))
+	case kind == 1 && t != "v128":
+		return fmt.Sprintf("(global.set $%s %s)", t, g.value(t, 2))
+	case kind == 2:
+		return fmt.Sprintf("(%s %s %s %s)", g.oneOf("memory.fill", "memory.copy"), g.address(), g.address(), g.masked(63))
+	case kind == 3:
+		return fmt.Sprintf("(memory.init $bytes %s %s %s)", g.address(), g.masked(7), g.masked(7))
+	case kind == 4:
+		return fmt.Sprintf("(v128.store16_lane offset=3 %d %s %s)", g.upTo(7), g.address(), g.value("v128", 2))
+	case kind == 5 && g.labels > 0:
+		return fmt.Sprintf("(br_if %s %s)", g.label(), g.value("i32", 2))
+	case kind == 6 && g.labels > 0:
+		return fmt.Sprintf("(br_table %s %s %s %s)", g.label(), g.label(), g.label(), g.masked(3))
+	case kind == 7:
+		leave := g.oneOf("return", fmt.Sprint("br ", g.labels+g.loops+1))
+		return fmt.Sprintf("(if %s (then (%s %s %s)))", g.masked(1), leave, g.value("i32", 1), g.value("i64", 1))
+	case kind == 8 && g.function > 0:
+		return fmt.Sprintf("(local.set $i64 (call $f%d %s)) (local.set $i32)", g.upTo(g.function-1), g.value("i32", 1))
+	case kind == 9 && g.tables:
+		return g.oneOf("(table.set 0 (i32.const 3) (ref.func $other))", "(table.fill 0 (i32.const 1) (ref.func $other) (i32.const 2))",
+			"(table.copy (i32.const 0) (i32.const 1) (i32.const 2))", "(table.init $functions (i32.const 0) (i32.const 0) (i32.const 2))",
+			"(local.set $i32 (table.grow 0 (ref.null func) (i32.const 3)))", "(data.drop $bytes)", "(elem.drop $functions)")
+	case kind <= 11 && depth > 0:
+		opening := fmt.Sprintf("$b%d", g.labels)
+		g.labels++
+		defer func() { g.labels-- }()
+		if kind == 11 {
+			return fmt.Sprintf("(if %s %s (then %s) (else %s))", opening, g.masked(1), g.statements(depth-1), g.statements(depth-1))
+		}
+		return fmt.Sprintf("(block %s %s)", opening, g.statements(depth-1))
+	case kind <= 13 && depth > 0 && g.loops < 2:
+		turn := fmt.Sprint("$turn", g.loops)
+		g.loops++
+		defer func() { g.loops-- }()
+		return fmt.Sprintf(`(local.set %[1]s (i32.const %[2]d)) (loop $again %[3]s
+			(br_if $again (local.tee %[1]s (i32.sub (local.get %[1]s) (i32.const 1)))))`, turn, 1+g.upTo(5), g.statements(depth-1))
+	}
+	return fmt.Sprintf("(local.set $%s %s)", t, g.value(t, 3))
+}
+
+// value gives an expression of type t. Each capital letter of a form stands for an operand.
+func (g *generator) value(t string, depth int) string {
+	if depth == 0 {
+		n := rapid.Int64().Draw(g.T, "constant")
+		return g.oneOf("(local.get $"+t+")", map[string]string{
+			"i32": fmt.Sprintf("(i32.const %d)", int32(n)), "i64": fmt.Sprintf("(i64.const %d)", n),
+			"f64": fmt.Sprintf("(f64.const %d.25)", n), "v128": fmt.Sprintf("(v128.const i64x2 %d 0x0b03400c0b03400c)", n),
+		}[t])
+	}
+	form := g.oneOf(map[string][]string{
+		"i32": {"(i32.add I I)", "(i32.rotl I I)", "(i32.extend8_s I)", "(i32.wrap_i64 L)", "(i64.lt_s L L)", "(i32.trunc_sat_f64_s F)",
+			"(i32.load16_s offset=9 A)", "(global.get $i32)", "(memory.size)", "(memory.grow (i32.and I (i32.const 23)))",
+			"(select I I I)", "(i8x16.extract_lane_u 11 V)", "(i16x8.bitmask V)", "(table.size 0)", "(ref.is_null (ref.func $other))",
+			"(call $leaf I)", "(call_indirect (param i32) (result i32) I (i32.rem_u I (i32.const 3)))",
+			"(block (result i32) (drop (br_if 0 I I)) I)", "(loop (result i32) I)", "(if (result i32) I (then I) (else I))"},
+		"i64": {"(i64.mul L L)", "(i64.shr_s L L)", "(i64.extend_i32_s I)", "(i64.load A)", "(global.get $i64)", "(call $input)",
+			"(i64x2.extract_lane 1 V)", "(i64.div_u L (i64.or L (i64.const 1)))"},
+		"f64": {"(f64.neg F)", "(f64.convert_i64_s L)", "(global.get $f64)", "(f64.promote_f32 (f32.const 1.5))"},
+		"v128": {"(i32x4.add V V)", "(i64x2.mul V V)", "(i16x8.shr_s V I)", "(i32x4.splat I)", "(v128.load A)", "(v128.load64_zero A)",
+			"(v128.load8_lane 3 A V)", "(i32x4.replace_lane 2 V I)", "(i8x16.shuffle 3 11 12 0 2 4 16 17 31 5 14 15 1 28 7 9 V V)"},
+	}[t]...)
+	var expression strings.Builder
+	for _, r := range form {
+		if operand, ok := map[rune]string{'I': "i32", 'L': "i64", 'F': "f64", 'V': "v128"}[r]; ok {
+			expression.WriteString(g.value(operand, g.upTo(depth-1)))
+		} else if r == 'A' {
+			expression.WriteString("(i32.and " + g.value("i32", 0) + " (i32.const 1023))")
+		} else {
+			expression.WriteRune(r)
+		}
+	}
+	return expression.String()
+}

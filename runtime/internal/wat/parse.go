@@ -1,0 +1,108 @@
+// Package wat assembles the part of WebAssembly's text format that this project's
+// test guests use, so that they can be kept as source and run with Go alone.
+//
+// Instructions are folded, imports come before functions, there is at most one
+// table, a block has at most one result, and strings have Go's escapes.
+package wat
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// node is an atom, a string, or a list.
+type node struct {
+	text  string
+	items []node // nil unless it is a list
+}
+
+var token = regexp.MustCompile(`;;.*|"(?:[^"\\]|\\.)*"|[()]|[^\s()]+`)
+
+func parse(source string) node {
+	open := []node{{}}
+	for _, text := range token.FindAllString(source, -1) {
+		next := node{text: text}
+		switch {
+		case strings.HasPrefix(text, ";;"):
+			continue
+		case text == "(":
+			open = append(open, node{items: []node{}})
+			continue
+		case text == ")":
+			next, open = open[len(open)-1], open[:len(open)-1]
+		}
+		top := &open[len(open)-1]
+		top.items = append(top.items, next)
+	}
+	if len(open) != 1 || len(open[0].items) != 1 {
+		panic("expected one module, with balanced parentheses")
+	}
+	return open[0].items[0]
+}
+
+// cursor walks the items of a list.
+type cursor struct{ rest []node }
+
+// enter gives a list's first word and a cursor on what follows it.
+func (n node) enter() (string, *cursor) { return n.items[0].text, &cursor{n.items[1:]} }
+
+func (c *cursor) next() node {
+	n := c.rest[0]
+	c.rest = c.rest[1:]
+	return n
+}
+
+// atom takes the next item if it is an atom with the prefix.
+func (c *cursor) atom(prefix string) (string, bool) {
+	if len(c.rest) == 0 || c.rest[0].items != nil || !strings.HasPrefix(c.rest[0].text, prefix) {
+		return "", false
+	}
+	return c.next().text, true
+}
+
+// list takes the next item if it is a list that starts with word.
+func (c *cursor) list(word string) *cursor {
+	if len(c.rest) == 0 || len(c.rest[0].items) == 0 || c.rest[0].items[0].text != word {
+		return nil
+	}
+	_, inside := c.next().enter()
+	return inside
+}
+
+func (c *cursor) id() string {
+	id, _ := c.atom("$")
+	return id
+}
+
+func (c *cursor) string() []byte { return []byte(must(strconv.Unquote(c.next().text))) }
+
+func number(text string) int64 {
+	if n, err := strconv.ParseUint(text, 0, 64); err == nil {
+		return int64(n)
+	}
+	return must(strconv.ParseInt(text, 0, 64))
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// names numbers the things of one kind.
+type names []string
+
+func (n names) index(reference string) int64 {
+	if !strings.HasPrefix(reference, "$") {
+		return number(reference)
+	}
+	for i := len(n) - 1; i >= 0; i-- {
+		if n[i] == reference {
+			return int64(i)
+		}
+	}
+	panic(fmt.Sprint("unknown name ", reference))
+}

@@ -1,0 +1,192 @@
+// Package runtime loads plugins, and runs their actions and tools in the sandbox.
+//
+// A [Registry] holds the set of loaded plugins. [Registry.Load] replaces that set
+// in one step, and [Registry.Call] is the only way into a plugin: whoever calls,
+// the same checks, limits and logging apply.
+//
+// A plugin with no grants cannot read another user's data, reach the network or
+// the disk, or take the process down. It keeps nothing between calls except
+// through storage.
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
+	"github.com/deerflow-wasm/deerflow/runtime/internal/sandbox"
+)
+
+// Options configure a Registry. The zero value works.
+type Options struct {
+	// CacheDir keeps compiled modules, which makes later loads over ten times
+	// faster. What is in it runs as native code, so it is ignored, with a warning,
+	// if other users can write to it. By default nothing is cached.
+	CacheDir string
+	// Storage keeps plugins' data. By default it is kept in memory, and lost.
+	Storage hostfuncs.Store
+	// Logger takes plugins' logs and failures. The default is slog.Default.
+	Logger *slog.Logger
+	// MemoryBudget is the most bytes that all calls under way may hold together,
+	// of which one plugin may have half. The default is 2 GiB.
+	MemoryBudget int64
+}
+
+// Registry is a set of loaded plugins. It is safe for concurrent use.
+type Registry struct {
+	engine  *sandbox.Engine
+	storage hostfuncs.Store
+	logger  *slog.Logger
+
+	changing sync.Mutex // held for the whole of a Load or a Close
+	closed   bool
+	retiring sync.WaitGroup
+
+	mu      sync.RWMutex
+	plugins []*Plugin // replaced, never changed
+}
+
+// New makes an empty registry, which the caller must close.
+func New(o Options) (*Registry, error) {
+	if o.MemoryBudget < 0 {
+		return nil, errors.New("the memory budget must not be negative")
+	}
+	r := &Registry{storage: o.Storage, logger: cmp.Or(o.Logger, slog.Default())}
+	if r.storage == nil {
+		r.storage = hostfuncs.NewMemoryStore()
+	}
+	r.engine = sandbox.NewEngine(sandbox.Options{
+		CacheDir: o.CacheDir, MemoryBudget: o.MemoryBudget, Functions: sandboxFunctions(), Logger: r.logger,
+	})
+	return r, nil
+}
+
+// LoadError is why one source did not load.
+type LoadError struct {
+	// Name and Path are the source's.
+	Name, Path string
+	Err        error
+}
+
+func (e *LoadError) Error() string { return fmt.Sprintf("plugin %q: %v", e.Name, e.Err) }
+func (e *LoadError) Unwrap() error { return e.Err }
+
+// Load makes sources the registry's plugins, in one step. Calls under way finish
+// on the versions that they started on.
+//
+// A source that fails leaves nothing behind: it is logged and listed in failures,
+// and the plugin that had its name, if any, stays. But if it is Required, or ctx
+// ends, Load changes nothing and returns an error.
+func (r *Registry) Load(ctx context.Context, sources []Source) (failures []*LoadError, err error) {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	if r.closed {
+		return nil, errors.New("the registry is closed")
+	}
+	loaded, errs := make([]*Plugin, len(sources)), make([]error, len(sources))
+	var loads sync.WaitGroup
+	for i, source := range sources {
+		loads.Go(func() { loaded[i], errs[i] = r.load(ctx, source) })
+	}
+	loads.Wait()
+
+	previous := r.Plugins()
+	var next []*Plugin
+	for i, source := range sources {
+		if errs[i] == nil {
+			errs[i] = conflict(next, loaded[i])
+		}
+		if errs[i] == nil {
+			next = append(next, loaded[i])
+			continue
+		}
+		failure := &LoadError{source.name(), source.Path, errs[i]}
+		failures = append(failures, failure)
+		if source.Required {
+			err = errors.Join(err, fmt.Errorf("required %w", failure))
+			continue
+		}
+		r.logger.Error("plugin failed to load", "plugin", failure.Name, "error", failure.Err)
+		old := slices.IndexFunc(previous, func(p *Plugin) bool { return p.name == failure.Name })
+		if old >= 0 && conflict(next, previous[old]) == nil {
+			next = append(next, previous[old])
+		}
+	}
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		next = previous
+	}
+	r.replace(next, slices.Concat(previous, loaded))
+	return failures, err
+}
+
+func conflict(plugins []*Plugin, p *Plugin) error {
+	for _, earlier := range plugins {
+		if err := bundle.Conflict(earlier.contribution, p.contribution); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// replace serves next, and closes the rest of known as their calls end.
+func (r *Registry) replace(next, known []*Plugin) {
+	r.mu.Lock()
+	r.plugins = next
+	r.mu.Unlock()
+	for _, p := range known {
+		if p != nil && !slices.Contains(next, p) {
+			r.retiring.Go(p.close)
+		}
+	}
+}
+
+// Plugins lists the plugins in the order of their sources, disabled ones too.
+func (r *Registry) Plugins() []*Plugin {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return slices.Clone(r.plugins)
+}
+
+// Plugin finds a plugin by its namespace.
+func (r *Registry) Plugin(namespace string) (*Plugin, bool) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	p := r.find(namespace)
+	return p, p != nil
+}
+
+// use is Plugin for a call: the plugin is not closed until its calls.Done.
+func (r *Registry) use(namespace string) *Plugin {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	p := r.find(namespace)
+	if p != nil {
+		p.calls.Add(1)
+	}
+	return p
+}
+
+func (r *Registry) find(namespace string) *Plugin {
+	for _, p := range r.plugins {
+		if p.contribution.Namespace == namespace {
+			return p
+		}
+	}
+	return nil
+}
+
+// Close unloads every plugin, and waits for the calls under way.
+func (r *Registry) Close() error {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	r.closed = true
+	r.replace(nil, r.Plugins())
+	r.retiring.Wait()
+	return nil
+}

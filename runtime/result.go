@@ -1,0 +1,59 @@
+package runtime
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/deerflow-wasm/deerflow/internal/schema"
+	"github.com/deerflow-wasm/deerflow/runtime/internal/sandbox"
+)
+
+// What a handler's export returns.
+const (
+	codeSuccess      = 0
+	codeInvalidInput = 2
+)
+
+// resultOf turns what an export returned into a call's JSON result, or its error.
+func resultOf(kind Kind, returned sandbox.Result) (json.RawMessage, error) {
+	if returned.Code != codeSuccess {
+		cause := cmp.Or(sandbox.Excerpt(returned.Error), fmt.Sprint("the handler returned ", returned.Code))
+		if returned.Code == codeInvalidInput {
+			return nil, because(ErrInvalidInput, cause)
+		}
+		return nil, because(ErrFailed, cause)
+	}
+	output := returned.Output
+	if len(output) == 0 {
+		return json.RawMessage("null"), nil
+	}
+	if err := checkSize(output, maxActionResult); err != nil {
+		return nil, err
+	}
+	if err := schema.CheckJSON(output); err != nil {
+		return nil, because(ErrFailed, fmt.Sprintf("its output is refused (%v): %.200s", err, sandbox.Excerpt(output)))
+	}
+	if kind == Action {
+		return output, nil
+	}
+	// The model reads this as text, and the limit counts it: so no padding, and no
+	// escape that JSON doesn't need.
+	text := jsontext.Value(output).Clone()
+	if err := text.Format(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
+		return nil, because(ErrFailed, err)
+	}
+	if err := checkSize(text, maxToolResult); err != nil {
+		return nil, err
+	}
+	return json.RawMessage(text), nil
+}
+
+func checkSize(result []byte, limit int) error {
+	if len(result) > limit {
+		return because(ErrResultTooLarge, fmt.Sprintf("it has %d bytes, and the limit is %d", len(result), limit))
+	}
+	return nil
+}

@@ -1,0 +1,58 @@
+package runtime
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+)
+
+// Source is a bundle to load, and what the operator says of it.
+type Source struct {
+	// Name identifies the source in the log, and from one Load to the next. The default is Path.
+	Name string
+	// Path is the bundle: a folder or a zip.
+	Path string
+	// Config is private to the plugin, which gets it when it is installed. Its
+	// key "enabled" is the plugin's own switch.
+	Config map[string]any
+	// Grant is what the plugin may use, if it also asks for it.
+	Grant hostfuncs.Grant
+	// GrantAsked adds to Grant all that the plugin asks for, except secrets. It is
+	// for an author's own code: never set it for a stranger's.
+	GrantAsked bool
+	Limits     Limits
+	// Required makes the whole Load fail if this source does.
+	Required bool
+}
+
+func (s Source) name() string { return cmp.Or(s.Name, s.Path) }
+
+// Limits bound one plugin. A zero is the default.
+type Limits struct {
+	// Memory is the most bytes that one call may hold. The default is 128 MiB.
+	Memory int64
+	// Timeout is how long one call may run, and start-up too. The default is 30 seconds.
+	Timeout time.Duration
+	// Concurrency is how many calls may run at once, half of them for any one
+	// user. The default is 16.
+	Concurrency int
+	// Storage is the most bytes that one user's storage, or the shared one, may
+	// hold. The default is 64 MiB.
+	Storage int64
+}
+
+func (l Limits) withDefaults() (Limits, error) {
+	if l.Memory < 0 || l.Timeout < 0 || l.Concurrency < 0 || l.Storage < 0 {
+		return l, errors.New("limits must not be negative")
+	}
+	const addressable = 4 << 30
+	if l.Memory > addressable {
+		return l, errors.New("limits.memory is over 4 GiB, which is all that WebAssembly can address")
+	}
+	l.Memory = cmp.Or(l.Memory, 128<<20)
+	l.Timeout = cmp.Or(l.Timeout, 30*time.Second)
+	l.Concurrency = cmp.Or(l.Concurrency, 16)
+	return l, nil
+}

@@ -1,0 +1,3 @@
+;; Never gets past install.
+(module
+  (func (export "install") (result i32) (loop $again (br $again)) (i32.const 0)))
