@@ -27,6 +27,7 @@ func Funcs() []Func {
 		inCall("deerflow_settings", 0, readSettings),
 		inCall("deerflow_remaining_ms", 0, readRemaining),
 		inCall("deerflow_grants", 0, readGrants),
+		inCall("deerflow_fetch", 1, fetchBatch),
 
 		inCall("deerflow_storage_get", 1, own((*scopeView).get)),
 		inCall("deerflow_storage_put", 2, own((*scopeView).put)),
@@ -56,4 +57,13 @@ func inCall(name string, args int, call function) Func {
 // appendFrame adds a byte string to a list: a little-endian uint32 length, then the bytes.
 func appendFrame[T string | []byte](list []byte, frame T) []byte {
 	return append(binary.LittleEndian.AppendUint32(list, uint32(len(frame))), frame...)
+}
+
+// cutFrame takes the first byte string off a list, if it is whole.
+func cutFrame(list []byte) (frame, rest []byte, ok bool) {
+	if len(list) < 4 || uint64(binary.LittleEndian.Uint32(list)) > uint64(len(list)-4) {
+		return nil, nil, false
+	}
+	end := 4 + int(binary.LittleEndian.Uint32(list))
+	return list[4:end], list[end:], true
 }

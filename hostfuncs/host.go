@@ -18,11 +18,15 @@ import (
 	"cmp"
 	"encoding/json"
 	"log/slog"
+	"net/http"
 
 	"github.com/deerflow-wasm/deerflow/identity"
 )
 
-const defaultStorageQuota = 64 << 20
+const (
+	defaultStorageQuota = 64 << 20
+	defaultFileQuota    = 1 << 30
+)
 
 // Config describes one loaded plugin.
 type Config struct {
@@ -38,6 +42,12 @@ type Config struct {
 	Store Store
 	// StorageQuota is the most that one scope may hold, in bytes. The default is 64 MiB.
 	StorageQuota int64
+	// FileQuota is the size, in bytes, past which the plugin can't grow a thread's
+	// folder. The default is 1 GiB.
+	FileQuota int64
+	// Transport, if set, answers requests in place of the network, as in a test.
+	// Hosts and secrets are still checked, but the address dialled is not.
+	Transport http.RoundTripper
 	// Logger receives the plugin's log and its denials. The default is slog.Default.
 	Logger *slog.Logger
 }
@@ -51,6 +61,8 @@ type Host struct {
 	allowed   Permissions // asked and granted
 	store     Store
 	quota     int64
+	fileQuota int64
+	network   *network
 	logger    *slog.Logger
 }
 
@@ -64,6 +76,8 @@ func NewHost(c Config) *Host {
 		allowed:   c.Grant.Allowed(c.Permissions),
 		store:     c.Store,
 		quota:     cmp.Or(c.StorageQuota, defaultStorageQuota),
+		fileQuota: cmp.Or(c.FileQuota, defaultFileQuota),
+		network:   newNetwork(c),
 		logger:    cmp.Or(c.Logger, slog.Default()).With("plugin", c.Namespace),
 	}
 	if h.store == nil {
@@ -77,7 +91,9 @@ func NewHost(c Config) *Host {
 }
 
 // Close drops the host's idle connections. Calls under way are not affected.
-func (h *Host) Close() {}
+func (h *Host) Close() {
+	(&http.Client{Transport: h.network.transport}).CloseIdleConnections()
+}
 
 // Call says what runs in a session, and for whom.
 type Call struct {

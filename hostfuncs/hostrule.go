@@ -129,3 +129,7 @@ func (rules hostRules) intersect(granted hostRules) []string {
 	}
 	return both
 }
+
+func (rules hostRules) coverAnyPort(other hostRule) bool {
+	return slices.ContainsFunc(rules, func(r hostRule) bool { return hostRule{r.name, r.addrs, 0}.covers(other) })
+}

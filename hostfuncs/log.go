@@ -50,10 +50,10 @@ func writeLog(_ context.Context, s *Session, args [][]byte) ([]byte, error) {
 	return nil, nil
 }
 
-// reported tells the operator if err is a denial, and returns it.
+// reported tells the operator if err is a denial or a limit, and returns it.
 func (s *Session) reported(err error) error {
 	denial, ok := errors.AsType[*statusError](err)
-	if !ok || denial.status != statusDenied || s.log.denials == maxLogDenials {
+	if !ok || denial.status != statusDenied && denial.status != statusLimit || s.log.denials == maxLogDenials {
 		return err
 	}
 	s.log.denials++

@@ -12,7 +12,9 @@ type Session struct {
 	host    *Host
 	call    Call
 	log     logBudget
+	http    httpBudget
 	storage *storage // nil until first used
+	files   *files   // likewise
 }
 
 // Begin starts the session of a call. The caller must close it.
@@ -32,5 +34,8 @@ func (s *Session) Close() {
 	if s.storage != nil {
 		s.storage.tx.Release()
 		s.storage = nil
+	}
+	if s.files != nil {
+		s.files.budget.Close()
 	}
 }

@@ -50,7 +50,7 @@ func notAsked(what string) error {
 	return errorf(statusDenied, "%s is denied: the plugin's permissions do not ask for it", what)
 }
 
-// notGranted denies what the operator could allow by granting need.
-func notGranted(what string, need Permissions) error {
-	return &statusError{statusDenied, what + " is denied: the operator has not granted it", need.grantYAML(need.HTTP)}
+// notGranted denies what the operator could allow with the YAML toAllow.
+func notGranted(what, toAllow string) error {
+	return &statusError{statusDenied, what + " is denied: the operator has not granted it", toAllow}
 }

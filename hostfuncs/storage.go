@@ -37,7 +37,8 @@ func own(f scopeFunction) function {
 		if err := s.lockStorage(ctx); err != nil {
 			return nil, err
 		}
-		return f(&s.storage.own, ctx, args)
+		reply, err := f(&s.storage.own, ctx, args)
+		return reply, s.reported(err)
 	}
 }
 
@@ -47,12 +48,13 @@ func shared(f scopeFunction) function {
 		case !s.host.asked.SharedStorage:
 			return nil, s.reported(notAsked("shared storage"))
 		case !s.host.grant.SharedStorage:
-			return nil, s.reported(notGranted("shared storage", Permissions{SharedStorage: true}))
+			return nil, s.reported(notGranted("shared storage", Permissions{SharedStorage: true}.grantYAML(nil)))
 		}
 		if err := s.lockStorage(ctx); err != nil {
 			return nil, err
 		}
-		return f(&s.storage.shared, ctx, args)
+		reply, err := f(&s.storage.shared, ctx, args)
+		return reply, s.reported(err)
 	}
 }
 

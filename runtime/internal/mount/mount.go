@@ -1,0 +1,105 @@
+// Package mount presents a call's folders to wazero as file systems. The rules
+// are the folders' own. Only an errno crosses to the guest, never a host's path.
+package mount
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/tetratelabs/wazero/experimental/sys"
+	wazerosys "github.com/tetratelabs/wazero/sys"
+
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/confine"
+)
+
+// UserData is the session's /mnt/user-data. Closing the session closes its files.
+func UserData(s *hostfuncs.Session) sys.FS { return folder{s.UserData()} }
+
+// Skills is the session's /mnt/skills.
+func Skills(s *hostfuncs.Session) sys.FS { return folder{s.Skills()} }
+
+type folder struct{ dir *confine.Folder }
+
+var openFlags = map[sys.Oflag]int{
+	sys.O_RDWR: os.O_RDWR, sys.O_WRONLY: os.O_WRONLY,
+	sys.O_APPEND: os.O_APPEND, sys.O_CREAT: os.O_CREATE, sys.O_EXCL: os.O_EXCL, sys.O_TRUNC: os.O_TRUNC,
+}
+
+func (f folder) OpenFile(path string, flag sys.Oflag, _ fs.FileMode) (sys.File, sys.Errno) {
+	if flag&sys.O_NOFOLLOW != 0 {
+		if info, err := f.dir.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			return nil, sys.ELOOP
+		}
+	}
+	osFlag := os.O_RDONLY
+	for from, to := range openFlags {
+		if flag&from != 0 {
+			osFlag |= to
+		}
+	}
+	opened, err := f.dir.OpenFile(path, osFlag)
+	if err != nil {
+		return nil, errno(err)
+	}
+	if flag&sys.O_DIRECTORY != 0 && !opened.IsDir() {
+		opened.Close()
+		return nil, sys.ENOTDIR
+	}
+	return file{opened}, 0
+}
+
+func (f folder) Stat(path string) (wazerosys.Stat_t, sys.Errno)  { return stat(f.dir.Stat(path)) }
+func (f folder) Lstat(path string) (wazerosys.Stat_t, sys.Errno) { return stat(f.dir.Lstat(path)) }
+func (f folder) Mkdir(path string, _ fs.FileMode) sys.Errno      { return errno(f.dir.Mkdir(path)) }
+func (f folder) Rename(from, to string) sys.Errno                { return errno(f.dir.Rename(from, to)) }
+func (f folder) Rmdir(path string) sys.Errno                     { return errno(f.dir.Remove(path, true)) }
+func (f folder) Unlink(path string) sys.Errno                    { return errno(f.dir.Remove(path, false)) }
+func (folder) Chmod(string, fs.FileMode) sys.Errno               { return sys.EPERM }
+func (folder) Link(_, _ string) sys.Errno                        { return sys.EPERM }
+func (folder) Symlink(_, _ string) sys.Errno                     { return sys.EPERM }
+
+func (f folder) Readlink(path string) (string, sys.Errno) {
+	target, err := f.dir.Readlink(path)
+	return target, errno(err)
+}
+
+func (f folder) Utimens(path string, accessed, modified int64) sys.Errno {
+	return errno(f.dir.Chtimes(path, timeOf(accessed), timeOf(modified)))
+}
+
+func timeOf(nanoseconds int64) time.Time {
+	if nanoseconds == sys.UTIME_OMIT {
+		return time.Time{}
+	}
+	return time.Unix(0, nanoseconds)
+}
+
+func stat(info fs.FileInfo, err error) (wazerosys.Stat_t, sys.Errno) {
+	if err != nil {
+		return wazerosys.Stat_t{}, errno(err)
+	}
+	return wazerosys.NewStat_t(info), 0
+}
+
+func errno(err error) sys.Errno {
+	if number, ok := errors.AsType[syscall.Errno](err); ok {
+		return sys.UnwrapOSError(number)
+	}
+	switch {
+	case err == nil, errors.Is(err, io.EOF):
+		return 0
+	case errors.Is(err, confine.ErrReadOnly):
+		return sys.EROFS
+	case errors.Is(err, confine.ErrLimit):
+		return sys.EIO // wazero has no ENOSPC or EMFILE
+	}
+	if number := sys.UnwrapOSError(err); number != sys.EIO {
+		return number
+	}
+	return sys.EPERM // os.Root's error for a path that leads outside has no name to test for
+}
