@@ -1,0 +1,56 @@
+// Package pdkhttp lets a plugin use a library that wants an http.Client.
+//
+// It is apart from package pdk because importing net/http makes a plugin much
+// larger. A plugin that makes its own requests needs only [pdk.Call.Fetch].
+package pdkhttp
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/deerflow-wasm/deerflow/pdk"
+)
+
+// Client gives a client that works until the call's handler returns.
+func Client(c *pdk.Call) *http.Client { return &http.Client{Transport: Transport{c}} }
+
+// Transport is an http.RoundTripper that sends through [pdk.Call.Fetch], under
+// the same grants and limits. Bodies are not streamed, and goroutines' requests
+// go one after another. A context's deadline is the request's timeout.
+type Transport struct {
+	Call *pdk.Call
+}
+
+// RoundTrip sends one request, and leaves redirects to the client.
+func (t Transport) RoundTrip(r *http.Request) (*http.Response, error) {
+	request := pdk.Request{Method: r.Method, URL: r.URL.String(), Header: pdk.Header(r.Header), NoRedirect: true}
+	if r.Body != nil {
+		defer r.Body.Close()
+		var err error
+		if request.Body, err = io.ReadAll(r.Body); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.Context().Err(); err != nil {
+		return nil, err
+	}
+	if deadline, ok := r.Context().Deadline(); ok {
+		request.Timeout = max(time.Until(deadline), time.Millisecond)
+	}
+	response, err := t.Call.Fetch(request)
+	if err != nil {
+		return nil, err
+	}
+	return &http.Response{
+		Status:     fmt.Sprintf("%d %s", response.Status, http.StatusText(response.Status)),
+		StatusCode: response.Status,
+		Proto:      "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
+		Header:        http.Header(response.Header),
+		Body:          io.NopCloser(bytes.NewReader(response.Body)),
+		ContentLength: int64(len(response.Body)),
+		Request:       r,
+	}, nil
+}
