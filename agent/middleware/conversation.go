@@ -1,0 +1,45 @@
+package middleware
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+)
+
+func fromPerson(m agent.Message) bool { return m.Role == agent.RoleHuman && !m.Hidden }
+
+// currentQuestion returns the index of the last message that a person wrote, or -1.
+func currentQuestion(messages []agent.Message) int {
+	for i, m := range slices.Backward(messages) {
+		if fromPerson(m) {
+			return i
+		}
+	}
+	return -1
+}
+
+// note is a message to the model from the chain. It has a person's role because a
+// provider takes only one system message.
+func note(name, text string) agent.Message {
+	return agent.Message{Role: agent.RoleHuman, Name: name, Text: text, Hidden: true}
+}
+
+func refusal(text string) agent.Result { return agent.Result{Text: "Error: " + text, IsError: true} }
+
+// passesThrough reports whether err steers or cancels the run, and so is not to be handled.
+func passesThrough(ctx context.Context, err error) bool {
+	return ctx.Err() != nil || errors.Is(err, agent.ErrStop) || errors.Is(err, agent.ErrSuspended)
+}
+
+// askAside puts a question to a model outside the conversation. Nothing of it is streamed.
+func askAside(ctx context.Context, model agent.Model, instructions, material string) (string, error) {
+	reply, err := model.Generate(ctx, agent.Request{System: instructions, Messages: []agent.Message{agent.Human(material)}}, nil)
+	text := strings.TrimSpace(reply.Text)
+	if err == nil && text == "" {
+		err = errors.New("the model's reply is empty")
+	}
+	return text, err
+}
