@@ -1,0 +1,178 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/deerflow-wasm/deerflow/internal/memory"
+)
+
+// Agent is the sections that shape the agent, in DeerFlow's form.
+type Agent struct {
+	// Guardrails is nil unless they are enabled.
+	Guardrails    *Guardrails
+	Summarization Summarization
+	Title         struct {
+		Enabled   bool   `yaml:"enabled"`
+		MaxWords  count  `yaml:"max_words"`
+		MaxChars  count  `yaml:"max_chars"`
+		ModelName string `yaml:"model_name"`
+	}
+	Memory        Memory
+	LoopDetection struct {
+		Enabled           bool  `yaml:"enabled"`
+		WarnThreshold     count `yaml:"warn_threshold"`
+		HardLimit         count `yaml:"hard_limit"`
+		WindowSize        count `yaml:"window_size"`
+		ToolFreqWarn      count `yaml:"tool_freq_warn"`
+		ToolFreqHardLimit count `yaml:"tool_freq_hard_limit"`
+	}
+	Subagents struct {
+		MaxTotalPerRun count `yaml:"max_total_per_run"`
+	}
+	Uploads struct {
+		MaxFiles     count `yaml:"max_files"`
+		MaxFileSize  size  `yaml:"max_file_size"`
+		MaxTotalSize size  `yaml:"max_total_size"`
+	}
+	ToolSearch, TokenUsage struct {
+		Enabled bool `yaml:"enabled"`
+	}
+}
+
+// defaultAgent has the switches that are on unless turned off. A number that is
+// left at zero takes the default of the package that uses it.
+func defaultAgent() (a Agent) {
+	a.Title.Enabled = true
+	a.Memory = Memory{Config: memory.DefaultConfig(), FlushTimeout: duration(30 * time.Second)}
+	a.LoopDetection.Enabled = true
+	a.TokenUsage.Enabled = true
+	return a
+}
+
+// Guardrails limit the tools that may run.
+type Guardrails struct {
+	// Allowed, unless nil, lists the only tools that may run.
+	Allowed []string `yaml:"allowed_tools"`
+	Denied  []string `yaml:"denied_tools"`
+}
+
+var guardrailProviders = []string{"allowlist", "deerflow.guardrails.builtin:AllowlistProvider", "deerflow.guardrails:AllowlistProvider"}
+
+// guardrails refuses whatever it does not understand, since the tools would
+// otherwise run unguarded.
+func (l *loader) guardrails(section *node) error {
+	var switches struct {
+		Enabled    bool `yaml:"enabled"`
+		FailClosed bool `yaml:"fail_closed"` // a list can't fail, so either value holds
+	}
+	provider := section.get("provider")
+	section.get("passport")
+	if err := cmp.Or(l.env.bind(section, &switches), refuseUnknown(section)); err != nil {
+		return err
+	}
+	if !switches.Enabled {
+		if provider.kind != null && section.get("enabled").kind == null {
+			l.Warnings = append(l.Warnings, section.errorf("has no effect without enabled: true").Error())
+		}
+		return nil
+	}
+	var use string
+	if err := l.env.bind(provider.get("use"), &use); err != nil {
+		return err
+	}
+	if !slices.Contains(guardrailProviders, use) {
+		return provider.get("use").errorf("the guardrail provider %q is not supported, and tools would run unguarded; use %s", use, guardrailProviders[1])
+	}
+	l.Guardrails = &Guardrails{}
+	return cmp.Or(l.env.bind(provider.get("config"), l.Guardrails), refuseUnknown(provider))
+}
+
+// Summarization says when and how a long history is condensed.
+type Summarization struct {
+	Enabled   bool     `yaml:"enabled"`
+	ModelName string   `yaml:"model_name"`
+	Trigger   []Amount `yaml:"trigger"`
+	Keep      Amount   `yaml:"keep"`
+	Trim      count    `yaml:"trim_tokens_to_summarize"`
+	Prompt    string   `yaml:"summary_prompt"`
+}
+
+// Amount is a length of history.
+type Amount struct {
+	// Type is "tokens", "messages", or "fraction" of the model's context window.
+	Type  string  `yaml:"type"`
+	Value float64 `yaml:"value"`
+}
+
+// UnmarshalYAML checks the value against the type.
+func (a *Amount) UnmarshalYAML(decode func(any) error) error {
+	type plain Amount
+	if err := decode((*plain)(a)); err != nil {
+		return err
+	}
+	whole := (a.Type == "tokens" || a.Type == "messages") && a.Value >= 1 && a.Value == float64(int32(a.Value))
+	if whole || a.Type == "fraction" && a.Value > 0 && a.Value <= 1 {
+		return nil
+	}
+	return errors.New("expected type: tokens or messages with a whole value above zero, or type: fraction with a value up to 1")
+}
+
+func (l *loader) summarization(section *node) error {
+	s := &l.Summarization
+	if err := l.env.bind(section, s); err != nil || !s.Enabled {
+		return err
+	}
+	return l.modelName(section.get("model_name"), s.ModelName)
+}
+
+func (l *loader) title(section *node) error {
+	if err := l.env.bind(section, &l.Title); err != nil || !l.Title.Enabled {
+		return err
+	}
+	return l.modelName(section.get("model_name"), l.Title.ModelName)
+}
+
+// Memory says what the agent learns about its users.
+type Memory struct {
+	memory.Config `yaml:",inline"`
+	ModelName     string   `yaml:"model_name"`
+	FlushTimeout  duration `yaml:"shutdown_flush_timeout_seconds"`
+}
+
+// memory takes its limits from backend_config or, as in older files, from the section itself.
+func (l *loader) memory(section *node) error {
+	m := &l.Memory
+	if err := cmp.Or(l.env.bind(section, m), l.env.bind(section.get("backend_config"), &m.Config)); err != nil {
+		return err
+	}
+	// This is how DeerFlow turns memory off by its choice of backend.
+	if class := section.get("manager_class").text; class == "noop" {
+		m.Enabled = false
+	} else if class != "" && class != "deermem" {
+		l.Unsupported = append(l.Unsupported, "memory.manager_class")
+	}
+	if m.FactConfidenceThreshold < 0 || m.FactConfidenceThreshold > 1 || m.DebounceSeconds < 0 || m.MaxFacts < 1 || m.MaxInjectionTokens < 1 {
+		return section.errorf("expected fact_confidence_threshold from 0 to 1, debounce_seconds from 0, and max_facts and max_injection_tokens from 1")
+	}
+	if !m.Enabled {
+		return nil
+	}
+	return l.modelName(section.get("model_name"), m.ModelName)
+}
+
+func (l *loader) loopDetection(section *node) error { return l.env.bind(section, &l.LoopDetection) }
+
+func (l *loader) subagents(section *node) error { return l.env.bind(section, &l.Subagents) }
+
+func (l *loader) skills(section *node) error {
+	var path string
+	err := l.env.bind(section.get("path"), &path)
+	l.SkillsDir = l.resolve(cmp.Or(path, "skills"))
+	if at := section.get("container_path").text; at != "" && at != "/mnt/skills" {
+		l.Unsupported = append(l.Unsupported, "skills.container_path")
+	}
+	return err
+}

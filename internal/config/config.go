@@ -1,0 +1,120 @@
+// Package config reads config.yaml, whose keys are DeerFlow's.
+//
+// A file written for DeerFlow starts: what we lack is gathered in
+// Config.Unsupported, and its variables are left unexpanded. A protection that
+// we lack is an error instead. Errors give the file, the line and the fix, and
+// never a setting's secret.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/deerflow-wasm/deerflow/internal/auth"
+	"github.com/deerflow-wasm/deerflow/runtime"
+)
+
+const (
+	// DefaultFile is read, if it exists, when no file is named.
+	DefaultFile = "config.yaml"
+	// DefaultDataDir is the data folder when none is named.
+	DefaultDataDir = ".deer-flow"
+)
+
+// Config is a checked configuration, with defaults filled in and paths resolved.
+type Config struct {
+	// Dir is the absolute folder of the file, which its paths are relative to.
+	Dir string
+	// Models has the default model first, and may be empty.
+	Models []Model
+	// Plugins are the records to load.
+	Plugins []runtime.Source
+	// MemoryBudget is the bytes that all sandboxes together may use, or 0 for the default.
+	MemoryBudget int64
+	Auth         auth.Options
+	SkillsDir    string
+	Agent
+
+	// Unsupported names what the file has that has no effect.
+	Unsupported []string
+	// Warnings are about settings that are probably mistakes.
+	Warnings []string
+}
+
+type loader struct {
+	*Config
+	env environment
+}
+
+// Load reads a configuration file and the .env beside it. An empty path means
+// DefaultFile, which need not exist.
+func Load(path string) (*Config, error) {
+	root, env, err := open(path)
+	if err != nil {
+		return nil, err
+	}
+	return decode(root, env)
+}
+
+func decode(root *node, env environment) (*Config, error) {
+	dir, err := filepath.Abs(filepath.Dir(root.file))
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{Config: &Config{Dir: dir, Agent: defaultAgent()}, env: env}
+	root.get("config_version")
+	// Protections come first, and models before the sections that name one.
+	for _, section := range []struct {
+		key  string
+		read func(*node) error
+	}{
+		{"authorization", l.authorization},
+		{"guardrails", l.guardrails},
+		{"database", l.database},
+		{"checkpointer", l.checkpointer},
+		{"auth", l.auth},
+		{"sandbox", l.sandbox},
+		{"models", l.models},
+		{"plugins", l.plugins},
+		{"tools", l.tools},
+		{"tool_groups", func(*node) error { return nil }}, // a group exists by having a tool
+		{"skills", l.skills},
+		{"summarization", l.summarization},
+		{"title", l.title},
+		{"memory", l.memory},
+		{"loop_detection", l.loopDetection},
+		{"subagents", l.subagents},
+		{"uploads", func(n *node) error { return env.bind(n, &l.Uploads) }},
+		{"tool_search", func(n *node) error { return env.bind(n, &l.ToolSearch) }},
+		{"token_usage", func(n *node) error { return env.bind(n, &l.TokenUsage) }},
+	} {
+		n := root.get(section.key)
+		if n.kind == scalar {
+			return nil, n.errorf("expected a section, with its settings on indented lines below")
+		}
+		if err := section.read(n); err != nil {
+			return nil, err
+		}
+	}
+	if err := l.reportUnknown(root); err != nil {
+		return nil, err
+	}
+	return l.Config, nil
+}
+
+func open(path string) (*node, environment, error) {
+	file := cmp.Or(path, DefaultFile)
+	text, err := readText(file)
+	if err != nil && (path != "" || !errors.Is(err, fs.ErrNotExist)) {
+		return nil, environment{}, fmt.Errorf("configuration: %w", err)
+	}
+	root, err := parse(file, text)
+	if err != nil {
+		return nil, environment{}, err
+	}
+	env, err := readEnvironment(filepath.Dir(file))
+	return root, env, err
+}

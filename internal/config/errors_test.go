@@ -1,0 +1,114 @@
+package config
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestErrorsGiveTheLineAndTheFixButNoSecret(t *testing.T) {
+	const model = "models:\n  - name: m\n    use: openai\n    model: m\n    base_url: http://127.0.0.1:9\n"
+	const guarded = "guardrails:\n  enabled: true\n  provider:\n"
+	for _, test := range []struct{ text, want string }{
+		{model + "    api_key: $NOT_SET", ":6: models[0].api_key: the variable NOT_SET is not set; export it, or add it to"},
+		{model + "    api_key: ${NOT_SET}", ":6: models[0].api_key: a value that starts with $ must be just $NAME"},
+		{model + "    api_key: $hunter2!", "put any other such value in a variable"},
+		{model + "    api_key: *hunter2", ":6: models[0].api_key: no anchor"},
+		{model + "    api_key: \"hunter2\n", "not valid YAML"},
+		{model + "    max_tokens: hunter2", ":6: models[0].max_tokens: expected a whole number"},
+		{model + "    max_tokens: 1.5", "expected a whole number"},
+		{model + "    temperature: 0,7", "expected a number, such as 0.5"},
+		{model + "    timeout: -1", ":2: models[0]: model \"m\": timeout must be"},
+		{model + "    name: again", ":6: not valid YAML: mapping key \"name\" already defined"},
+		{model + model[len("models:\n"):], ":6: models[1]: another model is named"},
+		{"models:\n  - {name: m, use: 'some.module:Class', model: m}", ":2: models[0]: "},
+		{"models:\n  - {name: m, use: openai, modle: m}", "modle: unknown key; did you mean model?"},
+		{"title:\n\tenabled: true", ":2: not valid YAML"},
+		{"title: {model_name: absent}", "title.model_name: no model is named \"absent\""},
+		{"title: {enabled: maybe}", "expected true or false"},
+		{"guardrails: true", ":1: guardrails: expected a section"},
+		{"- a\n- b", ":1: expected lines of the form key: value"},
+		{"title: {}\n---\nguardrails: {}", "a second YAML document"},
+		{"title: !!python/object x", "tags are not supported"},
+		{"summarization:\n  trigger: {type: fraction, value: 80}", ":2: summarization.trigger: expected type:"},
+		{"sandbox: {use: docker}", "expected wasm, bubblewrap or host"},
+		{"sandbox: {memory_budget: 512}", "expected a size with a unit"},
+
+		{"database:\n  url: postgres://u:hunter2@db/x", ":2: database.url: PostgreSQL is not supported yet"},
+		{"database:\n  backend: postgres\n  postgres_url: $NOT_SET", ":2: database.backend: PostgreSQL is not supported yet"},
+		{"checkpointer: {type: postgres}", "PostgreSQL is not supported yet"},
+
+		{"authorization:\n  enabled: yes", ":2: authorization.enabled: authorization is not supported"},
+		{"authorisation: {enabled: true}", "did you mean authorization?"},
+		{"guardrail: {enabled: true}", "did you mean guardrails?"},
+		{"guardrails: {enable: true}", "did you mean enabled?"},
+		{"guardrails: {enabled: true}", "tools would run unguarded"},
+		{guarded + "    use: company.rules:Provider", ":4: guardrails.provider.use: the guardrail provider \"company.rules:Provider\" is not supported"},
+		{guarded + "    use: allowlist\n    config: {deny: [bash]}", "the keys here are allowed_tools, denied_tools"},
+
+		{"plugins:\n  - {use: 'acme_notes:install', required: true}", ":2: plugins[0].use: this required plugin is a Python package"},
+		{"plugins: [notes.zip]", "plugins[0]: expected a record"},
+		{"plugins: [{name: a}]", "add use:"},
+		{"plugins:\n  - use: a/notes\n  - use: b/notes.zip", ":3: plugins[1]: the plugin on line 2 is named \"notes\" too"},
+		{"plugins: [{use: a, ui: sandboxed}]", "expected isolated or trusted"},
+		{"plugins: [{use: a, limits: {memroy: 1MiB}}]", "plugins[0].limits.memroy: unknown key; did you mean memory?"},
+		{"plugins: [{use: a, limits: {memory: 128}}]", "expected a size from 64KiB to 4GiB"},
+		{"plugins: [{use: a, limits: {storage: '1,5GiB'}}]", "expected a size above zero"},
+		{"plugins: [{use: a, limits: {timeout: 0}}]", "expected a time above zero"},
+		{"plugins: [{use: a, limits: {concurrency: -1}}]", "expected a whole number above zero"},
+		{"plugins: [{use: a, grant: {secrets: {t: {value: hunter2}}}}]", "plugins[0].grant: secrets: t: hosts is empty"},
+		{"plugins: [{use: a, config: {n: .inf}}]", "config.n: expected a number"},
+	} {
+		_, err := Load(write(t, test.text, ""))
+		if got := fmt.Sprint(err); !strings.Contains(got, test.want) || !strings.Contains(got, DefaultFile+":") || strings.Contains(got, "hunter2") {
+			t.Errorf("%s\n got: %s\nwant: %s", test.text, got, test.want)
+		}
+	}
+}
+
+func TestABadDotenvIsLocatedWithoutBeingQuoted(t *testing.T) {
+	_, err := Load(write(t, "", "A=1\nbad line!\nKEY=hunter2\n"))
+	if got := fmt.Sprint(err); !strings.Contains(got, ".env:2: expected NAME=value") || strings.Contains(got, "hunter2") {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestOversizedFilesAreRefused(t *testing.T) {
+	// Each level names the one before it nine times.
+	bomb := func(first, level string) string {
+		text := "a0: &a0 " + first + "\n"
+		for i := range 30 {
+			text += fmt.Sprintf("a%d: &a%[1]d ", i+1) + strings.ReplaceAll(level, "X", fmt.Sprint("*a", i)) + "\n"
+		}
+		return text
+	}
+	for _, test := range []struct{ text, want string }{
+		{bomb("x", "[X, X, X, X, X, X, X, X, X]"), "aliases expand"},
+		{bomb("{k: v}", "{a: {<<: [X, X, X]}, b: {<<: X}, c: X}"), "aliases expand"},
+		{bomb(strings.Repeat("x", 500_000), "[X, X, X]"), "aliases expand"},
+		{"a: &a [*a]", "no anchor"},
+		{"a: " + strings.Repeat("[", 10_000), "nested more than 64"},
+		{"a:\n" + strings.Repeat("- ", 10_000) + "x", "nested more than 64"},
+		{strings.Repeat("- a\n", 21_000), "more than 20000 values"},
+		{strings.Repeat("#", 1<<20+1), "larger than 1 MiB"},
+	} {
+		if _, err := Load(write(t, test.text, "")); !strings.Contains(fmt.Sprint(err), test.want) {
+			t.Errorf("%.40q: got %v, want %s", test.text, err, test.want)
+		}
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	f.Add(fullFile(f))
+	f.Add("plugins: [&p {use: a, config: {k: [1, $V]}, limits: {memory: 1MiB}}, {<<: *p, name: b}]")
+	f.Fuzz(func(t *testing.T, text string) {
+		root, err := parse(filepath.Join("testdata", DefaultFile), text)
+		if err == nil && !strings.Contains(text, "script") { // a script is another file
+			_, err = decode(root, environment{dotenv: map[string]string{"V": "1", "MODEL_KEY": "k"}})
+		}
+		if err != nil && !strings.Contains(err.Error(), DefaultFile) {
+			t.Errorf("the error names no file: %v", err)
+		}
+	})
+}

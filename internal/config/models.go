@@ -1,0 +1,94 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/model"
+)
+
+// Model is a configured model, ready for use.
+type Model struct {
+	model.Config
+	// Client talks to the model.
+	Client agent.Model
+	// MaxRetries is how often a failed request is repeated, or nil for the default.
+	MaxRetries *int
+}
+
+// Model finds a model by name.
+func (c *Config) Model(name string) (Model, bool) {
+	i := slices.IndexFunc(c.Models, func(m Model) bool { return m.Name == name })
+	if i < 0 {
+		return Model{}, false
+	}
+	return c.Models[i], true
+}
+
+func (l *loader) models(section *node) error {
+	for _, record := range section.items() {
+		var m Model
+		retries := record.get("max_retries")
+		if err := cmp.Or(l.env.bind(record, &m.Config), l.env.bind(retries, &m.MaxRetries)); err != nil {
+			return err
+		}
+		m.Name = cmp.Or(m.Name, m.Config.Model)
+		if m.Name == "" {
+			return cmp.Or(misspelt(record), record.errorf("add name:, by which runs choose this model"))
+		}
+		if _, taken := l.Model(m.Name); taken {
+			return record.errorf("another model is named %q too; give each its own name", m.Name)
+		}
+		if m.MaxRetries != nil && *m.MaxRetries < 0 {
+			return retries.errorf("expected 0 or more")
+		}
+		if m.Script != "" {
+			m.Script = l.resolve(m.Script)
+		}
+		if err := l.addModel(m); err != nil {
+			return cmp.Or(misspelt(record), record.errorf("%w", err))
+		}
+	}
+	if len(l.Models) > 0 {
+		return nil
+	}
+	return l.modelFromEnvironment()
+}
+
+func (l *loader) modelFromEnvironment() error {
+	var c model.Config
+	switch get := l.env.get; {
+	case get("OPENAI_MODEL") != "" && get("OPENAI_API_KEY")+get("OPENAI_BASE_URL") != "":
+		c = model.Config{Use: "openai", Model: get("OPENAI_MODEL")}
+	case get("ANTHROPIC_MODEL") != "" && get("ANTHROPIC_API_KEY") != "":
+		c = model.Config{Use: "anthropic", Model: get("ANTHROPIC_MODEL")}
+	default:
+		return nil
+	}
+	c.Name = c.Model
+	if err := l.addModel(Model{Config: c}); err != nil {
+		return fmt.Errorf("the model from the %s_* variables: %w", strings.ToUpper(c.Use), err)
+	}
+	return nil
+}
+
+func (l *loader) addModel(m Model) (err error) {
+	m.Getenv = l.env.get
+	if m.Client, err = model.New(m.Config); err != nil {
+		return err
+	}
+	l.Models = append(l.Models, m)
+	l.Warnings = append(l.Warnings, m.Warnings()...)
+	return nil
+}
+
+// modelName checks a setting that names a model. Empty is allowed.
+func (l *loader) modelName(at *node, name string) error {
+	if _, ok := l.Model(name); name != "" && !ok {
+		return at.errorf("no model is named %q; use a name from models, or remove this key", name)
+	}
+	return nil
+}

@@ -1,0 +1,52 @@
+package config
+
+import (
+	"errors"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// size is a positive number of bytes, with or without a unit.
+type size int64
+
+func (s *size) UnmarshalText(text []byte) error {
+	bytes, err := humanize.ParseBytes(string(text))
+	// The library drops commas, and would read 1,5GiB as 15.
+	if err != nil || bytes == 0 || bytes > 1<<50 || strings.Contains(string(text), ",") {
+		return errors.New("expected a size above zero, such as 128MiB")
+	}
+	*s = size(bytes)
+	return nil
+}
+
+// duration is a positive time. A bare number is seconds, as everywhere in
+// DeerFlow's settings.
+type duration time.Duration
+
+func (d *duration) UnmarshalText(text []byte) error {
+	written := strings.ReplaceAll(string(text), " ", "")
+	if _, isNumber := parseNumber(written); isNumber {
+		written += "s"
+	}
+	parsed, err := time.ParseDuration(written)
+	if err != nil || parsed <= 0 {
+		return errors.New("expected a time above zero, such as 30s or 2m")
+	}
+	*d = duration(parsed)
+	return nil
+}
+
+// count is a whole number above zero.
+type count int
+
+func (c *count) UnmarshalText(text []byte) error {
+	number, ok := parseNumber(string(text))
+	if !ok || number < 1 || number > math.MaxInt32 || number != math.Trunc(number) {
+		return errors.New("expected a whole number above zero")
+	}
+	*c = count(number)
+	return nil
+}
