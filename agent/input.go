@@ -26,7 +26,7 @@ var (
 // any that was unfinished. With Resume it answers a suspended turn. With neither it
 // goes on from where the thread stopped.
 type Input struct {
-	// Principal is who the run acts for. Its UserID owns the thread.
+	// Principal is who the run acts for. Its UserID, "local" if empty, owns the thread.
 	Principal identity.Principal
 	// ThreadID and RunID are made up if empty.
 	ThreadID string

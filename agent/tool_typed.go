@@ -1,17 +1,15 @@
 package agent
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"maps"
-	"strings"
+	"reflect"
 	"sync"
 
-	infer "github.com/invopop/jsonschema"
-	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/invopop/jsonschema"
+
+	"github.com/deerflow-wasm/deerflow/internal/schema"
 )
 
 // NewTool returns a tool whose arguments are the struct Args. Its schema comes from the
@@ -26,51 +24,52 @@ import (
 // Arguments that don't fit are answered with an error, and run is not called. Unknown
 // and null arguments are ignored. Args must not refer to itself.
 func NewTool[Args any](name, description string, run func(ctx context.Context, call Call, args Args) (Result, error)) Tool {
-	reflector := infer.Reflector{Anonymous: true, DoNotReference: true, AllowAdditionalProperties: true}
-	inferred := reflector.Reflect(new(Args))
-	inferred.Version = ""
-	schema, _ := marshal(inferred) // New refuses a tool whose schema is not JSON
-	compiled := sync.OnceValues(func() (*jsonschema.Schema, error) { return compileSchema(schema) })
-	return Tool{Name: name, Description: description, Schema: schema, Run: func(ctx context.Context, call Call) (Result, error) {
-		validator, err := compiled()
+	s := schemaOf(reflect.TypeFor[Args]())
+	return Tool{Name: name, Description: description, Schema: s.text, Run: func(ctx context.Context, call Call) (Result, error) {
+		validator, err := s.compiled()
 		if err != nil {
 			return Result{}, err
 		}
 		var args Args
-		if err = validateArgs(validator, call.Args); err == nil {
-			err = json.Unmarshal(call.Args, &args)
+		given := withoutNulls(call.Args)
+		if err = validator.Validate(ctx, given); err == nil {
+			err = json.Unmarshal(given, &args)
 		}
 		if err != nil {
-			return Result{Text: fmt.Sprintf("Error: invalid arguments: %.500s", err), IsError: true}, nil
+			return Result{Text: "Error: invalid arguments: " + err.Error(), IsError: true}, nil
 		}
 		return run(ctx, call, args)
 	}}
 }
 
-func compileSchema(schema []byte) (*jsonschema.Schema, error) {
-	const url = "urn:tool"
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(schema))
-	if err != nil {
-		return nil, err
-	}
-	compiler := jsonschema.NewCompiler()
-	if err := compiler.AddResource(url, document); err != nil {
-		return nil, err
-	}
-	return compiler.Compile(url)
+type argsSchema struct {
+	text     json.RawMessage
+	compiled func() (*schema.Schema, error)
 }
 
-func validateArgs(schema *jsonschema.Schema, args []byte) error {
-	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(args))
-	if err != nil {
-		return err
+// argsSchemas is by reflect.Type. A server makes its tools anew for every run.
+var argsSchemas sync.Map
+
+func schemaOf(t reflect.Type) argsSchema {
+	if s, ok := argsSchemas.Load(t); ok {
+		return s.(argsSchema)
 	}
-	if object, ok := value.(map[string]any); ok {
-		maps.DeleteFunc(object, func(_ string, v any) bool { return v == nil })
+	reflector := jsonschema.Reflector{Anonymous: true, DoNotReference: true, AllowAdditionalProperties: true}
+	inferred := reflector.ReflectFromType(t)
+	inferred.Version = ""
+	text, _ := marshal(inferred) // New refuses a tool whose schema is not JSON
+	s := argsSchema{text, sync.OnceValues(func() (*schema.Schema, error) { return new(schema.Compiler).Compile(text) })}
+	argsSchemas.Store(t, s)
+	return s
+}
+
+// withoutNulls drops the nulls that many models send for the arguments they leave out.
+func withoutNulls(args json.RawMessage) json.RawMessage {
+	var members map[string]json.RawMessage
+	if json.Unmarshal(args, &members) != nil {
+		return args
 	}
-	if err := schema.Validate(value); err != nil {
-		_, faults, _ := strings.Cut(err.Error(), "\n") // the first line only names the schema
-		return errors.New(faults)
-	}
-	return nil
+	maps.DeleteFunc(members, func(_ string, value json.RawMessage) bool { return isNull(value) })
+	kept, _ := marshal(members) // what was decoded encodes
+	return kept
 }

@@ -73,6 +73,9 @@ type Memory struct {
 
 // New returns the memory kept in store. With a nil model nothing is learnt. Call Close.
 func New(store Store, model agent.Model, config Config, logger *slog.Logger) *Memory {
+	defaults := DefaultConfig()
+	config.MaxFacts = cmp.Or(config.MaxFacts, defaults.MaxFacts)
+	config.MaxInjectionTokens = cmp.Or(config.MaxInjectionTokens, defaults.MaxInjectionTokens)
 	m := &Memory{
 		store: store, model: model, config: config, logger: cmp.Or(logger, slog.Default()),
 		closing: make(chan struct{}), slots: make(chan struct{}, maxExtractions), nudges: map[Key]chan struct{}{},

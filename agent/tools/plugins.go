@@ -1,0 +1,86 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/runtime"
+)
+
+// PluginOptions configures [FromPlugins].
+type PluginOptions struct {
+	// DataDir holds the threads' files and SkillsDir the skills, for plugins with the files grant.
+	DataDir, SkillsDir string
+	// Ordinary are the agent's other tools. A plugin's tool with the name of one is left out.
+	Ordinary []agent.Tool
+	// Logger defaults to slog.Default.
+	Logger *slog.Logger
+}
+
+// FromPlugins returns the tools of the enabled plugins, under their ext_ names. Two
+// with the same name are an error, so that neither can stand in for the other.
+func FromPlugins(registry *runtime.Registry, o PluginOptions) ([]agent.Tool, error) {
+	var tools []agent.Tool
+	owners := map[string]string{}
+	for _, plugin := range registry.Plugins() {
+		c := plugin.Contribution()
+		if !c.Enabled {
+			continue
+		}
+		for _, tool := range c.Tools {
+			owner := c.Namespace + "/" + tool.Name
+			if other, taken := owners[tool.ModelName]; taken {
+				return nil, fmt.Errorf("the plugin tools %s and %s are both named %s: rename one, or disable its plugin", other, owner, tool.ModelName)
+			}
+			owners[tool.ModelName] = owner
+			if slices.ContainsFunc(o.Ordinary, func(t agent.Tool) bool { return t.Name == tool.ModelName }) {
+				cmp.Or(o.Logger, slog.Default()).Warn("plugin tool skipped, as another tool has its name", "tool", owner, "name", tool.ModelName)
+				continue
+			}
+			tools = append(tools, agent.Tool{
+				Name: tool.ModelName, Description: tool.Description, Schema: tool.InputSchema, Group: tool.Group,
+				Run: o.caller(registry, c.Namespace, tool.Name),
+			})
+		}
+	}
+	return tools, nil
+}
+
+func (o PluginOptions) caller(registry *runtime.Registry, namespace, name string) agent.ToolFunc {
+	return func(ctx context.Context, call agent.Call) (agent.Result, error) {
+		folders := hostfuncs.Folders{Skills: o.SkillsDir}
+		if o.DataDir != "" {
+			folders.UserData = filesOf(o.DataDir, call).HostDir()
+		}
+		output, err := registry.Call(ctx, runtime.Call{
+			Kind: runtime.Tool, Namespace: namespace, Name: name, Input: call.Args,
+			Principal: call.Run.Principal(), ThreadID: call.Run.Thread().ThreadID, Folders: folders,
+		})
+		switch {
+		case err == nil:
+			return agent.Result{Text: string(output)}, nil
+		case ctx.Err() != nil:
+			return agent.Result{}, ctx.Err()
+		}
+		return agent.Result{Text: genericText(err), IsError: true}, nil
+	}
+}
+
+// genericText is all that a model learns of a failure. The cause is in the registry's log.
+func genericText(err error) string {
+	switch {
+	case errors.Is(err, runtime.ErrDisabled):
+		return "Plugin disabled by administrator."
+	case errors.Is(err, runtime.ErrInputTooLarge), errors.Is(err, runtime.ErrNotObject), errors.Is(err, runtime.ErrSchema):
+		return "Invalid plugin tool input."
+	case errors.Is(err, runtime.ErrResultTooLarge):
+		return "Plugin result exceeds 64 KiB."
+	}
+	return "Plugin tool unavailable or input rejected."
+}
