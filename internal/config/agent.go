@@ -57,6 +57,8 @@ type Guardrails struct {
 	// Allowed, unless nil, lists the only tools that may run.
 	Allowed []string `yaml:"allowed_tools"`
 	Denied  []string `yaml:"denied_tools"`
+	// Approval lists the tools that run only after a person has said yes to the call.
+	Approval []string `yaml:"approval_tools"`
 }
 
 var guardrailProviders = []string{"allowlist", "deerflow.guardrails.builtin:AllowlistProvider", "deerflow.guardrails:AllowlistProvider"}

@@ -45,7 +45,7 @@ func TestErrorsGiveTheLineAndTheFixButNoSecret(t *testing.T) {
 		{"guardrails: {enable: true}", "did you mean enabled?"},
 		{"guardrails: {enabled: true}", "tools would run unguarded"},
 		{guarded + "    use: company.rules:Provider", ":4: guardrails.provider.use: the guardrail provider \"company.rules:Provider\" is not supported"},
-		{guarded + "    use: allowlist\n    config: {deny: [bash]}", "the keys here are allowed_tools, denied_tools"},
+		{guarded + "    use: allowlist\n    config: {deny: [bash]}", "the keys here are allowed_tools, approval_tools, denied_tools"},
 
 		{"plugins:\n  - {use: 'acme_notes:install', required: true}", ":2: plugins[0].use: this required plugin is a Python package"},
 		{"plugins: [notes.zip]", "plugins[0]: expected a record"},

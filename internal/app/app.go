@@ -1,0 +1,176 @@
+// Package app wires the parts together: configuration, store, plugins, models,
+// skills, memory and thread files. The embedded client and the command line are
+// both faces of one App.
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/auth"
+	"github.com/deerflow-wasm/deerflow/internal/config"
+	"github.com/deerflow-wasm/deerflow/internal/extensions"
+	"github.com/deerflow-wasm/deerflow/internal/memory"
+	"github.com/deerflow-wasm/deerflow/internal/skills"
+	"github.com/deerflow-wasm/deerflow/internal/store"
+	"github.com/deerflow-wasm/deerflow/runtime"
+)
+
+// Options are what the configuration file can't say. The zero value is usable.
+type Options struct {
+	// ConfigPath defaults to config.DefaultFile, if that exists.
+	ConfigPath string
+	// DataDir defaults to config.DefaultDataDir.
+	DataDir string
+	Logger  *slog.Logger
+	// Plugins are loaded after the configuration's.
+	Plugins []runtime.Source
+
+	// Checkpointer keeps the threads in place of the store. With NoThreads nothing does.
+	Checkpointer agent.Checkpointer
+	NoThreads    bool
+	// Model goes ahead of the configuration's.
+	Model *config.Model
+	Tools []agent.Tool
+	// Middleware goes just before clarification; Before and After, next to the built-in of each name.
+	Middleware    []agent.Middleware
+	Before, After map[string][]agent.Middleware
+}
+
+// App is an open deployment. It is safe for concurrent use.
+type App struct {
+	Config     *config.Config
+	Store      *store.Store
+	Accounts   *auth.Accounts
+	Registry   *runtime.Registry
+	Extensions *extensions.File
+	Skills     *skills.Library
+	Memory     *memory.Memory
+	// Threads is nil with Options.NoThreads.
+	Threads *agent.Threads
+
+	options   Options // with defaults, and DataDir absolute
+	agentsDir string
+	agents    agentCache
+	turns     turns
+	serving   serving
+	close     func() error
+}
+
+// Open reads the configuration, takes the data folder and loads the plugins. If
+// another process has the folder, the error wraps store.ErrLocked.
+func Open(ctx context.Context, options Options) (_ *App, err error) {
+	options.Logger = cmp.Or(options.Logger, slog.Default())
+	dataDir := cmp.Or(options.DataDir, config.DefaultDataDir)
+	if options.DataDir, err = filepath.Abs(dataDir); err != nil {
+		return nil, err
+	}
+	a := &App{options: options}
+	if err := a.configure(); err != nil {
+		return nil, err
+	}
+	if a.Store, err = store.Open(dataDir); err != nil {
+		return nil, err
+	}
+	a.Registry, err = runtime.New(runtime.Options{
+		CacheDir: filepath.Join(options.DataDir, "cache"), Storage: a.Store.PluginStorage(),
+		Logger: options.Logger, MemoryBudget: a.Config.MemoryBudget,
+	})
+	if err != nil {
+		return nil, errors.Join(err, a.Store.Close())
+	}
+	a.Accounts = auth.New(a.Store, a.Config.Auth)
+	a.Memory = memory.New(a.Store, a.sideModel(a.Config.Memory.ModelName), a.Config.Memory.Config, options.Logger)
+	if !options.NoThreads {
+		a.Threads = agent.NewThreads(cmp.Or(options.Checkpointer, a.Store.Checkpointer()))
+	}
+	a.turns.open()
+	a.close = sync.OnceValue(a.shutDown)
+
+	a.warn()
+	if err = a.checkAdditions(); err == nil {
+		_, err = a.Reload(ctx, options.Plugins)
+	}
+	if err != nil {
+		return nil, errors.Join(err, a.Close())
+	}
+	return a, nil
+}
+
+// configure does all that needs no data folder.
+func (a *App) configure() (err error) {
+	if a.Config, err = config.Load(a.options.ConfigPath); err != nil {
+		return err
+	}
+	if own := a.options.Model; own != nil {
+		others := slices.DeleteFunc(a.Config.Models, func(m config.Model) bool { return m.Name == own.Name })
+		a.Config.Models = slices.Insert(others, 0, *own)
+	}
+	a.Extensions = extensions.Open(filepath.Join(a.Config.Dir, extensions.FileName))
+	a.Skills = skills.New(a.Config.SkillsDir, a.Extensions, a.options.Logger)
+	a.agentsDir = filepath.Join(a.Config.Dir, "agents")
+	if info, err := os.Stat(a.agentsDir); err != nil || !info.IsDir() {
+		a.agentsDir = filepath.Join(a.options.DataDir, "agents")
+	}
+
+	servers, err := a.Extensions.Servers()
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		if *servers[name].Enabled {
+			a.Config.Unsupported = append(a.Config.Unsupported, "MCP server "+name)
+		}
+	}
+	return err
+}
+
+func (a *App) warn() {
+	for _, warning := range a.Config.Warnings {
+		a.options.Logger.Warn(warning)
+	}
+	if len(a.Config.Unsupported) > 0 {
+		a.options.Logger.Warn("these parts of the configuration are not supported, and have no effect",
+			"ignored", strings.Join(a.Config.Unsupported, ", "))
+	}
+}
+
+// Reload reads the configuration's plugins, and then extra, from their files
+// again. See runtime.Registry.Load for the results.
+func (a *App) Reload(ctx context.Context, extra []runtime.Source) ([]*runtime.LoadError, error) {
+	defer a.agents.clear()
+	return a.Registry.Load(ctx, slices.Concat(a.Config.Plugins, extra))
+}
+
+// Close ends all that is under way and releases the data folder. It may be called again.
+func (a *App) Close() error { return a.close() }
+
+// shutDown closes each part after those that use it.
+func (a *App) shutDown() error {
+	a.Drain(context.Background())
+	flush, cancel := context.WithTimeout(context.Background(), time.Duration(a.Config.Memory.FlushTimeout))
+	defer cancel()
+	a.Memory.Close(flush)
+	return errors.Join(a.Registry.Close(), a.Store.Close())
+}
+
+type sharedKey struct{}
+
+// Share makes deerflow.New return a client of a, and open nothing. That is how
+// the command line chats through a server's App, which no public signature may name.
+func Share(ctx context.Context, a *App) context.Context {
+	return context.WithValue(ctx, sharedKey{}, a)
+}
+
+// Shared returns the App that Share put in ctx.
+func Shared(ctx context.Context) (*App, bool) {
+	a, ok := ctx.Value(sharedKey{}).(*App)
+	return a, ok
+}

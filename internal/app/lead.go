@@ -1,0 +1,162 @@
+package app
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/tools"
+	"github.com/deerflow-wasm/deerflow/internal/config"
+	"github.com/deerflow-wasm/deerflow/internal/prompt"
+	"github.com/deerflow-wasm/deerflow/internal/skills"
+)
+
+// AgentOptions are a run's choices. The zero value is the lead agent on the
+// default model, with every switch off.
+type AgentOptions struct {
+	// Name picks a named agent. Model outranks that agent's own.
+	Name, Model string
+	// Thinking and Effort count only on a model that supports them.
+	Thinking  bool
+	Effort    string
+	PlanMode  bool
+	Subagents bool
+	// MaxConcurrentSubagents defaults to 3.
+	MaxConcurrentSubagents int
+	// Skills, unless nil, are the only ones that the agent may have.
+	Skills []string
+}
+
+// recipe is all that an agent is made from and that can differ between runs.
+type recipe struct {
+	AgentOptions
+	Named     prompt.Agent
+	Available []skills.Skill
+	model     config.Model
+}
+
+// Agent returns the agent for a run. No error names a host path.
+func (a *App) Agent(options AgentOptions) (*agent.Agent, error) {
+	r, err := a.recipe(options)
+	if err != nil {
+		return nil, err
+	}
+	return a.agents.get(r.key(), func() (*agent.Agent, error) {
+		config, err := a.assemble(r)
+		if err != nil {
+			return nil, err
+		}
+		return agent.New(config)
+	})
+}
+
+// AgentConfig returns what Agent would pass to agent.New.
+func (a *App) AgentConfig(options AgentOptions) (agent.Config, error) {
+	r, err := a.recipe(options)
+	if err != nil {
+		return agent.Config{}, err
+	}
+	return a.assemble(r)
+}
+
+// ModelFor returns the model that a run would use.
+func (a *App) ModelFor(options AgentOptions) (config.Model, error) {
+	r, err := a.recipe(options)
+	return r.model, err
+}
+
+// recipe reads the named agent and the skills each time, so an edit counts from the next run.
+func (a *App) recipe(options AgentOptions) (r recipe, err error) {
+	if r.Named, err = prompt.LoadAgent(a.agentsDir, options.Name); err != nil {
+		return r, NotExist(err, prompt.ErrNoAgent)
+	}
+	if r.model, err = a.Model(cmp.Or(options.Model, r.Named.Model)); err != nil {
+		return r, err
+	}
+	if r.Available, err = a.Skills.Available(r.Named.Skills, options.Skills); err != nil {
+		a.options.Logger.Error("reading the skills", "error", err)
+		return r, errors.New("the skills or their switches could not be read; the log has the cause")
+	}
+	r.AgentOptions = AgentOptions{
+		Model: r.model.Name, Thinking: options.Thinking && r.model.SupportsThinking, PlanMode: options.PlanMode,
+		Subagents: options.Subagents, MaxConcurrentSubagents: min(max(cmp.Or(options.MaxConcurrentSubagents, 3), 1), 4),
+	}
+	if r.model.SupportsReasoningEffort {
+		r.Effort = options.Effort
+	}
+	return r, nil
+}
+
+func (r recipe) key() [sha256.Size]byte {
+	return sha256.Sum256(fmt.Appendf(nil, "%#v %#v %#v", r.AgentOptions, r.Named, r.Available))
+}
+
+func (a *App) assemble(r recipe) (agent.Config, error) {
+	chain, err := a.chain(r)
+	if err != nil {
+		return agent.Config{}, err
+	}
+	own := slices.Clone(a.options.Tools)
+	if !r.Subagents {
+		own = slices.DeleteFunc(own, func(t agent.Tool) bool { return t.Name == "task" })
+	}
+	ordinary := slices.Clone(own)
+	for _, m := range chain {
+		ordinary = append(ordinary, m.Tools...)
+	}
+	fromPlugins, err := tools.FromPlugins(a.Registry, tools.PluginOptions{
+		DataDir: a.options.DataDir, SkillsDir: a.Config.SkillsDir, Ordinary: ordinary, Logger: a.options.Logger,
+	})
+	if err != nil {
+		return agent.Config{}, err
+	}
+	given := r.Named.Tools(slices.Concat(own, fromPlugins))
+	return agent.Config{
+		Model: r.model.Client, Thinking: r.Thinking, Effort: r.Effort,
+		Instructions: prompt.Lead(prompt.Options{
+			Agent: r.Named, Skills: r.Available, Tools: given, MaxConcurrentSubagents: r.MaxConcurrentSubagents,
+		}),
+		Tools: given, Middleware: chain, Threads: a.Threads, Logger: a.options.Logger,
+	}, nil
+}
+
+// checkAdditions finds faults in the program's own tools and middleware at
+// start-up, by making an agent with every switch on. It is never run.
+func (a *App) checkAdditions() error {
+	r := recipe{AgentOptions: AgentOptions{PlanMode: true, Subagents: true}}
+	r.model.Client, r.model.SupportsVision = struct{ agent.Model }{}, true
+	config, err := a.assemble(r)
+	if err == nil {
+		_, err = agent.New(config)
+	}
+	return err
+}
+
+// Model finds a model by its name, or for "" the default.
+func (a *App) Model(name string) (config.Model, error) {
+	if len(a.Config.Models) == 0 {
+		return config.Model{}, missing{ErrNoModel}
+	}
+	if m, ok := a.Config.Model(cmp.Or(name, a.Config.Models[0].Name)); ok {
+		return m, nil
+	}
+	var names []string
+	for _, m := range a.Config.Models {
+		names = append(names, m.Name)
+	}
+	return config.Model{}, missing{fmt.Errorf("no model is named %.80q; the models are %s", name, strings.Join(names, ", "))}
+}
+
+// sideModel is a model for work beside the conversation, or nil. A scripted
+// model does none: it would answer with its script.
+func (a *App) sideModel(name string) agent.Model {
+	m, err := a.Model(name)
+	if err != nil || m.Use == "scripted" {
+		return nil
+	}
+	return m.Client
+}

@@ -1,0 +1,149 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"regexp"
+	"sync"
+	"time"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
+)
+
+// turns are the runs that did not come through the gateway.
+type turns struct {
+	mu      sync.Mutex // orders the start of a turn with cancel
+	closing context.Context
+	stop    context.CancelFunc
+	active  sync.WaitGroup
+}
+
+func (t *turns) open() { t.closing, t.stop = context.WithCancel(context.Background()) }
+
+func (t *turns) cancel() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.stop()
+}
+
+// start runs turn in the background, unless the App is closing.
+func (t *turns) start(turn func()) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.closing.Err() != nil {
+		return false
+	}
+	t.active.Go(turn)
+	return true
+}
+
+// Stream is agent.Agent.Stream on the lead agent, ended by Close. A cancelled
+// run waits for no reader, so Close may be called from inside the loop.
+func (a *App) Stream(ctx context.Context, options AgentOptions, in agent.Input) iter.Seq2[agent.Event, error] {
+	return func(yield func(agent.Event, error) bool) {
+		ctx, cancel := context.WithCancelCause(ctx)
+		defer cancel(nil)
+		defer context.AfterFunc(a.turns.closing, func() { cancel(ErrClosed) })()
+		events := make(chan agent.Event)
+		var err error
+		if !a.turns.start(func() {
+			defer close(events)
+			err = a.run(ctx, options, in, events)
+		}) {
+			yield(agent.Event{}, ErrClosed)
+			return
+		}
+		defer func() {
+			cancel(nil)
+			for range events {
+			}
+		}()
+		for event := range events {
+			if !yield(event, nil) {
+				return
+			}
+		}
+		if err != nil {
+			yield(agent.Event{}, err)
+		}
+	}
+}
+
+func (a *App) run(ctx context.Context, options AgentOptions, in agent.Input, events chan<- agent.Event) error {
+	key := agent.ThreadKey{UserID: in.Principal.UserID, ThreadID: in.ThreadID}
+	if err := checkKey(key); err != nil {
+		return err
+	}
+	lead, err := a.Agent(options)
+	if err != nil {
+		return err
+	}
+	var stored *agent.Checkpoint
+	_, err = lead.Run(ctx, in, func(event agent.Event) {
+		stored = cmp.Or(event.Checkpoint, stored)
+		select {
+		case events <- event:
+		case <-ctx.Done():
+		}
+	})
+	if ctx.Err() != nil {
+		if err = ctx.Err(); errors.Is(context.Cause(ctx), ErrClosed) {
+			err = ErrClosed
+		}
+	}
+	if stored != nil && a.Threads != nil && a.options.Checkpointer == nil {
+		err = cmp.Or(err, a.list(context.WithoutCancel(ctx), key, stored))
+	}
+	return err
+}
+
+// list shows a thread to the HTTP API, which lists only those with a record.
+func (a *App) list(ctx context.Context, key agent.ThreadKey, last *agent.Checkpoint) error {
+	now := time.Now().UTC()
+	refresh := func(t *record.Thread) error {
+		t.Title, t.UpdatedAt, t.Status = last.State.Title, now, record.ThreadIdle
+		if len(last.Interrupts) > 0 {
+			t.Status = record.ThreadInterrupted
+		}
+		return nil
+	}
+	err := a.Store.ChangeThread(ctx, key.UserID, key.ThreadID, refresh)
+	if !errors.Is(err, record.ErrNotFound) {
+		return err
+	}
+	thread := record.Thread{UserID: key.UserID, ID: key.ThreadID, Metadata: record.Metadata{}, CreatedAt: now}
+	_ = refresh(&thread)
+	if err := a.Store.AddThread(ctx, thread); !errors.Is(err, record.ErrExists) {
+		return err
+	}
+	return nil
+}
+
+var threadID = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+
+// checkKey holds embedded callers to the IDs that the HTTP API can name.
+func checkKey(key agent.ThreadKey) error {
+	if key.UserID == "" {
+		return fmt.Errorf("%w: the user ID is empty", agent.ErrInvalidInput)
+	}
+	if !threadID.MatchString(key.ThreadID) {
+		return fmt.Errorf(`%w: a thread ID is 1 to 64 letters, digits, "_" or "-", not %.80q`, agent.ErrInvalidInput, key.ThreadID)
+	}
+	return nil
+}
+
+// Files returns a thread's files.
+func (a *App) Files(key agent.ThreadKey) (threadfiles.Thread, error) {
+	return threadfiles.Of(a.options.DataDir, key.UserID, key.ThreadID), checkKey(key)
+}
+
+// UploadLimits bound one batch of uploads.
+func (a *App) UploadLimits() threadfiles.Limits {
+	u := a.Config.Uploads
+	return threadfiles.Limits{MaxFiles: int(u.MaxFiles), MaxFileSize: int64(u.MaxFileSize), MaxTotalSize: int64(u.MaxTotalSize)}
+}
