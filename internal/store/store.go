@@ -16,6 +16,9 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/keylock"
 )
 
 const (
@@ -36,8 +39,9 @@ var (
 
 // Store is an open database. It is safe for concurrent use.
 type Store struct {
-	db     *bolt.DB
-	writes writeQueue
+	db          *bolt.DB
+	writes      writeQueue
+	pluginLocks keylock.Locks[hostfuncs.Scope]
 }
 
 // Open opens the database in dir, creating both if need be. It does not wait

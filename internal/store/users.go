@@ -81,7 +81,7 @@ func (s *Store) SetPassword(ctx context.Context, userID string, p record.Passwor
 	})
 }
 
-// RemoveUser deletes an account, with its sessions and tokens.
+// RemoveUser deletes an account, with its sessions, tokens and plugin data.
 func (s *Store) RemoveUser(ctx context.Context, userID string) error {
 	return s.update(ctx, func(tx *bolt.Tx) error {
 		id := key(userID)
@@ -92,6 +92,7 @@ func (s *Store) RemoveUser(ctx context.Context, userID string) error {
 		return errors.Join(
 			users.remove(tx, id), passwords.remove(tx, id), admins.remove(tx, id), emails.remove(tx, key(u.Email)),
 			removeTokens(tx, userID, func(record.Token) bool { return true }),
+			removePluginData(tx, userID),
 		)
 	})
 }
