@@ -71,13 +71,10 @@ func anthropicParams(m *remote, req agent.Request) anthropic.MessageNewParams {
 		params.Tools = append(params.Tools, anthropic.ToolUnionParam{OfTool: definition})
 	}
 	switch req.ToolChoice {
-	case agent.ToolChoiceAuto:
 	case agent.ToolChoiceAny:
 		params.ToolChoice.OfAny = &anthropic.ToolChoiceAnyParam{}
 	case agent.ToolChoiceNone:
 		params.ToolChoice.OfNone = new(anthropic.NewToolChoiceNoneParam())
-	default:
-		params.ToolChoice = anthropic.ToolChoiceParamOfTool(string(req.ToolChoice))
 	}
 	return params
 }

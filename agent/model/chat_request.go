@@ -106,13 +106,10 @@ func (c *chat) body(req agent.Request) object {
 		body["tools"] = tools
 	}
 	switch req.ToolChoice {
-	case agent.ToolChoiceAuto:
 	case agent.ToolChoiceAny:
 		body["tool_choice"] = "required"
 	case agent.ToolChoiceNone:
 		body["tool_choice"] = "none"
-	default:
-		body["tool_choice"] = object{"type": "function", "function": object{"name": req.ToolChoice}}
 	}
 	return body
 }

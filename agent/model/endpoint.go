@@ -75,6 +75,10 @@ func (e *endpoint) guard(req *http.Request, next func(*http.Request) (*http.Resp
 	for name, value := range e.headers {
 		req.Header.Set(name, value)
 	}
+	// llama.cpp closes a connection after a stream without saying so, and a quick
+	// next step finds it dead. An empty entry, which is not sent, lets net/http
+	// move to a new connection when a reused one gives no byte of a response.
+	req.Header["X-Idempotency-Key"] = nil
 	ctx, cancel := context.WithCancelCause(req.Context())
 	timer := time.AfterFunc(e.timeout, func() { cancel(e.silent) })
 	res, err := next(req.WithContext(ctx))

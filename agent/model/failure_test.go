@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -164,5 +165,18 @@ func TestDroppedConnectionHasNoStatusAndNoPassword(t *testing.T) {
 		if got.Status != 0 || got.Code != "" || got.Err == nil || strings.Contains(fmt.Sprint(got, got.Err), "hunter22") {
 			t.Errorf("%s: %+v", use, *got)
 		}
+	}
+}
+
+func TestConnectionThatDiedWhileIdleIsNoFailure(t *testing.T) {
+	var used sync.Map
+	m := serve(t, "use: openai", func(w http.ResponseWriter, r *http.Request) {
+		if _, again := used.LoadOrStore(r.RemoteAddr, true); again {
+			panic(http.ErrAbortHandler)
+		}
+		writeEvents(w, delta(`"content":"Hi."`), stop)
+	})
+	for range 3 {
+		generate(t, m, ask("Hi."))
 	}
 }

@@ -74,8 +74,8 @@ type exchange func(ctx context.Context, req agent.Request, d *draft) error
 
 func (m *remote) Generate(ctx context.Context, req agent.Request, stream func(agent.Delta)) (agent.Message, error) {
 	req.Messages = sendable(req.Messages, m.config.SupportsVision)
-	if len(req.Tools) == 0 {
-		req.ToolChoice = agent.ToolChoiceAuto
+	if err := narrowTools(&req); err != nil {
+		return agent.Message{}, err
 	}
 	d := &draft{stream: stream, model: m.config.Model}
 	if err := m.exchange(ctx, req, d); err != nil {
@@ -91,8 +91,7 @@ func (m *remote) Generate(ctx context.Context, req agent.Request, stream func(ag
 // to call a tool at once.
 func (m *remote) settings(req agent.Request) settings {
 	s := m.plain
-	forced := req.ToolChoice != agent.ToolChoiceAuto && req.ToolChoice != agent.ToolChoiceNone
-	if req.Thinking && m.config.SupportsThinking && !forced {
+	if req.Thinking && m.config.SupportsThinking && req.ToolChoice != agent.ToolChoiceAny {
 		s = m.thinking
 	}
 	if req.Effort != "" && m.config.SupportsReasoningEffort {

@@ -223,7 +223,7 @@ func TestForcedToolCallTurnsThinkingOff(t *testing.T) {
 		req := ask("Go.")
 		req.Tools, req.ToolChoice, req.Thinking = []agent.Tool{{Name: "other"}, add}, "add", true
 		generate(t, open(t, thinkingConfig(t, s)), req)
-		if got := lastRequest(s); got.ForcedTool != "add" || got.Thinking {
+		if got := lastRequest(s); !got.Forced || !slices.Equal(got.Tools, []string{"add"}) || got.Thinking {
 			t.Errorf("request = %s", got.Body)
 		}
 	})

@@ -53,13 +53,10 @@ func responsesBody(m *remote, req agent.Request) object {
 		body["tools"] = tools
 	}
 	switch req.ToolChoice {
-	case agent.ToolChoiceAuto:
 	case agent.ToolChoiceAny:
 		body["tool_choice"] = "required"
 	case agent.ToolChoiceNone:
 		body["tool_choice"] = "none"
-	default:
-		body["tool_choice"] = object{"type": "function", "name": req.ToolChoice}
 	}
 	return body
 }

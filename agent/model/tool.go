@@ -5,8 +5,30 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/deerflow-wasm/deerflow/agent"
 )
+
+// narrowTools forces a named tool by offering no other, because llama.cpp
+// silently ignores a name in tool_choice.
+func narrowTools(req *agent.Request) error {
+	switch req.ToolChoice {
+	case agent.ToolChoiceAuto, agent.ToolChoiceAny, agent.ToolChoiceNone:
+		if len(req.Tools) == 0 {
+			req.ToolChoice = agent.ToolChoiceAuto
+		}
+		return nil
+	}
+	i := slices.IndexFunc(req.Tools, func(tool agent.Tool) bool { return tool.Name == string(req.ToolChoice) })
+	if i < 0 {
+		return fmt.Errorf("the tool choice %q is not among the request's tools", req.ToolChoice)
+	}
+	req.Tools, req.ToolChoice = req.Tools[i:i+1], agent.ToolChoiceAny
+	return nil
+}
 
 // objectSchema spells out "type" and "properties", without which providers
 // refuse the schema of a tool that has no arguments.

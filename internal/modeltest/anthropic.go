@@ -44,7 +44,7 @@ func parseAnthropic(r *Request) error {
 	if err := decoder.Decode(&body); err != nil {
 		return err
 	}
-	r.Model, r.ForcedTool = body.Model, body.ToolChoice.Name
+	r.Model, r.Forced = body.Model, body.ToolChoice.Type == "any" || body.ToolChoice.Type == "tool"
 	r.Thinking = body.Thinking.Type == "enabled" || body.Thinking.Type == "adaptive"
 	budget := body.Thinking.BudgetTokens
 	switch {
@@ -58,7 +58,7 @@ func parseAnthropic(r *Request) error {
 		return errors.New("thinking.budget_tokens must be at least 1024 and less than max_tokens")
 	case body.Thinking.Type != "enabled" && budget != 0:
 		return errors.New("thinking.budget_tokens is only permitted with type enabled")
-	case r.Thinking && r.ForcedTool != "":
+	case r.Thinking && r.Forced:
 		return errors.New("thinking may not be enabled when tool_choice forces tool use")
 	case bytes.Count(r.Body, []byte(`"cache_control":`)) > 4:
 		return errors.New("at most 4 blocks may have cache_control")

@@ -18,7 +18,7 @@ type chatRequest struct {
 			Parameters json.RawMessage
 		}
 	}
-	ToolChoice         json.RawMessage `json:"tool_choice"`
+	ToolChoice         string `json:"tool_choice"` // llama.cpp has no other form
 	Thinking           struct{ Type string }
 	EnableThinking     bool `json:"enable_thinking"`
 	ChatTemplateKwargs struct {
@@ -53,7 +53,7 @@ func (p Protocol) parseChat(r *Request) error {
 	}
 	r.Model = body.Model
 	r.Thinking = body.Thinking.Type == "enabled" || body.EnableThinking || body.ChatTemplateKwargs.EnableThinking
-	if len(body.Tools) == 0 && (body.Tools != nil || body.ToolChoice != nil) {
+	if len(body.Tools) == 0 && (body.Tools != nil || body.ToolChoice != "") {
 		return errors.New("tools must not be empty, and tool_choice needs it")
 	}
 	for _, tool := range body.Tools {
@@ -64,10 +64,7 @@ func (p Protocol) parseChat(r *Request) error {
 			return err
 		}
 	}
-	var choice struct{ Function struct{ Name string } }
-	if json.Unmarshal(body.ToolChoice, &choice) == nil {
-		r.ForcedTool = choice.Function.Name
-	}
+	r.Forced = body.ToolChoice == "required"
 	for i, in := range body.Messages {
 		m, err := in.read()
 		if err == nil {

@@ -19,9 +19,9 @@ type Request struct {
 	Messages []Message
 	// Tools are the names of the tools offered.
 	Tools []string
-	// ForcedTool is the tool that the reply must call, if any.
-	ForcedTool string
-	Thinking   bool
+	// Forced says that the reply must call one of the tools.
+	Forced   bool
+	Thinking bool
 
 	Header http.Header
 	Body   []byte
@@ -56,8 +56,8 @@ func (r Request) check() error {
 	if r.Last().Role == "assistant" && len(r.Last().Calls) == 0 {
 		return errors.New("the conversation must not end with an assistant message")
 	}
-	if r.ForcedTool != "" && !slices.Contains(r.Tools, r.ForcedTool) {
-		return fmt.Errorf("tool_choice names %q, which is not among the tools", r.ForcedTool)
+	if r.Forced && len(r.Tools) == 0 {
+		return errors.New("tool_choice needs tools")
 	}
 	for i, m := range r.Messages {
 		for _, url := range m.Images {

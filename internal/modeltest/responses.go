@@ -18,7 +18,7 @@ type responsesRequest struct {
 		Parameters json.RawMessage
 		Strict     *bool
 	}
-	ToolChoice json.RawMessage `json:"tool_choice"`
+	ToolChoice string `json:"tool_choice"`
 	Reasoning  *struct{ Effort string }
 
 	// Members of chat completions, which this API refuses.
@@ -58,10 +58,7 @@ func parseResponses(r *Request) error {
 			return err
 		}
 	}
-	var choice struct{ Name string }
-	if json.Unmarshal(body.ToolChoice, &choice) == nil {
-		r.ForcedTool = choice.Name
-	}
+	r.Forced = body.ToolChoice == "required"
 	for i, item := range body.Input {
 		if err := r.addItem(item); err != nil {
 			return fmt.Errorf("input[%d]: %w", i, err)
