@@ -9,13 +9,13 @@ import (
 
 // Costs are in units of roughly ten nanoseconds of the validator's time.
 const (
-	budget    = 40_000_000
+	budget    = 30_000_000
 	smallCost = 500_000
 
 	applyCost  = 60 // one subschema on one value, with the error that it may make
 	levelCost  = 4  // for each level of the value's location, which an error copies
 	memberCost = 15 // one member in the sets that unevaluatedProperties and unevaluatedItems keep
-	nameCost   = 3  // one name looked up, and listed if it is missing
+	nameCost   = 12 // one name looked up, and listed if it is missing
 	numberCost = 40 // one number made exact, or one operation on it
 	digitCost  = 2
 	matchCost  = 2  // one instruction of a pattern on one byte
