@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/deerflow-wasm/deerflow/internal/auth"
+	"github.com/deerflow-wasm/deerflow/internal/control"
+	"github.com/deerflow-wasm/deerflow/internal/store"
+)
+
+// accountRequest is the arguments of any user or token command.
+type accountRequest struct {
+	Email    string `json:"email,omitempty"`
+	Password string `json:"password,omitempty"`
+	Admin    bool   `json:"admin,omitempty"`
+	ID       string `json:"id,omitempty"`
+}
+
+// accountTasks are the user and token commands, by name. Each runs in the process
+// that holds the data folder, and gives the text for standard output.
+var accountTasks = map[string]func(context.Context, *auth.Accounts, accountRequest) (string, error){
+	"user/add":     addUser,
+	"user/list":    listUsers,
+	"user/passwd":  setPassword,
+	"user/remove":  removeUser,
+	"token/create": createToken,
+	"token/list":   listTokens,
+	"token/revoke": revokeToken,
+}
+
+// runAccountTask runs cmd's task here or, if a server holds the folder, there.
+func runAccountTask(cmd *cobra.Command, dataDir string, request accountRequest) error {
+	task := cmd.Parent().Name() + "/" + cmd.Name()
+	if _, err := os.Stat(dataDir); errors.Is(err, fs.ErrNotExist) && task != "user/add" {
+		return fmt.Errorf("there is no data folder at %s; give the server's with --data-dir, or start one with `deerflow user add`", dataDir)
+	}
+	db, err := store.Open(dataDir)
+	if errors.Is(err, store.ErrLocked) {
+		server, dialErr := control.Dial(dataDir)
+		if errors.Is(dialErr, control.ErrNoServer) {
+			return fmt.Errorf("%w, which is still starting or is not a server; try again when it is ready or done", err)
+		} else if dialErr != nil {
+			return dialErr
+		}
+		return forward(cmd, server, "/"+task, request)
+	} else if err != nil {
+		return err
+	}
+	output, err := accountTasks[task](cmd.Context(), auth.New(db, auth.Options{}), request)
+	if err := errors.Join(err, db.Close()); err != nil {
+		return err
+	}
+	_, err = io.WriteString(cmd.OutOrStdout(), output)
+	return err
+}
+
+func forward(cmd *cobra.Command, server *control.Client, path string, request accountRequest) error {
+	response, err := server.Post(cmd.Context(), path, request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	_, err = io.Copy(cmd.OutOrStdout(), response.Body)
+	return err
+}
+
+// accountRoutes serves the tasks on the control channel.
+func accountRoutes(mux *http.ServeMux, accounts *auth.Accounts) {
+	for name, task := range accountTasks {
+		mux.HandleFunc("POST /"+name, func(w http.ResponseWriter, r *http.Request) {
+			var request accountRequest
+			if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
+				http.Error(w, err.Error(), http.StatusBadRequest)
+				return
+			}
+			output, err := task(r.Context(), accounts, request)
+			if err != nil {
+				http.Error(w, err.Error(), http.StatusUnprocessableEntity)
+				return
+			}
+			_, _ = io.WriteString(w, output)
+		})
+	}
+}

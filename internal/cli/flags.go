@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/deerflow-wasm/deerflow/internal/config"
+	"github.com/deerflow-wasm/deerflow/runtime"
+)
+
+// localUser is who a command acts as when it is not told.
+const localUser = "local"
+
+// serverFlags say where a deployment's configuration and data are.
+type serverFlags struct {
+	config  string
+	dataDir string
+}
+
+func (f *serverFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.config, "config", "", "configuration `FILE` (default config.yaml, if there is one)")
+	registerDataDir(cmd, &f.dataDir)
+}
+
+func registerDataDir(cmd *cobra.Command, dir *string) {
+	cmd.PersistentFlags().StringVar(dir, "data-dir", config.DefaultDataDir, "`DIR` that holds accounts, threads and plugin data")
+}
+
+// bundleSources gives what bundles named on the command line get: they are
+// enabled, have no grants, and go by their paths.
+func bundleSources(paths []string) []runtime.Source {
+	var sources []runtime.Source
+	for _, path := range paths {
+		path = filepath.Clean(path)
+		if !slices.ContainsFunc(sources, func(s runtime.Source) bool { return s.Name == path }) {
+			sources = append(sources, runtime.Source{Name: path, Path: path, Config: map[string]any{"enabled": true}})
+		}
+	}
+	return sources
+}
+
+// pluginConfigFlag is --plugin-config.
+type pluginConfigFlag struct {
+	file string
+}
+
+func (f *pluginConfigFlag) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.file, "plugin-config", "", "YAML `FILE` with the config, grant and limits of one plugin record")
+}
+
+// sources is bundleSources under the file's record. The bundles stay enabled
+// unless it says otherwise.
+func (f *pluginConfigFlag) sources(paths []string) ([]runtime.Source, error) {
+	sources := bundleSources(paths)
+	if f.file == "" {
+		return sources, nil
+	}
+	record, err := config.ReadPlugin(f.file)
+	if err != nil {
+		return nil, err
+	}
+	for i := range sources {
+		maps.Copy(sources[i].Config, record.Config)
+		sources[i].Grant, sources[i].Limits = record.Grant, record.Limits
+	}
+	return sources, nil
+}

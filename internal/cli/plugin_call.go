@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/identity"
+	"github.com/deerflow-wasm/deerflow/internal/store"
+	"github.com/deerflow-wasm/deerflow/runtime"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
+)
+
+const defaultCallTimeout = 30 * time.Second
+
+type callCommand struct {
+	pluginConfig pluginConfigFlag
+	user         string
+	dataDir      string
+	timeout      time.Duration
+}
+
+func newCallCommand() *cobra.Command {
+	var c callCommand
+	cmd := &cobra.Command{
+		Use:   "call BUNDLE NAME [JSON|-]",
+		Short: "Call an action or a tool, and print its result",
+		Long: `Call an action or a tool in the server's own sandbox. A failure shows its real cause.
+
+NAME is the declared name; write action/NAME or tool/NAME if there are both.
+The input is a JSON object, or - for standard input, and is {} by default.`,
+		Example: `  deerflow plugin call examples/notes add '{"text": "buy milk"}'`,
+		Args:    cobra.RangeArgs(2, 3),
+		RunE:    c.run,
+	}
+	c.pluginConfig.register(cmd)
+	cmd.Flags().StringVar(&c.user, "user", localUser, "`ID` of the user who calls")
+	cmd.Flags().StringVar(&c.dataDir, "data-dir", "", "`DIR` that keeps the plugin's storage (default: nothing is kept)")
+	cmd.Flags().DurationVar(&c.timeout, "timeout", defaultCallTimeout, "how long the call may run")
+	return cmd
+}
+
+func (c *callCommand) run(cmd *cobra.Command, args []string) error {
+	if c.user == "" || c.timeout <= 0 {
+		return usagef("--user must not be empty, and --timeout must be above zero")
+	}
+	input, err := readInput(cmd, args[2:])
+	if err != nil {
+		return err
+	}
+	sources, err := c.pluginConfig.sources(args[:1])
+	if err != nil {
+		return err
+	}
+	limits := &sources[0].Limits
+	if !cmd.Flags().Changed("timeout") {
+		c.timeout = cmp.Or(limits.Timeout, c.timeout)
+	}
+	limits.Timeout = max(c.timeout, limits.Timeout, defaultCallTimeout) // it bounds start-up too
+	sources[0].Required = true
+
+	var storage hostfuncs.Store
+	if c.dataDir != "" {
+		db, err := store.Open(c.dataDir)
+		if errors.Is(err, store.ErrLocked) {
+			return fmt.Errorf("%w; stop it, call the plugin through it over HTTP, or choose another folder with --data-dir", err)
+		} else if err != nil {
+			return err
+		}
+		defer db.Close()
+		storage = db.PluginStorage()
+	}
+	// An author wants all that the plugin logs, and no clock.
+	logger := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelDebug, ReplaceAttr: withoutTime}))
+	registry, err := newRegistry(storage, logger)
+	if err != nil {
+		return err
+	}
+	defer registry.Close()
+	return c.call(cmd, registry, sources, args[1], input)
+}
+
+func (c *callCommand) call(cmd *cobra.Command, registry *runtime.Registry, sources []runtime.Source, name string, input []byte) error {
+	ctx, stop := untilStopped(cmd)
+	defer stop()
+	if failures, err := registry.Load(ctx, sources); len(failures) > 0 {
+		return failures[0]
+	} else if err != nil {
+		return err
+	}
+	call, err := findHandler(registry.Plugins()[0].Contribution(), name)
+	if err != nil {
+		return err
+	}
+	call.Input, call.Principal = input, identity.Principal{UserID: c.user}
+
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	result, err := registry.Call(ctx, call)
+	if errors.Is(err, runtime.ErrTimeout) {
+		return fmt.Errorf("%w after %s; --timeout allows more", err, c.timeout)
+	} else if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n", bytes.TrimSpace(result))
+	return err
+}
+
+func readInput(cmd *cobra.Command, args []string) ([]byte, error) {
+	switch {
+	case len(args) == 0:
+		return []byte("{}"), nil
+	case args[0] == "-":
+		return io.ReadAll(io.LimitReader(asText(cmd.InOrStdin()), runtime.MaxInputBytes+1))
+	}
+	return []byte(args[0]), nil
+}
+
+func findHandler(c *bundle.Contribution, name string) (runtime.Call, error) {
+	var all []string
+	var found []runtime.Call
+	consider := func(kind runtime.Kind, declared string) {
+		full := string(kind) + "/" + declared
+		all = append(all, full)
+		if name == declared || name == full {
+			found = append(found, runtime.Call{Kind: kind, Namespace: c.Namespace, Name: declared})
+		}
+	}
+	for _, action := range c.Actions {
+		consider(runtime.Action, action.Name)
+	}
+	for _, tool := range c.Tools {
+		consider(runtime.Tool, tool.Name)
+	}
+	switch len(found) {
+	case 0:
+		return runtime.Call{}, fmt.Errorf("%s has no action or tool %q; it has %s", c.Namespace, name, cmp.Or(strings.Join(all, ", "), "none"))
+	case 1:
+		return found[0], nil
+	}
+	return runtime.Call{}, usagef("%s has both an action and a tool %q; write action/%[2]s or tool/%[2]s", c.Namespace, name)
+}
+
+func withoutTime(_ []string, attr slog.Attr) slog.Attr {
+	if attr.Key == slog.TimeKey {
+		return slog.Attr{}
+	}
+	return attr
+}

@@ -1,0 +1,91 @@
+// Package cli is the deerflow command.
+//
+// Results go to standard output, and logs and progress to standard error. The exit
+// status is 0 for success, 1 for a failed check or call, and 2 for wrong usage.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// Main runs the command that the process's arguments name, and gives its exit status.
+func Main() int {
+	root := &cobra.Command{
+		Use:           "deerflow",
+		Short:         "An AI agent with plugins that run in a WebAssembly sandbox",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("deerflow {{.Version}}\n")
+	root.AddCommand(newRunCommand(), newChatCommand(), newPluginCommand(), newUserCommand(), newTokenCommand(), newVersionCommand())
+	root.InitDefaultCompletionCmd()
+	requireSubcommands(root)
+
+	// Whatever cobra refuses before a command starts is wrong usage.
+	started := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	cmd, err := root.ExecuteC()
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(cmd.ErrOrStderr(), "deerflow:", err)
+	if _, isUsage := errors.AsType[usageError](err); started && !isUsage {
+		return 1
+	}
+	if !cmd.HasSubCommands() {
+		fmt.Fprintln(cmd.ErrOrStderr(), "Usage:", cmd.UseLine())
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "Run '%s --help' for more.\n", cmd.CommandPath())
+	return 2
+}
+
+// usageError is a mistake in the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error {
+	return usageError{fmt.Errorf(format, args...)}
+}
+
+// requireSubcommands makes a group with no known subcommand wrong usage. Cobra
+// would print the help and report success.
+func requireSubcommands(group *cobra.Command) {
+	if !group.HasSubCommands() {
+		return
+	}
+	var names []string
+	for _, cmd := range group.Commands() {
+		names = append(names, cmd.Name())
+		requireSubcommands(cmd)
+	}
+	group.Args = cobra.ArbitraryArgs
+	group.DisableFlagsInUseLine = true
+	group.FParseErrWhitelist.UnknownFlags = true // a misspelt command is the better thing to report
+	group.RunE = func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return usagef("name a command: %s", strings.Join(names, ", "))
+		}
+		return usagef("unknown command %q; the commands are %s", args[0], strings.Join(names, ", "))
+	}
+}
+
+// untilStopped gives a context that ends at Ctrl-C or SIGTERM. A second signal
+// ends the process at once.
+func untilStopped(cmd *cobra.Command) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+func newLogger(cmd *cobra.Command) *slog.Logger {
+	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+}

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/deerflow-wasm/deerflow/internal/auth"
+	"github.com/deerflow-wasm/deerflow/internal/record"
+)
+
+func newTokenCommand() *cobra.Command {
+	var dataDir string
+	token := &cobra.Command{Use: "token", Short: "Manage bearer tokens"}
+	registerDataDir(token, &dataDir)
+	token.AddCommand(
+		&cobra.Command{
+			Use:     "create EMAIL",
+			Short:   "Print a new token for a user; it cannot be shown again",
+			Example: `  curl -H "Authorization: Bearer $(deerflow token create admin@example.com)" http://127.0.0.1:2026/api/plugins`,
+			Args:    cobra.ExactArgs(1),
+			RunE: func(cmd *cobra.Command, args []string) error {
+				return runAccountTask(cmd, dataDir, accountRequest{Email: args[0]})
+			},
+		},
+		&cobra.Command{
+			Use:   "list",
+			Short: "List the tokens, without their secrets",
+			Args:  cobra.NoArgs,
+			RunE: func(cmd *cobra.Command, _ []string) error {
+				return runAccountTask(cmd, dataDir, accountRequest{})
+			},
+		},
+		&cobra.Command{
+			Use:   "revoke ID",
+			Short: "Revoke the token with an id from the list",
+			Args:  cobra.ExactArgs(1),
+			RunE: func(cmd *cobra.Command, args []string) error {
+				return runAccountTask(cmd, dataDir, accountRequest{ID: args[0]})
+			},
+		},
+	)
+	return token
+}
+
+func createToken(ctx context.Context, accounts *auth.Accounts, r accountRequest) (string, error) {
+	secret, _, err := accounts.CreateToken(ctx, r.Email, "")
+	if errors.Is(err, record.ErrNotFound) {
+		err = fmt.Errorf("%w; add the account with `deerflow user add`", err)
+	}
+	return secret + "\n", err
+}
+
+func revokeToken(ctx context.Context, accounts *auth.Accounts, r accountRequest) (string, error) {
+	err := accounts.RevokeToken(ctx, r.ID)
+	if errors.Is(err, record.ErrNotFound) {
+		// What was typed may be the secret itself, so it is not repeated.
+		err = errors.New("no token has that id; `deerflow token list` shows them")
+	}
+	return "", err
+}
+
+func listTokens(ctx context.Context, accounts *auth.Accounts, _ accountRequest) (string, error) {
+	tokens, err := accounts.Tokens(ctx)
+	rows := []string{"ID\tEMAIL\tCREATED"}
+	for _, token := range tokens {
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%s", token.ID, token.Email, token.CreatedAt.Format(time.RFC3339)))
+	}
+	return table(rows), err
+}
