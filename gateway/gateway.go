@@ -26,6 +26,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/skills"
 	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
+	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
 // Options are the parts that a Server puts on the network. The package deerflow
@@ -33,6 +34,7 @@ import (
 type Options struct {
 	Accounts *auth.Accounts
 	Store    store
+	Plugins  *runtime.Registry
 	// Threads must be the one that the agents from Agent use.
 	Threads *agent.Threads
 	// Agent makes the agent for one run. Its error's text is shown to the user.

@@ -27,6 +27,12 @@ func (s *Server) addRoutes() {
 	s.route("POST", "/api/v1/auth/logout", anyone, s.logout)
 	s.route("GET", "/api/v1/auth/me", users, me)
 
+	s.route("GET", "/api/plugins", pluginUsers, s.listPlugins)
+	s.route("GET", "/api/plugins/modules/:module/:file", pluginUsers, s.pluginModule)
+	s.route("GET", "/api/plugins/modules/:module/:file/*path", pluginUsers, s.assetUnderModules)
+	s.route("GET", "/api/plugins/:namespace/assets/:revision/*path", pluginUsers, s.pluginAsset)
+	s.route("POST", "/api/plugins/:namespace/actions/:name", pluginUsers, s.pluginAction)
+
 	s.route("POST", "/api/assistants/search", users, s.searchAssistants)
 	s.route("GET", "/api/assistants/:assistant_id", users, s.getAssistant)
 

@@ -54,8 +54,8 @@ type runBody struct {
 	Durability       string `json:"durability"`
 
 	// These are refused unless they ask for nothing.
-	InterruptBefore []string `json:"interrupt_before"`
-	InterruptAfter  []string `json:"interrupt_after"`
+	InterruptBefore any      `json:"interrupt_before"`
+	InterruptAfter  any      `json:"interrupt_after"`
 	FeedbackKeys    []string `json:"feedback_keys"`
 	Webhook         string   `json:"webhook"`
 	AfterSeconds    float64  `json:"after_seconds"`
@@ -72,8 +72,8 @@ func readRunBody(c *call) (*runBody, error) {
 		oneOf("on_completion", b.OnCompletion, "delete", "keep"),
 		oneOf("if_not_exists", b.IfNotExists, "reject", "create"),
 		unsupported("command.goto", b.Command.Goto != nil),
-		unsupported("interrupt_before", len(b.InterruptBefore) > 0),
-		unsupported("interrupt_after", len(b.InterruptAfter) > 0),
+		unsupported("interrupt_before", namesNodes(b.InterruptBefore)),
+		unsupported("interrupt_after", namesNodes(b.InterruptAfter)),
 		unsupported("feedback_keys", len(b.FeedbackKeys) > 0),
 		unsupported("webhook", b.Webhook != ""),
 		unsupported("after_seconds", b.AfterSeconds != 0),
@@ -92,6 +92,12 @@ func readRunBody(c *call) (*runBody, error) {
 	var err error
 	b.Metadata, err = mergeMetadata(nil, b.Metadata)
 	return b, err
+}
+
+// namesNodes reports whether a list of nodes, which may also be "*", has any.
+func namesNodes(nodes any) bool {
+	list, isList := nodes.([]any)
+	return len(list) > 0 || !isList && nodes != nil
 }
 
 func unsupported(name string, asked bool) error {

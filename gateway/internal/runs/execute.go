@@ -79,7 +79,7 @@ func (r *Runner) execute(ctx context.Context, run *Run, req Request, accepted ch
 	}
 
 	// Now that the thread is held it cannot be deleted, but it may just have been.
-	_, err := r.store.Thread(ctx, run.key.UserID, run.key.ThreadID)
+	_, err := r.store.Thread(context.WithoutCancel(ctx), run.key.UserID, run.key.ThreadID)
 	if refusal = err; refusal == nil {
 		run.last, err = req.Agent.Run(ctx, req.Input, func(e agent.Event) {
 			begin()
@@ -90,6 +90,7 @@ func (r *Runner) execute(ctx context.Context, run *Run, req Request, accepted ch
 	if !begun && refusesInput(err) {
 		refusal = err
 	}
+	stale := rollback || !begun // a run cancelled at its very start has not even read the thread
 	if begin(); refusal != nil {
 		r.release(run)
 		accepted <- refusal
@@ -97,7 +98,12 @@ func (r *Runner) execute(ctx context.Context, run *Run, req Request, accepted ch
 	}
 
 	if rollback {
-		err = cmp.Or(r.undo(run, id), context.Canceled)
+		err = cmp.Or(r.threads.Rollback(context.Background(), run.key, id), context.Canceled)
+	}
+	if stale {
+		var readErr error
+		run.last, readErr = r.threads.Get(context.Background(), run.key, "")
+		err = cmp.Or(readErr, err)
 	}
 	r.finish(run, err, req.Cleanup)
 	r.release(run)
@@ -107,13 +113,6 @@ func (r *Runner) execute(ctx context.Context, run *Run, req Request, accepted ch
 func refusesInput(err error) bool {
 	return errors.Is(err, agent.ErrInvalidInput) || errors.Is(err, agent.ErrNotSuspended) ||
 		errors.Is(err, agent.ErrNoCheckpoint) || errors.Is(err, agent.ErrBusy)
-}
-
-func (r *Runner) undo(run *Run, id string) (err error) {
-	if err = r.threads.Rollback(context.Background(), run.key, id); err == nil {
-		run.last, err = r.threads.Get(context.Background(), run.key, "")
-	}
-	return err
 }
 
 // finish records how the run ended, and only then tells its readers.

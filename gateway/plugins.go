@@ -1,0 +1,135 @@
+package gateway
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/deerflow-wasm/deerflow/runtime"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
+)
+
+// viewerHeader is the account for which a page loaded the plugin.
+const viewerHeader = "X-Deerflow-Plugin-Viewer"
+
+// bom may start a payload that was posted from a file. Other bytes reach the plugin as they came.
+const bom = "\ufeff"
+
+type pluginView struct {
+	Namespace      string            `json:"namespace"`
+	Title          string            `json:"title"`
+	Description    string            `json:"description"`
+	ViewerID       string            `json:"viewer_id"`
+	Module         *string           `json:"module"`
+	Entry          *string           `json:"entry"`
+	Transport      *bundle.Transport `json:"transport"`
+	Settings       map[string]any    `json:"settings"`
+	BackendActions []string          `json:"backend_actions"`
+}
+
+func (s *Server) listPlugins(c *call) error {
+	return c.ok(each(s.parts.Plugins.Plugins(), func(p *runtime.Plugin) pluginView {
+		declared := p.Contribution()
+		view := pluginView{
+			Namespace: declared.Namespace, Title: declared.Title, Description: declared.Description, ViewerID: c.user.ID,
+			Settings: declared.PublicSettings(), BackendActions: each(declared.Actions, func(a bundle.Action) string { return a.Name }),
+		}
+		if f := declared.Frontend; f != nil {
+			entry := "/api/plugins/" + declared.Namespace + "/assets/" + f.Revision + "/" + f.Entry
+			if f.Transport == bundle.Inline {
+				entry = "/api/plugins/modules/" + f.Module + "/" + f.Revision + ".mjs"
+			}
+			view.Module, view.Entry, view.Transport = &f.Module, &entry, &f.Transport
+		}
+		return view
+	}))
+}
+
+func (s *Server) pluginModule(c *call) error {
+	for _, p := range s.parts.Plugins.Plugins() {
+		f := p.Contribution().Frontend
+		if f != nil && f.Transport == bundle.Inline && f.Module == c.Param("module") && f.Revision+".mjs" == c.Param("file") {
+			c.Data(http.StatusOK, "text/javascript; charset=utf-8", f.Code)
+			return nil
+		}
+	}
+	return refuse(http.StatusNotFound, "Plugin module unavailable; reload the page.")
+}
+
+// pluginAsset looks the path up among the manifest's, and never touches the disk.
+func (s *Server) pluginAsset(c *call) error {
+	if p, ok := s.parts.Plugins.Plugin(c.Param("namespace")); ok {
+		if f := p.Contribution().Frontend; f != nil && f.Revision == c.Param("revision") {
+			if asset, ok := f.Files[strings.TrimPrefix(c.Param("path"), "/")]; ok {
+				c.Header("Cache-Control", "private, max-age=31536000, immutable")
+				c.Header("Vary", "Cookie, Authorization")
+				c.Header("Content-Security-Policy", "sandbox")
+				c.Data(http.StatusOK, asset.MediaType, asset.Data)
+				return nil
+			}
+		}
+	}
+	return refuse(http.StatusNotFound, "Plugin asset unavailable; reload the page.")
+}
+
+// assetUnderModules serves the assets of a plugin whose namespace is "modules". Their
+// paths begin like an inline module's, and gin does not go back to try another route.
+func (s *Server) assetUnderModules(c *call) error {
+	revision := c.Param("file")
+	if c.Param("module") != "assets" {
+		revision = ""
+	}
+	c.AddParam("namespace", "modules")
+	c.AddParam("revision", revision)
+	return s.pluginAsset(c)
+}
+
+func (s *Server) pluginAction(c *call) error {
+	if viewer := c.Request.Header[viewerHeader]; viewer != nil && viewer[0] != c.user.ID {
+		return refuse(http.StatusConflict, "Account changed; reload this plugin view.")
+	}
+	// A little too much is enough for Call to refuse, after the checks that come first.
+	input, err := io.ReadAll(io.LimitReader(c.Request.Body, runtime.MaxInputBytes+int64(len(bom))+1))
+	if err != nil {
+		return unreadable(err)
+	}
+	result, err := s.parts.Plugins.Call(c.ctx, runtime.Call{
+		Kind: runtime.Action, Namespace: c.Param("namespace"), Name: c.Param("name"),
+		Input: bytes.TrimPrefix(input, []byte(bom)), Principal: c.principal(),
+	})
+	if err != nil {
+		return actionError(c, err)
+	}
+	c.Data(http.StatusOK, "application/json", result)
+	return nil
+}
+
+// actionErrors are all that a caller learns of a failure. Call has logged the cause.
+var actionErrors = []struct {
+	err     error
+	status  int
+	message string
+}{
+	{runtime.ErrNoPlugin, http.StatusNotFound, "Plugin is not installed."},
+	{runtime.ErrNoHandler, http.StatusNotFound, "Plugin action is not installed."},
+	{runtime.ErrDisabled, http.StatusForbidden, "Plugin disabled by administrator."},
+	{runtime.ErrInputTooLarge, http.StatusRequestEntityTooLarge, "Plugin action input exceeds 256 KiB."},
+	{runtime.ErrNotObject, http.StatusUnprocessableEntity, "Plugin action requires a JSON object."},
+	{runtime.ErrOverloaded, http.StatusServiceUnavailable, "Plugin is busy; try again shortly."},
+	{runtime.ErrInvalidInput, http.StatusUnprocessableEntity, "Invalid plugin action input."},
+	{runtime.ErrTimeout, http.StatusGatewayTimeout, "Plugin action timed out."},
+}
+
+func actionError(c *call, err error) error {
+	for _, known := range actionErrors {
+		if errors.Is(err, known.err) {
+			return refuse(known.status, "%s", known.message)
+		}
+	}
+	if c.ctx.Err() != nil {
+		return c.ctx.Err()
+	}
+	return refuse(http.StatusBadGateway, "Plugin action failed.")
+}
