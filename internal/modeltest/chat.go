@@ -8,8 +8,11 @@ import (
 )
 
 type chatRequest struct {
-	Model    string
-	Stream   bool
+	Model         string
+	Stream        bool
+	StreamOptions struct {
+		IncludeUsage bool `json:"include_usage"`
+	} `json:"stream_options"`
 	Messages []chatMessage
 	Tools    []struct {
 		Type     string
@@ -48,10 +51,7 @@ func (p Protocol) parseChat(r *Request) error {
 	if err := json.Unmarshal(r.Body, &body); err != nil {
 		return err
 	}
-	if !body.Stream {
-		return errNotStreaming
-	}
-	r.Model = body.Model
+	r.Model, r.whole, r.usage = body.Model, !body.Stream, body.StreamOptions.IncludeUsage
 	r.Thinking = body.Thinking.Type == "enabled" || body.EnableThinking || body.ChatTemplateKwargs.EnableThinking
 	if len(body.Tools) == 0 && (body.Tools != nil || body.ToolChoice != "") {
 		return errors.New("tools must not be empty, and tool_choice needs it")
@@ -188,20 +188,33 @@ func (p Protocol) playChat(s *stream, r Request, reply Reply) {
 	}
 	s.data(chunk(object{"index": 0, "delta": object{}, "finish_reason": finish}))
 
-	var asked struct {
-		Options struct {
-			Usage bool `json:"include_usage"`
-		} `json:"stream_options"`
-	}
-	if json.Unmarshal(r.Body, &asked) == nil && asked.Options.Usage {
+	if r.usage {
 		last := chunk()
-		last["usage"] = object{
-			"prompt_tokens": reply.InputTokens, "completion_tokens": reply.OutputTokens, "total_tokens": reply.InputTokens + reply.OutputTokens,
-			"prompt_tokens_details": object{"cached_tokens": reply.CachedTokens},
-		}
+		last["usage"] = chatUsage(reply)
 		s.data(last)
 	}
 	s.write("data: [DONE]\n\n")
+}
+
+// wholeChat is the text and calls of a reply, for a client that does not stream.
+func wholeChat(serial int64, r Request, reply Reply) object {
+	message, finish := object{"role": "assistant", "content": reply.Text}, "stop"
+	var calls []object
+	for _, c := range reply.Calls {
+		calls = append(calls, object{"id": c.ID, "type": "function", "function": object{"name": c.Name, "arguments": c.Args}})
+		message["tool_calls"], finish = calls, "tool_calls"
+	}
+	return object{
+		"id": fmt.Sprint("chatcmpl-", serial), "object": "chat.completion", "created": 1700000000, "model": r.Model,
+		"choices": []object{{"index": 0, "message": message, "finish_reason": finish}}, "usage": chatUsage(reply),
+	}
+}
+
+func chatUsage(reply Reply) object {
+	return object{
+		"prompt_tokens": reply.InputTokens, "completion_tokens": reply.OutputTokens, "total_tokens": reply.InputTokens + reply.OutputTokens,
+		"prompt_tokens_details": object{"cached_tokens": reply.CachedTokens},
+	}
 }
 
 func openAIError(reply Reply) object {

@@ -81,6 +81,11 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		h.fail(w, reply)
 		return
 	}
+	if request.whole {
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(wholeChat(h.serial.Add(1), request, reply)) // fails only if the client went away
+		return
+	}
 	w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
 	play(&stream{w: w, gone: r.Context().Done(), serial: h.serial.Add(1)}, request, reply)
 }

@@ -25,6 +25,8 @@ type Request struct {
 
 	Header http.Header
 	Body   []byte
+
+	whole, usage bool // what a chat request asks for: no stream; usage in the stream
 }
 
 // A Message is one message of a Request. Each tool result is a message.
