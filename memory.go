@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -59,12 +58,17 @@ type FactChange struct {
 // Memory returns the user's memory. It always reads the store, so there is
 // nothing to reload.
 func (c *Client) Memory(ctx context.Context) (Memory, error) {
-	return fromDocument(c.app.Memory.Get(ctx, c.memoryKey()))
+	var m Memory
+	export, err := c.ExportMemory(ctx)
+	if err == nil {
+		err = json.Unmarshal(export, &m)
+	}
+	return m, err
 }
 
 // ExportMemory returns the user's memory as JSON.
 func (c *Client) ExportMemory(ctx context.Context) ([]byte, error) {
-	document, err := c.Memory(ctx)
+	document, err := c.onMemory(func(key memory.Key) (memory.Document, error) { return c.app.Memory.Get(ctx, key) })
 	if err != nil {
 		return nil, err
 	}
@@ -81,19 +85,19 @@ func (c *Client) ImportMemory(ctx context.Context, export []byte) error {
 	if err := json.Unmarshal(export, &document); err != nil {
 		return fmt.Errorf("%w: %w", memory.ErrInvalid, err)
 	}
-	_, err = c.app.Memory.Import(ctx, c.memoryKey(), document)
+	_, err = c.onMemory(func(key memory.Key) (memory.Document, error) { return c.app.Memory.Import(ctx, key, document) })
 	return err
 }
 
 // ClearMemory forgets all about the user.
 func (c *Client) ClearMemory(ctx context.Context) error {
-	_, err := c.app.Memory.Clear(ctx, c.memoryKey())
+	_, err := c.onMemory(func(key memory.Key) (memory.Document, error) { return c.app.Memory.Clear(ctx, key) })
 	return err
 }
 
 // AddFact adds to the user's memory. If that is full it refuses, and drops no other fact.
 func (c *Client) AddFact(ctx context.Context, fact FactChange) (Fact, error) {
-	document, err := c.app.Memory.AddFact(ctx, c.memoryKey(), fact.stored())
+	document, err := c.onMemory(func(key memory.Key) (memory.Document, error) { return c.app.Memory.AddFact(ctx, key, fact.stored()) })
 	if err != nil {
 		return Fact{}, err
 	}
@@ -102,18 +106,26 @@ func (c *Client) AddFact(ctx context.Context, fact FactChange) (Fact, error) {
 
 // UpdateFact changes the fact with the given ID.
 func (c *Client) UpdateFact(ctx context.Context, id string, change FactChange) error {
-	_, err := c.app.Memory.UpdateFact(ctx, c.memoryKey(), id, change.stored())
-	return app.NotExist(err, memory.ErrNotFound)
+	_, err := c.onMemory(func(key memory.Key) (memory.Document, error) {
+		return c.app.Memory.UpdateFact(ctx, key, id, change.stored())
+	})
+	return err
 }
 
 // DeleteFact removes the fact with the given ID.
 func (c *Client) DeleteFact(ctx context.Context, id string) error {
-	_, err := c.app.Memory.DeleteFact(ctx, c.memoryKey(), id)
-	return app.NotExist(err, memory.ErrNotFound)
+	_, err := c.onMemory(func(key memory.Key) (memory.Document, error) { return c.app.Memory.DeleteFact(ctx, key, id) })
+	return err
 }
 
-func (c *Client) memoryKey() memory.Key {
-	return memory.Key{UserID: c.defaults.principal.UserID, Agent: strings.ToLower(c.defaults.agent.Name)}
+// onMemory runs an operation on the document of the client's user and agent.
+func (c *Client) onMemory(operation func(memory.Key) (memory.Document, error)) (memory.Document, error) {
+	key, err := c.app.MemoryKey(c.defaults.principal.UserID, c.defaults.agent.Name)
+	if err != nil {
+		return memory.Document{}, err
+	}
+	document, err := operation(key)
+	return document, app.NotExist(err, memory.ErrNotFound)
 }
 
 func (f FactChange) stored() memory.FactChange {
@@ -125,16 +137,4 @@ func (f FactChange) stored() memory.FactChange {
 		change.Category = &f.Category
 	}
 	return change
-}
-
-// fromDocument converts by way of the JSON, which is what both types promise.
-func fromDocument(document memory.Document, err error) (m Memory, _ error) {
-	if err != nil {
-		return m, err
-	}
-	data, err := json.Marshal(document)
-	if err == nil {
-		err = json.Unmarshal(data, &m)
-	}
-	return m, err
 }

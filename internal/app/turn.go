@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"iter"
-	"regexp"
 	"sync"
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/internal/record"
-	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
 )
 
 // turns are the runs that did not come through the gateway.
@@ -122,28 +119,4 @@ func (a *App) list(ctx context.Context, key agent.ThreadKey, last *agent.Checkpo
 		return err
 	}
 	return nil
-}
-
-var threadID = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
-
-// checkKey holds embedded callers to the IDs that the HTTP API can name.
-func checkKey(key agent.ThreadKey) error {
-	if key.UserID == "" {
-		return fmt.Errorf("%w: the user ID is empty", agent.ErrInvalidInput)
-	}
-	if !threadID.MatchString(key.ThreadID) {
-		return fmt.Errorf(`%w: a thread ID is 1 to 64 letters, digits, "_" or "-", not %.80q`, agent.ErrInvalidInput, key.ThreadID)
-	}
-	return nil
-}
-
-// Files returns a thread's files.
-func (a *App) Files(key agent.ThreadKey) (threadfiles.Thread, error) {
-	return threadfiles.Of(a.options.DataDir, key.UserID, key.ThreadID), checkKey(key)
-}
-
-// UploadLimits bound one batch of uploads.
-func (a *App) UploadLimits() threadfiles.Limits {
-	u := a.Config.Uploads
-	return threadfiles.Limits{MaxFiles: int(u.MaxFiles), MaxFileSize: int64(u.MaxFileSize), MaxTotalSize: int64(u.MaxTotalSize)}
 }

@@ -1,0 +1,2 @@
+models:
+  - {name: demo, use: scripted, script: script.yaml}
