@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/deerflow-wasm/deerflow/internal/app"
+	"github.com/deerflow-wasm/deerflow/internal/control"
+	"github.com/deerflow-wasm/deerflow/internal/guestbuild"
+	"github.com/deerflow-wasm/deerflow/internal/store"
+)
+
+// chatHost is where turns run: in this process, or in a server.
+type chatHost struct {
+	run   func(context.Context, chatTurn, func(chatEvent))
+	close func() error
+}
+
+func (c *chatCommand) openHost(cmd *cobra.Command, view *chatView) (chatHost, error) {
+	server, err := control.Dial(c.dataDir)
+	if errors.Is(err, control.ErrNoServer) {
+		return c.openHere(cmd, view)
+	} else if err != nil {
+		return chatHost{}, err
+	}
+	if len(c.plugins) > 0 {
+		return chatHost{}, fmt.Errorf("a server holds %s, and has its own plugins; leave out --plugin, or choose another folder with --data-dir", c.dataDir)
+	}
+	if c.config != "" {
+		view.note("A server holds %s, so its configuration applies.", c.dataDir)
+	}
+	return chatHost{
+		run: func(ctx context.Context, turn chatTurn, show func(chatEvent)) {
+			forwardChatTurn(ctx, server, turn, show)
+		},
+		close: func() error { return nil },
+	}, nil
+}
+
+func needsBuild(path string) bool {
+	_, err := os.Stat(filepath.Join(path, "plugin.wasm"))
+	return err != nil && guestbuild.IsSource(path)
+}
+
+func (c *chatCommand) openHere(cmd *cobra.Command, view *chatView) (chatHost, error) {
+	ctx, stop := untilStopped(cmd)
+	defer stop()
+	sources := bundleSources(c.plugins)
+	for i := range sources {
+		source := &sources[i]
+		if source.Required = true; !needsBuild(source.Path) {
+			continue
+		}
+		view.note("building %s", source.Name)
+		built, err := os.MkdirTemp("", "deerflow-chat-")
+		if err != nil {
+			return chatHost{}, err
+		}
+		defer os.RemoveAll(built) // a loaded bundle is in memory
+		if err := guestbuild.Bundle(ctx, source.Path, built); err != nil {
+			return chatHost{}, err
+		}
+		source.Path = built
+	}
+
+	logger := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+	a, err := app.Open(ctx, app.Options{ConfigPath: c.config, DataDir: c.dataDir, Logger: logger, Plugins: sources})
+	if errors.Is(err, store.ErrLocked) {
+		return chatHost{}, fmt.Errorf("%w, which is not a server; end it, or choose another folder with --data-dir", err)
+	} else if err != nil {
+		return chatHost{}, err
+	}
+	// Say what is missing before anyone has typed a message.
+	model, err := a.ModelFor(app.AgentOptions{Model: c.turn.Model, Name: c.turn.Agent})
+	if err != nil {
+		return chatHost{}, errors.Join(err, a.Close())
+	}
+	if view.live {
+		view.note("model: %s", model.Label())
+	}
+	return chatHost{
+		run:   func(ctx context.Context, turn chatTurn, show func(chatEvent)) { runChatTurn(ctx, a, turn, show) },
+		close: a.Close,
+	}, nil
+}

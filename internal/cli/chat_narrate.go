@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/deerflow-wasm/deerflow"
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/app"
+	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
+)
+
+// narrate passes a turn's events on, and meanwhile puts them into words.
+func narrate(events iter.Seq2[deerflow.Event, error], a *app.App, files threadfiles.Thread, show func(chatEvent)) iter.Seq2[deerflow.Event, error] {
+	n := narrator{show: show, files: files, toolNames: map[string]string{}}
+	for _, plugin := range a.Registry.Plugins() {
+		for _, tool := range plugin.Contribution().Tools {
+			n.toolNames[tool.ModelName] = plugin.Contribution().Namespace + "/" + tool.Name
+		}
+	}
+	return func(yield func(deerflow.Event, error) bool) {
+		for event, err := range events {
+			if n.tell(event); !yield(event, err) {
+				return
+			}
+		}
+	}
+}
+
+type narrator struct {
+	show      func(chatEvent)
+	toolNames map[string]string // a plugin's tools go by the names that their author gave
+	files     threadfiles.Thread
+	state     *agent.State // the last one seen
+}
+
+func (n *narrator) tell(e deerflow.Event) {
+	switch e.Type {
+	case deerflow.EventDelta:
+		n.say(chatReasoning, e.Delta.Reasoning)
+		n.say(chatText, e.Delta.Text)
+	case deerflow.EventMessage:
+		n.message(e.Message)
+	case deerflow.EventValues:
+		n.progress(e.State)
+	case deerflow.EventCustom:
+		var notice struct{ Message string }
+		if json.Unmarshal(e.Custom, &notice) == nil {
+			n.say(chatNote, notice.Message)
+		}
+	}
+}
+
+func (n *narrator) say(kind chatKind, text string) {
+	if text != "" {
+		n.show(chatEvent{kind, text})
+	}
+}
+
+func (n *narrator) message(m agent.Message) {
+	switch {
+	case m.Role == agent.RoleAI:
+		n.show(chatEvent{Kind: chatBreak})
+		for _, call := range m.ToolCalls {
+			if call.Name != "ask_clarification" && call.Name != "write_todos" {
+				n.activity("→", call.Name, string(call.Args))
+			}
+		}
+	case m.IsError:
+		n.activity("✗", m.Name, m.Text)
+	case m.Name == "ask_clarification":
+		n.say(chatText, m.Text)
+	case m.Name != "write_todos":
+		n.activity("←", m.Name, m.Text)
+	}
+}
+
+func (n *narrator) activity(mark, tool, detail string) {
+	line := fmt.Sprintf("%s %s %.400s", mark, cmp.Or(n.toolNames[tool], tool), detail)
+	if runes := []rune(strings.Join(strings.Fields(line), " ")); len(runes) > 160 {
+		line = string(runes[:159]) + "…"
+	} else {
+		line = string(runes)
+	}
+	n.say(chatNote, line)
+}
+
+var todoMarks = map[string]string{"pending": "[ ] ", "in_progress": "[>] ", "completed": "[x] "}
+
+// progress tells what a step did to the plan and to the presented files.
+func (n *narrator) progress(state agent.State) {
+	before := n.state
+	if n.state = &state; before == nil {
+		return
+	}
+	if !slices.Equal(before.Todos, state.Todos) {
+		for _, todo := range state.Todos {
+			n.say(chatNote, todoMarks[todo.Status]+todo.Content)
+		}
+	}
+	for _, path := range state.Artifacts[min(len(before.Artifacts), len(state.Artifacts)):] {
+		n.say(chatNote, "file: "+filepath.Join(n.files.HostDir(), strings.TrimPrefix(path, threadfiles.Mount)))
+	}
+}
+
+// readable shows all of what a person must decide on, with nothing cut.
+func readable(value json.RawMessage) string {
+	var text string
+	if json.Unmarshal(value, &text) == nil {
+		return text
+	}
+	var indented bytes.Buffer
+	if json.Indent(&indented, value, "", "  ") != nil {
+		return string(value)
+	}
+	return indented.String()
+}

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/deerflow-wasm/deerflow/internal/app"
+	"github.com/deerflow-wasm/deerflow/internal/control"
+)
+
+const chatPath = "/chat"
+
+// chatRoutes serves chat on the control channel. A caller that hangs up cancels its turn.
+func chatRoutes(mux *http.ServeMux, a *app.App) {
+	mux.HandleFunc("POST "+chatPath, func(w http.ResponseWriter, r *http.Request) {
+		var turn chatTurn
+		// The server notices a hang-up only once the body has been read to its end.
+		body, err := io.ReadAll(r.Body)
+		if err = cmp.Or(err, json.Unmarshal(body, &turn)); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		lines, response := json.NewEncoder(w), http.NewResponseController(w)
+		runChatTurn(r.Context(), a, turn, func(e chatEvent) {
+			_ = lines.Encode(e)
+			_ = response.Flush()
+		})
+	})
+}
+
+// forwardChatTurn is runChatTurn in the server that holds the data folder.
+func forwardChatTurn(ctx context.Context, server *control.Client, turn chatTurn, show func(chatEvent)) {
+	response, err := server.Post(ctx, chatPath, turn)
+	if err != nil {
+		show(chatEvent{chatFailed, err.Error()})
+		return
+	}
+	defer response.Body.Close()
+	for lines := json.NewDecoder(response.Body); ; {
+		var e chatEvent
+		if err := lines.Decode(&e); err != nil {
+			e = chatEvent{chatFailed, fmt.Sprint("the server stopped answering: ", err)}
+		}
+		if show(e); e.Kind == chatReply || e.Kind == chatSuspended || e.Kind == chatFailed {
+			return
+		}
+	}
+}

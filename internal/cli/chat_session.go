@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/uuid"
+	"mvdan.cc/sh/v3/shell"
+)
+
+const chatHelp = `/upload FILE  attach a file to your next message
+/new          start another thread
+/exit         leave (or Ctrl-D)
+Ctrl-C stops a reply. Begin a message with // to send one that begins with /.`
+
+var errTurnCancelled = errors.New("the turn was cancelled")
+
+// chatSession is a person's side of a conversation.
+type chatSession struct {
+	next chatTurn // the settings, and the files that wait for a message
+	run  func(context.Context, chatTurn, func(chatEvent))
+	view *chatView
+	// ask reads a line, and is nil if nobody is there to type one.
+	ask func(ctx context.Context, prompt string) (string, error)
+}
+
+// interact reads messages until the person leaves.
+func (s *chatSession) interact(ctx context.Context) error {
+	s.view.note("Thread %s. /help lists the commands.", s.next.Thread)
+	for ctx.Err() == nil {
+		line, err := s.ask(ctx, "> ")
+		command, argument, _ := strings.Cut(strings.TrimSpace(line), " ")
+		switch {
+		case errors.Is(err, errLineAbandoned):
+			if line == "" {
+				s.view.note("Ctrl-D or /exit leaves.")
+			}
+			continue
+		case errors.Is(err, io.EOF), command == "/exit", command == "/quit":
+			s.farewell()
+			return nil
+		case err != nil:
+			return err
+		case command == "":
+		case command == "/help":
+			s.view.note(chatHelp)
+		case command == "/new":
+			s.next.Thread, s.next.Files = uuid.NewString(), nil
+			s.view.note("Thread %s.", s.next.Thread)
+		case command == "/upload":
+			if err = s.attach(typedPath(argument)); err == nil {
+				s.view.note("It will go with your next message.")
+			}
+		case strings.HasPrefix(command, "//"):
+			err = s.send(ctx, strings.Replace(line, "/", "", 1), nil)
+		case strings.LastIndex(command, "/") == 0:
+			s.view.note("There is no command %s.\n%s", command, chatHelp)
+		default:
+			err = s.send(ctx, line, nil)
+		}
+		if err != nil {
+			s.view.note("%v", err)
+		}
+	}
+	return nil
+}
+
+func (s *chatSession) farewell() { s.view.note("Continue with --thread %s", s.next.Thread) }
+
+// typedPath undoes what a terminal adds when a file is dropped on it.
+func typedPath(text string) string {
+	text = strings.TrimSpace(text)
+	if _, err := os.Stat(text); err == nil || filepath.Separator != '/' {
+		return strings.Trim(text, `"`)
+	}
+	if words, err := shell.Fields(text, nil); err == nil && len(words) == 1 {
+		return words[0]
+	}
+	return text
+}
+
+func (s *chatSession) attach(path string) error {
+	if info, err := os.Stat(path); err != nil {
+		return fmt.Errorf("upload: %w", err)
+	} else if !info.Mode().IsRegular() {
+		return fmt.Errorf("upload: %s is not a regular file", path)
+	}
+	path, err := filepath.Abs(path)
+	if err == nil {
+		s.next.Files = append(s.next.Files, path)
+	}
+	return err
+}
+
+// send runs a turn, from a message or from an answer, and puts each decision
+// that comes up to the person.
+func (s *chatSession) send(ctx context.Context, message string, answer json.RawMessage) error {
+	turn := s.next
+	turn.Message, turn.Answer, s.next.Files = message, answer, nil
+	for {
+		last, err := s.follow(ctx, turn)
+		switch {
+		case err != nil:
+			return err
+		case last.Kind == chatFailed:
+			return errors.New(inert(last.Text))
+		case last.Kind == chatReply:
+			return nil
+		}
+		s.view.note("The agent needs your decision:\n%s", last.Text)
+		waiting := fmt.Errorf("the turn is waiting; answer with --thread %s --resume yes|no|TEXT", turn.Thread)
+		line := ""
+		for strings.TrimSpace(line) == "" {
+			if s.ask == nil {
+				return waiting
+			}
+			if line, err = s.ask(ctx, "yes, no, or another answer> "); err != nil {
+				return waiting
+			}
+		}
+		turn.Message, turn.Files, turn.Answer = "", nil, chatAnswer(line)
+	}
+}
+
+// follow shows a turn until it ends or Ctrl-C stops it, and returns its last event.
+func (s *chatSession) follow(ctx context.Context, turn chatTurn) (last chatEvent, err error) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	context.AfterFunc(ctx, stop) // so that a second Ctrl-C ends the program
+	s.run(ctx, turn, func(e chatEvent) {
+		last = e
+		s.view.show(e)
+	})
+	s.view.endLine()
+	if last.Kind == chatFailed && ctx.Err() != nil {
+		return last, errTurnCancelled
+	}
+	return last, nil
+}
+
+// chatAnswer reads yes and no as booleans, JSON as itself, and all else as text.
+func chatAnswer(typed string) json.RawMessage {
+	typed = strings.TrimSpace(typed)
+	switch strings.ToLower(typed) {
+	case "y", "yes":
+		typed = "true"
+	case "n", "no":
+		typed = "false"
+	}
+	if json.Valid([]byte(typed)) {
+		return json.RawMessage(typed)
+	}
+	text, _ := json.Marshal(typed)
+	return text
+}
