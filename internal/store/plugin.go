@@ -8,7 +8,6 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
-	"github.com/deerflow-wasm/deerflow/internal/keylock"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 )
 
@@ -37,31 +36,19 @@ func (s *Store) PluginStorage() hostfuncs.Store { return pluginStore{s} }
 
 type pluginStore struct{ store *Store }
 
-// pluginLock is a scope of one database.
-type pluginLock struct {
-	store *Store
-	scope hostfuncs.Scope
-}
-
-var pluginLocks keylock.Locks[pluginLock]
-
 func (p pluginStore) Lock(ctx context.Context, scopes []hostfuncs.Scope) (hostfuncs.Tx, error) {
-	held := make([]pluginLock, len(scopes))
-	for i, scope := range scopes {
-		held[i] = pluginLock{p.store, scope}
-	}
-	if err := pluginLocks.Lock(ctx, held...); err != nil {
+	if err := p.store.pluginLocks.Lock(ctx, scopes...); err != nil {
 		return nil, err
 	}
-	return pluginTx{p.store, held}, nil
+	return pluginTx{p.store, scopes}, nil
 }
 
 type pluginTx struct {
-	store *Store
-	held  []pluginLock
+	store  *Store
+	scopes []hostfuncs.Scope
 }
 
-func (p pluginTx) Release() { pluginLocks.Unlock(p.held...) }
+func (p pluginTx) Release() { p.store.pluginLocks.Unlock(p.scopes...) }
 
 func (p pluginTx) Get(ctx context.Context, scope hostfuncs.Scope, name string) (value []byte, found bool, err error) {
 	want := append(pluginScope(scope), name...)
