@@ -21,8 +21,13 @@ var (
 
 // Invalid formats an error that is ErrInvalid.
 func Invalid(format string, args ...any) error {
-	return fmt.Errorf("%w: %w", ErrInvalid, fmt.Errorf(format, args...))
+	return invalidError{fmt.Errorf(format, args...)}
 }
+
+// invalidError adds nothing to the text: the host says that the input is invalid.
+type invalidError struct{ error }
+
+func (e invalidError) Unwrap() []error { return []error{ErrInvalid, e.error} }
 
 // The first byte of a host function's reply.
 const (

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"math"
 	"math/rand/v2"
 	"strconv"
@@ -32,8 +33,12 @@ type bookmark struct {
 }
 
 func (b bookmark) idKey() string { return "id/" + b.ID }
+
+// answerKey is a hash because the two ids together may be longer than a key.
 func (b bookmark) answerKey() string {
-	return fmt.Sprintf("answer/%d:%s%s", len(b.ThreadID), b.ThreadID, b.MessageID)
+	hash := fnv.New128a()
+	fmt.Fprintf(hash, "%q%q", b.ThreadID, b.MessageID)
+	return fmt.Sprintf("answer/%x", hash.Sum(nil))
 }
 
 type answer struct {

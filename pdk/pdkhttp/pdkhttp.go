@@ -6,6 +6,8 @@ package pdkhttp
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -41,7 +43,9 @@ func (t Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		request.Timeout = max(time.Until(deadline), time.Millisecond)
 	}
 	response, err := t.Call.Fetch(request)
-	if err != nil {
+	if errors.Is(err, pdk.ErrTimeout) { // as the client's library expects
+		return nil, fmt.Errorf("%w: %w", err, context.DeadlineExceeded)
+	} else if err != nil {
 		return nil, err
 	}
 	return &http.Response{

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 	"syscall"
 	"time"
 
@@ -25,6 +26,10 @@ func Skills(s *hostfuncs.Session) sys.FS { return folder{s.Skills()} }
 
 type folder struct{ dir *confine.Folder }
 
+// local undoes a habit of wazero's: a name looked up in the top folder, once a
+// guest has opened that itself (as os.RemoveAll does), comes with a slash before it.
+func local(path string) string { return strings.TrimPrefix(path, "/") }
+
 var openFlags = map[sys.Oflag]int{
 	sys.O_RDWR: os.O_RDWR, sys.O_WRONLY: os.O_WRONLY,
 	sys.O_APPEND: os.O_APPEND, sys.O_CREAT: os.O_CREATE, sys.O_EXCL: os.O_EXCL, sys.O_TRUNC: os.O_TRUNC,
@@ -32,7 +37,7 @@ var openFlags = map[sys.Oflag]int{
 
 func (f folder) OpenFile(path string, flag sys.Oflag, _ fs.FileMode) (sys.File, sys.Errno) {
 	if flag&sys.O_NOFOLLOW != 0 {
-		if info, err := f.dir.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		if info, err := f.dir.Lstat(local(path)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
 			return nil, sys.ELOOP
 		}
 	}
@@ -42,7 +47,7 @@ func (f folder) OpenFile(path string, flag sys.Oflag, _ fs.FileMode) (sys.File, 
 			osFlag |= to
 		}
 	}
-	opened, err := f.dir.OpenFile(path, osFlag)
+	opened, err := f.dir.OpenFile(local(path), osFlag)
 	if err != nil {
 		return nil, errno(err)
 	}
@@ -53,23 +58,25 @@ func (f folder) OpenFile(path string, flag sys.Oflag, _ fs.FileMode) (sys.File, 
 	return file{opened}, 0
 }
 
-func (f folder) Stat(path string) (wazerosys.Stat_t, sys.Errno)  { return stat(f.dir.Stat(path)) }
-func (f folder) Lstat(path string) (wazerosys.Stat_t, sys.Errno) { return stat(f.dir.Lstat(path)) }
-func (f folder) Mkdir(path string, _ fs.FileMode) sys.Errno      { return errno(f.dir.Mkdir(path)) }
-func (f folder) Rename(from, to string) sys.Errno                { return errno(f.dir.Rename(from, to)) }
-func (f folder) Rmdir(path string) sys.Errno                     { return errno(f.dir.Remove(path, true)) }
-func (f folder) Unlink(path string) sys.Errno                    { return errno(f.dir.Remove(path, false)) }
-func (folder) Chmod(string, fs.FileMode) sys.Errno               { return sys.EPERM }
-func (folder) Link(_, _ string) sys.Errno                        { return sys.EPERM }
-func (folder) Symlink(_, _ string) sys.Errno                     { return sys.EPERM }
+func (f folder) Stat(path string) (wazerosys.Stat_t, sys.Errno) { return stat(f.dir.Stat(local(path))) }
+func (f folder) Lstat(path string) (wazerosys.Stat_t, sys.Errno) {
+	return stat(f.dir.Lstat(local(path)))
+}
+func (f folder) Mkdir(path string, _ fs.FileMode) sys.Errno { return errno(f.dir.Mkdir(local(path))) }
+func (f folder) Rename(from, to string) sys.Errno           { return errno(f.dir.Rename(local(from), local(to))) }
+func (f folder) Rmdir(path string) sys.Errno                { return errno(f.dir.Remove(local(path), true)) }
+func (f folder) Unlink(path string) sys.Errno               { return errno(f.dir.Remove(local(path), false)) }
+func (folder) Chmod(string, fs.FileMode) sys.Errno          { return sys.EPERM }
+func (folder) Link(_, _ string) sys.Errno                   { return sys.EPERM }
+func (folder) Symlink(_, _ string) sys.Errno                { return sys.EPERM }
 
 func (f folder) Readlink(path string) (string, sys.Errno) {
-	target, err := f.dir.Readlink(path)
+	target, err := f.dir.Readlink(local(path))
 	return target, errno(err)
 }
 
 func (f folder) Utimens(path string, accessed, modified int64) sys.Errno {
-	return errno(f.dir.Chtimes(path, timeOf(accessed), timeOf(modified)))
+	return errno(f.dir.Chtimes(local(path), timeOf(accessed), timeOf(modified)))
 }
 
 func timeOf(nanoseconds int64) time.Time {
