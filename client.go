@@ -70,7 +70,6 @@ type Options struct {
 // agent, fact or file, matches [io/fs.ErrNotExist].
 type Client struct {
 	app      *app.App
-	plugins  []runtime.Source
 	defaults call
 }
 
@@ -87,12 +86,12 @@ func New(ctx context.Context, options Options, defaults ...CallOption) (*Client,
 			return nil, err
 		}
 	}
-	return &Client{app: opened, plugins: options.Plugins, defaults: defaultCall().with(defaults)}, nil
+	return &Client{app: opened, defaults: defaultCall().with(defaults)}, nil
 }
 
 func (o Options) forApp() app.Options {
 	options := app.Options{
-		ConfigPath: o.ConfigFile, DataDir: o.DataDir, Logger: o.Logger, Plugins: o.Plugins,
+		ConfigPath: o.ConfigFile, DataDir: o.DataDir, Logger: o.Logger, OwnPlugins: o.Plugins,
 		Checkpointer: o.Checkpointer, NoThreads: !o.KeepThreads && o.Checkpointer == nil,
 		Tools: o.Tools, Middleware: o.Middleware, Before: o.Before, After: o.After,
 	}
@@ -107,9 +106,7 @@ func (o Options) forApp() app.Options {
 // almost nothing, so make one for each user or request. It is also how the
 // methods for memory and files are told the user and the named agent.
 func (c *Client) With(options ...CallOption) *Client {
-	view := *c
-	view.defaults = c.defaults.with(options)
-	return &view
+	return &Client{app: c.app, defaults: c.defaults.with(options)}
 }
 
 // Close cancels the turns under way and waits for them, lets memory learn from
@@ -128,7 +125,7 @@ func (c *Client) AgentConfig(options ...CallOption) (agent.Config, error) {
 // A plugin that fails is named in the error, and its old version goes on serving.
 // Edits to skills and named agents need no reload: they count from the next turn.
 func (c *Client) Reload(ctx context.Context) error {
-	failures, err := c.app.Reload(ctx, c.plugins)
+	failures, err := c.app.Reload(ctx, nil)
 	if err != nil {
 		return err
 	}

@@ -33,8 +33,10 @@ type Options struct {
 	// DataDir defaults to config.DefaultDataDir.
 	DataDir string
 	Logger  *slog.Logger
-	// Plugins are loaded after the configuration's.
+	// Plugins are the command line's, each named by its path as typed.
 	Plugins []runtime.Source
+	// OwnPlugins are an embedding program's.
+	OwnPlugins []runtime.Source
 
 	// Checkpointer keeps the threads in place of the store. With NoThreads nothing does.
 	Checkpointer agent.Checkpointer
@@ -140,13 +142,6 @@ func (a *App) warn() {
 		a.options.Logger.Warn("these parts of the configuration are not supported, and have no effect",
 			"ignored", strings.Join(a.Config.Unsupported, ", "))
 	}
-}
-
-// Reload reads the configuration's plugins, and then extra, from their files
-// again. See runtime.Registry.Load for the results.
-func (a *App) Reload(ctx context.Context, extra []runtime.Source) ([]*runtime.LoadError, error) {
-	defer a.agents.clear()
-	return a.Registry.Load(ctx, slices.Concat(a.Config.Plugins, extra))
 }
 
 // Close ends all that is under way and releases the data folder. It may be called again.

@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -69,7 +71,7 @@ func (c *chatCommand) openHere(cmd *cobra.Command, view *chatView) (chatHost, er
 		source.Path = built
 	}
 
-	logger := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+	logger := slog.New(chatLog{Handler: newLogger(cmd).Handler(), least: slog.LevelWarn})
 	a, err := app.Open(ctx, app.Options{ConfigPath: c.config, DataDir: c.dataDir, Logger: logger, Plugins: sources})
 	if errors.Is(err, store.ErrLocked) {
 		return chatHost{}, fmt.Errorf("%w, which is not a server; end it, or choose another folder with --data-dir", err)
@@ -85,7 +87,35 @@ func (c *chatCommand) openHere(cmd *cobra.Command, view *chatView) (chatHost, er
 		view.note("model: %s", model.Label())
 	}
 	return chatHost{
-		run:   func(ctx context.Context, turn chatTurn, show func(chatEvent)) { runChatTurn(ctx, a, turn, show) },
-		close: a.Close,
+		run: func(ctx context.Context, turn chatTurn, show func(chatEvent)) { runChatTurn(ctx, a, turn, show) },
+		close: func() error {
+			slow := time.AfterFunc(time.Second, func() {
+				if onTerminal(view.notes) {
+					fmt.Fprintln(view.notes, "Updating memory. Ctrl-C leaves that for next time.")
+				}
+			})
+			defer slow.Stop()
+			return a.Close()
+		},
 	}, nil
+}
+
+// chatLog lets warnings through, such as why a plugin failed. Of a run it lets
+// only errors through, since the conversation shows the rest.
+type chatLog struct {
+	slog.Handler
+	least slog.Level
+}
+
+func (l chatLog) Enabled(_ context.Context, level slog.Level) bool { return level >= l.least }
+
+func (l chatLog) WithGroup(name string) slog.Handler {
+	return chatLog{l.Handler.WithGroup(name), l.least}
+}
+
+func (l chatLog) WithAttrs(attrs []slog.Attr) slog.Handler {
+	if slices.ContainsFunc(attrs, func(a slog.Attr) bool { return a.Key == "run" }) {
+		l.least = slog.LevelError
+	}
+	return chatLog{l.Handler.WithAttrs(attrs), l.least}
 }

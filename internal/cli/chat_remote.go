@@ -10,12 +10,15 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/internal/control"
+	"github.com/deerflow-wasm/deerflow/internal/keylock"
 )
 
 const chatPath = "/chat"
 
 // chatRoutes serves chat on the control channel. A caller that hangs up cancels its turn.
 func chatRoutes(mux *http.ServeMux, a *app.App) {
+	// After Ctrl-C, the next message may arrive while the cancelled turn is still ending.
+	var threads keylock.Locks[[2]string]
 	mux.HandleFunc("POST "+chatPath, func(w http.ResponseWriter, r *http.Request) {
 		var turn chatTurn
 		// The server notices a hang-up only once the body has been read to its end.
@@ -24,6 +27,11 @@ func chatRoutes(mux *http.ServeMux, a *app.App) {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
+		thread := [2]string{turn.User, turn.Thread}
+		if threads.Lock(r.Context(), thread) != nil {
+			return
+		}
+		defer threads.Unlock(thread)
 		lines, response := json.NewEncoder(w), http.NewResponseController(w)
 		runChatTurn(r.Context(), a, turn, func(e chatEvent) {
 			_ = lines.Encode(e)
@@ -45,7 +53,7 @@ func forwardChatTurn(ctx context.Context, server *control.Client, turn chatTurn,
 		if err := lines.Decode(&e); err != nil {
 			e = chatEvent{chatFailed, fmt.Sprint("the server stopped answering: ", err)}
 		}
-		if show(e); e.Kind == chatReply || e.Kind == chatSuspended || e.Kind == chatFailed {
+		if show(e); e.Kind.endsTurn() {
 			return
 		}
 	}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/google/uuid"
 	"mvdan.cc/sh/v3/shell"
+
+	"github.com/deerflow-wasm/deerflow"
 )
 
 const chatHelp = `/upload FILE  attach a file to your next message
@@ -25,6 +27,7 @@ var errTurnCancelled = errors.New("the turn was cancelled")
 // chatSession is a person's side of a conversation.
 type chatSession struct {
 	next chatTurn // the settings, and the files that wait for a message
+	used string   // the thread of the last turn
 	run  func(context.Context, chatTurn, func(chatEvent))
 	view *chatView
 	// ask reads a line, and is nil if nobody is there to type one.
@@ -72,7 +75,11 @@ func (s *chatSession) interact(ctx context.Context) error {
 	return nil
 }
 
-func (s *chatSession) farewell() { s.view.note("Continue with --thread %s", s.next.Thread) }
+func (s *chatSession) farewell() {
+	if s.used == s.next.Thread {
+		s.view.note("Continue with --thread %s", s.used)
+	}
+}
 
 // typedPath undoes what a terminal adds when a file is dropped on it.
 func typedPath(text string) string {
@@ -103,13 +110,16 @@ func (s *chatSession) attach(path string) error {
 // that comes up to the person.
 func (s *chatSession) send(ctx context.Context, message string, answer json.RawMessage) error {
 	turn := s.next
+	s.used = turn.Thread
 	turn.Message, turn.Answer, s.next.Files = message, answer, nil
 	for {
 		last, err := s.follow(ctx, turn)
 		switch {
 		case err != nil:
 			return err
-		case last.Kind == chatFailed:
+		case last.Kind == chatModelFailed && s.view.live:
+			return deerflow.ErrModelFailed
+		case last.Kind == chatFailed, last.Kind == chatModelFailed:
 			return errors.New(inert(last.Text))
 		case last.Kind == chatReply:
 			return nil

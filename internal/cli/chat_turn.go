@@ -30,10 +30,15 @@ const (
 	chatBreak     chatKind = "break"     // the end of a message
 	chatNote      chatKind = "note"      // a line of activity
 	// A turn ends with one of these.
-	chatReply     chatKind = "reply"     // the agent's last words
-	chatSuspended chatKind = "suspended" // a decision to be made
-	chatFailed    chatKind = "failed"
+	chatReply       chatKind = "reply"     // the agent's last words
+	chatSuspended   chatKind = "suspended" // a decision to be made
+	chatFailed      chatKind = "failed"
+	chatModelFailed chatKind = "model_failed" // with a reason that came as text already
 )
+
+func (k chatKind) endsTurn() bool {
+	return k == chatReply || k == chatSuspended || k == chatFailed || k == chatModelFailed
+}
 
 // chatEvent is something to show. It is a line of JSON on its way from a server.
 type chatEvent struct {
@@ -46,6 +51,8 @@ func runChatTurn(ctx context.Context, a *app.App, turn chatTurn, show func(chatE
 	reply, err := converse(ctx, a, turn, show)
 	if suspended, ok := errors.AsType[*deerflow.SuspendedError](err); ok {
 		show(chatEvent{chatSuspended, readable(suspended.Interrupts[0].Value)})
+	} else if errors.Is(err, deerflow.ErrModelFailed) {
+		show(chatEvent{chatModelFailed, err.Error()})
 	} else if err != nil {
 		show(chatEvent{chatFailed, err.Error()})
 	} else {
