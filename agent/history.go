@@ -82,7 +82,7 @@ func (m *Message) blank() bool {
 //
 // The agent repairs every request as it leaves. One that is sound is not copied.
 func (r Request) Repaired() Request {
-	if sound(r.Messages) {
+	if len(r.Messages) == len(r.sound) && startsWith(r.Messages, r.sound) || new(soundness).check(r.Messages) {
 		return r
 	}
 	var (
@@ -118,24 +118,40 @@ func (r Request) Repaired() Request {
 			}
 		}
 	}
-	r.Messages = repaired
+	r.Messages, r.sound = repaired, repaired
 	return r
 }
 
-func sound(messages []Message) bool {
-	used := make(callIDs, len(messages)/2)
-	for i := 0; i < len(messages); i++ {
+// soundness checks a history that grows, looking at each message only once.
+type soundness struct {
+	checked []Message // the start of the history that is known to be sound
+	used    callIDs
+}
+
+// startsWith reports whether prefix is, in memory, the start of messages. A history's
+// messages are never written to, so what was true of prefix still is.
+func startsWith(messages, prefix []Message) bool {
+	return len(prefix) > 0 && len(messages) >= len(prefix) && &messages[0] == &prefix[0]
+}
+
+// check reports whether messages need no repair.
+func (s *soundness) check(messages []Message) bool {
+	if !startsWith(messages, s.checked) {
+		*s = soundness{used: callIDs{}}
+	}
+	i := len(s.checked)
+	for s.checked = nil; i < len(messages); i++ {
 		m := &messages[i]
 		if m.Role == RoleSystem || m.Role == RoleTool || m.blank() {
 			return false
 		}
-		for j := range m.ToolCalls {
+		for _, call := range m.ToolCalls {
 			i++
-			id := m.ToolCalls[j].ID
-			if !used.take(id) || i == len(messages) || messages[i].Role != RoleTool || messages[i].ToolCallID != id {
+			if !s.used.take(call.ID) || i == len(messages) || messages[i].Role != RoleTool || messages[i].ToolCallID != call.ID {
 				return false
 			}
 		}
 	}
+	s.checked = messages
 	return true
 }

@@ -56,38 +56,43 @@ func failed(err error) bool {
 // finishStep stores a step that ended with outcome, and returns nil if the run goes on
 // to its next step or to its end.
 func (r *Run) finishStep(ctx context.Context, source string, outcome error) error {
-	r.mu.Lock()
-	w := r.thread
-	var questions suspension
-	switch {
-	case errors.As(outcome, &questions):
-		w.at.Started, w.at.Interrupts = false, questions
-	case outcome == nil && source == sourceInput:
-		w.at.Started = w.at.Next == stepTools // the answers are for the step to come
-	case outcome == nil:
-		w.at = position{Next: w.at.Next, Started: w.at.Next == stepTools}
-	case errors.Is(outcome, ErrStop):
-		r.closeCalls(nil)
-		w.at, outcome = position{Next: stepEnd}, nil
-	default:
-		r.closeCalls(nil)
-		if w.at.Next == stepTools {
-			w.at.Next = stepModel
-		}
-		w.at = position{Next: w.at.Next}
-		if ctx.Err() != nil {
-			outcome = ctx.Err()
-		}
-	}
-	// A cancelled run still records what it did.
-	update, err := w.commit(context.WithoutCancel(ctx), r.ID(), source)
-	checkpoint := w.last
-	r.mu.Unlock()
+	update, err := r.store(ctx, source, outcome)
 	if err != nil {
 		return err
 	}
-	r.send(Event{Kind: EventCheckpoint, Checkpoint: &checkpoint, Update: &update})
+	r.send(Event{Kind: EventCheckpoint, Checkpoint: new(r.thread.last), Update: &update})
+	switch {
+	case failed(outcome):
+		return cmp.Or(ctx.Err(), outcome)
+	case errors.Is(outcome, ErrStop):
+		return nil
+	}
 	return outcome
+}
+
+// store sets where the thread stands after a step, and commits it. Only a suspended
+// step, or one that leads straight to the tools, leaves a call without a result.
+func (r *Run) store(ctx context.Context, source string, outcome error) (Update, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	at := &r.thread.at
+	var questions suspension
+	switch {
+	case errors.As(outcome, &questions):
+		at.Started, at.Interrupts = false, questions
+	case outcome == nil && source == sourceInput:
+		at.Started = at.Next == stepTools // the rest is for the step that is being resumed
+	case outcome == nil:
+		*at = position{Next: at.Next, Started: at.Next == stepTools}
+	case errors.Is(outcome, ErrStop) || at.Next == stepEnd:
+		r.closeCalls(nil)
+		*at = position{Next: stepEnd}
+	default:
+		r.closeCalls(nil)
+		*at = position{Next: stepModel}
+	}
+	// A cancelled run still records what it did.
+	return r.thread.commit(context.WithoutCancel(ctx), r.ID(), source)
 }
 
 type hook = func(context.Context, *Run) error

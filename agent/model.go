@@ -31,6 +31,8 @@ type Request struct {
 	// Effort is the provider's word for how hard to think, such as "low" or "high".
 	// Empty leaves it to the provider.
 	Effort string
+
+	sound []Message // a history that is known to need no repair
 }
 
 // ToolChoice limits a model's choice of tool. Any value other than the constants

@@ -24,6 +24,7 @@ type Run struct {
 	ended    bool // a tool that outlives the run can change nothing
 	locals   sync.Map
 	callIDs  callIDs
+	history  soundness
 	attempts sync.Map // by message ID, the *attempt that streamed it
 
 	emitMu sync.Mutex // guards node and emit, and is held during a call of emit

@@ -17,10 +17,14 @@ func (r *Run) modelStep(ctx context.Context) error {
 		if err := r.hooks(ctx, func(m *Middleware) hook { return m.BeforeModel }); err != nil {
 			return err
 		}
-		reply, err := r.askChain(ctx, config.Middleware, Request{
+		req := Request{
 			System: config.Instructions, Messages: r.State().Messages, Tools: config.Tools,
 			Thinking: config.Thinking, Effort: config.Effort,
-		})
+		}
+		if r.history.check(req.Messages) {
+			req.sound = req.Messages
+		}
+		reply, err := r.askChain(ctx, config.Middleware, req)
 		if err != nil {
 			return err
 		}
