@@ -102,7 +102,7 @@ func repeat(b *testing.B, call func([]byte) ([]byte, error), input []byte, want 
 }
 
 // note has 200 bytes.
-var note = []byte(`{"id":42,"title":"Weekly plan","text":"` + strings.Repeat("write the report ", 7) + `and rest","tags":["work","draft","soon"]}`)
+var note = []byte(`{"id":42,"title":"Weekly plan","text":"` + strings.Repeat("write the report ", 7) + `then rest","tags":["work","draft","soon"]}`)
 
 const summary = `{"id":42,"title":"WEEKLY PLAN","words":23,"tags":"work,draft,soon"}`
 
@@ -133,16 +133,20 @@ func BenchmarkAllocate(b *testing.B) {
 	b.Run("small-after", func(b *testing.B) { repeat(b, r.caller("summarise"), note, summary) })
 }
 
-// BenchmarkStart loads 20 Go plugins, no two of which share a compilation: each
-// is the notes example with other names in its data.
-func BenchmarkStart(b *testing.B) {
+// differentNotes gives Go plugins of which no two share a compilation: each is the
+// notes example with other names in its data. Their namespaces are acme.no000 and on.
+func differentNotes(b *testing.B, n int) (sources []Source) {
 	wasm := guesttest.Wasm(b, "examples/notes")
-	var sources []Source
-	for i := range 20 {
+	for i := range n {
 		different := bytes.ReplaceAll(wasm, []byte("acme.notes"), fmt.Appendf(nil, "acme.no%03d", i))
 		different = bytes.ReplaceAll(different, []byte("notes.v1"), fmt.Appendf(nil, "no%03d.v1", i))
-		sources = append(sources, Source{Path: folder(b, map[string][]byte{"plugin.wasm": different})})
+		sources = append(sources, Source{Path: folder(b, map[string][]byte{"plugin.wasm": different}), Config: map[string]any{"enabled": true}})
 	}
+	return sources
+}
+
+func BenchmarkStart(b *testing.B) {
+	sources := differentNotes(b, 20)
 	cache := b.TempDir()
 	b.Run("cold", func(b *testing.B) {
 		for b.Loop() {

@@ -14,7 +14,14 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/internal/guesttest"
+	"github.com/deerflow-wasm/deerflow/internal/trialcompile"
 )
+
+// As the deerflow command does.
+func TestMain(m *testing.M) {
+	trialcompile.Serve()
+	m.Run()
+}
 
 // testRegistry is a registry, and its log.
 type testRegistry struct {

@@ -15,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -122,6 +123,11 @@ func (r *Registry) Load(ctx context.Context, sources []Source) (failures []*Load
 		next = previous
 	}
 	r.replace(next, slices.Concat(previous, loaded))
+	if len(sources) > 0 {
+		// Compiling leaves several times more garbage than a plugin keeps, and an
+		// idle server would hold on to it for minutes.
+		r.retiring.Go(debug.FreeOSMemory)
+	}
 	return failures, err
 }
 

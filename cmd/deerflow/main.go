@@ -5,8 +5,10 @@ import (
 	"os"
 
 	"github.com/deerflow-wasm/deerflow/internal/cli"
+	"github.com/deerflow-wasm/deerflow/internal/trialcompile"
 )
 
 func main() {
+	trialcompile.Serve()
 	os.Exit(cli.Main())
 }

@@ -14,6 +14,16 @@
 
   (func (export "branch_table_loop") (loop $again (br_table $again $again (i32.const 7))))
 
+  ;; Jumps as Go's compiler writes them: forward, and then back.
+  (func (export "goto_loop") (local $pc i32)
+    (loop $dispatch
+      (block $second
+        (block $first (br_table $first $second (local.get $pc)))
+        (local.set $pc (i32.const 1))
+        (br $dispatch))
+      (local.set $pc (i32.const 0))
+      (br $dispatch)))
+
   ;; 2^60 calls, never more than 60 deep, and no loop.
   (func $tree (param $depth i32)
     (if (local.get $depth) (then

@@ -48,20 +48,27 @@ func Open(dir string) (*Cache, error) {
 }
 
 // Entry is the folder of one module. The engine keeps its native code there.
+// The zero Entry is no folder: it holds nothing.
 type Entry struct{ Dir string }
 
-// Entry gives the entry for the module with a digest, and marks it as used.
+// Entry gives the entry for the module with a digest, and marks it as used. A nil
+// Cache gives the zero Entry, as does an error.
 func (c *Cache) Entry(digest [32]byte) (Entry, error) {
-	dir := filepath.Join(c.dir, fmt.Sprintf("%s%x-%s", entryPrefix, digest, prepare.Version()))
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if c == nil {
+		return Entry{}, nil
+	}
+	dir, now := filepath.Join(c.dir, fmt.Sprintf("%s%x-%s", entryPrefix, digest, prepare.Version())), time.Now()
+	if err := errors.Join(os.MkdirAll(dir, 0o700), os.Chtimes(dir, now, now)); err != nil {
 		return Entry{}, err
 	}
-	now := time.Now()
-	return Entry{dir}, os.Chtimes(dir, now, now)
+	return Entry{dir}, nil
 }
 
 // Read gives the prepared module, or an error if it is missing or damaged.
 func (e Entry) Read() (*prepare.Prepared, error) {
+	if e.Dir == "" {
+		return nil, fs.ErrNotExist
+	}
 	data, err := os.ReadFile(filepath.Join(e.Dir, preparedFile))
 	if err != nil {
 		return nil, err
@@ -84,8 +91,8 @@ func (e Entry) Write(prepared *prepare.Prepared) error {
 	return os.WriteFile(filepath.Join(e.Dir, preparedFile), sealed, 0o600)
 }
 
-// Remove deletes the entry.
-func (e Entry) Remove() error { return os.RemoveAll(e.Dir) }
+// Remove deletes the entry. What it can't delete is met again, and does no harm.
+func (e Entry) Remove() { _ = os.RemoveAll(e.Dir) }
 
 // Prune deletes the entries used longest ago, until the cache is within its size.
 func (c *Cache) Prune() error {
@@ -104,10 +111,10 @@ func (c *Cache) Prune() error {
 	for _, info := range entries {
 		entry := Entry{filepath.Join(c.dir, info.Name())}
 		if total += entry.size(); total > maxBytes && time.Since(info.ModTime()) > minAge {
-			err = errors.Join(err, entry.Remove())
+			entry.Remove()
 		}
 	}
-	return err
+	return nil
 }
 
 // size leaves out what another process deletes meanwhile.

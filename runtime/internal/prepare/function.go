@@ -9,14 +9,11 @@ type function struct {
 
 	// blocks are open, innermost last. The first is the function itself.
 	blocks []block
-	// cost is what the code of the innermost loop, or else of the function, has cost so far.
-	cost int
+	// dispatcher is the last one found, if any.
+	dispatcher dispatcher
 
 	calls       bool // it can recurse, so its frame counts toward the depth
 	usesScratch bool
-	// branched is set by the first branch or call. loopsFirst is true if a loop
-	// comes before that, so that the loop's check of the fuel serves the entry too.
-	branched, loopsFirst bool
 	// joins counts the places where paths meet, and reloads those after which the
 	// engine loads every mutable global again. Each costs the compiler time and
 	// memory for every variable.
@@ -26,8 +23,8 @@ type function struct {
 type block struct {
 	// values is how many a branch to the block carries.
 	values int
-	// For a loop: where in the body its cost goes, and the cost of what encloses it.
-	costAt, outerCost int
+	// start is, for a loop, how much of the function was unread where it began.
+	start int
 }
 
 func (m *module) readCode(r *reader) {
@@ -50,9 +47,7 @@ func (f *function) rewrite(functionType uint32) []byte {
 	locals := f.readLocals(len(f.types[functionType].params))
 	f.blocks = append(f.blocks, block{values: len(f.types[functionType].results)})
 	for len(f.blocks) > 0 {
-		before := len(f.in.rest)
 		f.instruction()
-		f.cost += before - len(f.in.rest)
 	}
 	if f.in.more() {
 		refuse("malformed module: a function has code after its end")
@@ -71,10 +66,7 @@ func (f *function) rewrite(functionType uint32) []byte {
 	}
 	// The frame that the engine gives a function grows with its size and merges.
 	// Charging for those lets the host see the real stack before it has grown far.
-	f.burn(&w, func() { w.i32(int32(max(f.cost, size+int(merges)) + f.locals + 16)) })
-	if !f.loopsFirst {
-		f.checkFuel(&w)
-	}
+	f.burn(&w, func() { w.i32(int32(size + int(merges) + f.locals + 16)) })
 	w.bytes(opBlock)
 	f.writeResults(&w, functionType)
 	w.bytes(f.body...)
@@ -139,42 +131,47 @@ func (f *function) open(op byte) {
 
 	opened := block{values: results}
 	if op == opLoop {
-		opened = block{values: params, outerCost: f.cost}
-		f.burn(&f.body, func() {
-			f.body.bytes(opI32Const)
-			opened.costAt = len(f.body)
-			f.body.bytes(make([]byte, costWidth)...)
-		})
-		f.checkFuel(&f.body)
-		f.reloads++
-		f.cost = 0
-		f.loopsFirst = f.loopsFirst || !f.branched
+		opened = block{values: params, start: len(f.in.rest)}
 	}
 	f.blocks = append(f.blocks, opened)
 	limitNesting.check(uint64(len(f.blocks) - 1))
+	if op == opLoop && params == 0 {
+		f.findDispatcher()
+	}
 }
 
 // end closes the innermost block.
 func (f *function) end() {
-	closed := f.blocks[len(f.blocks)-1]
 	f.blocks = f.blocks[:len(f.blocks)-1]
+	f.dispatcher.open = min(f.dispatcher.open, len(f.blocks)-1-f.dispatcher.loop)
 	f.body.bytes(opEnd)
-	if closed.costAt > 0 {
-		putCost(f.body[closed.costAt:], f.cost+16)
-		f.cost = closed.outerCost
+}
+
+// branch writes br, br_if or br_table. Each label counts blocks outward. Every
+// branch is written here, so none goes back without paying.
+func (f *function) branch(op byte, labels ...uint32) {
+	farthest := 0
+	for _, label := range labels {
+		target := f.blocks[len(f.blocks)-1-int(label)]
+		farthest = max(farthest, target.start-len(f.in.rest))
+		f.joins++
+		f.carried += target.values
+	}
+	if farthest > 0 {
+		f.reloads++
+		f.burn(&f.body, func() { f.body.i32(int32(farthest + 16)) })
+	}
+	f.body.bytes(op)
+	if op == opBrTable {
+		f.body.u32(uint32(len(labels) - 1))
+	}
+	for _, label := range labels {
+		f.body.u32(label)
 	}
 }
 
-// branch writes the label of a branch to the block that many levels out.
-func (f *function) branch(label uint32) {
-	f.body.u32(label)
-	f.branched = true
-	f.joins++
-	f.carried += f.blocks[len(f.blocks)-1-int(label)].values
-}
-
 func (f *function) call(functionType uint32) {
-	f.calls, f.branched = true, true
+	f.calls = true
 	f.reloads++
 	f.carried += len(f.types[functionType].params) + len(f.types[functionType].results)
 }
@@ -190,5 +187,4 @@ func (f *function) chargeBulk() {
 		f.body.i32(2)
 		f.body.bytes(opI32ShrU)
 	})
-	f.checkFuel(&f.body)
 }

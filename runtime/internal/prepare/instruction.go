@@ -35,7 +35,7 @@ const (
 	opI64Const     = 0x42
 	opF32Const     = 0x43
 	opF64Const     = 0x44
-	opFirstNumeric = 0x45 // i32.eqz
+	opI32Eqz       = 0x45 // the first numeric instruction
 	opI32LtS       = 0x48
 	opI32GtU       = 0x4b
 	opI32Add       = 0x6a
@@ -95,25 +95,17 @@ func (f *function) instruction() {
 	switch op := in.byte(); op {
 	case opUnreachable, opNop, opElse, opDrop, opSelect, opRefIsNull:
 		w.bytes(op)
-	case opIf:
-		f.branched = true
-		f.open(op)
-	case opBlock, opLoop:
+	case opBlock, opLoop, opIf:
 		f.open(op)
 	case opEnd:
 		f.end()
 	case opBr, opBrIf:
-		w.bytes(op)
-		f.branch(in.index("label", len(f.blocks)))
+		f.branch(op, in.index("label", len(f.blocks)))
 	case opBrTable:
-		labels := in.count(limitFunctionSize)
-		w.op(op, labels)
-		for range labels + 1 {
-			f.branch(in.index("label", len(f.blocks)))
-		}
+		f.skipTable()
+		f.branch(op, readLabels(in, len(f.blocks))...)
 	case opReturn:
-		w.bytes(opBr)
-		f.branch(uint32(len(f.blocks) - 1))
+		f.branch(opBr, uint32(len(f.blocks)-1))
 	case opCall:
 		callee := in.index("function", len(f.functions))
 		w.op(op, f.renumber(callee))
@@ -140,7 +132,9 @@ func (f *function) instruction() {
 	case opMemorySize, opMemoryGrow:
 		w.op(op, in.index("memory", f.memories))
 	case opI32Const:
-		w.i32(int32(in.signed(32)))
+		n := int32(in.signed(32))
+		w.i32(n)
+		f.shortenJump(uint32(n))
 	case opI64Const:
 		w.bytes(op)
 		w.signed(in.signed(64))
@@ -159,14 +153,25 @@ func (f *function) instruction() {
 	case prefixVector:
 		f.vectorInstruction(in.u32())
 	default:
-		w.bytes(op)
 		switch {
 		case opFirstAccess <= op && op <= opLastAccess:
+			w.bytes(op)
 			f.access()
-		case op < opFirstNumeric || opLastNumeric < op:
+		case opI32Eqz <= op && op <= opLastNumeric:
+			w.bytes(op)
+		default:
 			unsupported("instruction 0x%02x", op)
 		}
 	}
+}
+
+// readLabels reads those of a br_table that is inside depth blocks, the default last.
+func readLabels(r *reader, depth int) []uint32 {
+	labels := make([]uint32, r.count(limitFunctionSize)+1)
+	for i := range labels {
+		labels[i] = r.index("label", depth)
+	}
+	return labels
 }
 
 // access rewrites the alignment and offset of a load or store.

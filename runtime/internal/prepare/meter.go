@@ -1,8 +1,10 @@
 package prepare
 
-// Fuel is counted in bytes of code. Any path through a function or one turn of a
-// loop runs each byte at most once, so charging for the whole of each on entry
-// bounds the work between two calls to the host.
+// Fuel is counted in bytes of code. A call that only goes forward runs each byte
+// of its function at most once, and a branch to a loop can make it run again no
+// more than the bytes that it goes back over. So charging a function's size on
+// entry, and that distance before each such branch, bounds the work between two
+// calls to the host.
 
 // fuel and depth are the two globals that follow the original's.
 func (m *module) fuel() uint32  { return uint32(m.globals) }
@@ -35,17 +37,14 @@ func (m *module) addRefuel() {
 	m.out[sectionCode].add().vector(body)
 }
 
-// burn writes code that takes from the fuel the i32 that amount leaves on the stack.
+// burn writes code that takes from the fuel the i32 that amount leaves on the
+// stack, and calls the host if that spends it. No amount is over 2^30, so the
+// fuel cannot wrap around.
 func (m *module) burn(w *writer, amount func()) {
 	w.op(opGlobalGet, m.fuel())
 	amount()
 	w.bytes(opI32Sub)
 	w.op(opGlobalSet, m.fuel())
-}
-
-// checkFuel writes code that calls the host if the fuel is spent. Every amount
-// is at most 2^30 and is followed by a check, so the fuel cannot wrap around.
-func (m *module) checkFuel(w *writer) {
 	w.op(opGlobalGet, m.fuel())
 	w.i32(0)
 	w.bytes(opI32LtS, opIf, typeEmpty)
@@ -70,15 +69,4 @@ func (m *module) checkDepth(w *writer) {
 	w.op(opGlobalGet, m.depth())
 	w.i32(MaxStack)
 	w.bytes(opI32GtU, opIf, typeEmpty, opUnreachable, opEnd)
-}
-
-// costWidth is the size of a loop's cost, which is written at full width so that
-// it can be filled in at the loop's end.
-const costWidth = 5
-
-func putCost(place []byte, cost int) {
-	for i := range costWidth {
-		place[i] = byte(cost>>(7*i))&0x7f | 0x80
-	}
-	place[costWidth-1] &^= 0x80
 }

@@ -3,14 +3,15 @@
 //
 // A prepared module computes what the original computes, and differs in these ways:
 //
-//   - It burns fuel at loop headers, function entries and bulk operations, and
-//     calls the host whenever the fuel runs out.
+//   - It burns fuel at function entries, backward branches and bulk operations,
+//     and calls the host whenever the fuel runs out.
 //   - It counts the depth of its stack, and traps past [MaxStack].
 //   - Its tables have a maximum, and ref.func reads a constant global.
 //   - Its Extism imports name the sandbox's functions, not the go-sdk's kernel.
 //   - It runs nothing and writes no memory when it is instantiated: the start
 //     function is an export, and the data is handed to the host.
 //   - Its mutable globals are exported, so that the host can save and restore them.
+//   - Go's forward jumps are direct, where the original goes through a table.
 //
 // Two rules keep a module from undoing any of that. Every index is checked
 // against the original's own counts, so its code cannot name what is added. And

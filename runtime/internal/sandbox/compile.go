@@ -5,12 +5,13 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 
 	extism "github.com/extism/go-sdk"
 	"github.com/tetratelabs/wazero"
 
-	"github.com/deerflow-wasm/deerflow/runtime/internal/modcache"
+	"github.com/deerflow-wasm/deerflow/internal/trialcompile"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/prepare"
 )
 
@@ -33,8 +34,8 @@ func (c *code) close() {
 	}
 }
 
-// compile returns by the engine's CompileTimeout. wazero can't be stopped, so the
-// work may go on in the background, as far as prepare's limits allow.
+// compile returns by the engine's CompileTimeout. In a program that has no trial
+// compilations, the work can't be stopped and goes on in the background.
 func (e *Engine) compile(ctx context.Context, digest [sha256.Size]byte, wasm []byte) (*code, error) {
 	select {
 	case e.compilers <- struct{}{}:
@@ -73,49 +74,50 @@ func (e *Engine) compile(ctx context.Context, digest [sha256.Size]byte, wasm []b
 // compileThroughCache never fails for a fault of the cache, such as a damaged
 // entry or a full disk: it drops the entry, and compiles without it.
 func (e *Engine) compileThroughCache(ctx context.Context, digest [sha256.Size]byte, wasm []byte) (*code, error) {
-	var cacheErr error
-	if e.cache != nil {
-		var entry modcache.Entry
-		if entry, cacheErr = e.cache.Entry(digest); cacheErr == nil {
-			var c *code
-			if c, cacheErr = e.compileInto(ctx, entry, wasm); cacheErr == nil {
-				return c, nil
-			}
-			_ = entry.Remove()
+	entry, cacheErr := e.cache.Entry(digest)
+	prepared, err := entry.Read()
+	if err == nil {
+		var c *code
+		if c, err = e.compilePrepared(ctx, prepared, entry.Dir); err == nil {
+			return c, nil
 		}
 	}
-	prepared, err := prepare.Module(wasm)
+	if !errors.Is(err, fs.ErrNotExist) { // Else another process may be filling it.
+		entry.Remove()
+	}
+	if prepared, err = prepare.Module(wasm); err == nil {
+		err = trialcompile.Run(ctx, prepared.Wasm, entry.Dir, e.options.CompileMemory)
+	}
 	if err != nil {
+		entry.Remove()
 		return nil, err
 	}
-	c, err := e.compilePrepared(ctx, prepared, nil)
-	if err == nil && cacheErr != nil {
-		e.options.Logger.Warn("a module was compiled without the cache", "error", cacheErr)
+	if entry.Dir != "" {
+		var c *code
+		if c, cacheErr = e.compilePrepared(ctx, prepared, entry.Dir); cacheErr == nil {
+			e.warnOfCache(errors.Join(entry.Write(prepared), e.cache.Prune()))
+			return c, nil
+		}
+		entry.Remove()
+	}
+	c, err := e.compilePrepared(ctx, prepared, "")
+	if err == nil {
+		e.warnOfCache(cacheErr)
 	}
 	return c, err
 }
 
-func (e *Engine) compileInto(ctx context.Context, entry modcache.Entry, wasm []byte) (*code, error) {
-	prepared, err := entry.Read()
+func (e *Engine) warnOfCache(err error) {
 	if err != nil {
-		if prepared, err = prepare.Module(wasm); err != nil {
-			return nil, err
-		}
-		if err := errors.Join(e.cache.Prune(), entry.Write(prepared)); err != nil {
-			return nil, err
-		}
+		e.options.Logger.Warn("the compile cache is not working, so plugins load slowly", "error", err)
 	}
-	cache, err := wazero.NewCompilationCacheWithDir(entry.Dir)
-	if err != nil {
-		return nil, err
-	}
-	return e.compilePrepared(ctx, prepared, cache)
 }
 
-// compilePrepared leaves wazero to compile in one goroutine. With more it would be
-// faster, but a panic that some module provoked in one of them would end the process.
-func (e *Engine) compilePrepared(ctx context.Context, prepared *prepare.Prepared, cache wazero.CompilationCache) (_ *code, err error) {
-	c := &code{facts: *prepared, image: newImage(prepared), cache: cache}
+// compilePrepared leaves wazero to compile in one goroutine, if the cache doesn't
+// have the code. With more it would be faster, but a panic that some module
+// provoked in one of them would end the process.
+func (e *Engine) compilePrepared(ctx context.Context, prepared *prepare.Prepared, cacheDir string) (_ *code, err error) {
+	c := &code{facts: *prepared, image: newImage(prepared)}
 	c.facts.Wasm, c.facts.Data = nil, nil
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -132,14 +134,16 @@ func (e *Engine) compilePrepared(ctx context.Context, prepared *prepare.Prepared
 	if err != nil {
 		return nil, err
 	}
-	config := wazero.NewRuntimeConfig().WithDebugInfoEnabled(false)
-	if cache != nil {
-		config = config.WithCompilationCache(cache)
+	if cacheDir != "" {
+		if c.cache, err = wazero.NewCompilationCacheWithDir(cacheDir); err != nil {
+			return nil, err
+		}
 	}
+	config := extism.PluginConfig{RuntimeConfig: trialcompile.Config(c.cache)}
 	// The manifest has no timeout, memory limit, hosts or paths: the meters, the
 	// allocator and our own imports do all that.
 	manifest := extism.Manifest{Wasm: []extism.Wasm{extism.WasmData{Data: prepared.Wasm}}}
-	if c.plugin, err = extism.NewCompiledPlugin(ctx, manifest, extism.PluginConfig{RuntimeConfig: config}, bound); err != nil {
+	if c.plugin, err = extism.NewCompiledPlugin(ctx, manifest, config, bound); err != nil {
 		return nil, fmt.Errorf("invalid module: %w", err)
 	}
 	return c, nil

@@ -38,6 +38,8 @@ type Options struct {
 	MemoryBudget int64
 	// CompileTimeout bounds the compilation of one module. The default is two minutes.
 	CompileTimeout time.Duration
+	// CompileMemory bounds a trial compilation, in bytes. The default is 2 GiB.
+	CompileMemory int64
 	// IdleTimeout is how long an unused instance is kept. The default is a minute.
 	IdleTimeout time.Duration
 	// Functions are what guests may import from extism:host/user, beside the bulk copies.
@@ -70,6 +72,7 @@ type Engine struct {
 func NewEngine(o Options) *Engine {
 	o.MemoryBudget = cmp.Or(o.MemoryBudget, 2<<30)
 	o.CompileTimeout = cmp.Or(o.CompileTimeout, 2*time.Minute)
+	o.CompileMemory = cmp.Or(o.CompileMemory, 2<<30)
 	o.IdleTimeout = cmp.Or(o.IdleTimeout, time.Minute)
 	o.Logger = cmp.Or(o.Logger, slog.Default())
 	if o.Snapshot == nil {
@@ -84,9 +87,8 @@ func NewEngine(o Options) *Engine {
 	}
 	if o.CacheDir != "" {
 		var err error
-		if e.cache, err = modcache.Open(o.CacheDir); err != nil {
-			o.Logger.Warn("running without the compile cache, so plugins load slowly", "error", err)
-		}
+		e.cache, err = modcache.Open(o.CacheDir)
+		e.warnOfCache(err)
 	}
 	return e
 }

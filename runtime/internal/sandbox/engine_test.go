@@ -104,10 +104,21 @@ func TestRefusalsAtStart(t *testing.T) {
 	}
 }
 
-func TestSlowCompilationIsRefused(t *testing.T) {
-	wasm := wat.Module(t, "(module "+strings.Repeat("(func (loop (br 0)))", 5000)+")")
-	_, err := NewEngine(Options{CompileTimeout: time.Microsecond}).Start(t.Context(), wasm, testConfig())
-	if err == nil || !strings.Contains(err.Error(), "compiling it takes more than 1µs") {
-		t.Errorf("got %v", err)
+// wazero's time and memory grow with the square of how deep such blocks are nested.
+func TestCostlyCompilationIsRefused(t *testing.T) {
+	wasm := wat.Module(t, "(module (memory 1) (func "+
+		strings.Repeat("(block (br_if 0 (i32.load (i32.const 0)))", 9000)+strings.Repeat(")", 9000)+"))")
+	for want, options := range map[string]Options{
+		"compiling it takes more than 50ms":             {CompileTimeout: 50 * time.Millisecond},
+		"compiling it takes more than 64 MiB of memory": {CompileMemory: 64 << 20},
+	} {
+		allocated := allocatedBy(func() {
+			if _, err := NewEngine(options).Start(t.Context(), wasm, testConfig()); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("got %v, want %q", err, want)
+			}
+		})
+		if allocated > 32<<20 {
+			t.Errorf("refusing it took %d bytes in this process", allocated)
+		}
 	}
 }

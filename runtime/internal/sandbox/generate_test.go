@@ -31,7 +31,8 @@ func (g *generator) module() string {
 	var functions strings.Builder
 	for g.function = 0; g.function < generatedFunctions; g.function++ {
 		fmt.Fprintf(&functions, `(func $f%d (param $i32 i32) (result i32 i64)
-			(local $i64 i64) (local $f64 f64) (local $v128 v128) (local $turn0 i32) (local $turn1 i32) %s %s %s)`,
+			(local $i64 i64) (local $f64 f64) (local $v128 v128) (local $turn0 i32) (local $turn1 i32)
+			(local $pc0 i32) (local $pc1 i32) %s %s %s)`,
 			g.function, g.statements(3), g.value("i32", 2), g.value("i64", 2))
 	}
 	return fmt.Sprintf(`(module
@@ -85,7 +86,7 @@ func (g *generator) address() string {
 
 func (g *generator) statement(depth int) string {
 	t := g.oneOf(valueTypes...)
-	switch kind := g.upTo(15); {
+	switch kind := g.upTo(18); {
 	case kind == 0:
 		return fmt.Sprintf("(%s.store offset=%d %s %s)", t, g.upTo(20), g.address(), g.value(t, 2))
 	case kind == 1 && t != "v128":
@@ -109,6 +110,8 @@ func (g *generator) statement(depth int) string {
 		return g.oneOf("(table.set 0 (i32.const 3) (ref.func $other))", "(table.fill 0 (i32.const 1) (ref.func $other) (i32.const 2))",
 			"(table.copy (i32.const 0) (i32.const 1) (i32.const 2))", "(table.init $functions (i32.const 0) (i32.const 0) (i32.const 2))",
 			"(local.set $i32 (table.grow 0 (ref.null func) (i32.const 3)))", "(data.drop $bytes)", "(elem.drop $functions)")
+	case kind >= 14 && kind <= 16 && depth > 0 && g.loops < 2:
+		return g.dispatcher(depth)
 	case kind <= 11 && depth > 0:
 		opening := fmt.Sprintf("$b%d", g.labels)
 		g.labels++
@@ -125,6 +128,28 @@ func (g *generator) statement(depth int) string {
 			(br_if $again (local.tee %[1]s (i32.sub (local.get %[1]s) (i32.const 1)))))`, turn, 1+g.upTo(5), g.statements(depth-1))
 	}
 	return fmt.Sprintf("(local.set $%s %s)", t, g.value(t, 3))
+}
+
+// dispatcher writes jumps as Go's compiler does, and some that only look like them.
+// It records each case that it passes through, and goes back only a few times.
+func (g *generator) dispatcher(depth int) string {
+	turn, pc, leave := fmt.Sprint("$turn", g.loops), fmt.Sprint("$pc", g.loops), fmt.Sprint("$leave", g.loops)
+	again, cases := fmt.Sprint("$dispatch", g.loops), 1+g.upTo(4)
+	g.loops++
+	defer func() { g.loops-- }()
+	code := "(br_table"
+	for range 1 + g.upTo(5) {
+		code += " " + g.oneOf(fmt.Sprint(g.upTo(cases-1)), fmt.Sprint(g.upTo(cases-1)), leave)
+	}
+	code += " (local.get " + pc + "))"
+	for i := range cases {
+		jump := fmt.Sprintf("(local.set %s (i32.const %d)) (%s)", g.oneOf(pc, pc, pc, "$i32"), g.upTo(7)-1,
+			g.oneOf("br "+again, "br "+again, "br "+leave, "br_if "+again+" (local.get $i32)"))
+		code = fmt.Sprintf(`(block %s) (i32.store (i32.const 1124) (i32.add (i32.mul (i32.load (i32.const 1124)) (i32.const 7)) (i32.const %d)))
+			(local.set $i32 %s) (br_if %s (i32.eqz (local.tee %s (i32.sub (local.get %[5]s) (i32.const 1))))) (block (block (br_if 0 %s) %s))`,
+			code, i+1, g.value("i32", depth), leave, turn, g.masked(1), jump)
+	}
+	return fmt.Sprintf("(local.set %s (i32.const 9)) (local.set %s %s) (block %s (loop %s %s))", turn, pc, g.masked(3), leave, again, code)
 }
 
 // value gives an expression of type t. Each capital letter of a form stands for an operand.

@@ -12,8 +12,14 @@ import (
 	"github.com/tetratelabs/wazero/experimental/sys"
 	"github.com/tetratelabs/wazero/experimental/sysfs"
 
+	"github.com/deerflow-wasm/deerflow/internal/trialcompile"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/linear"
 )
+
+func TestMain(m *testing.M) {
+	trialcompile.Serve()
+	m.Run()
+}
 
 // testHost logs to a slice, answers every request with 200, and mounts a folder.
 type testHost struct {

@@ -1,0 +1,132 @@
+package runtime
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/guesttest"
+)
+
+// These benchmarks report memory, not time. Run each once: -benchtime 1x.
+
+// resident gives this process's proportional set size in MiB, once garbage is gone,
+// with the whole of its snapshots in place of the parts that are mapped.
+func resident(b *testing.B) float64 {
+	debug.FreeOSMemory()
+	debug.FreeOSMemory() // after the finalizers that unmap code
+	rollup, err := os.ReadFile("/proc/self/smaps_rollup")
+	if err != nil {
+		b.Fatal(err)
+	}
+	kib := func(name string) float64 {
+		n, _ := strconv.ParseFloat(string(regexp.MustCompile(name + `: +(\d+)`).FindSubmatch(rollup)[1]), 64)
+		return n
+	}
+	return (kib("Pss")-kib("Pss_Shmem"))/1024 + snapshotFiles(b)
+}
+
+// snapshotFiles gives the MiB that snapshots hold, whether or not they are mapped.
+func snapshotFiles(b *testing.B) (total float64) {
+	descriptors, _ := filepath.Glob("/proc/self/fd/*")
+	for _, path := range descriptors {
+		if target, _ := os.Readlink(path); strings.Contains(target, "deerflow-snapshot") {
+			var stat syscall.Stat_t
+			if err := syscall.Stat(path, &stat); err != nil {
+				b.Fatal(err)
+			}
+			total += float64(stat.Blocks) * 512 / (1 << 20)
+		}
+	}
+	return total
+}
+
+func BenchmarkIdlePlugin(b *testing.B) {
+	const plugins = 5
+	sources := differentNotes(b, 1+plugins)
+	cache := b.TempDir()
+	use := func(sources []Source) {
+		r := open(b, Options{CacheDir: cache}, sources...)
+		for _, p := range r.Plugins() {
+			r.must(action(p.contribution.Namespace, "add", "owner", `{"text":"a note"}`))
+		}
+	}
+	use(sources[:1]) // which pages in the program's own code
+	before := resident(b)
+	use(sources[1:])
+	b.ReportMetric((resident(b)-before)/plugins, "MiB")
+}
+
+// barrier holds every call at its first use of storage, until all have come.
+type barrier struct {
+	hostfuncs.Store
+	arrived *sync.WaitGroup
+}
+
+func (s *barrier) Lock(ctx context.Context, scopes []hostfuncs.Scope) (hostfuncs.Tx, error) {
+	s.arrived.Done()
+	s.arrived.Wait()
+	return s.Store.Lock(ctx, scopes)
+}
+
+func BenchmarkFurtherInstance(b *testing.B) {
+	const instances = 65
+	store := &barrier{hostfuncs.NewMemoryStore(), new(sync.WaitGroup)}
+	r := open(b, Options{Storage: store}, Source{
+		Path: guesttest.Bundle(b, "examples/notes"), Config: map[string]any{"enabled": true}, Limits: Limits{Concurrency: instances},
+	})
+	occupy := func(n int) float64 {
+		store.arrived.Add(n)
+		var calls sync.WaitGroup
+		for user := range n {
+			calls.Go(func() { r.must(action("acme.notes", "add", fmt.Sprint(user), `{"text":"a note"}`)) })
+		}
+		calls.Wait()
+		return resident(b)
+	}
+	one := occupy(1)
+	b.ReportMetric((occupy(instances)-one)/(instances-1), "MiB")
+}
+
+// BenchmarkSoak makes 500,000 calls, of which one in 100 traps and one in 500 times out.
+func BenchmarkSoak(b *testing.B) {
+	r := open(b, Options{Logger: slog.New(slog.DiscardHandler)}, probe(b))
+	calls := func(n int) float64 {
+		const users = 4
+		var all sync.WaitGroup
+		for user := range users {
+			all.Go(func() {
+				for i := range n / users {
+					then, patience, want := "", time.Minute, error(nil)
+					if i%500 == 1 {
+						then, patience, want = "loop", 2*time.Millisecond, ErrTimeout
+					} else if i%100 == 0 {
+						then, want = "exit", ErrFailed
+					}
+					ctx, cancel := context.WithTimeout(b.Context(), patience)
+					if _, err := r.Call(ctx, action("test.probe", "raise", fmt.Sprint(user), `{"then":"`+then+`"}`)); !errors.Is(err, want) {
+						b.Errorf("got %v, want %v", err, want)
+					}
+					cancel()
+				}
+			})
+		}
+		all.Wait()
+		return resident(b)
+	}
+	early := calls(50_000)
+	b.ReportMetric(early, "MiB-early")
+	b.ReportMetric(calls(450_000)-early, "MiB")
+}
