@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"strings"
 	"time"
 
@@ -79,9 +78,7 @@ func (c *callCommand) run(cmd *cobra.Command, args []string) error {
 		defer db.Close()
 		storage = db.PluginStorage()
 	}
-	// An author wants all that the plugin logs, and no clock.
-	logger := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelDebug, ReplaceAttr: withoutTime}))
-	registry, err := newRegistry(storage, logger)
+	registry, err := newRegistry(storage, newAuthorLogger(cmd))
 	if err != nil {
 		return err
 	}
@@ -106,9 +103,12 @@ func (c *callCommand) call(cmd *cobra.Command, registry *runtime.Registry, sourc
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	result, err := registry.Call(ctx, call)
-	if errors.Is(err, runtime.ErrTimeout) {
+	switch {
+	case errors.Is(err, runtime.ErrTimeout):
 		return fmt.Errorf("%w after %s; --timeout allows more", err, c.timeout)
-	} else if err != nil {
+	case errors.Is(err, runtime.ErrNotObject): // often a shell has taken the quotes
+		return fmt.Errorf("%w: %#.80q", err, input)
+	case err != nil:
 		return err
 	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n", bytes.TrimSpace(result))
@@ -148,11 +148,4 @@ func findHandler(c *bundle.Contribution, name string) (runtime.Call, error) {
 		return found[0], nil
 	}
 	return runtime.Call{}, usagef("%s has both an action and a tool %q; write action/%[2]s or tool/%[2]s", c.Namespace, name)
-}
-
-func withoutTime(_ []string, attr slog.Attr) slog.Attr {
-	if attr.Key == slog.TimeKey {
-		return slog.Attr{}
-	}
-	return attr
 }

@@ -8,10 +8,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -42,10 +40,11 @@ func Main() int {
 	if _, isUsage := errors.AsType[usageError](err); started && !isUsage {
 		return 1
 	}
-	if !cmd.HasSubCommands() {
-		fmt.Fprintln(cmd.ErrOrStderr(), "Usage:", cmd.UseLine())
+	if cmd.HasSubCommands() {
+		fmt.Fprint(cmd.ErrOrStderr(), "\n", cmd.UsageString())
+	} else {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Usage: %s\nRun '%s --help' for more.\n", cmd.UseLine(), cmd.CommandPath())
 	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "Run '%s --help' for more.\n", cmd.CommandPath())
 	return 2
 }
 
@@ -62,9 +61,7 @@ func requireSubcommands(group *cobra.Command) {
 	if !group.HasSubCommands() {
 		return
 	}
-	var names []string
 	for _, cmd := range group.Commands() {
-		names = append(names, cmd.Name())
 		requireSubcommands(cmd)
 	}
 	group.Args = cobra.ArbitraryArgs
@@ -72,9 +69,9 @@ func requireSubcommands(group *cobra.Command) {
 	group.FParseErrWhitelist.UnknownFlags = true // a misspelt command is the better thing to report
 	group.RunE = func(_ *cobra.Command, args []string) error {
 		if len(args) == 0 {
-			return usagef("name a command: %s", strings.Join(names, ", "))
+			return usagef("a command is needed")
 		}
-		return usagef("unknown command %q; the commands are %s", args[0], strings.Join(names, ", "))
+		return usagef("unknown command %q", args[0])
 	}
 }
 
@@ -84,8 +81,4 @@ func untilStopped(cmd *cobra.Command) (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
-}
-
-func newLogger(cmd *cobra.Command) *slog.Logger {
-	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 }

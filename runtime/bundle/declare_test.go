@@ -118,6 +118,7 @@ func TestToolSchemasAreValidInlineObjects(t *testing.T) {
 		broken{"$ref", with(`{"type":"object","properties":{"a":{"$ref":"#"}}}`), `"/properties/a/$ref": references are not allowed`},
 		broken{"$dynamicRef", with(`{"type":"object","$dynamicRef":"#a"}`), "references"},
 		broken{"$recursiveRef", with(`{"type":"object","$recursiveRef":"#"}`), "references"},
+		broken{"escape codes", with(`{"type":"object","pattern":"\u001b[2J\n"}`), "`[2J `"},
 		broken{"runtime", with(`{"type":"object","properties":{"runtime":{}}}`), `"runtime" is reserved`},
 		broken{"config", with(`{"type":"object","properties":{"config":true}}`), `"config" is reserved`})
 
@@ -164,7 +165,7 @@ func TestNamespacesAndModulesAreUnique(t *testing.T) {
 func TestMalformedDeclarationsNameTheCause(t *testing.T) {
 	text := func(text string) files { return valid().with(files{"plugin.json": text}) }
 	expectRule(t, "Invalid plugin declaration",
-		broken{"misspelt key", valid(`"permisions":{}`), `unknown key "permisions"; the keys are api_version, namespace`},
+		broken{"misspelt key", valid(`"permission":{}`), `unknown key "permission"; the keys are api_version, namespace`},
 		broken{"key in another case", valid(`"Enabled":true`), `unknown key "Enabled"`},
 		broken{"wrong type", valid(`"version":1`), "plugin.json: version): it must be a string"},
 		broken{"trailing comma", text("{\n\"title\": \"T\",\n}"), "no comments or trailing commas"},

@@ -1,6 +1,10 @@
 package bundle
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
 
 // Problem is a rule that a bundle breaks.
 type Problem struct {
@@ -19,8 +23,16 @@ func problem(message, place, fix string, args ...any) error {
 	return &Problem{Message: message, Place: place, Fix: fmt.Sprintf(fix, args...)}
 }
 
-// Error gives the message, then the place and the fix.
-func (p *Problem) Error() string { return p.Message + " (" + p.Place + "): " + p.Fix }
+// Error gives the message, then the place and the fix. They quote the bundle, so
+// control characters are blanked: the text is one line, and safe on a terminal.
+func (p *Problem) Error() string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, p.Message+" ("+p.Place+"): "+p.Fix)
+}
 
 // Unwrap gives fs.ErrNotExist where a file is missing.
 func (p *Problem) Unwrap() error { return p.cause }
