@@ -125,6 +125,9 @@ func (m *Memory) extractInTurn(key Key) (err error) {
 
 // Close reads the waiting turns now, until ctx is done. Those that are left stay stored.
 func (m *Memory) Close(ctx context.Context) {
+	if ctx.Err() != nil {
+		m.abort()
+	}
 	m.mu.Lock()
 	if !m.closed() {
 		close(m.closing)

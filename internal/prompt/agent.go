@@ -61,11 +61,28 @@ func LoadAgent(agentsDir, name string) (Agent, error) {
 			return Agent{}, fmt.Errorf("agent %q: %w", name, err)
 		}
 	}
-	if err := yaml.Unmarshal([]byte(config), &a); err != nil {
+	if err := a.decode([]byte(config)); err != nil {
 		return Agent{}, fmt.Errorf("agent %q: config.yaml: %s", name, yaml.FormatError(err, false, false))
 	}
 	a.Name, a.Soul = strings.ToLower(name), strings.TrimSpace(soul)
 	return a, nil
+}
+
+// nearToolGroups matches the misspellings that would silently give an agent every tool.
+var nearToolGroups = regexp.MustCompile(`(?i)^tools?[-_ ]?groups?$`)
+
+// decode lets other unknown keys pass, since DeerFlow's files have some that we don't use.
+func (a *Agent) decode(config []byte) error {
+	var keys map[string]any
+	if err := yaml.Unmarshal(config, &keys); err != nil {
+		return err
+	}
+	for key := range keys {
+		if key != "tool_groups" && nearToolGroups.MatchString(key) {
+			return fmt.Errorf(`the key %q should be "tool_groups"`, key)
+		}
+	}
+	return yaml.Unmarshal(config, a)
 }
 
 func readText(folder fs.FS, name string) (string, error) {
