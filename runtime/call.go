@@ -90,7 +90,7 @@ func (p *Plugin) run(ctx context.Context, call Call, export string) (json.RawMes
 	if err != nil {
 		return nil, err
 	}
-	result, err := resultOf(call.Kind, returned)
+	result, err := p.resultOf(call.Kind, returned)
 	if err != nil {
 		return nil, err
 	}

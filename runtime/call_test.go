@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/identity"
+	"github.com/deerflow-wasm/deerflow/internal/guesttest"
 )
 
 func TestEveryCallStartsFromTheSameMemory(t *testing.T) {
@@ -171,5 +172,12 @@ func TestToolSeesOnlyTheUserIDAndActionNoThread(t *testing.T) {
 		if got := r.must(call); got != want {
 			t.Errorf("%s: got %s", kind, got)
 		}
+	}
+}
+
+func TestModuleInMemoryMayReturnMoreThanAPlugin(t *testing.T) {
+	r := open(t, Options{}, Source{Name: "embedded", Module: guesttest.Wasm(t, "testdata/guests/probe"), Limits: Limits{Result: 1 << 20}})
+	if got := r.must(probeTool("raise", `{"then":"overflow"}`)); len(got) != 70_002 {
+		t.Errorf("got %d bytes", len(got))
 	}
 }

@@ -5,14 +5,8 @@ import (
 	"fmt"
 )
 
-// The limits on a call's JSON, in bytes.
-const (
-	// MaxInputBytes bounds the input of an action or a tool.
-	MaxInputBytes = 256 << 10
-
-	maxToolResult   = 64 << 10
-	maxActionResult = 8 << 20
-)
+// MaxInputBytes bounds the input of an action or a tool.
+const MaxInputBytes = 256 << 10
 
 // Every error of Call is one of these, or context.Canceled, by errors.Is. Its text
 // goes on to give the cause, which may be a plugin's words: that is for the author
@@ -36,7 +30,7 @@ var (
 	ErrOverloaded = errors.New("overloaded")
 	// ErrTimeout means that the call was stopped at its deadline.
 	ErrTimeout = errors.New("the call timed out")
-	// ErrResultTooLarge means a result over 64 KiB from a tool, or 8 MiB from an action.
+	// ErrResultTooLarge means a result over Limits.Result from a tool, or 8 MiB from an action.
 	ErrResultTooLarge = errors.New("the result is too large")
 	// ErrFailed is any other failure of the handler, or of storing its writes.
 	ErrFailed = errors.New("the call failed")

@@ -47,7 +47,7 @@ func (r *Registry) load(ctx context.Context, source Source) (*Plugin, error) {
 	if err := source.Grant.Validate(); err != nil {
 		return nil, fmt.Errorf("grant: %w", err)
 	}
-	b, err := bundle.Open(source.Path)
+	b, err := source.open()
 	if err != nil {
 		return nil, err
 	}

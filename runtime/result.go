@@ -17,8 +17,11 @@ const (
 	codeInvalidInput = 2
 )
 
+// maxOutput bounds what any handler returns, in bytes.
+const maxOutput = 8 << 20
+
 // resultOf turns what an export returned into a call's JSON result, or its error.
-func resultOf(kind Kind, returned sandbox.Result) (json.RawMessage, error) {
+func (p *Plugin) resultOf(kind Kind, returned sandbox.Result) (json.RawMessage, error) {
 	if returned.Code != codeSuccess {
 		cause := cmp.Or(sandbox.Excerpt(returned.Error), fmt.Sprint("the handler returned ", returned.Code))
 		if returned.Code == codeInvalidInput {
@@ -30,7 +33,7 @@ func resultOf(kind Kind, returned sandbox.Result) (json.RawMessage, error) {
 	if len(output) == 0 {
 		return json.RawMessage("null"), nil
 	}
-	if err := checkSize(output, maxActionResult); err != nil {
+	if err := checkSize(output, maxOutput); err != nil {
 		return nil, err
 	}
 	if err := schema.CheckJSON(output); err != nil {
@@ -45,7 +48,7 @@ func resultOf(kind Kind, returned sandbox.Result) (json.RawMessage, error) {
 	if err := text.Format(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
 		return nil, because(ErrFailed, err)
 	}
-	if err := checkSize(text, maxToolResult); err != nil {
+	if err := checkSize(text, p.limits.Result); err != nil {
 		return nil, err
 	}
 	return json.RawMessage(text), nil

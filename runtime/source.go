@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 // Source is a bundle to load, and what the operator says of it.
@@ -14,6 +15,8 @@ type Source struct {
 	Name string
 	// Path is the bundle: a folder or a zip.
 	Path string
+	// Module is a WebAssembly module that exports install, to load in place of Path.
+	Module []byte
 	// Config is private to the plugin, which gets it when it is installed. Its
 	// key "enabled" is the plugin's own switch.
 	Config map[string]any
@@ -29,6 +32,13 @@ type Source struct {
 
 func (s Source) name() string { return cmp.Or(s.Name, s.Path) }
 
+func (s Source) open() (*bundle.Bundle, error) {
+	if s.Module != nil {
+		return bundle.OfModule(s.Module), nil
+	}
+	return bundle.Open(s.Path)
+}
+
 // Limits bound one plugin. A zero is the default.
 type Limits struct {
 	// Memory is the most bytes that one call may hold. The default is 128 MiB.
@@ -41,10 +51,13 @@ type Limits struct {
 	// Storage is the most bytes that one user's storage, or the shared one, may
 	// hold. The default is 64 MiB.
 	Storage int64
+	// Result is the most bytes of JSON that a tool may return. The default is the
+	// 64 KiB of the plugin contract, and the most 8 MiB.
+	Result int
 }
 
 func (l Limits) withDefaults() (Limits, error) {
-	if l.Memory < 0 || l.Timeout < 0 || l.Concurrency < 0 || l.Storage < 0 {
+	if l.Memory < 0 || l.Timeout < 0 || l.Concurrency < 0 || l.Storage < 0 || l.Result < 0 {
 		return l, errors.New("limits must not be negative")
 	}
 	const addressable = 4 << 30
@@ -54,5 +67,6 @@ func (l Limits) withDefaults() (Limits, error) {
 	l.Memory = cmp.Or(l.Memory, 128<<20)
 	l.Timeout = cmp.Or(l.Timeout, 30*time.Second)
 	l.Concurrency = cmp.Or(l.Concurrency, 16)
+	l.Result = cmp.Or(l.Result, 64<<10)
 	return l, nil
 }

@@ -4,8 +4,10 @@ package guesttest
 import (
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"testing"
 
@@ -48,6 +50,24 @@ func Bundle(t testing.TB, dir string) string {
 		t.Fatal(err)
 	}
 	return out
+}
+
+var extismDir = sync.OnceValues(func() ([]byte, error) {
+	return exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/extism/go-sdk").Output()
+})
+
+// Extism reads, from the module cache, one of the guests that Extism's go-sdk is tested with.
+func Extism(t testing.TB, name string) []byte {
+	t.Helper()
+	dir, err := extismDir()
+	if err != nil {
+		t.Fatal(err)
+	}
+	wasm, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), "wasm", name+".wasm"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return wasm
 }
 
 // CacheDir is a compile cache that all test binaries share, so that each guest

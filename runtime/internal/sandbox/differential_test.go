@@ -4,9 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -110,19 +107,12 @@ func TestGoGuestComputesWhatItDidBefore(t *testing.T) {
 
 // These were built with the Extism PDKs for C, Go (TinyGo), Haskell and Rust.
 func TestModulesOfOtherPDKsComputeWhatTheyDidBefore(t *testing.T) {
-	dir, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "github.com/extism/go-sdk").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
 	for name, export := range map[string]string{
 		"alloc": "run_test", "config": "run_test", "count_vowels": "count_vowels", "fail": "run_test", "hello": "run_test",
 		"hello_haskell": "testing", "input_offset": "input_offset_length", "log": "run_test", "var": "run_test",
 	} {
 		t.Run(name, func(t *testing.T) {
-			wasm, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), "wasm", name+".wasm"))
-			if err != nil {
-				t.Fatal(err)
-			}
+			wasm := guesttest.Extism(t, name)
 			if n := compare(t, NewEngine(Options{}), wasm, export, sampleInputs[:2]...); (n == 0) != (name == "fail") {
 				t.Errorf("%d calls succeeded", n)
 			}
