@@ -6,6 +6,9 @@ import (
 	"slices"
 )
 
+// maxFields is the most custom fields in a thread.
+const maxFields = 256
+
 // Field is a custom part of the state, stored as JSON. Declare one as a variable:
 //
 //	var audit = agent.Field[[]string]{Name: "audit", Reduce: func(old, added []string) []string {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -91,15 +90,36 @@ func (m *Message) content() any {
 		blocks = append(blocks, map[string]any{"type": "text", "text": m.Text})
 	}
 	for _, image := range m.Images {
-		blocks = append(blocks, map[string]any{"type": "image_url", "image_url": image})
+		if image.URL != "" {
+			blocks = append(blocks, map[string]any{"type": "image_url", "image_url": image})
+		}
 	}
 	return blocks
+}
+
+// kwargField returns the field that a member of additional_kwargs is kept in, or nil.
+func (m *Message) kwargField(key string) any {
+	switch key {
+	case kwargReasoning:
+		return &m.Reasoning
+	case kwargFiles:
+		return &m.Files
+	case kwargHidden:
+		return &m.Hidden
+	case kwargOpaque:
+		return &m.Opaque
+	case kwargFailed:
+		return &m.IsError
+	}
+	return nil
 }
 
 func (m *Message) kwargs() map[string]any {
 	kwargs := map[string]any{}
 	for key, value := range m.Extra {
-		kwargs[key] = value
+		if m.kwargField(key) == nil {
+			kwargs[key] = value
+		}
 	}
 	if m.Reasoning != "" {
 		kwargs[kwargReasoning] = m.Reasoning
@@ -200,19 +220,8 @@ func (m *Message) readContent(content json.RawMessage) error {
 
 func (m *Message) readKwargs(kwargs map[string]json.RawMessage) error {
 	for key, value := range kwargs {
-		var field any
-		switch key {
-		case kwargReasoning:
-			field = &m.Reasoning
-		case kwargFiles:
-			field = &m.Files
-		case kwargHidden:
-			field = &m.Hidden
-		case kwargOpaque:
-			field = &m.Opaque
-		case kwargFailed:
-			field = &m.IsError
-		default:
+		field := m.kwargField(key)
+		if field == nil {
 			continue
 		}
 		if err := json.Unmarshal(value, field); err != nil {
@@ -226,24 +235,20 @@ func (m *Message) readKwargs(kwargs map[string]json.RawMessage) error {
 	return nil
 }
 
-func joinCalls(valid, invalid []wireCall) []ToolCall {
-	var calls []ToolCall
-	for _, w := range valid {
-		if w.Function != nil {
+func joinCalls(valid, invalid []wireCall) (calls []ToolCall) {
+	for len(valid)+len(invalid) > 0 {
+		var w wireCall
+		var fault *InvalidCall
+		if len(valid) == 0 || len(invalid) > 0 && invalid[0].Index != nil && *invalid[0].Index <= len(calls) {
+			w, invalid = invalid[0], invalid[1:]
+			if fault = (&InvalidCall{Reason: w.Error}); json.Unmarshal(w.Args, &fault.Args) != nil {
+				fault.Args = string(w.Args)
+			}
+			w.Args = nil
+		} else if w, valid = valid[0], valid[1:]; w.Function != nil {
 			w.Name, w.Args = w.Function.Name, json.RawMessage(w.Function.Arguments)
 		}
-		calls = append(calls, ToolCall{ID: w.ID, Name: w.Name, Args: w.Args, Opaque: w.Opaque}.wellFormed())
-	}
-	for _, w := range invalid {
-		fault := &InvalidCall{Reason: w.Error}
-		if json.Unmarshal(w.Args, &fault.Args) != nil {
-			fault.Args = string(w.Args)
-		}
-		at := len(calls)
-		if w.Index != nil {
-			at = min(max(*w.Index, 0), at)
-		}
-		calls = slices.Insert(calls, at, ToolCall{ID: w.ID, Name: w.Name, Opaque: w.Opaque, Invalid: fault}.wellFormed())
+		calls = append(calls, ToolCall{ID: w.ID, Name: w.Name, Args: w.Args, Opaque: w.Opaque, Invalid: fault}.wellFormed())
 	}
 	return calls
 }

@@ -142,8 +142,12 @@ func (r *Run) callChain(ctx context.Context, chain []Middleware, call Call) (res
 func (r *Run) closeCalls(coming []Message) {
 	w := r.thread
 	_, open := lastCalls(w.state.Messages)
+	answered := map[string]bool{}
+	for _, m := range coming {
+		answered[m.ToolCallID] = m.Role == RoleTool
+	}
 	for _, call := range open {
-		if !slices.ContainsFunc(coming, func(m Message) bool { return m.ToolCallID == call.ID }) {
+		if !answered[call.ID] {
 			result := placeholder(call)
 			result.ID = uuid.NewString()
 			w.appendMessages(result)

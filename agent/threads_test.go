@@ -140,6 +140,22 @@ func TestAThreadOfANewerFormatIsRefused(t *testing.T) {
 	at.Contains(t, fmt.Sprint(err), "format 2", "upgrade deerflow")
 }
 
+func TestNoUpdateLeavesAThreadUnreadable(t *testing.T) {
+	f := at.New(t)
+	var manyFields agent.Update
+	for i := range 257 {
+		manyFields.Fields = append(manyFields.Fields, agent.Field[int]{Name: fmt.Sprint("f", i)}.Set(i))
+	}
+	deep := agent.Message{Role: agent.RoleTool, Artifact: []byte(strings.Repeat("[", 9998) + strings.Repeat("]", 9998))}
+	for _, u := range []agent.Update{manyFields, {Messages: []agent.Message{deep}}} {
+		_, err := f.Threads.Update(t.Context(), at.Key, "", u)
+		at.Equal(t, errors.Is(err, agent.ErrInvalidInput), true)
+	}
+	odd := agent.Message{Role: agent.RoleHuman, Text: "hi", Images: []agent.Image{{}}, Extra: map[string]json.RawMessage{"files": []byte("1")}}
+	must(f.Threads.Update(t.Context(), at.Key, "", agent.Update{Messages: []agent.Message{odd}}))
+	at.Equal(t, at.Outline(f.Stored().State.Messages), "human:hi")
+}
+
 func TestAWriterThatLostTheThreadCannotAppend(t *testing.T) {
 	f := at.New(t, at.Calls("usurp"))
 	f.Tools = []agent.Tool{tool("usurp", func(ctx context.Context, _ agent.Call) (agent.Result, error) {
@@ -189,5 +205,17 @@ func BenchmarkStep(b *testing.B) {
 			}
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*length), "ns/step")
 		})
+	}
+}
+
+// BenchmarkLoad is what a run pays once, to read a thread of 1,000 messages.
+func BenchmarkLoad(b *testing.B) {
+	ping, _ := at.Counter("ping")
+	threads := agent.NewThreads(new(agent.MemoryCheckpointer))
+	in := at.Ask("go")
+	in.Principal.UserID, in.ThreadID, in.RecursionLimit = at.Key.UserID, at.Key.ThreadID, 2000
+	must(must(agent.New(agent.Config{Model: pinger{1000}, Tools: []agent.Tool{ping}, Threads: threads})).Run(b.Context(), in, nil))
+	for b.Loop() {
+		must(threads.Get(b.Context(), at.Key, ""))
 	}
 }

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"time"
 
@@ -91,6 +92,9 @@ func appendRecord(ctx context.Context, store Checkpointer, key ThreadKey, seq in
 		return nil
 	}
 	data, err := marshal(r)
+	if err == nil && !json.Valid(data) { // storing it would make the whole thread unreadable
+		err = fmt.Errorf("%w: its JSON is nested too deeply", ErrInvalidInput)
+	}
 	if err == nil {
 		err = store.Append(ctx, key, seq, data)
 	}
