@@ -1,0 +1,90 @@
+version: "3"
+
+vars:
+  # Every build tag that hides Go code from `go test ./...`.
+  TAGS: clients,llm,toolchains
+
+tasks:
+  default:
+    cmd: task --list
+    silent: true
+
+  test:
+    desc: Run the tests that need only Go
+    cmd: go test ./...
+
+  test:race:
+    desc: Run the tests of the concurrent core under the race detector (needs a C compiler)
+    cmd: go test -race ./runtime ./runtime/internal/admit ./hostfuncs/... ./internal/store ./agent ./gateway/internal/...
+
+  test:toolchains:
+    desc: Compare prepared C and Rust guests with their originals (needs clang, lld, and Rust for wasm32-unknown-unknown)
+    cmd: go test -count=1 -tags toolchains -run RustAndC ./runtime/internal/sandbox
+
+  test:clients:
+    desc: Drive the server with the official LangGraph SDKs (needs Node 20 and Python 3.11)
+    deps: [setup:clients]
+    cmd: go test -count=1 -tags clients -run OfficialClients ./gateway
+
+  test:llm:
+    desc: Chat with a small real model under llama.cpp (needs micromamba and Python; downloads both)
+    cmds:
+      - sh agent/model/testdata/llm/setup.sh
+      - go test -count=1 -v -tags llm -run Llama ./agent/model
+
+  fuzz:
+    desc: Run every fuzz target, for TIME each (default 10s)
+    cmd: |
+      git grep -oE '^func Fuzz\w+' -- '*_test.go' | while IFS=: read -r file target; do
+        go test "./$(dirname "$file")" -run '^$' -fuzz "^${target#func }\$" -fuzztime {{.TIME | default "10s"}} </dev/null
+      done
+
+  bench:
+    desc: Measure the sandbox against the stock Extism go-sdk, and print each ratio (Linux; about five minutes)
+    cmd: go run ./internal/benchreport
+
+  bench:agent:
+    desc: Measure the agent against LangChain's create_agent (Linux; needs Python 3.11)
+    deps: [setup:python]
+    cmds:
+      - go build -o .cache/agentbench/deerflow ./cmd/deerflow
+      - .cache/agentbench/deerflow plugin build examples/bookmarks -o .cache/agentbench/bookmarks
+      - go run ./internal/agentbench -python .cache/python/bin/python
+
+  lint:
+    desc: Run every linter and type checker
+    cmds:
+      - task: lint:go
+      - task: lint:python
+      - task: lint:other
+
+  lint:go:
+    cmds:
+      - go mod tidy -diff
+      - golangci-lint run --build-tags {{.TAGS}} ./... ./testdata/guests/...
+      - GOOS=wasip1 GOARCH=wasm golangci-lint run --tests=false ./pdk ./pdk/internal/... ./testdata/guests/...
+
+  lint:python:
+    deps: [setup:python]
+    cmds:
+      - git ls-files '*.py' | xargs .cache/python/bin/ruff check --no-cache
+      - git ls-files '*.py' ':!*/test_*.py' | xargs .cache/python/bin/mypy --strict --cache-dir .cache/mypy
+
+  lint:other:
+    cmds:
+      - git ls-files '*.sh' | xargs shellcheck .ci/run
+      - clang --target=wasm32 -msimd128 -fsyntax-only -Wall -Wextra -Werror testdata/guests/digest.c
+      - rustfmt --check --edition 2021 testdata/guests/digest.rs
+      - clippy-driver --target wasm32-unknown-unknown --edition 2021 --crate-type cdylib -D warnings --emit metadata -o .cache/digest.rmeta testdata/guests/digest.rs
+
+  setup:clients:
+    dir: testdata/clients
+    cmds:
+      - npm ci --ignore-scripts --no-audit --no-fund
+      - python3 -m venv .venv
+      - .venv/bin/pip install -q -r requirements.txt
+
+  setup:python:
+    cmds:
+      - python3 -m venv .cache/python
+      - .cache/python/bin/pip install -q ruff==0.17.8 mypy==2.5.0 -r internal/agentbench/requirements.txt -r agent/model/testdata/llm/requirements.txt
