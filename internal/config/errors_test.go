@@ -27,6 +27,7 @@ func TestErrorsGiveTheLineAndTheFixButNoSecret(t *testing.T) {
 		{"title:\n\tenabled: true", ":2: not valid YAML"},
 		{"title: {model_name: absent}", "title.model_name: no model is named \"absent\""},
 		{"title: {enabled: maybe}", "expected true or false"},
+		{"guardrails:\n\u00a0\u00a0enabled: true", ":2: indented with a no-break or wide space"},
 		{"guardrails: true", ":1: guardrails: expected a section"},
 		{"- a\n- b", ":1: expected lines of the form key: value"},
 		{"title: {}\n---\nguardrails: {}", "a second YAML document"},
@@ -90,7 +91,8 @@ func TestOversizedFilesAreRefused(t *testing.T) {
 		{"a: &a [*a]", "no anchor"},
 		{"a: " + strings.Repeat("[", 10_000), "nested more than 64"},
 		{"a:\n" + strings.Repeat("- ", 10_000) + "x", "nested more than 64"},
-		{strings.Repeat("- a\n", 21_000), "more than 20000 values"},
+		{strings.Repeat("- a\n", 11_000), "more than 10000 values"},
+		{strings.Repeat("k", 201) + ": [1]", "a key is longer than 200"},
 		{strings.Repeat("#", 1<<20+1), "larger than 1 MiB"},
 	} {
 		if _, err := Load(write(t, test.text, "")); !strings.Contains(fmt.Sprint(err), test.want) {
