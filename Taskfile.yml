@@ -32,6 +32,10 @@ tasks:
       - sh agent/model/testdata/llm/setup.sh
       - go test -count=1 -v -tags llm -run Llama ./agent/model
 
+  generate:tools:
+    desc: Build the built-in guests whose sources have changed, or those named after --
+    cmd: go run ./agent/tools/internal/generate {{.CLI_ARGS}}
+
   fuzz:
     desc: Run every fuzz target, for TIME each (default 10s)
     cmd: |

@@ -1,0 +1,154 @@
+// Package builtin runs the guests that are embedded in the binary. Each is an
+// ordinary plugin, with the namespace "deerflow.NAME" and only the grants that it
+// is given here, in a registry of its own.
+//
+// A guest's tools are declared on the host's side, so an agent can offer them
+// before the guest is compiled. Its handlers return {"text": ..., "error": bool}.
+package builtin
+
+import (
+	"cmp"
+	"compress/gzip"
+	"context"
+	"embed"
+	"fmt"
+	"io"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/runtime"
+)
+
+//go:embed dist
+var dist embed.FS
+
+// Options are what all guests have in common.
+type Options struct {
+	// DataDir holds the threads' files, and SkillsDir the skills.
+	DataDir, SkillsDir string
+	// CacheDir and MemoryBudget are those of runtime.Options. Each guest has its own budget.
+	CacheDir     string
+	MemoryBudget int64
+	// Logger defaults to slog.Default.
+	Logger *slog.Logger
+}
+
+// Spec picks an embedded guest, and says what it may do.
+type Spec struct {
+	// Name is the guest's folder.
+	Name   string
+	Config map[string]any
+	Grant  hostfuncs.Grant
+	// Limits default to 256 MiB of memory, a minute, 64 calls at once and a result of 1 MiB.
+	Limits runtime.Limits
+}
+
+// Guest is an embedded plugin. It is safe for concurrent use.
+type Guest struct {
+	options Options
+	spec    Spec
+	closed  context.Context
+	close   context.CancelFunc
+
+	mu   sync.Mutex
+	load *load // nil until it is needed
+}
+
+// load is one attempt to compile and start the guest.
+type load struct {
+	done     chan struct{}
+	registry *runtime.Registry
+	err      error
+}
+
+// New does no work: the guest is compiled by Warm, or for its first call.
+func New(o Options, s Spec) *Guest {
+	o.Logger = cmp.Or(o.Logger, slog.Default())
+	s.Limits.Memory = cmp.Or(s.Limits.Memory, 256<<20)
+	s.Limits.Timeout = cmp.Or(s.Limits.Timeout, time.Minute)
+	s.Limits.Concurrency = cmp.Or(s.Limits.Concurrency, 64)
+	s.Limits.Result = cmp.Or(s.Limits.Result, 1<<20)
+	g := &Guest{options: o, spec: s}
+	g.closed, g.close = context.WithCancel(context.Background())
+	return g
+}
+
+// Warm starts compiling the guest in the background.
+func (g *Guest) Warm() { g.loading() }
+
+// loading gives the attempt that succeeded or is under way, or else starts one: a
+// failure, such as a compiler that was starved of time, is not for ever.
+func (g *Guest) loading() *load {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.load != nil {
+		return g.load
+	}
+	l := &load{done: make(chan struct{})}
+	g.load = l
+	go func() {
+		defer close(l.done)
+		if l.registry, l.err = g.start(); l.err == nil || g.closed.Err() != nil {
+			return
+		}
+		g.options.Logger.Error("built-in tools failed to load", "guest", g.spec.Name, "error", l.err)
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.load = nil
+	}()
+	return l
+}
+
+func (g *Guest) start() (*runtime.Registry, error) {
+	if err := g.closed.Err(); err != nil {
+		return nil, err
+	}
+	wasm, err := Module(g.spec.Name)
+	if err != nil {
+		return nil, err
+	}
+	registry, err := runtime.New(runtime.Options{CacheDir: g.options.CacheDir, MemoryBudget: g.options.MemoryBudget, Logger: g.options.Logger})
+	if err != nil {
+		return nil, err
+	}
+	if _, err := registry.Load(g.closed, []runtime.Source{{
+		Name: g.namespace(), Module: wasm, Config: g.spec.Config, Grant: g.spec.Grant, Limits: g.spec.Limits, Required: true,
+	}}); err != nil {
+		registry.Close()
+		return nil, err
+	}
+	return registry, nil
+}
+
+func (g *Guest) namespace() string { return "deerflow." + g.spec.Name }
+
+// Module gives an embedded guest's WebAssembly.
+func Module(name string) ([]byte, error) {
+	file, err := dist.Open("dist/" + name + ".wasm.gz")
+	if err != nil {
+		return nil, fmt.Errorf("%w; run task generate:tools", err)
+	}
+	defer file.Close()
+	r, err := gzip.NewReader(file)
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(r)
+}
+
+// Close stops the calls and any compilation under way, and frees the guest.
+func (g *Guest) Close() error {
+	g.close()
+	g.mu.Lock()
+	l := g.load
+	g.mu.Unlock()
+	if l == nil {
+		return nil
+	}
+	if <-l.done; l.registry == nil {
+		return nil
+	}
+	return l.registry.Close()
+}

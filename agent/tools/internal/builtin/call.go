@@ -1,0 +1,107 @@
+package builtin
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/identity"
+	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
+	"github.com/deerflow-wasm/deerflow/runtime"
+)
+
+// Tool offers the guest's handler of that name to a model. Args gives the schema,
+// as for agent.NewTool, and is what the handler gets.
+func Tool[Args any](g *Guest, name, group, description string) agent.Tool {
+	tool := agent.NewTool(name, description, func(ctx context.Context, call agent.Call, args Args) (agent.Result, error) {
+		return g.Run(ctx, call.Run.Thread(), name, args)
+	})
+	tool.Group = group
+	return tool
+}
+
+// Run calls a handler that returns {"text": ..., "error": bool}. Any failure is
+// a result that says what happened, unless ctx has ended.
+func (g *Guest) Run(ctx context.Context, thread agent.ThreadKey, handler string, input any) (agent.Result, error) {
+	var reply struct {
+		Text  string `json:"text"`
+		Error bool   `json:"error"`
+	}
+	switch err := g.Call(ctx, thread, handler, input, &reply); {
+	case err == nil:
+		return agent.Result{Text: reply.Text, IsError: reply.Error}, nil
+	case ctx.Err() != nil:
+		return agent.Result{}, ctx.Err()
+	default:
+		return agent.Result{Text: "Error: " + err.Error(), IsError: true}, nil
+	}
+}
+
+// Call runs a tool handler on a thread's files, once the guest is loaded, and
+// decodes its result into output. The text of an error is fit for a model.
+func (g *Guest) Call(ctx context.Context, thread agent.ThreadKey, handler string, input, output any) error {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false) // or markup would count six times toward the limit on input
+	if err := encoder.Encode(input); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(g.closed, cancel)()
+	l := g.loading()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-l.done:
+	}
+	if l.err != nil {
+		return errors.New("this tool could not be loaded; the server's log has the cause")
+	}
+	folders := hostfuncs.Folders{Skills: g.options.SkillsDir}
+	if g.options.DataDir != "" {
+		folders.UserData = threadfiles.Of(g.options.DataDir, thread.UserID, thread.ThreadID).HostDir()
+	}
+	result, err := l.registry.Call(ctx, runtime.Call{
+		Kind: runtime.Tool, Namespace: g.namespace(), Name: handler, Input: encoded.Bytes(),
+		Principal: identity.Principal{UserID: thread.UserID}, ThreadID: thread.ThreadID, Folders: folders,
+	})
+	if err != nil {
+		return failure{g.explain(err), err}
+	}
+	return json.Unmarshal(result, output)
+}
+
+// failure has the words for a model, and the runtime's error for errors.Is.
+type failure struct {
+	text  string
+	cause error
+}
+
+func (f failure) Error() string { return f.text }
+func (f failure) Unwrap() error { return f.cause }
+
+func (g *Guest) explain(err error) string {
+	limits, cause := g.spec.Limits, err.Error()
+	if inner := errors.Unwrap(err); inner != nil {
+		cause = inner.Error() // without the names of the plugin and the handler
+	}
+	switch {
+	case errors.Is(err, runtime.ErrTimeout):
+		return fmt.Sprintf("stopped at the time limit of %g seconds", limits.Timeout.Seconds())
+	case errors.Is(err, runtime.ErrOverloaded):
+		return "the server has no room for this call now; try again shortly"
+	case errors.Is(err, runtime.ErrInputTooLarge):
+		return fmt.Sprintf("the arguments are over the limit of %d KiB", runtime.MaxInputBytes>>10)
+	case strings.Contains(cause, "over the memory limit"):
+		return fmt.Sprintf("stopped at the memory limit of %d MiB", limits.Memory>>20)
+	}
+	// A guest knows no path of the host, so it can't name one. What follows the first line is a trace.
+	cause, _, _ = strings.Cut(cause, "\n")
+	return cause
+}
