@@ -40,7 +40,7 @@ tasks:
     desc: Run every fuzz target, for TIME each (default 10s)
     cmd: |
       git grep -oE '^func Fuzz\w+' -- '*_test.go' | while IFS=: read -r file target; do
-        go test "./$(dirname "$file")" -run '^$' -fuzz "^${target#func }\$" -fuzztime {{.TIME | default "10s"}} </dev/null
+        go test "./$(dirname "$file")" -run '^$' -fuzz "^${target#func }\$" -fuzzminimizetime 10x -fuzztime {{.TIME | default "10s"}} </dev/null
       done
 
   bench:
