@@ -32,6 +32,20 @@ tasks:
       - sh agent/model/testdata/llm/setup.sh
       - go test -count=1 -v -tags llm -run Llama ./agent/model
 
+  test:web:
+    desc: Drive the real binary's workspace in a browser (needs Node 20, and chromium on PATH)
+    deps: [setup:web]
+    dir: gateway/web
+    cmd: npx playwright test {{.CLI_ARGS}}
+
+  generate:web:
+    desc: Build the workspace into gateway/web/dist (needs Node 20)
+    deps: [setup:web]
+    dir: gateway/web
+    cmds:
+      - npm run build
+      - go run ./internal/pack build
+
   generate:tools:
     desc: Build the built-in guests whose sources have changed, or those named after --
     cmd: go run ./agent/tools/internal/generate {{.CLI_ARGS}}
@@ -60,6 +74,7 @@ tasks:
     cmds:
       - task: lint:go
       - task: lint:python
+      - task: lint:web
       - task: lint:other
 
   lint:go:
@@ -74,6 +89,12 @@ tasks:
       - git ls-files '*.py' | xargs .cache/python/bin/ruff check --no-cache
       - git ls-files '*.py' ':!*/test_*.py' | xargs .cache/python/bin/mypy --strict --cache-dir .cache/mypy
 
+  lint:web:
+    deps: [setup:web]
+    cmds:
+      - npm --prefix gateway/web run lint
+      - git ls-files '*.mjs' '*.js' '*.ts' '*.css' ':!gateway/web' | xargs gateway/web/node_modules/.bin/biome lint --error-on-warnings
+
   lint:other:
     cmds:
       - git ls-files '*.sh' | xargs shellcheck .ci/run
@@ -87,6 +108,11 @@ tasks:
       - npm ci --ignore-scripts --no-audit --no-fund
       - python3 -m venv .venv
       - .venv/bin/pip install -q -r requirements.txt
+
+  setup:web:
+    dir: gateway/web
+    status: [test node_modules/.package-lock.json -nt package-lock.json]
+    cmd: npm ci --ignore-scripts --no-audit --no-fund
 
   setup:python:
     cmds:

@@ -1,0 +1,29 @@
+import "./capabilities.css";
+import type { ReactNode } from "react";
+import { Link, useSearchParams } from "wouter";
+import { useT } from "../i18n";
+import { ExtensionsTab } from "../plugins";
+import { Page } from "../shell/Page";
+import { pages } from "../urls";
+
+const tabs = { extensions: ExtensionsTab };
+const names = Object.keys(tabs) as (keyof typeof tabs)[];
+
+export function CapabilitiesPage(): ReactNode {
+  const t = useT();
+  const [query] = useSearchParams();
+  const current = names.find((name) => name === query.get("tab")) ?? "extensions";
+  const Tab = tabs[current];
+  return (
+    <Page title={t.capabilities.title}>
+      <nav className="tabs" aria-label={t.capabilities.title}>
+        {names.map((name) => (
+          <Link key={name} href={pages.capabilities(name)} aria-current={name === current ? "page" : undefined}>
+            {t.capabilities[name]}
+          </Link>
+        ))}
+      </nav>
+      <Tab />
+    </Page>
+  );
+}

@@ -1,0 +1,8 @@
+import "./ui/theme.css";
+import "./ui/controls.css";
+import "./ui/surfaces.css";
+import "./theme";
+import { createRoot } from "react-dom/client";
+import { App } from "./shell/App";
+
+createRoot(document.getElementById("root") as HTMLElement).render(<App />);

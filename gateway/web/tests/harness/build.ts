@@ -1,0 +1,17 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+
+export const repository = resolve(import.meta.dirname, "../../../..");
+
+/** Builds the server once for the whole run, unless DEERFLOW_BINARY names one. */
+export default function build(): () => void {
+  const scratch = mkdtempSync(join(tmpdir(), "deerflow-browser-"));
+  process.env.DEERFLOW_SCRATCH = scratch;
+  if (!process.env.DEERFLOW_BINARY) {
+    process.env.DEERFLOW_BINARY = join(scratch, "deerflow.exe");
+    execFileSync("go", ["build", "-o", process.env.DEERFLOW_BINARY, "./cmd/deerflow"], { cwd: repository });
+  }
+  return () => rmSync(scratch, { recursive: true });
+}

@@ -1,0 +1,32 @@
+import AxeBuilder from "@axe-core/playwright";
+import { test as base, expect, type Page } from "@playwright/test";
+import { type Server, type ServerOptions, startServer } from "./server";
+
+export { bundle, password, type Server, startServer } from "./server";
+export { expect };
+
+export const test = base.extend<{ serve: (options?: ServerOptions) => Promise<Server> }>({
+  /** Starts servers that end with the test. A failed test shows their logs. */
+  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
+  serve: async ({}, use, info) => {
+    const started: Server[] = [];
+    await use(async (options) => {
+      const server = await startServer(options);
+      started.push(server);
+      return server;
+    });
+    for (const server of started) {
+      await server.stop();
+      if (info.status !== info.expectedStatus) console.log(server.log());
+    }
+  },
+});
+
+/** Fails if axe finds a serious or critical violation in the page as it now is. */
+export async function expectAccessible(page: Page): Promise<void> {
+  const { violations } = await new AxeBuilder({ page }).analyze();
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  expect(
+    serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}\n${node.failureSummary}`)),
+  ).toEqual([]);
+}

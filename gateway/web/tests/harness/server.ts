@@ -1,0 +1,86 @@
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, type Page } from "@playwright/test";
+import { repository } from "./build";
+
+export const password = "a long password";
+
+export interface ServerOptions {
+  /** config.yaml. Memory learns nothing unless this says so. */
+  config?: Record<string, unknown>;
+  /** Files to put beside it, by path. */
+  files?: Record<string, string>;
+  /** More arguments of `deerflow run`, such as bundles. */
+  args?: string[];
+}
+
+/** The real program, running in a folder of its own. */
+export interface Server {
+  url: string;
+  dir: string;
+  log: () => string;
+  /** Runs another command of the program in the same folder, and returns its output. */
+  run: (args: string[], input?: string) => string;
+  /** Signs the page's browser in, making the account first if it is new. An address starting "admin" is an administrator's. */
+  signIn: (page: Page, email?: string) => Promise<void>;
+  stop: () => Promise<void>;
+}
+
+const binary = (): string => process.env.DEERFLOW_BINARY as string;
+const scratch = (): string => process.env.DEERFLOW_SCRATCH as string;
+
+// A developer's own model must never be the one that answers.
+const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(OPENAI|ANTHROPIC)_/.test(name)));
+
+/** Builds a plugin's source folder, such as "examples/notes", once for the run, and returns the bundle's path. */
+export function bundle(source: string): string {
+  const out = join(scratch(), source.replaceAll("/", "-"));
+  if (!existsSync(out))
+    execFileSync(binary(), ["plugin", "build", source, "-o", out], { cwd: repository, stdio: "pipe" });
+  return out;
+}
+
+export async function startServer({ config, files, args = [] }: ServerOptions = {}): Promise<Server> {
+  const dir = mkdtempSync(join(scratch(), "server-"));
+  const all = { "config.yaml": JSON.stringify({ memory: { enabled: false }, ...config }, null, 1), ...files };
+  for (const [name, text] of Object.entries(all)) {
+    mkdirSync(dirname(join(dir, name)), { recursive: true });
+    writeFileSync(join(dir, name), text);
+  }
+
+  const child = spawn(binary(), ["run", "--listen", "127.0.0.1:0", ...args], { cwd: dir, env });
+  const closed = once(child, "close");
+  let log = "";
+  const url = await new Promise<string>((resolve, reject) => {
+    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      log += text;
+      const address = /serving on (\S+)\n/.exec(log)?.[1];
+      if (address) resolve(address);
+    });
+    closed.then(() => reject(new Error(`The server ended:\n${log}`)), reject);
+  });
+
+  const run: Server["run"] = (args, input) =>
+    execFileSync(binary(), args, { cwd: dir, env, input, encoding: "utf8", stdio: "pipe" });
+  const accounts = new Set<string>();
+  return {
+    url,
+    dir,
+    run,
+    log: () => log,
+    async signIn(page, email = "admin@example.com") {
+      const role = email.startsWith("admin") ? ["--admin"] : [];
+      if (!accounts.has(email)) run(["user", "add", email, "--password-stdin", ...role], password);
+      accounts.add(email);
+      await expect(
+        await page.request.post(`${url}/api/v1/auth/login/local`, { form: { username: email, password } }),
+      ).toBeOK();
+    },
+    async stop() {
+      child.kill("SIGKILL");
+      await closed;
+    },
+  };
+}

@@ -1,0 +1,98 @@
+// Package web holds the workspace, the browser application under src, in built form.
+// "task generate:web" makes dist/workspace.zip from the sources.
+package web
+
+import (
+	"archive/zip"
+	"bytes"
+	_ "embed"
+	"encoding/binary"
+	"io"
+	"io/fs"
+	"mime"
+	"net/http"
+	"os"
+	"path"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+//go:embed dist/workspace.zip
+var built []byte
+
+var archive = sync.OnceValues(func() (*zip.Reader, error) {
+	return zip.NewReader(bytes.NewReader(built), int64(len(built)))
+})
+
+// Serve answers with a file of the workspace, such as "index.html", or returns an
+// error that is fs.ErrNotExist having written nothing.
+//
+// If DEERFLOW_WORKSPACE_DIR is set, the files come from that output folder of Vite,
+// so that a change to the workspace can be seen without linking the server again.
+func Serve(w http.ResponseWriter, r *http.Request, name string) error {
+	if !fs.ValidPath(name) {
+		return fs.ErrNotExist
+	}
+	if dir := os.Getenv("DEERFLOW_WORKSPACE_DIR"); dir != "" {
+		data, err := fs.ReadFile(os.DirFS(dir), name)
+		if err != nil {
+			return err
+		}
+		w.Header().Set("Content-Type", mediaType(name))
+		_, err = w.Write(data)
+		return err
+	}
+	files, err := archive()
+	if err != nil {
+		return err
+	}
+	for _, file := range files.File {
+		if file.Name == name {
+			return send(w, r, file)
+		}
+	}
+	return fs.ErrNotExist
+}
+
+func send(w http.ResponseWriter, r *http.Request, file *zip.File) error {
+	header := w.Header()
+	tag := `W/"` + strconv.FormatUint(uint64(file.CRC32), 16) + `"`
+	header.Set("Content-Type", mediaType(file.Name))
+	header.Set("Cache-Control", "no-cache")
+	header.Set("Vary", "Accept-Encoding")
+	header.Set("Etag", tag)
+	if r.Header.Get("If-None-Match") == tag {
+		w.WriteHeader(http.StatusNotModified)
+		return nil
+	}
+	if strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+		header.Set("Content-Encoding", "gzip")
+		return writeGzip(w, file)
+	}
+	content, err := file.Open()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	_, err = io.CopyN(w, content, file.FileInfo().Size())
+	return err
+}
+
+// writeGzip compresses nothing: a zip entry and a gzip stream (RFC 1952) are the same
+// deflated bytes and checksum, differently wrapped.
+func writeGzip(w io.Writer, file *zip.File) error {
+	deflated, err := file.OpenRaw()
+	if err != nil {
+		return err
+	}
+	const head = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
+	tail := binary.LittleEndian.AppendUint32(nil, file.CRC32)
+	tail = binary.LittleEndian.AppendUint32(tail, uint32(file.UncompressedSize64))
+	_, err = io.Copy(w, io.MultiReader(strings.NewReader(head), deflated, bytes.NewReader(tail)))
+	return err
+}
+
+func mediaType(name string) string {
+	return mime.TypeByExtension(path.Ext(name))
+}
