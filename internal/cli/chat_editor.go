@@ -3,7 +3,7 @@ package cli
 import (
 	"bufio"
 	"context"
-	"io"
+	"fmt"
 	"runtime"
 	"strings"
 
@@ -38,8 +38,8 @@ func (e *chatEditor) read(ctx context.Context, prompt string) (line string, err 
 	}
 	defer context.AfterFunc(ctx, e.close)()
 	if runtime.GOOS != "windows" {
-		io.WriteString(readline.Stderr, "\x1b[?2004h") // ask the terminal to mark pastes
-		defer io.WriteString(readline.Stderr, "\x1b[?2004l")
+		fmt.Fprint(readline.Stderr, "\x1b[?2004h") // ask the terminal to mark pastes
+		defer fmt.Fprint(readline.Stderr, "\x1b[?2004l")
 	}
 	e.lines.SetPrompt(prompt)
 	line, err = e.lines.Readline()
@@ -68,7 +68,7 @@ func (r *pasteReader) Read(p []byte) (int, error) {
 		switch mark := string(ahead); {
 		case b == '\x1b' && (mark == "[200~" || mark == "[201~"):
 			r.pasting = mark == "[200~"
-			r.in.Discard(len(mark))
+			_, _ = r.in.Discard(len(mark))
 		case r.pasting && b == '\n' && r.last == '\r':
 		case r.pasting && (b == '\r' || b == '\n'):
 			r.pending = pastedBreak

@@ -56,7 +56,7 @@ func chatServer(t *testing.T) *app.App {
 		t.Fatal(err)
 	}
 	server := &http.Server{Handler: routes, ErrorLog: slog.NewLogLogger(slog.DiscardHandler, slog.LevelWarn)}
-	go server.Serve(listener)
+	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { server.Close() })
 	return a
 }

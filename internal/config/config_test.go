@@ -80,7 +80,7 @@ func TestAFullFileWrittenForDeerFlowLoads(t *testing.T) {
 			equal(t, "models", len(c.Models), 6)
 			equal(t, "first model", []any{first.Name, first.APIKey, first.BaseURL, first.Timeout, *first.MaxRetries},
 				[]any{"推理", "k1", "http://127.0.0.1:9/v1", 90500 * time.Millisecond, 4})
-			equal(t, "merged model", []string{merged.Name, merged.Config.Model, merged.APIKey}, []string{"quick", "3.10", "k1"})
+			equal(t, "merged model", []string{merged.Name, merged.Model, merged.APIKey}, []string{"quick", "3.10", "k1"})
 			equal(t, "summarization", c.Summarization, Summarization{
 				Enabled: true, ModelName: "quick", Trigger: []Amount{{"tokens", 32000}, {"fraction", 0.8}},
 				Keep: Amount{"messages", 10}, Trim: 12000, Prompt: "Condense this:\n{messages}\n",

@@ -23,7 +23,7 @@ func TestErrorsGiveTheLineAndTheFixButNoSecret(t *testing.T) {
 		{model + "    name: again", ":6: not valid YAML: mapping key \"name\" already defined"},
 		{model + model[len("models:\n"):], ":6: models[1]: another model is named"},
 		{"models:\n  - {name: m, use: 'some.module:Class', model: m}", ":2: models[0]: "},
-		{"models:\n  - {name: m, use: openai, modle: m}", "modle: unknown key; did you mean model?"},
+		{"models:\n  - {name: m, use: openai, modell: m}", "modell: unknown key; did you mean model?"},
 		{"title:\n\tenabled: true", ":2: not valid YAML"},
 		{"title: {model_name: absent}", "title.model_name: no model is named \"absent\""},
 		{"title: {enabled: maybe}", "expected true or false"},

@@ -35,7 +35,7 @@ func (l *loader) models(section *node) error {
 		if err := cmp.Or(l.env.bind(record, &m.Config), l.env.bind(retries, &m.MaxRetries)); err != nil {
 			return err
 		}
-		m.Name = cmp.Or(m.Name, m.Config.Model)
+		m.Name = cmp.Or(m.Name, m.Model)
 		if m.Name == "" {
 			return cmp.Or(misspelt(record), record.errorf("add name:, by which runs choose this model"))
 		}
