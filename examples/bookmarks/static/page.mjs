@@ -17,7 +17,8 @@ import { wordsFor } from "./words.mjs";
  * @param {Node[]} children
  */
 function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
+  const node = document.createElement(tag);
+  Object.assign(node, properties);
   node.append(...children);
   return node;
 }
