@@ -120,9 +120,6 @@ func (e *Engine) compilePrepared(ctx context.Context, prepared *prepare.Prepared
 	c := &code{facts: *prepared, image: newImage(prepared)}
 	c.facts.Wasm, c.facts.Data = nil, nil
 	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the engine could not compile the module: %v", cause)
-		}
 		if err != nil {
 			c.close()
 		}
@@ -143,7 +140,11 @@ func (e *Engine) compilePrepared(ctx context.Context, prepared *prepare.Prepared
 	// The manifest has no timeout, memory limit, hosts or paths: the meters, the
 	// allocator and our own imports do all that.
 	manifest := extism.Manifest{Wasm: []extism.Wasm{extism.WasmData{Data: prepared.Wasm}}}
-	if c.plugin, err = extism.NewCompiledPlugin(ctx, manifest, config, bound); err != nil {
+	err = recovering(func() (err error) {
+		c.plugin, err = extism.NewCompiledPlugin(ctx, manifest, config, bound)
+		return err
+	})
+	if err != nil {
 		return nil, fmt.Errorf("invalid module: %w", err)
 	}
 	return c, nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	extism "github.com/extism/go-sdk"
 	"github.com/tetratelabs/wazero"
@@ -118,4 +119,35 @@ func TestModulesOfOtherPDKsComputeWhatTheyDidBefore(t *testing.T) {
 			}
 		})
 	}
+}
+
+// FuzzAnyModule takes arbitrary bytes all the way: whatever loads must be callable
+// without a crash, and must stop at its deadline.
+func FuzzAnyModule(f *testing.F) {
+	for _, name := range []string{"dice", "fetcher", "reexport", "stray", "smuggler_table", "smuggler_segment", "smuggler_global"} {
+		f.Add(wat.Guest(f, name))
+	}
+	engine, config := NewEngine(Options{}), testConfig()
+	config.Timeout, config.Mounts = 20*time.Millisecond, nil
+	f.Fuzz(func(t *testing.T, wasm []byte) {
+		guest, err := engine.Start(t.Context(), wasm, config)
+		if err != nil {
+			return
+		}
+		defer guest.Close()
+		if err := guest.Ready(false); err != nil {
+			t.Fatal(err)
+		}
+		for export := range guest.exports {
+			if guest.CheckHandler(export) == nil {
+				ctx, cancel := context.WithTimeout(t.Context(), config.Timeout)
+				_, _ = guest.Call(ctx, export, []byte("some input"), &testHost{})
+				cancel()
+			}
+		}
+		guest.pool.close()
+		if engine.budget.used != 0 {
+			t.Errorf("%d bytes of the budget are still taken", engine.budget.used)
+		}
+	})
 }

@@ -122,3 +122,9 @@ func TestCostlyCompilationIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestImportThatEndsTheCallMayItselfBeExported(t *testing.T) {
+	if _, err := NewEngine(Options{}).Start(t.Context(), wat.Guest(t, "reexport"), testConfig()); err == nil || !strings.Contains(err.Error(), "exited") {
+		t.Errorf("got %v", err)
+	}
+}

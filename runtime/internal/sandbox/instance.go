@@ -37,7 +37,7 @@ func (g *Guest) instantiate() (*instance, error) {
 		return nil, err
 	}
 	in := &instance{guest: g, memory: memory, exports: map[string]export{}}
-	if err := in.link(); err != nil {
+	if err := recovering(in.link); err != nil {
 		in.close()
 		return nil, err
 	}

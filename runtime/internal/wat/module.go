@@ -88,6 +88,8 @@ func (a *assembler) define(kind string, c *cursor, function int) {
 		}
 		header := []byte{valueTypes[t.next().text], mutable}
 		a.add(wasm.SectionIDGlobal, header, a.constant(c.next()))
+	case "export":
+		a.add(wasm.SectionIDExport, sized(c.string()), []byte{wasm.ExternTypeFunc}, unsigned(a.functions.index(c.list("func").id())))
 	case "start":
 		a.add(wasm.SectionIDStart, unsigned(a.functions.index(c.next().text)))
 	case "elem":
