@@ -30,8 +30,10 @@ func formsOf(value string) []string {
 	ascii := strconv.QuoteToASCII(value)
 	inQuery := url.QueryEscape(value)
 	inHex := hex.EncodeToString([]byte(value))
+	inHTML := html.EscapeString(value)
 	forms := []string{
-		value, strings.ToLower(value), strings.ToUpper(value), html.EscapeString(value), inHex, strings.ToUpper(inHex),
+		value, strings.ToLower(value), strings.ToUpper(value), inHex, strings.ToUpper(inHex),
+		inHTML, strings.NewReplacer("&#34;", "&quot;", "&#39;", "&#x27;").Replace(inHTML),
 	}
 	for _, text := range []string{inJSON, ascii[1 : len(ascii)-1], strings.NewReplacer(`"`, `\"`, `\`, `\\`).Replace(value)} {
 		forms = append(forms, text, strings.ReplaceAll(text, "/", `\/`))

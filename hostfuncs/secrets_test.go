@@ -104,6 +104,7 @@ func TestEchoedSecretIsBlankedInCommonEncodings(t *testing.T) {
 	echoes := []string{
 		token, strings.ToLower(token), string(quoted), strings.ReplaceAll(string(quoted), "/", `\/`), fmt.Sprintf("%q", token),
 		url.QueryEscape(token), url.PathEscape(token), html.EscapeString(token), hex.EncodeToString([]byte(token)),
+		"Tk9/zq+W&lt;x&gt;&amp;&quot;7 mR2=vb",
 	}
 	for _, before := range []string{"", "a", "ab", "Bearer "} {
 		for _, after := range []string{"", ":pw"} {
