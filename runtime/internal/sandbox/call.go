@@ -77,24 +77,13 @@ func (in *instance) run(ctx context.Context, name string, input []byte, host Hos
 	definition := in.guest.exports[name]
 	stack := make([]uint64, max(1, len(definition.ParamTypes()), len(definition.ResultTypes())))
 	in.call = c
-	err := recovering(func() error { return e.CallWithStack(c, stack) })
+	err := e.CallWithStack(c, stack)
 	if in.exited && c.fault == nil {
 		return Result{Output: c.output, Error: c.errorText}, nil
 	} else if err != nil {
 		return Result{}, c.explain(err)
 	}
 	return Result{Code: int32(stack[0]), Output: c.output, Error: c.errorText}, nil
-}
-
-// recovering turns a panic into an error. It goes around all that wazero does with
-// a stranger's module: wazero recovers only while guest code is on the stack.
-func recovering(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the engine failed on this module: %v", cause)
-		}
-	}()
-	return work()
 }
 
 func (c *call) finish(name string) {

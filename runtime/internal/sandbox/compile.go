@@ -150,6 +150,17 @@ func (e *Engine) compilePrepared(ctx context.Context, prepared *prepare.Prepared
 	return c, nil
 }
 
+// recovering turns a panic into an error. wazero does that itself for a call, but
+// not while it compiles or instantiates.
+func recovering(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the engine failed on this module: %v", cause)
+		}
+	}()
+	return work()
+}
+
 // bind picks the host functions that a module imports.
 func (e *Engine) bind(wanted []prepare.Import) ([]extism.HostFunction, error) {
 	wanted = append(slices.Clone(wanted), prepare.Import{Module: prepare.ModuleEnv, Name: prepare.ImportTick})
