@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"bytes"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -50,7 +49,7 @@ func (d *deployment) token(email string) string {
 var announcement = regexp.MustCompile(`serving on (\S+)\n`)
 
 // serve starts the server. kill ends it as a crash would.
-func (d *deployment) serve(bundles ...string) (url string, process *os.Process, kill func()) {
+func (d *deployment) serve(bundles ...string) (url string, kill func()) {
 	var log logBuffer
 	cmd := d.command(append([]string{"run", "--listen", "127.0.0.1:0"}, bundles...)...)
 	cmd.Stderr = &log
@@ -64,13 +63,13 @@ func (d *deployment) serve(bundles ...string) (url string, process *os.Process, 
 	})
 	d.t.Cleanup(kill)
 	eventually(d.t, "the server listens", func() bool { return announcement.MatchString(log.String()) })
-	return announcement.FindStringSubmatch(log.String())[1], cmd.Process, kill
+	return announcement.FindStringSubmatch(log.String())[1], kill
 }
 
 func TestAKilledServerLeavesTheRunInterruptedAndTheThreadWhole(t *testing.T) {
 	d := deploy(t, "")
 	token := "Bearer " + d.token("owner@example.com")
-	url, _, kill := d.serve()
+	url, kill := d.serve()
 	c := newClient(t, url).with("Authorization", token)
 	thread := c.thread("t")
 	d.model.Push(modeltest.Say("first answer"), modeltest.Reply{Text: "half of", Hold: make(chan struct{})}, modeltest.Say("second answer"))
@@ -80,7 +79,7 @@ func TestAKilledServerLeavesTheRunInterruptedAndTheThreadWhole(t *testing.T) {
 
 	kill()
 
-	c.base, _, _ = d.serve()
+	c.base, _ = d.serve()
 	c.get(thread+"/runs").is(200, "*.status", `["interrupted","success"]`)
 	c.get(thread).is(200, "status", "idle", "values.messages.*.content", `["first","first answer","second"]`)
 	equal(t, names(c.with("Last-Event-ID", seen.id).stream("GET", events.run+"/stream", "").rest()), "gap")

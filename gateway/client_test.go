@@ -182,7 +182,7 @@ type stream struct {
 
 func (c *client) stream(method, path, body string) *stream {
 	c.t.Helper()
-	response := c.open(method, path, strings.NewReader(body)) //nolint:bodyclose // when the test ends
+	response := c.open(method, path, strings.NewReader(body))
 	c.t.Cleanup(func() { response.Body.Close() })
 	if err := conforms(response, nil); response.StatusCode != 200 || err != nil {
 		c.t.Fatalf("%s: status %d, %v: %s", path, response.StatusCode, err, must(io.ReadAll(response.Body)))

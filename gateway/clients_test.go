@@ -29,7 +29,7 @@ func TestOfficialClients(t *testing.T) {
 	reconnected := make(chan struct{}, 1)
 	d.model.Respond(func(r modeltest.Request) modeltest.Reply { return answer(r.Last(), reconnected) })
 	owner, other := d.token("owner@example.com"), d.token("other@example.com")
-	server, _, _ := d.serve(guesttest.Bundle(t, "examples/notes"), guesttest.Bundle(t, "examples/bookmarks"))
+	server, _ := d.serve(guesttest.Bundle(t, "examples/notes"), guesttest.Bundle(t, "examples/bookmarks"))
 	newClient(t, server).with("X-Api-Key", owner).post(notesActions+"add", `{"text":"A note"}`).is(200)
 	network := httptest.NewServer(flakyNetwork(server, reconnected))
 	defer network.Close()

@@ -141,6 +141,13 @@ func TestCancellingKeepsOrDropsTheRunsSteps(t *testing.T) {
 	}
 }
 
+func TestCancellingWithoutWaitingIsAccepted(t *testing.T) {
+	s := newSite(t)
+	events, _ := s.streaming(s.owner.thread("t"))
+	s.owner.post(events.run+"/cancel?wait=0", "").is(202)
+	s.owner.get(events.run+"/join").is(200, "messages.*.content", `["first"]`)
+}
+
 func TestASecondRunFollowsItsStrategy(t *testing.T) {
 	for strategy, want := range map[string]string{"interrupt": `["first","second","ok"]`, "rollback": `["second","ok"]`} {
 		s := newSite(t)
@@ -181,7 +188,7 @@ func TestAClientThatLeavesCancelsItsRun(t *testing.T) {
 	ctx, leave := context.WithCancel(t.Context())
 	request := must(http.NewRequestWithContext(ctx, "POST", s.url+thread+"/runs/wait", strings.NewReader(say("second"))))
 	request.Header = c.header
-	go c.http.Do(request) //nolint:errcheck,bodyclose // it is abandoned
+	go c.http.Do(request) //nolint:errcheck // it is abandoned
 	c.awaitStatus(thread, "busy")
 	leave()
 	c.awaitStatus(thread, "idle")

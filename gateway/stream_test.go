@@ -106,6 +106,18 @@ func TestAnEventIDThatIsNoLongerHeldGetsAGap(t *testing.T) {
 	c.get(live.run+"/join").is(200, "messages.3.content", "done")
 }
 
+func TestQuickTurnsDoNotPileUpCopiesOfAThread(t *testing.T) {
+	s := newSite(t)
+	c, thread := s.owner, s.owner.thread("t")
+	s.model.Respond(func(modeltest.Request) modeltest.Reply { return modeltest.Say("ok") })
+	var paths []string
+	for range 5 {
+		paths = append(paths, c.post(thread+"/runs/wait", say("hello")).is(200).header.Get("Content-Location"))
+	}
+	equal(t, names(c.stream("GET", paths[0]+"/stream", "").rest()), "end")
+	equal(t, names(c.stream("GET", paths[1]+"/stream", "").rest()), "metadata values values values end")
+}
+
 func TestAReaderThatStopsReadingDoesNotStallTheRun(t *testing.T) {
 	s := newSite(t)
 	close(s.gate)

@@ -67,7 +67,7 @@ func uploadsIn(parts *multipart.Reader) iter.Seq2[threadfiles.Upload, error] {
 	return func(yield func(threadfiles.Upload, error) bool) {
 		for {
 			part, err := parts.NextPart()
-			if err == io.EOF { //nolint:errorlint // a wrapped EOF is a body that was cut short
+			if err == io.EOF { // a wrapped EOF is a body that was cut short
 				return
 			}
 			if err != nil {

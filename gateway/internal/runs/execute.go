@@ -106,8 +106,8 @@ func (r *Runner) execute(ctx context.Context, run *Run, req Request, accepted ch
 		err = cmp.Or(readErr, err)
 	}
 	r.finish(run, err, req.Cleanup)
+	r.forgetLater(run.key, id)
 	r.release(run)
-	r.forgetLater(id)
 }
 
 func refusesInput(err error) bool {

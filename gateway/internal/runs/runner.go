@@ -17,10 +17,11 @@ import (
 )
 
 const (
-	// An ended run's events are held for linger, but for no more than maxLingering
-	// runs, since each keeps its thread's state in memory.
-	linger       = time.Minute
-	maxLingering = 1024
+	// An ended run's events are held for linger, but only for so many runs, since
+	// each keeps its own copy of its thread's state in memory.
+	linger                = time.Minute
+	maxLingering          = 1024
+	maxLingeringPerThread = 4
 )
 
 // ErrClosed means that the server is shutting down.
@@ -52,7 +53,7 @@ type Runner struct {
 	mu        sync.Mutex
 	holders   map[agent.ThreadKey]*Run
 	byID      map[string]*Run // under way or lingering
-	lingering []string        // oldest first
+	lingering []endedRun      // oldest first
 	closed    bool
 }
 
@@ -163,12 +164,30 @@ func (r *Runner) remember(id string, run *Run) {
 	r.byID[id] = run
 }
 
-func (r *Runner) forgetLater(id string) {
+// endedRun names a run without keeping it in memory.
+type endedRun struct {
+	thread agent.ThreadKey
+	id     string
+}
+
+// forgetLater lets a run linger, and drops the oldest that are past a limit.
+func (r *Runner) forgetLater(thread agent.ThreadKey, id string) {
 	time.AfterFunc(linger, func() { r.Forget(id) })
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.lingering = append(r.lingering, id); len(r.lingering) > maxLingering {
-		delete(r.byID, r.lingering[0])
-		r.lingering = r.lingering[1:]
+	r.lingering = append(r.lingering, endedRun{thread, id})
+	drop, onThread := -1, 0
+	for i, ended := range slices.Backward(r.lingering) {
+		if ended.thread == thread {
+			onThread++
+		}
+		if onThread > maxLingeringPerThread || len(r.lingering)-i > maxLingering {
+			drop = i
+			break
+		}
+	}
+	if drop >= 0 {
+		delete(r.byID, r.lingering[drop].id)
+		r.lingering = slices.Delete(r.lingering, drop, drop+1)
 	}
 }
