@@ -96,6 +96,7 @@ func (r *Run) answer(ctx context.Context, call Call) (*Message, error) {
 	var (
 		result Result
 		err    error
+		began  = time.Now()
 	)
 	if call.Invalid != nil {
 		result = Result{Text: "Error: nothing was run, because " + call.Invalid.Reason + ". Correct the call and try again.", IsError: true}
@@ -114,6 +115,7 @@ func (r *Run) answer(ctx context.Context, call Call) (*Message, error) {
 	return &Message{
 		Role: RoleTool, ID: uuid.NewString(), Name: call.Name, ToolCallID: call.ID,
 		Text: cmp.Or(result.Text, "(no output)"), IsError: result.IsError, Artifact: result.Artifact,
+		Metadata: map[string]any{"duration_ms": float64(time.Since(began).Milliseconds())}, // as JSON reads it back
 	}, err
 }
 
