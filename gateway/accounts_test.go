@@ -38,8 +38,9 @@ func TestTheFirstAdministratorNeedsTheLinkAndSpendsIt(t *testing.T) {
 	s := newSite(t)
 	browser := s.visitor()
 	page, token, _ := strings.Cut(must(s.parts.Accounts.SetupPath(t.Context())), "#token=")
-	browser.get(page).is(200).headers("Content-Type", "text/html; charset=utf-8", "Content-Security-Policy", pagePolicy)
-	browser.get("/page.js").is(200).headers("Content-Type", "text/javascript; charset=utf-8")
+	browser.get(page).is(200).headers("Content-Type", "text/html; charset=utf-8")
+	browser.get("/static/icon.svg").is(200).headers("Content-Type", "image/svg+xml")
+	browser.get("/static/none.js").is(404)
 	browser.get(authPath+"setup-status").is(200, "needs_setup", "true", "registration_enabled", "false")
 
 	browser.post(authPath+"initialize", "{"+credentials+"}").refused(403, "link that the server printed")

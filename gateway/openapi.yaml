@@ -71,6 +71,25 @@ paths:
     get:
       summary: Get the caller's account
       responses: {"200": *account, default: *error}
+  /api/v1/auth/tokens:
+    get:
+      summary: List the caller's API tokens, oldest first
+      responses:
+        "200": {description: The tokens, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Token"}}}}}
+        default: *error
+    post:
+      summary: Make an API token. It needs a session (403 for a token), and fewer than 100 tokens (409).
+      requestBody: {content: {application/json: {schema: {type: object, properties: {name: {type: string, maxLength: 100}}}}}}
+      responses:
+        "201":
+          description: The token, with its secret, which is never given again
+          content: {application/json: {schema: {$ref: "#/components/schemas/Token", required: [token], properties: {token: {type: string}}}}}
+        default: *error
+  /api/v1/auth/tokens/{token_id}:
+    parameters: [{name: token_id, in: path, required: true, schema: {type: string}}]
+    delete:
+      summary: Revoke one of the caller's API tokens
+      responses: {"200": *done, default: *error}
 
   /api/plugins:
     get:
@@ -395,6 +414,10 @@ components:
       type: object
       required: [id, email, system_role, needs_setup]
       properties: {id: {type: string}, email: {type: string}, system_role: {enum: [admin, user]}, needs_setup: {type: boolean}}
+    Token:
+      type: object
+      required: [id, name, created_at]
+      properties: {id: {type: string}, name: {type: string}, created_at: {type: string, format: date-time}}
     Plugin:
       type: object
       required: [namespace, title, description, viewer_id, module, entry, transport, settings, backend_actions]

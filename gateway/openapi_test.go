@@ -29,7 +29,7 @@ type operation struct {
 
 var (
 	parameter   = regexp.MustCompile(`\{\w+\}|[:*]\w+`)
-	pagePaths   = []string{"/", "/setup", "/page.css", "/page.js"}
+	pagePath    = regexp.MustCompile(`^/(setup|login|workspace(/.*)?|static/.*)?$`)
 	schemasLock sync.Mutex
 )
 
@@ -64,7 +64,7 @@ func conforms(response *http.Response, body []byte) error {
 	if response.StatusCode >= 400 {
 		return validate(body, "components", "responses", "Error", "content", "application/json", "schema")
 	}
-	if slices.Contains(pagePaths, path) {
+	if pagePath.MatchString(path) {
 		return nil
 	}
 	for _, op := range operations() {
@@ -111,7 +111,7 @@ func TestTheDocumentListsExactlyTheRoutes(t *testing.T) {
 	unmatched := map[string]string{}
 	for _, route := range s.engine.Routes() {
 		alias := route.Path == "/api/plugins/modules/:module/:file/*path"
-		if !alias && !slices.Contains(pagePaths, route.Path) {
+		if !alias && !pagePath.MatchString(route.Path) {
 			path := parameter.ReplaceAllStringFunc(route.Path, func(p string) string { return "{" + p[1:] + "}" })
 			unmatched[route.Method+" "+path] = "not documented"
 		}

@@ -14,10 +14,7 @@ const (
 // addRoutes is the whole API. Each route names who may call it.
 func (s *Server) addRoutes() {
 	s.route("GET", "/health", anyone, health)
-	s.route("GET", "/", anyone, pageFile("index.html"))
-	s.route("GET", "/setup", anyone, pageFile("index.html"))
-	s.route("GET", "/page.css", anyone, pageFile("page.css"))
-	s.route("GET", "/page.js", anyone, pageFile("page.js"))
+	s.addWorkspaceRoutes()
 	s.route("GET", "/api/openapi.json", anyone, serveOpenAPI)
 
 	s.route("GET", "/api/v1/auth/setup-status", anyone, s.setupStatus)
@@ -26,6 +23,9 @@ func (s *Server) addRoutes() {
 	s.route("POST", "/api/v1/auth/login/local", anyone, s.login)
 	s.route("POST", "/api/v1/auth/logout", anyone, s.logout)
 	s.route("GET", "/api/v1/auth/me", users, me)
+	s.route("GET", "/api/v1/auth/tokens", users, s.listTokens)
+	s.route("POST", "/api/v1/auth/tokens", users, s.createToken)
+	s.route("DELETE", "/api/v1/auth/tokens/:token_id", users, s.revokeToken)
 
 	s.route("GET", "/api/plugins", pluginUsers, s.listPlugins)
 	s.route("GET", "/api/plugins/modules/:module/:file", pluginUsers, s.pluginModule)

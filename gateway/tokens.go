@@ -1,0 +1,86 @@
+package gateway
+
+import (
+	"net/http"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/deerflow-wasm/deerflow/internal/record"
+)
+
+const (
+	maxTokens    = 100
+	maxTokenName = 100
+)
+
+type tokenView struct {
+	ID        string    `json:"id"`
+	Name      string    `json:"name"`
+	CreatedAt time.Time `json:"created_at"`
+	Secret    string    `json:"token,omitempty"`
+}
+
+func viewToken(t record.Token) tokenView {
+	return tokenView{ID: t.ID, Name: t.Name, CreatedAt: t.CreatedAt}
+}
+
+func (s *Server) ownTokens(c *call) ([]record.Token, error) {
+	all, err := s.parts.Accounts.Tokens(c.ctx)
+	return slices.DeleteFunc(all, func(t record.Token) bool { return t.UserID != c.user.ID }), err
+}
+
+func (s *Server) listTokens(c *call) error {
+	own, err := s.ownTokens(c)
+	if err != nil {
+		return err
+	}
+	return c.ok(each(own, viewToken))
+}
+
+func (s *Server) createToken(c *call) error {
+	// Otherwise whoever had a leaked token could outlast its revocation.
+	if _, fromCookie := credential(c.Request); !fromCookie {
+		return refuse(http.StatusForbidden, "A token cannot make tokens; sign in with a password.")
+	}
+	var body struct {
+		Name string `json:"name"`
+	}
+	if err := c.bind(maxSmallBody, &body); err != nil {
+		return err
+	}
+	if utf8.RuneCountInString(body.Name) > maxTokenName {
+		return invalid("A token's name has at most %d characters.", maxTokenName)
+	}
+	own, err := s.ownTokens(c)
+	if err != nil {
+		return err
+	}
+	if len(own) >= maxTokens {
+		return refuse(http.StatusConflict, "You have %d tokens; revoke one first.", len(own))
+	}
+	secret, token, err := s.parts.Accounts.CreateToken(c.ctx, c.user.Email, body.Name)
+	if err != nil {
+		return err
+	}
+	view := viewToken(token)
+	view.Secret = secret
+	return c.reply(http.StatusCreated, view)
+}
+
+func (s *Server) revokeToken(c *call) error {
+	own, err := s.ownTokens(c)
+	if err != nil {
+		return err
+	}
+	id := c.Param("token_id")
+	if !slices.ContainsFunc(own, func(t record.Token) bool { return t.ID == id }) {
+		return refuse(http.StatusNotFound, "Token not found.")
+	}
+	if err := s.parts.Accounts.RevokeToken(c.ctx, id); err != nil {
+		return err
+	}
+	return c.ok(gin.H{"message": "Token revoked."})
+}
