@@ -5,14 +5,17 @@ import { useT } from "../i18n";
 import { ExtensionsTab } from "../plugins";
 import { Page } from "../shell/Page";
 import { pages } from "../urls";
+import { McpTab } from "./McpTab";
+import { MemoryTab } from "./MemoryTab";
+import { SkillsTab } from "./SkillsTab";
 
-const tabs = { extensions: ExtensionsTab };
+const tabs = { skills: SkillsTab, mcp: McpTab, memory: MemoryTab, extensions: ExtensionsTab };
 const names = Object.keys(tabs) as (keyof typeof tabs)[];
 
 export function CapabilitiesPage(): ReactNode {
   const t = useT();
   const [query] = useSearchParams();
-  const current = names.find((name) => name === query.get("tab")) ?? "extensions";
+  const current = names.find((name) => name === query.get("tab")) ?? "skills";
   const Tab = tabs[current];
   return (
     <Page title={t.capabilities.title}>

@@ -127,6 +127,7 @@ export const en = {
     reconnecting: "The connection was lost. Reconnecting…",
     unfinished: "This reply was not finished.",
     continue: "Continue",
+    summarised: "Earlier messages were replaced by a summary",
     todos: "Todo list",
     pending: "To do",
     in_progress: "In progress",

@@ -128,6 +128,7 @@ export const zh: Words = {
     reconnecting: "连接已断开，正在重连…",
     unfinished: "这条回复没有完成。",
     continue: "继续",
+    summarised: "较早的消息已被摘要替代",
     todos: "待办清单",
     pending: "待办",
     in_progress: "进行中",
