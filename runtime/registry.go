@@ -18,6 +18,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
@@ -37,13 +38,21 @@ type Options struct {
 	// MemoryBudget is the most bytes that all calls under way may hold together,
 	// of which one plugin may have half. The default is 2 GiB.
 	MemoryBudget int64
+	// FileQuota is the size, in bytes, past which no plugin can grow a thread's
+	// folder. The default is 1 GiB.
+	FileQuota int64
+	// Observe, if set, is told of each call to a handler that exists, as it ends.
+	// It must be quick and safe for concurrent use.
+	Observe func(call Call, took time.Duration, err error)
 }
 
 // Registry is a set of loaded plugins. It is safe for concurrent use.
 type Registry struct {
-	engine  *sandbox.Engine
-	storage hostfuncs.Store
-	logger  *slog.Logger
+	engine    *sandbox.Engine
+	storage   hostfuncs.Store
+	logger    *slog.Logger
+	fileQuota int64
+	observe   func(Call, time.Duration, error)
 
 	changing sync.Mutex // held for the whole of a Load or a Close
 	closed   bool
@@ -58,7 +67,7 @@ func New(o Options) (*Registry, error) {
 	if o.MemoryBudget < 0 {
 		return nil, errors.New("the memory budget must not be negative")
 	}
-	r := &Registry{storage: o.Storage, logger: cmp.Or(o.Logger, slog.Default())}
+	r := &Registry{storage: o.Storage, logger: cmp.Or(o.Logger, slog.Default()), fileQuota: o.FileQuota, observe: o.Observe}
 	if r.storage == nil {
 		r.storage = hostfuncs.NewMemoryStore()
 	}

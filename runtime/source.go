@@ -26,6 +26,9 @@ type Source struct {
 	// for an author's own code: never set it for a stranger's.
 	GrantAsked bool
 	Limits     Limits
+	// TrustedUI runs the plugin's browser code in the page itself, with the user's
+	// full power, and not in an isolated frame.
+	TrustedUI bool
 	// Required makes the whole Load fail if this source does.
 	Required bool
 }

@@ -30,6 +30,7 @@ func combine(records, extra []runtime.Source) []runtime.Source {
 		maps.Copy(config, source.Config)
 		maps.Copy(config, records[at].Config)
 		source.Config, source.Grant, source.Limits = config, records[at].Grant, records[at].Limits
+		source.TrustedUI = records[at].TrustedUI
 		source.Required = source.Required || records[at].Required
 		records = slices.Delete(records, at, at+1)
 	}

@@ -113,7 +113,7 @@ func (l *loader) plugin(record *node) (source runtime.Source, load bool, err err
 	if header.UI != "isolated" && header.UI != "trusted" {
 		return source, false, record.get("ui").errorf("expected isolated or trusted")
 	}
-	source.Path, source.Required = l.resolve(header.Use), header.Required
+	source.Path, source.Required, source.TrustedUI = l.resolve(header.Use), header.Required, header.UI == "trusted"
 	source.Name = cmp.Or(header.Name, strings.TrimSuffix(filepath.Base(source.Path), ".zip"))
 	return source, true, nil
 }
