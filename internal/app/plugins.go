@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
@@ -41,4 +42,16 @@ func sameFile(a, b string) bool {
 	first, errA := os.Stat(a)
 	second, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(first, second)
+}
+
+// plugins is what one reload leaves for the next.
+type plugins struct {
+	mu       sync.Mutex // held for a whole reload, so that the last to read the file is the last to load
+	extra    []runtime.Source
+	failures []*runtime.LoadError
+}
+
+func (a *App) loadPlugins(ctx context.Context) error {
+	_, err := a.Reload(ctx, a.options.Plugins)
+	return err
 }
