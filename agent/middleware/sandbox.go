@@ -1,6 +1,7 @@
 package middleware
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -20,14 +21,24 @@ const (
 	maxSavedBytes = 16 << 20
 )
 
+// SandboxOptions configure [Sandbox].
+type SandboxOptions struct {
+	// Provider is what runs bash, for the state to name. The default is "wasm".
+	Provider string
+	// FileQuota is the size of a thread's folder, in bytes, past which no result is
+	// saved there. The default is 1 GiB.
+	FileQuota int64
+}
+
 // Sandbox records the thread's sandbox in the state, and keeps a tool's result of more than
 // 12,000 characters there as a file. The model gets its start and end, and the file's path.
 // With no dataDir the rest is dropped.
-func Sandbox(dataDir string) agent.Middleware {
+func Sandbox(dataDir string, options ...SandboxOptions) agent.Middleware {
+	o := cmp.Or(options...)
 	return agent.Middleware{
 		Name: NameSandbox,
 		BeforeRun: func(_ context.Context, run *agent.Run) error {
-			sandbox := agent.Sandbox{ID: run.Thread().ThreadID, Type: "wasm"}
+			sandbox := agent.Sandbox{ID: run.Thread().ThreadID, Type: cmp.Or(o.Provider, "wasm")}
 			if run.State().Sandbox == sandbox {
 				return nil
 			}
@@ -41,7 +52,7 @@ func Sandbox(dataDir string) agent.Middleware {
 			}
 			if length := utf8.RuneCountInString(result.Text); length > limit {
 				result.Text = fmt.Sprintf("%s\n\n[Truncated: the result has %d characters, and only its start and end are shown.%s]",
-					excerpt.Ends(result.Text, previewChars), length, saveResult(dataDir, call, result.Text))
+					excerpt.Ends(result.Text, previewChars), length, saveResult(dataDir, o.FileQuota, call, result.Text))
 			}
 			return result, err
 		},
@@ -49,12 +60,12 @@ func Sandbox(dataDir string) agent.Middleware {
 }
 
 // saveResult returns a sentence on where the text was saved, or "" if it was not.
-func saveResult(dataDir string, call agent.Call, text string) string {
+func saveResult(dataDir string, quota int64, call agent.Call, text string) string {
 	if dataDir == "" || len(text) > maxSavedBytes {
 		return ""
 	}
 	path := fmt.Sprintf("%s/.tool-results/%s-%.10s.txt", threadfiles.Workspace, call.Name, rand.Text())
-	if err := filesOf(dataDir, call.Run).WriteFile(path, []byte(text)); err != nil {
+	if err := filesOf(dataDir, call.Run).WithQuota(quota).WriteFile(path, []byte(text)); err != nil {
 		call.Run.Logger().Warn("a long tool result was not saved", "tool", call.Name, "error", err)
 		return ""
 	}

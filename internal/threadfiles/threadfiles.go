@@ -30,11 +30,14 @@ const (
 var ErrPath = errors.New("invalid path")
 
 // Thread is one thread's files. Nothing is on disk until something is written.
-type Thread struct{ dir string }
+type Thread struct {
+	dir   string
+	quota int64
+}
 
 // Of returns the files of a user's thread. Any IDs are safe to pass.
 func Of(dataDir, userID, threadID string) Thread {
-	return Thread{filepath.Join(dataDir, "users", folderName(userID), "threads", folderName(threadID))}
+	return Thread{dir: filepath.Join(dataDir, "users", folderName(userID), "threads", folderName(threadID))}
 }
 
 var (
@@ -133,6 +136,9 @@ func (t Thread) WriteFile(name string, data []byte) error {
 		return err
 	}
 	defer root.Close()
+	if err := t.roomFor(root, int64(len(data))); err != nil {
+		return err
+	}
 	if err := root.MkdirAll(path.Dir(relative(name)), 0o700); err != nil {
 		return named(name, err)
 	}

@@ -25,11 +25,13 @@ type Limits struct {
 	MaxFiles     int   `yaml:"max_files"`      // 10
 	MaxFileSize  int64 `yaml:"max_file_size"`  // in bytes; 50 MiB
 	MaxTotalSize int64 `yaml:"max_total_size"` // in bytes; 100 MiB
+	// Quota is the size that the thread's folder may have with the batch in it.
+	Quota int64 `yaml:"-"` // DefaultQuota
 }
 
 // WithDefaults returns the limits with each zero filled in.
 func (l Limits) WithDefaults() Limits {
-	return Limits{cmp.Or(l.MaxFiles, 10), cmp.Or(l.MaxFileSize, 50<<20), cmp.Or(l.MaxTotalSize, 100<<20)}
+	return Limits{cmp.Or(l.MaxFiles, 10), cmp.Or(l.MaxFileSize, 50<<20), cmp.Or(l.MaxTotalSize, 100<<20), cmp.Or(l.Quota, DefaultQuota)}
 }
 
 // Upload is a file on its way in. Any folders in Name are dropped.
@@ -89,6 +91,9 @@ func (t Thread) SaveUploads(batch iter.Seq2[Upload, error], limits Limits) (save
 			return nil, nil, fmt.Errorf("%w: the files together are over the limit of %d bytes", ErrTooLarge, limits.MaxTotalSize)
 		}
 		saved = append(saved, File{Name: name, Size: size, Modified: time.Now()})
+	}
+	if err := t.WithQuota(limits.Quota).roomFor(root, limits.MaxTotalSize - room); err != nil {
+		return nil, nil, fmt.Errorf("%w: %w", ErrTooLarge, err)
 	}
 	if err := t.publish(filepath.Base(staging), saved); err != nil {
 		return nil, nil, err
@@ -180,7 +185,7 @@ func (t Thread) ListUploads() ([]File, error) {
 	return files, nil
 }
 
-// DeleteUpload removes the upload with the given file name.
+// DeleteUpload removes the upload with the given file name, and its text.
 func (t Thread) DeleteUpload(name string) error {
 	if !validName(name) {
 		return fmt.Errorf("%w: %.200q is not a file name", ErrPath, name)
@@ -190,5 +195,6 @@ func (t Thread) DeleteUpload(name string) error {
 		return named(name, err)
 	}
 	defer root.Close()
+	_ = root.Remove(relative(TextOf(Uploads + "/" + name))) // most have none
 	return named(name, root.Remove(relative(Uploads)+"/"+name))
 }

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
@@ -31,8 +32,16 @@ type Options struct {
 	// CacheDir and MemoryBudget are those of runtime.Options. Each guest has its own budget.
 	CacheDir     string
 	MemoryBudget int64
+	// FileQuota is the size of a thread's folder, in bytes, past which nothing is written there.
+	FileQuota int64
 	// Logger defaults to slog.Default.
 	Logger *slog.Logger
+}
+
+// WithDefaults fills in FileQuota and Logger.
+func (o Options) WithDefaults() Options {
+	o.FileQuota, o.Logger = cmp.Or(o.FileQuota, threadfiles.DefaultQuota), cmp.Or(o.Logger, slog.Default())
+	return o
 }
 
 // Spec picks an embedded guest, and says what it may do.
@@ -65,12 +74,11 @@ type load struct {
 
 // New does no work: the guest is compiled by Warm, or for its first call.
 func New(o Options, s Spec) *Guest {
-	o.Logger = cmp.Or(o.Logger, slog.Default())
 	s.Limits.Memory = cmp.Or(s.Limits.Memory, 256<<20)
 	s.Limits.Timeout = cmp.Or(s.Limits.Timeout, time.Minute)
 	s.Limits.Concurrency = cmp.Or(s.Limits.Concurrency, 64)
 	s.Limits.Result = cmp.Or(s.Limits.Result, 1<<20)
-	g := &Guest{options: o, spec: s}
+	g := &Guest{options: o.WithDefaults(), spec: s}
 	g.closed, g.close = context.WithCancel(context.Background())
 	return g
 }
