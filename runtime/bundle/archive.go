@@ -8,11 +8,14 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
+
+	"github.com/deerflow-wasm/deerflow/internal/rule"
 )
 
 const (
@@ -24,10 +27,10 @@ const (
 
 func openArchive(name string, info fs.FileInfo) (fs.FS, error) {
 	if !info.Mode().IsRegular() {
-		return nil, problem(msgNotBundle, name, "give a folder or a zip")
+		return nil, problem(rule.NotBundle, outside(name), "give a folder, a zip or a .wasm file")
 	}
 	if info.Size() > maxArchiveBytes {
-		return nil, problem(msgBundleSize, name, "it has %d bytes, and the limit for a zip is %s", info.Size(), byteSize(maxArchiveBytes))
+		return nil, problem(rule.BundleSize, outside(name), "it has %d bytes, and the limit for one file is %s", info.Size(), byteSize(maxArchiveBytes))
 	}
 	data, err := os.ReadFile(name)
 	if err != nil {
@@ -36,10 +39,14 @@ func openArchive(name string, info fs.FileInfo) (fs.FS, error) {
 	return readArchive(name, data)
 }
 
-// readArchive gives the bundle inside a zip. Nothing is decompressed until it is read.
+// readArchive gives the bundle that a zip or a bare module is. Nothing is
+// decompressed until it is read.
 func readArchive(name string, data []byte) (fs.FS, error) {
+	if base := filepath.Base(name); strings.EqualFold(filepath.Ext(base), ".wasm") {
+		return Files{strings.TrimLeft(base[:len(base)-len(".wasm")], ".") + ".wasm": data}.fs(), nil
+	}
 	if bytes.HasPrefix(data, []byte("\x00asm")) {
-		return nil, problem(msgNotBundle, name, "it is a bare module; give the folder that holds it")
+		return nil, problem(rule.NotBundle, outside(name), "it is a bare module; give it a name that ends in .wasm")
 	}
 	// zip.NewReader keeps every header that it finds, whatever number the archive claims.
 	if bytes.Count(data, []byte("PK\x01\x02")) > maxArchiveEntries {
@@ -47,7 +54,7 @@ func readArchive(name string, data []byte) (fs.FS, error) {
 	}
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // cleanEntries names such a path
-		return nil, problem(msgNotBundle, name, "give a folder or a whole zip (%v)", err)
+		return nil, problem(rule.NotBundle, outside(name), "give a folder or a whole zip (%v)", err)
 	}
 	if err := cleanEntries(name, archive); err != nil {
 		return nil, err
@@ -61,14 +68,14 @@ func cleanEntries(name string, archive *zip.Reader) error {
 	isFolder := map[string]bool{}
 	var kept []*zip.File
 	for _, file := range archive.File {
-		place := fmt.Sprintf("%s: %.200q", name, file.Name)
+		place := outside(fmt.Sprintf("%s: %.200q", name, file.Name))
 		slashed := strings.ReplaceAll(file.Name, `\`, "/")
 		if len(slashed) > maxEntryBytes || strings.Count(slashed, "/") > maxEntryDepth {
-			return problem(msgArchive, place, "a path may have at most %d bytes and %d folders", maxEntryBytes, maxEntryDepth)
+			return problem(rule.Archive, place, "a path may have at most %d bytes and %d folders", maxEntryBytes, maxEntryDepth)
 		}
 		steps := strings.Split(slashed, "/")
 		if steps[0] == "" || strings.HasSuffix(steps[0], ":") || slices.Contains(steps, "..") {
-			return problem(msgArchive, place, "the path leads outside the bundle; zip the folder again with relative paths")
+			return problem(rule.Archive, place, "the path leads outside the bundle; zip the folder again with relative paths")
 		}
 		// Windows writes names in the local code page. Only a top folder can be both
 		// needed and not ASCII, so it is enough that they stay distinct.
@@ -89,12 +96,12 @@ func cleanEntries(name string, archive *zip.Reader) error {
 			if was, seen := isFolder[at]; seen && was && folder {
 				break
 			} else if seen {
-				return problem(msgArchive, place, "the archive has %.200q twice; zip the folder again", at)
+				return problem(rule.Archive, place, "the archive has %.200q twice; zip the folder again", at)
 			}
 			isFolder[at] = folder
 		}
 		if file.Flags&1 != 0 {
-			return problem(msgArchive, place, "it is encrypted; zip the folder again with no password")
+			return problem(rule.Archive, place, "it is encrypted; zip the folder again with no password")
 		}
 		if len(isFolder) > maxArchiveEntries {
 			return tooManyEntries(name)
@@ -105,7 +112,7 @@ func cleanEntries(name string, archive *zip.Reader) error {
 }
 
 func tooManyEntries(name string) error {
-	return problem(msgBundleSize, name, "a zip may have at most %d files and folders; zip only the built bundle", maxArchiveEntries)
+	return problem(rule.BundleSize, outside(name), "a zip may have at most %d files and folders; zip only the built bundle", maxArchiveEntries)
 }
 
 // isLitter reports whether a file manager, not the author, made the name.

@@ -1,9 +1,9 @@
 // Package bundle reads a plugin's files and checks its declaration. It runs no
 // WebAssembly.
 //
-// A bundle is a folder, or a zip of one. Loading takes three steps: Open finds
-// the module, the caller runs its install export if it has one, and Declare
-// turns the result, or else plugin.json, into a Contribution.
+// A bundle is a folder, a zip of one, or a bare module. Loading takes three steps:
+// Open finds the module, the caller runs its install export if it has one, and
+// Declare turns the result, or else plugin.json, into a Contribution.
 //
 // Only the files that the plugin needs are read, each within a limit and never
 // through a symlink. A Contribution holds its own copy of them, so later changes
@@ -18,6 +18,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/deerflow-wasm/deerflow/internal/rule"
 )
 
 // The usual names at the top of a bundle.
@@ -38,43 +40,56 @@ type Bundle struct {
 	viaSymlink  bool
 	archive     fs.FS
 	wasm        []byte
+	wasmName    string
 	declaration []byte // nil with no plugin.json
 }
 
-// Open reads the module and plugin.json of the folder or zip at path.
+// Open reads the module and plugin.json of the folder, zip or .wasm file at path.
 func Open(path string) (*Bundle, error) {
+	b, err := locate(path)
+	if err != nil {
+		return nil, err
+	}
+	return b.open(path)
+}
+
+// locate gives a bundle of which nothing has been read yet.
+func locate(path string) (*Bundle, error) {
 	b := &Bundle{}
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, &Problem{msgNotBundle, path, "there is no such file or folder", err}
+		return nil, problem(rule.NotBundle, outside(path), "there is no such file or folder").causedBy(err)
 	case err != nil:
 		return nil, err
-	case info.IsDir():
-		link, err := os.Lstat(filepath.Clean(path))
-		if err != nil {
-			return nil, err
-		}
-		b.viaSymlink = !link.IsDir()
-		if b.folder, err = filepath.Abs(path); err != nil {
-			return nil, err
-		}
-	default:
-		if b.archive, err = openArchive(path, info); err != nil {
-			return nil, err
-		}
+	case !info.IsDir():
+		b.archive, err = openArchive(path, info)
+		return b, err
 	}
+	link, err := os.Lstat(filepath.Clean(path))
+	if err != nil {
+		return nil, err
+	}
+	b.viaSymlink = !link.IsDir()
+	b.folder, err = filepath.Abs(path)
+	return b, err
+}
 
+func (b *Bundle) open(name string) (*Bundle, error) {
 	files, err := b.files()
 	if err != nil {
 		return nil, err
 	}
 	defer files.close()
-	if err := b.readTop(files); err != nil {
+	top, err := files.list(".")
+	if err != nil {
 		return nil, err
 	}
+	if p := b.readTop(files, top); p != nil {
+		return nil, p
+	}
 	if b.wasm == nil && b.declaration == nil {
-		return nil, problem(msgNotBundle, path,
+		return nil, problem(rule.NotBundle, outside(name),
 			"it has no plugin.wasm or plugin.json at its top; if it is a source folder, run `deerflow plugin build` on it first")
 	}
 	return b, nil
@@ -83,17 +98,19 @@ func Open(path string) (*Bundle, error) {
 // Wasm is the backend module, or nil in a plugin that has only browser code.
 func (b *Bundle) Wasm() []byte { return b.wasm }
 
-func (b *Bundle) readTop(files *tree) error {
-	top, err := files.list(".")
-	if err != nil {
-		return err
-	}
+// WasmName is the module's file, or empty if there is none.
+func (b *Bundle) WasmName() string { return b.wasmName }
+
+// HasPluginJSON reports whether the bundle declares itself in a file.
+func (b *Bundle) HasPluginJSON() bool { return b.declaration != nil }
+
+func (b *Bundle) readTop(files *tree, top []fs.DirEntry) (p *Problem) {
 	has := func(name string) bool {
 		return slices.ContainsFunc(top, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), name) })
 	}
 	if has(declarationFile) {
-		if b.declaration, err = files.readText(declarationFile, maxDeclarationBytes, backendFaults); err != nil {
-			return err
+		if b.declaration, p = files.readText(declarationFile, maxDeclarationBytes, backendFaults); p != nil {
+			return p
 		}
 	}
 	modules := []string{wasmFile}
@@ -104,10 +121,11 @@ func (b *Bundle) readTop(files *tree) error {
 	case 0:
 		return nil
 	case 1:
-		b.wasm, err = files.read(modules[0], maxWasmBytes, backendFaults)
-		return err
+		b.wasmName = modules[0]
+		b.wasm, p = files.read(b.wasmName, maxWasmBytes, backendFaults)
+		return p
 	default:
-		return problem(msgManyModules, fmt.Sprintf("%.80q and %.80q", modules[0], modules[1]),
+		return problem(rule.ManyModules, outside(fmt.Sprintf("%.80q and %.80q", modules[0], modules[1])),
 			"name the backend plugin.wasm, and list any that the browser loads in ui_manifest.json")
 	}
 }
@@ -123,7 +141,7 @@ func (b *Bundle) unlistedModules(files *tree, top []fs.DirEntry) []string {
 	declared.Frontend.Manifest = manifestFile
 	peek(b.declaration, &declared)
 	var listed manifest
-	if text, err := files.readText(declared.Frontend.Manifest, maxManifestBytes, assetFaults); err == nil {
+	if text, p := files.readText(declared.Frontend.Manifest, maxManifestBytes, assetFaults); p == nil {
 		peek(text, &listed)
 	}
 

@@ -1,6 +1,9 @@
 package bundle
 
-import "github.com/deerflow-wasm/deerflow/hostfuncs"
+import (
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/rule"
+)
 
 // Contribution is a declaration that has passed every rule, with its browser
 // code. It is shared between goroutines, so nothing may change it.
@@ -22,6 +25,12 @@ type Contribution struct {
 	Tools    []Tool
 	// Permissions are what the plugin asks for, which is not what it is granted.
 	Permissions hostfuncs.Permissions
+	// Dialect is "mcp-v1" or "mcp-v2" for a module that was written for hyper-mcp or
+	// mcp.run, and otherwise empty. Such a module declares no permissions, so its
+	// Permissions are whatever it is granted.
+	Dialect string
+	// Paths are the files of the bundle that the plugin is made of, sorted.
+	Paths []string
 }
 
 // Settings gives a new map of what handlers see: "enabled" and every field.
@@ -49,11 +58,11 @@ func (c *Contribution) PublicSettings() map[string]any {
 // Conflict says why b cannot be loaded beside a, or gives nil.
 func Conflict(a, b *Contribution) error {
 	if a.Namespace == b.Namespace {
-		return problem(msgDuplicateNamespace, "namespace",
+		return problem(rule.DuplicateNamespace, outside("namespace"),
 			"another plugin has %q; load only one of them, or change one's namespace", a.Namespace)
 	}
 	if a.Frontend != nil && b.Frontend != nil && a.Frontend.Module == b.Frontend.Module {
-		return problem(msgDuplicateModule, "frontend.module",
+		return problem(rule.DuplicateModule, outside("frontend.module"),
 			"%s has %q too; load only one of them, or change one's module", a.Namespace, a.Frontend.Module)
 	}
 	return nil

@@ -2,9 +2,12 @@ package bundle
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/rule"
 	"github.com/deerflow-wasm/deerflow/internal/schema"
 )
 
@@ -26,20 +29,22 @@ type declaration struct {
 	Permissions jsontext.Value   `json:"permissions"`
 }
 
-// declarer builds a Contribution, one rule at a time.
+// declarer builds a Contribution, one rule at a time. It goes on after a problem.
 type declarer struct {
+	checker
 	bundle  *Bundle
-	source  string // "plugin.json" or "install"
+	source  place
 	text    []byte
 	config  map[string]any
 	handler func(export string) error
 
-	in      declaration
-	schemas schema.Compiler
-	out     Contribution
+	in         declaration
+	schemas    schema.Compiler
+	badExports []string
+	out        Contribution
 }
 
-// Declare checks a declaration and reads the assets that it names. It stops at
+// Declare checks a declaration and reads the assets that it names. Its error is
 // the first Problem, in DeerFlow's order.
 //
 // installed is what the module's install export returned, or nil if there is no
@@ -49,69 +54,122 @@ type declarer struct {
 // handler says why an export of the module cannot be a handler, or gives nil. It
 // is not called for a bundle with no module.
 func (b *Bundle) Declare(installed []byte, config map[string]any, handler func(export string) error) (*Contribution, error) {
-	d := declarer{bundle: b, source: "install", text: installed, handler: handler}
-	switch {
-	case installed == nil && b.declaration == nil:
-		return nil, problem(msgDeclaration, declarationFile, "the module exports no install, so the bundle needs this file")
-	case installed == nil:
-		d.source, d.text, d.config = declarationFile, b.declaration, config
-	case b.declaration != nil:
-		return nil, problem(msgDeclaration, declarationFile, "the module declares itself through install; remove this file")
+	c, problems := b.Check(installed, config, handler)
+	if len(problems) > 0 {
+		return nil, problems[0]
 	}
-	for _, rule := range []func() error{
-		d.contract, d.notEmpty, d.tools, d.toolSchemas, d.actions, d.frontend,
-		d.namespace, d.title, d.settings, d.module, d.publicFields, d.permissions,
-	} {
-		if err := rule(); err != nil {
-			return nil, err
-		}
-	}
-	contribution := d.out // a pointer into d would keep the whole bundle in memory
-	return &contribution, nil
+	return c, nil
 }
 
-// contract looks at the version before any other key, since a later contract
-// will have keys that this one lacks.
-func (d *declarer) contract() error {
-	if len(d.text) > maxDeclarationBytes {
-		return problem(msgBundleSize, d.source, "the declaration has %d bytes, and the limit is %s", len(d.text), byteSize(maxDeclarationBytes))
+// Check is Declare that gives every problem, up to 200. If there is any, the
+// Contribution holds what could be read, and is good only for further checks.
+func (b *Bundle) Check(installed []byte, config map[string]any, handler func(export string) error) (*Contribution, []*Problem) {
+	d := declarer{bundle: b, source: b.returnedBy("install"), text: installed, handler: handler}
+	switch {
+	case installed == nil && b.declaration == nil:
+		d.report(rule.Declaration, inFile(declarationFile), "the module exports no install, so the bundle needs this file")
+		return &Contribution{}, d.problems
+	case installed == nil:
+		d.source, d.text, d.config = inFile(declarationFile), b.declaration, config
+		d.out.Paths = []string{declarationFile}
+	case b.declaration != nil:
+		d.report(rule.Declaration, inFile(declarationFile), "the module declares itself through install; remove this file")
 	}
-	if err := checkSyntax(d.text, msgDeclaration, d.source); err != nil {
-		return err
+	return d.run()
+}
+
+func (b *Bundle) returnedBy(export string) place { return place{name: export, file: b.wasmName} }
+
+// Locate says where a key of the declaration, such as tools[0].name, was written:
+// at a line of plugin.json, or else in the module, with the line 0.
+func (b *Bundle) Locate(key string) (file string, line int) {
+	if b.declaration == nil {
+		return b.wasmName, 0
+	}
+	return declarationFile, place{key: key}.lineIn(b.declaration)
+}
+
+func (d *declarer) run() (*Contribution, []*Problem) {
+	if d.contract() {
+		for _, check := range []func(){
+			d.notEmpty, d.tools, d.toolSchemas, d.actions, d.frontend,
+			d.namespace, d.title, d.settings, d.module, d.publicFields, d.permissions,
+		} {
+			check()
+		}
+	}
+	if d.source.name == declarationFile {
+		d.findLines(declarationFile, d.text)
+	}
+	for _, p := range d.problems {
+		if p.File == d.bundle.wasmName {
+			p.Line = 0 // it counted the lines of what the module returned
+		}
+	}
+	if d.bundle.wasmName != "" {
+		d.out.Paths = append(d.out.Paths, d.bundle.wasmName)
+	}
+	slices.Sort(d.out.Paths)
+	d.out.Paths = slices.Compact(d.out.Paths)
+	contribution := d.out // a pointer into d would keep the whole bundle in memory
+	return &contribution, d.problems
+}
+
+// contract reports whether the other rules can be checked. It looks at the version
+// before any other key, since a later contract will have keys that this one lacks.
+func (d *declarer) contract() bool {
+	if len(d.text) > maxDeclarationBytes {
+		d.report(rule.BundleSize, d.source, "the declaration has %d bytes, and the limit is %s", len(d.text), byteSize(maxDeclarationBytes))
+		return false
+	}
+	if !d.isObject(d.text, rule.Declaration, d.source) {
+		return false
 	}
 	var head struct {
 		APIVersion jsontext.Value `json:"api_version"`
 	}
 	if peek(d.text, &head); head.APIVersion != nil && !bytes.Equal(head.APIVersion, []byte("1")) {
-		return problem(msgContract, d.at("api_version"), "this deerflow speaks version 1, not %.40s", head.APIVersion)
+		d.report(rule.Contract, d.at("api_version"), "this deerflow speaks version 1, not %.40s", head.APIVersion)
+		return false
 	}
-	if err := d.decode(d.text, &d.in, msgDeclaration, ""); err != nil {
-		return err
+	if !d.hasUniqueKeys(d.text, rule.Declaration, d.source) {
+		return false
 	}
+	d.decode(d.text, &d.in, rule.Declaration, d.source)
 	d.out.Description, d.out.Version, d.out.Reseeds = d.in.Description, d.in.Version, d.in.Reseeds
-	return nil
+	return true
 }
 
-func (d *declarer) notEmpty() error {
+func (d *declarer) notEmpty() {
 	if absent(d.in.Frontend) && len(d.in.Backend) == 0 && len(d.in.Tools) == 0 {
-		return problem(msgEmpty, d.source, `declare at least one of "frontend", "backend" and "tools"`)
+		d.report(rule.Empty, d.source, `declare at least one of "frontend", "backend" and "tools"`)
 	}
-	return nil
 }
 
-func (d *declarer) permissions() error {
-	if err := d.decode(d.in.Permissions, &d.out.Permissions, msgPermissions, "permissions"); err != nil {
-		return err
+func (d *declarer) permissions() {
+	at, asked := d.at("permissions"), &d.out.Permissions
+	d.decode(d.in.Permissions, asked, rule.Permissions, at)
+	whole := asked.Validate()
+	if whole == nil {
+		return
 	}
-	if err := d.out.Permissions.Validate(); err != nil {
-		return problem(msgPermissions, d.at("permissions"), "%v", err)
+	named := false
+	check := func(part hostfuncs.Permissions, at place) {
+		if err := part.Validate(); err != nil {
+			named = true
+			d.report(rule.Permissions, at, "%v", err)
+		}
 	}
-	return nil
+	for i := range asked.HTTP {
+		check(hostfuncs.Permissions{HTTP: asked.HTTP[i : i+1]}, at.at("http").item(i))
+	}
+	for i := range asked.Secrets {
+		check(hostfuncs.Permissions{Secrets: asked.Secrets[i : i+1]}, at.at("secrets").item(i))
+	}
+	if check(hostfuncs.Permissions{Files: asked.Files}, at.at("files")); !named {
+		d.report(rule.Permissions, at, "%v", whole)
+	}
 }
 
 // at is the place of a key in the declaration.
-func (d *declarer) at(key string) string { return placeIn(d.source, key) }
-
-func (d *declarer) decode(value jsontext.Value, into any, message, key string) error {
-	return decode(value, into, message, d.source, key)
-}
+func (d *declarer) at(key string) place { return d.source.at(key) }

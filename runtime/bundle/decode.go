@@ -3,87 +3,108 @@ package bundle
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/deerflow-wasm/deerflow/internal/rule"
 	"github.com/deerflow-wasm/deerflow/internal/schema"
 )
 
-// checkSyntax requires a JSON object, and names the line of a syntax error.
-// Repeated keys are left to decode.
-func checkSyntax(text []byte, message, file string) error {
+// isObject requires a JSON object, and names the line of a syntax error.
+func (c *checker) isObject(text []byte, r rule.Rule, file place) bool {
 	if err := schema.CheckJSON(text); errors.Is(err, schema.ErrTooDeep) {
-		return problem(message, file, "%v", err)
+		c.report(r, file, "%v", err)
+		return false
 	}
 	var value jsontext.Value
 	if err := json.Unmarshal(text, &value, jsontext.AllowDuplicateNames(true)); err != nil {
-		return syntaxProblem(err, text, message, file)
+		c.add(syntaxProblem(err, text, r, file))
+		return false
 	}
 	if value.Kind() != '{' {
-		return problem(message, file, "it must be a JSON object")
+		c.report(r, file, "it must be a JSON object")
 	}
-	return nil
+	return value.Kind() == '{'
 }
 
-func syntaxProblem(err error, text []byte, message, file string) error {
+func (c *checker) hasUniqueKeys(text []byte, r rule.Rule, file place) bool {
+	err := json.Unmarshal(text, new(jsontext.Value))
+	if err != nil {
+		c.add(syntaxProblem(err, text, r, file))
+	}
+	return err == nil
+}
+
+func syntaxProblem(err error, text []byte, r rule.Rule, file place) *Problem {
 	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
 	if !ok {
-		return problem(message, file, "it is not valid JSON: %v", err)
+		return problem(r, file, "it is not valid JSON: %v", err)
 	}
-	line := 1 + bytes.Count(text[:min(int(syntax.ByteOffset), len(text))], []byte("\n"))
-	place := fmt.Sprintf("%s:%d", file, line)
+	file.line = lineAt(text, int(syntax.ByteOffset))
 	if errors.Is(err, jsontext.ErrDuplicateName) {
-		return problem(message, place, "the key %.80q appears twice; keep one", syntax.JSONPointer.LastToken())
+		return problem(r, file, "the key %.80q appears twice; keep one", syntax.JSONPointer.LastToken())
 	}
-	return problem(message, place, "%v; write plain JSON in UTF-8, with no comments or trailing commas", syntax.Err)
+	return problem(r, file, "%v; write plain JSON in UTF-8, with no comments or trailing commas", syntax.Err)
 }
 
-// decode fills into from the value at key, which may be absent or null. Keys are
-// exact: a misspelt one would otherwise be a setting silently lost.
-func decode(value jsontext.Value, into any, message, file, key string) error {
+// decode fills what into points to from a well-formed value, which may be absent
+// or null. It reports whether the value has the right type. A struct's members
+// are each checked in their own right.
+func (c *checker) decode(value jsontext.Value, into any, r rule.Rule, at place) bool {
 	if absent(value) {
-		return nil
+		return true
 	}
-	err := json.Unmarshal(value, into, json.RejectUnknownMembers(true))
+	if target := reflect.ValueOf(into).Elem(); target.Kind() == reflect.Struct && value.Kind() == '{' {
+		c.decodeMembers(value, target, r, at)
+		return true
+	}
+	err := json.Unmarshal(value, into, jsontext.AllowDuplicateNames(true))
 	if err == nil {
-		return nil
+		return true
 	}
 	semantic, ok := errors.AsType[*json.SemanticError](err)
 	if !ok || semantic.GoType == nil {
-		return syntaxProblem(err, value, message, file)
+		c.report(r, at, "%v", err)
+		return false
 	}
-	if errors.Is(err, json.ErrUnknownName) {
-		return problem(message, placeIn(file, key), "unknown key %.80q; the keys are %s",
-			semantic.JSONPointer.LastToken(), keysOf(semantic.GoType))
+	if i, err := strconv.Atoi(semantic.JSONPointer.LastToken()); err == nil {
+		at = at.item(i)
 	}
-	for token := range semantic.JSONPointer.Tokens() {
-		if token[0] >= '0' && token[0] <= '9' {
-			key += "[" + token + "]"
+	c.report(r, at, "it must be %s", kindNames[semantic.GoType.Kind()])
+	return false
+}
+
+// decodeMembers takes keys exactly: a misspelt one would otherwise be a setting silently lost.
+func (c *checker) decodeMembers(object jsontext.Value, into reflect.Value, r rule.Rule, at place) {
+	var keys []string
+	for field := range into.Type().Fields() {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		keys = append(keys, key)
+	}
+	known := strings.TrimPrefix(strings.Join(keys, ", "), "$schema, ")
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(object), jsontext.AllowDuplicateNames(true))
+	_, _ = decoder.ReadToken()
+	for decoder.PeekKind() == '"' {
+		token, _ := decoder.ReadToken()
+		key := token.String()
+		value, _ := decoder.ReadValue()
+		if i := slices.Index(keys, key); i >= 0 {
+			c.decode(value, into.Field(i).Addr().Interface(), r, at.at(key))
 		} else {
-			key = strings.TrimPrefix(key+"."+token, ".")
+			c.report(r, at.withMember(key), "unknown key %.80q; the keys are %s", key, known)
 		}
 	}
-	return problem(message, placeIn(file, key), "it must be %s", kindNames[semantic.GoType.Kind()])
 }
 
 var kindNames = map[reflect.Kind]string{
 	reflect.Bool: "true or false", reflect.Int64: "a whole number", reflect.String: "a string",
 	reflect.Slice: "a list", reflect.Struct: "an object",
-}
-
-func keysOf(object reflect.Type) string {
-	var keys []string
-	for field := range object.Fields() {
-		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); !strings.HasPrefix(key, "$") {
-			keys = append(keys, key)
-		}
-	}
-	return strings.Join(keys, ", ")
 }
 
 // peek takes what it can from text, for a look ahead of the rule that checks it.
@@ -92,13 +113,6 @@ func peek(text []byte, into any) {
 }
 
 func absent(value jsontext.Value) bool { return len(value) == 0 || value.Kind() == 'n' }
-
-func placeIn(file, key string) string {
-	if key == "" {
-		return file
-	}
-	return file + ": " + key
-}
 
 // spelling is the rule for one kind of name.
 type spelling struct {
@@ -110,9 +124,8 @@ func spelt(pattern string) spelling {
 	return spelling{pattern, regexp.MustCompile("^" + pattern + "$")}
 }
 
-func (s spelling) check(name, message, place string) error {
+func (c *checker) spell(s spelling, name string, r rule.Rule, at place) {
 	if !s.whole.MatchString(name) {
-		return problem(message, place, "%.120q must match %s", name, s.pattern)
+		c.report(r, at, "%.120q must match %s", name, s.pattern)
 	}
-	return nil
 }

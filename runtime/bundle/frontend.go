@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"slices"
+
+	"github.com/deerflow-wasm/deerflow/internal/rule"
 )
 
 // Transport is how browser code reaches the page.
@@ -45,62 +46,57 @@ type Asset struct {
 	Data      []byte
 }
 
-func (d *declarer) frontend() error {
-	if absent(d.in.Frontend) {
-		return nil
-	}
+func (d *declarer) frontend() {
 	var in struct {
 		Module       string   `json:"module"`
 		Code         *string  `json:"code"`
 		Manifest     string   `json:"manifest"`
 		PublicFields []string `json:"public_fields"`
 	}
-	if err := d.decode(d.in.Frontend, &in, msgTransport, "frontend"); err != nil {
-		return err
+	at := d.at("frontend")
+	if absent(d.in.Frontend) || !d.decode(d.in.Frontend, &in, rule.Transport, at) {
+		return
 	}
 	f := &Frontend{Module: in.Module, PublicFields: in.PublicFields}
 	d.out.Frontend = f
-	switch {
+	switch name := cmp.Or(in.Manifest, manifestFile); {
+	case in.Code == nil && !validAssetPath(name):
+		d.report(rule.AssetFile, at.at("manifest"), "%.120q: %s", name, assetPathRule)
 	case in.Code == nil:
-		name := cmp.Or(in.Manifest, manifestFile)
-		if !validAssetPath(name) {
-			return problem(msgAssetFile, d.at("frontend.manifest"), "%.120q: %s", name, assetPathRule)
-		}
-		return d.bundle.readAssets(f, name)
+		d.assets(f, name)
 	case in.Manifest != "":
-		return problem(msgTransport, d.at("frontend"), `it has both "code" and "manifest"; keep one`)
+		d.report(rule.Transport, at, `it has both "code" and "manifest"; keep one`)
 	case *in.Code == "":
-		return problem(msgCode, d.at("frontend.code"), "give the text of an ES module")
+		d.report(rule.Code, at.at("code"), "give the text of an ES module")
 	case len(*in.Code) > maxCodeBytes:
-		return problem(msgCode, d.at("frontend.code"), "it has %d bytes; ship it as files listed in ui_manifest.json", len(*in.Code))
+		d.report(rule.Code, at.at("code"), "it has %d bytes; ship it as files listed in ui_manifest.json", len(*in.Code))
+	default:
+		f.Transport, f.Code = Inline, []byte(*in.Code)
+		f.Revision = fmt.Sprintf("%x", sha256.Sum256(f.Code))
 	}
-	f.Transport, f.Code = Inline, []byte(*in.Code)
-	f.Revision = fmt.Sprintf("%x", sha256.Sum256(f.Code))
-	return nil
 }
 
-func (d *declarer) module() error {
-	if d.out.Frontend == nil {
-		return nil
+func (d *declarer) module() {
+	if d.out.Frontend != nil {
+		d.spell(moduleName, d.out.Frontend.Module, rule.ModuleName, d.at("frontend.module"))
 	}
-	return moduleName.check(d.out.Frontend.Module, msgModule, d.at("frontend.module"))
 }
 
-func (d *declarer) publicFields() error {
+func (d *declarer) publicFields() {
 	if d.out.Frontend == nil {
-		return nil
+		return
 	}
-	keys := d.out.Frontend.PublicFields
-	for i, key := range keys {
-		place := d.at(fmt.Sprintf("frontend.public_fields[%d]", i))
-		switch {
+	listed := map[string]bool{}
+	for i, key := range d.out.Frontend.PublicFields {
+		switch at := d.at("frontend.public_fields").item(i); {
 		case key == enabledKey:
-			return problem(msgPublicFields, place, `"enabled" is always public; remove it from the list`)
+			d.report(rule.PublicFields, at, `"enabled" is always public; remove it from the list`)
 		case !d.out.hasField(key):
-			return problem(msgPublicFields, place, `no field has the key %.80q; declare it under "fields", or remove it`, key)
-		case slices.Contains(keys[:i], key):
-			return problem(msgPublicFields, place, "%q is listed twice; keep one", key)
+			d.report(rule.PublicFields, at, `no field has the key %.80q; declare it under "fields", or remove it`, key)
+		case listed[key]:
+			d.report(rule.PublicFields, at, "%q is listed twice; keep one", key)
+		default:
+			listed[key] = true
 		}
 	}
-	return nil
 }

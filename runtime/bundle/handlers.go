@@ -5,12 +5,14 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/deerflow-wasm/deerflow/internal/rule"
 	"github.com/deerflow-wasm/deerflow/internal/schema"
 )
 
@@ -19,6 +21,9 @@ const (
 	defaultGroup  = "extensions"
 	maxHandlers   = 256 // actions, and tools
 )
+
+// reservedParameters are names that DeerFlow passes to every tool itself.
+var reservedParameters = []string{"runtime", "config"}
 
 var (
 	actionName = spelt(`[a-z][a-z0-9_-]{0,63}`)
@@ -67,102 +72,109 @@ func ToolName(namespace, name string) string {
 	return fmt.Sprintf("ext_%.20s_%.25s_%x", readable, name, hash[:6])
 }
 
-func (d *declarer) tools() error {
+func (d *declarer) tools() {
 	if len(d.in.Tools) > maxHandlers {
-		return problem(msgBundleSize, d.at("tools"), "a plugin may have at most %d tools", maxHandlers)
+		d.report(rule.BundleSize, d.at("tools"), "a plugin may have at most %d tools", maxHandlers)
+		return
 	}
 	for i, value := range d.in.Tools {
-		key := fmt.Sprintf("tools[%d]", i)
-		var in struct {
-			Name        string         `json:"name"`
-			Description string         `json:"description"`
-			InputSchema jsontext.Value `json:"input_schema"`
-			Group       string         `json:"group"`
-			Export      string         `json:"export"`
-		}
-		if err := d.decode(value, &in, msgTool, key); err != nil {
-			return err
-		}
-		if err := toolName.check(in.Name, msgTool, d.at(key+".name")); err != nil {
-			return err
-		}
-		if slices.ContainsFunc(d.out.Tools, func(t Tool) bool { return t.Name == in.Name }) {
-			return problem(msgTool, d.at(key+".name"), "an earlier tool is called %q; rename one", in.Name)
-		}
-		if strings.TrimSpace(in.Description) == "" {
-			return problem(msgTool, d.at(key+".description"), "tell the model what %q does and returns", in.Name)
-		}
-		tool := Tool{
-			Name: in.Name, Description: in.Description, InputSchema: json.RawMessage(in.InputSchema),
-			Group: cmp.Or(in.Group, defaultGroup), Export: cmp.Or(in.Export, defaultExport),
-		}
-		if err := d.export(tool.Export, msgTool, key); err != nil {
-			return err
-		}
-		d.out.Tools = append(d.out.Tools, tool)
+		d.out.Tools = append(d.out.Tools, d.tool(value, d.at("tools").item(i)))
 	}
-	return nil
 }
 
-func (d *declarer) toolSchemas() error {
+// tool gives the zero Tool for what is no object.
+func (d *declarer) tool(value jsontext.Value, at place) Tool {
+	var in struct {
+		Name        string         `json:"name"`
+		Description string         `json:"description"`
+		InputSchema jsontext.Value `json:"input_schema"`
+		Group       string         `json:"group"`
+		Export      string         `json:"export"`
+	}
+	if !d.decode(value, &in, rule.Tool, at) {
+		return Tool{}
+	}
+	d.spell(toolName, in.Name, rule.Tool, at.at("name"))
+	if slices.ContainsFunc(d.out.Tools, func(t Tool) bool { return t.Name == in.Name }) {
+		d.report(rule.Tool, at.at("name"), "an earlier tool is called %q; rename one", in.Name)
+	}
+	if strings.TrimSpace(in.Description) == "" {
+		d.report(rule.Tool, at.at("description"), "tell the model what %.80q does and returns", in.Name)
+	}
+	tool := Tool{
+		Name: in.Name, Description: in.Description, InputSchema: json.RawMessage(in.InputSchema),
+		Group: cmp.Or(in.Group, defaultGroup), Export: cmp.Or(in.Export, defaultExport),
+	}
+	d.export(tool.Export, rule.Tool, at)
+	return tool
+}
+
+func (d *declarer) toolSchemas() {
 	for i := range d.out.Tools {
 		tool := &d.out.Tools[i]
-		place := d.at(fmt.Sprintf("tools[%d].input_schema", i))
-		text := jsontext.Value(tool.InputSchema)
-		if absent(text) {
-			return problem(msgSchema, place, `it is missing; a tool with no parameters has {"type": "object"}`)
+		if tool.Export == "" {
+			continue
 		}
-		err := text.Compact()
-		if err == nil {
-			tool.schema, err = d.schemas.Compile(text)
+		if err := d.compile(tool); err != nil {
+			tool.InputSchema = nil
+			d.report(rule.Schema, d.at("tools").item(i).at("input_schema"), "%v", err)
 		}
-		if err != nil {
-			return problem(msgSchema, place, "%v", err)
-		}
-		if !tool.schema.IsObject() {
-			return problem(msgSchema, place, `its top level must have "type": "object"`)
-		}
-		for _, reserved := range []string{"runtime", "config"} {
-			if tool.schema.HasProperty(reserved) {
-				return problem(msgSchema, place, "the parameter name %q is reserved; rename it", reserved)
-			}
-		}
-		tool.InputSchema = json.RawMessage(text)
 	}
+}
+
+func (d *declarer) compile(tool *Tool) (err error) {
+	text := jsontext.Value(tool.InputSchema)
+	if absent(text) {
+		return errors.New(`it is missing; a tool with no parameters has {"type": "object"}`)
+	}
+	if err := text.Compact(); err != nil {
+		return err
+	}
+	if tool.schema, err = d.schemas.Compile(text); err != nil {
+		return err
+	}
+	if !tool.schema.IsObject() {
+		return errors.New(`its top level must have "type": "object"`)
+	}
+	if i := slices.IndexFunc(reservedParameters, tool.schema.HasProperty); i >= 0 {
+		return fmt.Errorf("the parameter name %q is reserved; rename it", reservedParameters[i])
+	}
+	tool.InputSchema = json.RawMessage(text)
 	return nil
 }
 
-func (d *declarer) actions() error {
+func (d *declarer) actions() {
 	if len(d.in.Backend) > maxHandlers {
-		return problem(msgBundleSize, d.at("backend"), "a plugin may have at most %d actions", maxHandlers)
+		d.report(rule.BundleSize, d.at("backend"), "a plugin may have at most %d actions", maxHandlers)
+		return
 	}
 	for i, value := range d.in.Backend {
-		key := fmt.Sprintf("backend[%d]", i)
+		at := d.at("backend").item(i)
 		var action Action
-		if err := d.decode(value, &action, msgAction, key); err != nil {
-			return err
+		if !d.decode(value, &action, rule.Action, at) {
+			continue
 		}
-		if err := actionName.check(action.Name, msgAction, d.at(key+".name")); err != nil {
-			return err
-		}
+		d.spell(actionName, action.Name, rule.Action, at.at("name"))
 		if slices.ContainsFunc(d.out.Actions, func(a Action) bool { return a.Name == action.Name }) {
-			return problem(msgAction, d.at(key+".name"), "an earlier action is called %q; rename one", action.Name)
+			d.report(rule.Action, at.at("name"), "an earlier action is called %q; rename one", action.Name)
 		}
 		action.Export = cmp.Or(action.Export, defaultExport)
-		if err := d.export(action.Export, msgAction, key); err != nil {
-			return err
-		}
+		d.export(action.Export, rule.Action, at)
 		d.out.Actions = append(d.out.Actions, action)
 	}
-	return nil
 }
 
-func (d *declarer) export(name, message, key string) error {
+// export reports a missing export once, however many handlers name it.
+func (d *declarer) export(name string, r rule.Rule, at place) {
+	if slices.Contains(d.badExports, name) {
+		return
+	}
 	if d.bundle.wasm == nil {
-		return problem(message, d.at(key), "the bundle has no module to handle it; add plugin.wasm")
+		d.report(r, at, "the bundle has no module to handle it; add plugin.wasm")
+	} else if err := d.handler(name); err != nil {
+		d.report(r, at.at("export"), "%v", err)
+	} else {
+		return
 	}
-	if err := d.handler(name); err != nil {
-		return problem(message, d.at(key+".export"), "%v", err)
-	}
-	return nil
+	d.badExports = append(d.badExports, name)
 }

@@ -2,7 +2,9 @@ package bundle
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"path"
 	"regexp"
@@ -11,6 +13,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/deerflow-wasm/deerflow/internal/rule"
 )
 
 const (
@@ -45,100 +49,110 @@ type manifest struct {
 	SchemaVersion int      `json:"schema_version"`
 }
 
-func (b *Bundle) readAssets(f *Frontend, manifestName string) error {
-	files, err := b.files()
+// assets reads the manifest and its files. One that is listed and cannot be read
+// is in f.Files with no data, so that later checks do not take it for unlisted.
+func (d *declarer) assets(f *Frontend, manifestName string) {
+	files, err := d.bundle.files()
 	if err != nil {
-		return err
+		d.add(unreadable(assetFaults, manifestName, err))
+		return
 	}
 	defer files.close()
-	text, err := files.readText(manifestName, maxManifestBytes, assetFaults)
-	if err != nil {
-		return err
+	text, p := files.readText(manifestName, maxManifestBytes, assetFaults)
+	if p != nil {
+		d.add(p)
+		return
 	}
-	m, err := parseManifest(text, manifestName)
-	if err != nil {
-		return err
-	}
-	if b.viaSymlink {
-		return problem(msgAssetRoot, b.folder, "give the path of the folder that it points to")
+	m := d.manifest(text, inFile(manifestName))
+	d.findLines(manifestName, text)
+	if d.bundle.viaSymlink {
+		d.report(rule.AssetRoot, outside(d.bundle.folder), "give the path of the folder that it points to")
 	}
 
 	f.Transport, f.Entry, f.Files = Assets, m.Entry, make(map[string]Asset, len(m.Files))
 	total := 0
 	for _, name := range m.Files {
-		data, err := files.read(name, maxAssetBytes, assetFaults)
-		if err != nil {
-			return err
-		}
-		if total += len(data); total > maxAllAssetBytes {
-			return problem(msgAssetSize, name, "with it the files pass %s together; list fewer or smaller ones", byteSize(maxAllAssetBytes))
+		var data []byte
+		if total <= maxAllAssetBytes {
+			if data, p = files.read(name, maxAssetBytes, assetFaults); p != nil {
+				d.add(blameListing(p, text, manifestName))
+			} else if total += len(data); total > maxAllAssetBytes {
+				d.report(rule.AssetSize, inFile(name), "with it the files pass %s together; list fewer or smaller ones", byteSize(maxAllAssetBytes))
+			}
 		}
 		f.Files[name] = Asset{mediaTypes[path.Ext(name)], data}
 	}
 	f.Revision = m.revision(f.Files)
-	return nil
+	d.out.Paths = slices.Concat(d.out.Paths, m.Files, []string{manifestName})
 }
 
-func parseManifest(text []byte, file string) (*manifest, error) {
-	members, err := manifestMembers(text, file)
-	if err != nil {
-		return nil, err
+// blameListing moves the problem of a file that does not exist to the line that lists it.
+func blameListing(p *Problem, text []byte, manifestName string) *Problem {
+	if errors.Is(p, fs.ErrNotExist) {
+		var listed manifest
+		peek(text, &listed)
+		p.File, p.Line = manifestName, place{key: "files"}.item(slices.Index(listed.Files, p.File)).lineIn(text)
 	}
+	return p
+}
+
+// manifest gives the files that are listed well, each once.
+func (c *checker) manifest(text []byte, file place) *manifest {
 	m := &manifest{SchemaVersion: 1}
-	if err := decode(members["files"], &m.Files, msgManifestPaths, file, "files"); err != nil {
-		return nil, err
-	}
-	if len(m.Files) == 0 || len(m.Files) > maxAssets {
-		return nil, problem(msgManifestPaths, placeIn(file, "files"), "it lists %d; list from 1 to %d", len(m.Files), maxAssets)
-	}
-	at := func(i int) string { return placeIn(file, fmt.Sprintf("files[%d]", i)) }
-	for i, name := range m.Files {
-		if !validAssetPath(name) {
-			return nil, problem(msgManifestPaths, at(i), "%.120q: %s", name, assetPathRule)
-		}
-		if slices.Contains(m.Files[:i], name) {
-			return nil, problem(msgManifestPaths, at(i), "%q is listed twice; keep one", name)
-		}
-	}
-	if err := decode(members["entry"], &m.Entry, msgManifestEntry, file, "entry"); err != nil {
-		return nil, err
-	}
-	if !slices.Contains(m.Files, m.Entry) || mediaTypes[path.Ext(m.Entry)] != "text/javascript" {
-		return nil, problem(msgManifestEntry, placeIn(file, "entry"), `%.120q must be in "files" and end in .js or .mjs`, m.Entry)
-	}
-	for i, name := range m.Files {
-		if mediaTypes[path.Ext(name)] == "" {
-			return nil, problem(msgAssetType, at(i), "%q must end in one of %s", name, strings.Join(slices.Sorted(maps.Keys(mediaTypes)), " "))
-		}
-	}
-	return m, nil
-}
-
-// manifestMembers requires exactly the three keys, once each, and version 1.
-func manifestMembers(text []byte, file string) (map[string]jsontext.Value, error) {
-	if err := checkSyntax(text, msgManifest, file); err != nil {
-		return nil, err
+	if !c.isObject(text, rule.Manifest, file) {
+		return m
 	}
 	var members map[string]jsontext.Value
 	peek(text, &members)
+	c.manifestKeys(members, file)
+	c.hasUniqueKeys(text, rule.ManifestKey, file)
+
+	var listed []string
+	at := file.at("files")
+	if members["files"] == nil || !c.decode(members["files"], &listed, rule.ManifestPaths, at) {
+		return m
+	}
+	if len(listed) == 0 || len(listed) > maxAssets {
+		c.report(rule.ManifestPaths, at, "it lists %d; list from 1 to %d", len(listed), maxAssets)
+		return m
+	}
+	for i, name := range listed {
+		if !validAssetPath(name) {
+			c.report(rule.ManifestPaths, at.item(i), "%.120q: %s", name, assetPathRule)
+		} else if slices.Contains(m.Files, name) {
+			c.report(rule.ManifestPaths, at.item(i), "%q is listed twice; keep one", name)
+		} else {
+			m.Files = append(m.Files, name)
+		}
+	}
+	c.decode(members["entry"], &m.Entry, rule.ManifestEntry, file.at("entry"))
+	if members["entry"] != nil && (!slices.Contains(listed, m.Entry) || mediaTypes[path.Ext(m.Entry)] != "text/javascript") {
+		c.report(rule.ManifestEntry, file.at("entry"), `%.120q must be in "files" and end in .js or .mjs`, m.Entry)
+	}
+	for i, name := range listed {
+		if mediaTypes[path.Ext(name)] == "" {
+			c.report(rule.AssetType, at.item(i), "%q must end in one of %s", name, strings.Join(slices.Sorted(maps.Keys(mediaTypes)), " "))
+		}
+	}
+	return m
+}
+
+// manifestKeys requires exactly the three keys, and version 1.
+func (c *checker) manifestKeys(members map[string]jsontext.Value, file place) {
 	keys := []string{"schema_version", "entry", "files"}
 	for _, key := range slices.Sorted(maps.Keys(members)) {
 		if !slices.Contains(keys, key) {
-			return nil, problem(msgManifest, file, "unknown key %.80q; the keys are %s", key, strings.Join(keys, ", "))
+			c.report(rule.Manifest, file.withMember(key), "unknown key %.80q; the keys are %s", key, strings.Join(keys, ", "))
 		}
 	}
 	for _, key := range keys {
 		if members[key] == nil {
-			return nil, problem(msgManifest, file, "add the key %q", key)
+			c.report(rule.Manifest, file.withMember(key), "add the key %q", key)
 		}
 	}
-	if version := string(members["schema_version"]); version != "1" {
-		return nil, problem(msgManifest, placeIn(file, "schema_version"), "write 1, not %.40s", version)
+	if version := members["schema_version"]; version != nil && string(version) != "1" {
+		c.report(rule.Manifest, file.at("schema_version"), "write 1, not %.40s", version)
 	}
-	if err := json.Unmarshal(text, new(jsontext.Value)); err != nil {
-		return nil, syntaxProblem(err, text, msgManifestKey, file)
-	}
-	return members, nil
 }
 
 // revision is DeerFlow's: the manifest as compact JSON with sorted keys, then for

@@ -4,23 +4,37 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"github.com/deerflow-wasm/deerflow/internal/rule"
 )
 
 // Problem is a rule that a bundle breaks.
 type Problem struct {
+	// Rule is the rule's id, which never changes.
+	Rule string `json:"rule"`
 	// Message names the rule. Where DeerFlow has the rule, these are its words.
 	Message string `json:"message"`
+	// File is the path, within the bundle, of the file to change. It is empty if
+	// there is none, and Line, which counts from 1, is zero if there is none.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
 	// Place is a file, or a file and a key such as "plugin.json: tools[0].name".
 	// A declaration that the module returned is called "install".
 	Place string `json:"place"`
 	// Fix says what is wrong there and what to do.
 	Fix string `json:"fix"`
 
+	at    place
 	cause error
 }
 
-func problem(message, place, fix string, args ...any) error {
-	return &Problem{Message: message, Place: place, Fix: fmt.Sprintf(fix, args...)}
+func problem(r rule.Rule, at place, fix string, args ...any) *Problem {
+	return &Problem{Rule: r.ID, Message: r.Message, File: at.file, Line: at.line, Place: at.String(), Fix: fmt.Sprintf(fix, args...), at: at}
+}
+
+func (p *Problem) causedBy(err error) *Problem {
+	p.cause = err
+	return p
 }
 
 // Error gives the message, then the place and the fix. They quote the bundle, so
@@ -37,42 +51,35 @@ func (p *Problem) Error() string {
 // Unwrap gives fs.ErrNotExist where a file is missing.
 func (p *Problem) Unwrap() error { return p.cause }
 
-// DeerFlow's messages. Programs match on them, so they never change.
-const (
-	msgContract           = "Unsupported plugin contract"
-	msgEmpty              = "A plugin must contribute a browser module, backend action or tool"
-	msgTool               = "Model tools require unique names, descriptions and async handlers"
-	msgSchema             = "Invalid plugin object schema"
-	msgAction             = "Backend actions require unique names and async handlers"
-	msgTransport          = "Unsupported browser transport"
-	msgCode               = "Browser code must be nonempty and at most 512 KiB"
-	msgManifest           = "Unsupported browser asset manifest; expected schema_version 1"
-	msgManifestKey        = "Duplicate browser manifest key"
-	msgManifestPaths      = "Browser manifest must list unique asset paths"
-	msgManifestEntry      = "Browser manifest entry must be a listed JavaScript module"
-	msgAssetType          = "Unsupported browser asset file type"
-	msgAssetRoot          = "Browser asset root must not be a symlink"
-	msgAssetSymlink       = "Browser assets must not contain symlinks"
-	msgAssetFile          = "Browser asset must be a regular file inside its package"
-	msgAssetSize          = "Browser asset size limit exceeded"
-	msgNamespace          = "Invalid settings contribution or namespace"
-	msgSettings           = "Settings require a title and between 1 and 32 fields"
-	msgField              = "Invalid or duplicate settings field"
-	msgLengthBound        = "Invalid string length bound"
-	msgNumericBounds      = "Invalid numeric bounds"
-	msgModule             = "Invalid frontend module identifier"
-	msgPublicFields       = "Frontend fields must reference unique declared settings"
-	msgDuplicateNamespace = "Duplicate plugin namespace"
-	msgDuplicateModule    = "Duplicate browser module"
-)
+const maxProblems = 200
 
-// The messages for what DeerFlow, whose plugins are Python packages, has no rule about.
-const (
-	msgNotBundle   = "Not a plugin bundle"
-	msgArchive     = "Invalid bundle archive"
-	msgBundleFile  = "Bundle files must be regular files inside the bundle"
-	msgBundleSize  = "Bundle size limit exceeded"
-	msgManyModules = "A bundle must have at most one backend module"
-	msgDeclaration = "Invalid plugin declaration"
-	msgPermissions = "Invalid plugin permissions"
-)
+// checker collects problems. It keeps the first at each place, since any more
+// there follow from it: a name of the wrong type is also a name that is missing.
+type checker struct {
+	problems []*Problem
+	seen     map[place]bool
+}
+
+func (c *checker) add(p *Problem) {
+	if c.seen[p.at] || len(c.problems) == maxProblems {
+		return
+	}
+	if c.seen == nil {
+		c.seen = map[place]bool{}
+	}
+	c.seen[p.at] = true
+	c.problems = append(c.problems, p)
+}
+
+func (c *checker) report(r rule.Rule, at place, fix string, args ...any) {
+	c.add(problem(r, at, fix, args...))
+}
+
+// findLines gives the problems so far in a JSON file the lines of their keys.
+func (c *checker) findLines(name string, text []byte) {
+	for _, p := range c.problems {
+		if p.at.name == name && p.Line == 0 {
+			p.Line = p.at.lineIn(text)
+		}
+	}
+}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/deerflow-wasm/deerflow/internal/rule"
 )
 
 const (
@@ -39,50 +41,38 @@ type Field struct {
 	MaxLength int
 }
 
-func (d *declarer) namespace() error {
-	if err := d.decode(d.in.Namespace, &d.out.Namespace, msgNamespace, "namespace"); err != nil {
-		return err
-	}
+func (d *declarer) namespace() {
+	d.decode(d.in.Namespace, &d.out.Namespace, rule.Namespace, d.at("namespace"))
+	d.spell(namespaceName, d.out.Namespace, rule.Namespace, d.at("namespace"))
 	for i, tool := range d.out.Tools {
 		d.out.Tools[i].ModelName = ToolName(d.out.Namespace, tool.Name)
 	}
-	return namespaceName.check(d.out.Namespace, msgNamespace, d.at("namespace"))
 }
 
-func (d *declarer) title() error {
-	if err := d.decode(d.in.Title, &d.out.Title, msgSettings, "title"); err != nil {
-		return err
-	}
+func (d *declarer) title() {
+	d.decode(d.in.Title, &d.out.Title, rule.Settings, d.at("title"))
 	if strings.TrimSpace(d.out.Title) == "" {
-		return problem(msgSettings, d.at("title"), "give the plugin a title")
+		d.report(rule.Settings, d.at("title"), "give the plugin a title")
 	}
-	return nil
 }
 
-func (d *declarer) settings() error {
+func (d *declarer) settings() {
 	if len(d.in.Fields) >= maxFields {
-		return problem(msgSettings, d.at("fields"), `there are %d; declare at most %d, since the host adds "enabled"`, len(d.in.Fields), maxFields-1)
+		d.report(rule.Settings, d.at("fields"), `there are %d; declare at most %d, since the host adds "enabled"`, len(d.in.Fields), maxFields-1)
 	}
 	enabled := Field{Key: enabledKey, Kind: "boolean"}
 	if absent(d.in.Enabled) {
 		d.in.Enabled = jsontext.Value("false")
 	}
-	if err := d.setValue(&enabled, d.in.Enabled, enabledKey); err != nil {
-		return err
-	}
+	d.setValue(&enabled, d.in.Enabled, d.at(enabledKey))
 	d.out.Enabled = enabled.Value == true
 
-	for i, value := range d.in.Fields {
-		field, err := d.field(value, fmt.Sprintf("fields[%d]", i))
-		if err != nil {
-			return err
-		}
-		d.out.Fields = append(d.out.Fields, field)
+	for i, value := range d.in.Fields[:min(len(d.in.Fields), maxProblems)] {
+		d.out.Fields = append(d.out.Fields, d.field(value, d.at("fields").item(i)))
 	}
-	return nil
 }
 
-func (d *declarer) field(value jsontext.Value, key string) (Field, error) {
+func (d *declarer) field(value jsontext.Value, at place) Field {
 	var in struct {
 		Key         string         `json:"key"`
 		Title       string         `json:"title"`
@@ -93,51 +83,49 @@ func (d *declarer) field(value jsontext.Value, key string) (Field, error) {
 		Maximum     jsontext.Value `json:"maximum"`
 		MaxLength   jsontext.Value `json:"max_length"`
 	}
-	if err := d.decode(value, &in, msgField, key); err != nil {
-		return Field{}, err
+	if !d.decode(value, &in, rule.Field, at) {
+		return Field{}
 	}
 	f := Field{Key: in.Key, Title: in.Title, Description: in.Description, Kind: in.Kind}
-	if err := d.identifyField(f, key); err != nil {
-		return f, err
-	}
+	d.identifyField(f, at)
 
 	length := int64(defaultMaxLength)
-	if err := d.decode(in.MaxLength, &length, msgLengthBound, key+".max_length"); err != nil {
-		return f, err
-	}
-	if length < 1 || length > maxMaxLength {
-		return f, problem(msgLengthBound, d.at(key+".max_length"), "it is %d, and must be from 1 to %d", length, maxMaxLength)
+	if !d.decode(in.MaxLength, &length, rule.LengthBound, at.at("max_length")) || length < 1 || length > maxMaxLength {
+		d.report(rule.LengthBound, at.at("max_length"), "it is %d, and must be from 1 to %d", length, maxMaxLength)
+		length = maxMaxLength
 	}
 	f.MaxLength = int(length)
 
-	if err := d.decode(in.Minimum, &f.Minimum, msgNumericBounds, key+".minimum"); err != nil {
-		return f, err
+	if !d.decode(in.Minimum, &f.Minimum, rule.NumericBounds, at.at("minimum")) {
+		f.Minimum = nil
 	}
-	if err := d.decode(in.Maximum, &f.Maximum, msgNumericBounds, key+".maximum"); err != nil {
-		return f, err
+	if !d.decode(in.Maximum, &f.Maximum, rule.NumericBounds, at.at("maximum")) {
+		f.Maximum = nil
 	}
 	if f.Minimum != nil && f.Maximum != nil && *f.Minimum > *f.Maximum {
-		return f, problem(msgNumericBounds, d.at(key), "the minimum, %d, must not be above the maximum, %d", *f.Minimum, *f.Maximum)
+		d.report(rule.NumericBounds, at, "the minimum, %d, must not be above the maximum, %d", *f.Minimum, *f.Maximum)
+		f.Minimum, f.Maximum = nil, nil
 	}
-	err := d.setValue(&f, in.Default, key+".default")
-	return f, err
+	if kindExamples[f.Kind] != "" {
+		d.setValue(&f, in.Default, at.at("default"))
+	}
+	return f
 }
 
-func (d *declarer) identifyField(f Field, key string) error {
-	if err := fieldKey.check(f.Key, msgField, d.at(key+".key")); err != nil {
-		return err
+func (d *declarer) identifyField(f Field, at place) {
+	d.spell(fieldKey, f.Key, rule.Field, at.at("key"))
+	if f.Key == enabledKey {
+		d.report(rule.Field, at.at("key"), `the host adds "enabled" itself; remove this field`)
 	}
-	switch {
-	case f.Key == enabledKey:
-		return problem(msgField, d.at(key+".key"), `the host adds "enabled" itself; remove this field`)
-	case d.out.hasField(f.Key):
-		return problem(msgField, d.at(key+".key"), "an earlier field has the key %q; rename one", f.Key)
-	case strings.TrimSpace(f.Title) == "":
-		return problem(msgField, d.at(key+".title"), "give %q a title", f.Key)
-	case kindExamples[f.Kind] == "":
-		return problem(msgField, d.at(key+".kind"), "%.40q must be boolean, integer or string", f.Kind)
+	if d.out.hasField(f.Key) {
+		d.report(rule.Field, at.at("key"), "an earlier field has the key %q; rename one", f.Key)
 	}
-	return nil
+	if strings.TrimSpace(f.Title) == "" {
+		d.report(rule.Field, at.at("title"), "give %.80q a title", f.Key)
+	}
+	if kindExamples[f.Kind] == "" {
+		d.report(rule.Field, at.at("kind"), "%.40q must be boolean, integer or string", f.Kind)
+	}
 }
 
 func (c *Contribution) hasField(key string) bool {
@@ -146,19 +134,22 @@ func (c *Contribution) hasField(key string) bool {
 
 // setValue checks the declared value even when the operator replaces it, so that
 // a bundle is not broken for only some of its operators.
-func (d *declarer) setValue(f *Field, declared jsontext.Value, key string) error {
+func (d *declarer) setValue(f *Field, declared jsontext.Value, at place) {
+	set := func(value any, at place) {
+		if breach, fix := f.misfit(value); breach != "" {
+			d.report(rule.Rule{ID: rule.FieldValue.ID, Message: fmt.Sprintf("%.80s: %s", f.Key, breach)}, at, "%s", fix)
+		}
+		f.Value = value
+	}
 	var value any
 	var integer int64
 	if peek(declared, &value); declared.Kind() == '0' && json.Unmarshal(declared, &integer) == nil {
 		value = integer
 	}
-	if err := f.set(value, d.at(key)); err != nil {
-		return err
-	}
+	set(value, at)
 	if value, ok := d.config[f.Key]; ok {
-		return f.set(widen(value), placeIn("config", f.Key))
+		set(widen(value), outside("config").at(f.Key))
 	}
-	return nil
 }
 
 var kindExamples = map[string]string{
@@ -167,7 +158,8 @@ var kindExamples = map[string]string{
 	"string":  "text in quotes",
 }
 
-func (f *Field) set(value any, place string) error {
+// misfit says in DeerFlow's words how a value does not fit f, if it does not.
+func (f *Field) misfit(value any) (breach, fix string) {
 	var kind string
 	switch value.(type) {
 	case bool:
@@ -178,23 +170,22 @@ func (f *Field) set(value any, place string) error {
 		kind = "string"
 	}
 	if kind != f.Kind {
-		return problem(f.Key+": expected "+f.Kind, place, "write %s", kindExamples[f.Kind])
+		return "expected " + f.Kind, "write " + kindExamples[f.Kind]
 	}
 	switch value := value.(type) {
 	case int64:
 		if f.Minimum != nil && value < *f.Minimum {
-			return problem(f.Key+": outside allowed range", place, "it is %d, and must be at least %d", value, *f.Minimum)
+			return "outside allowed range", fmt.Sprintf("it is %d, and must be at least %d", value, *f.Minimum)
 		}
 		if f.Maximum != nil && value > *f.Maximum {
-			return problem(f.Key+": outside allowed range", place, "it is %d, and must be at most %d", value, *f.Maximum)
+			return "outside allowed range", fmt.Sprintf("it is %d, and must be at most %d", value, *f.Maximum)
 		}
 	case string:
 		if n := utf8.RuneCountInString(value); n > f.MaxLength {
-			return problem(fmt.Sprintf("%s: maximum length is %d", f.Key, f.MaxLength), place, "it has %d characters; shorten it", n)
+			return fmt.Sprintf("maximum length is %d", f.MaxLength), fmt.Sprintf("it has %d characters; shorten it", n)
 		}
 	}
-	f.Value = value
-	return nil
+	return "", ""
 }
 
 // widen gives an integer of any Go type as an int64: decoders differ in which they choose.

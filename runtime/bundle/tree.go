@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/deerflow-wasm/deerflow/internal/rule"
 )
 
 // tree reads a folder and a zip by the same rules, on every system: each step of
@@ -20,12 +22,12 @@ type tree struct {
 	listings map[string][]fs.DirEntry
 }
 
-// faults are the messages for the ways in which reading one kind of file fails.
-type faults struct{ symlink, irregular, size string }
+// faults are the rules for the ways in which reading one kind of file fails.
+type faults struct{ symlink, irregular, size rule.Rule }
 
 var (
-	assetFaults   = faults{msgAssetSymlink, msgAssetFile, msgAssetSize}
-	backendFaults = faults{msgBundleFile, msgBundleFile, msgBundleSize}
+	assetFaults   = faults{rule.AssetSymlink, rule.AssetFile, rule.AssetSize}
+	backendFaults = faults{rule.BundleFile, rule.BundleFile, rule.BundleSize}
 )
 
 func newTree(files fs.FS, closer io.Closer) *tree {
@@ -50,55 +52,66 @@ func (t *tree) list(dir string) ([]fs.DirEntry, error) {
 }
 
 // read gives a regular file of at most limit bytes, and never nil for an empty one.
-func (t *tree) read(name string, limit int64, messages faults) ([]byte, error) {
-	info, err := t.find(name, messages)
-	if err != nil {
-		return nil, err
+func (t *tree) read(name string, limit int64, rules faults) ([]byte, *Problem) {
+	info, p := t.find(name, rules)
+	if p != nil {
+		return nil, p
 	}
 	// A zip's reader fails as soon as a file passes the size in its header.
 	if size := info.Size(); size < 0 || size > limit {
-		return nil, problem(messages.size, name, "it has %d bytes, and the limit is %s", uint64(size), byteSize(limit))
+		return nil, problem(rules.size, inFile(name), "it has %d bytes, and the limit is %s", uint64(size), byteSize(limit))
 	}
 	data, err := fs.ReadFile(t.fs, name)
 	if err != nil {
-		return nil, &Problem{messages.irregular, name, fmt.Sprintf("it cannot be read: %v", err), err}
+		return nil, unreadable(rules, name, err)
 	}
 	return data, nil
 }
 
 // readText is read for a JSON file, which an editor may have begun with a byte order mark.
-func (t *tree) readText(name string, limit int64, messages faults) ([]byte, error) {
-	data, err := t.read(name, limit, messages)
-	if err != nil {
-		return nil, err
+func (t *tree) readText(name string, limit int64, rules faults) ([]byte, *Problem) {
+	data, p := t.read(name, limit, rules)
+	if p != nil {
+		return nil, p
 	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return data, err
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, unreadable(rules, name, err)
+	}
+	return data, nil
 }
 
-func (t *tree) find(name string, messages faults) (fs.FileInfo, error) {
+func (t *tree) find(name string, rules faults) (fs.FileInfo, *Problem) {
 	var found fs.DirEntry
 	at := "."
 	for step := range strings.SplitSeq(name, "/") {
 		if found != nil && !found.IsDir() {
-			return nil, &Problem{messages.irregular, name, at + " is not a folder", fs.ErrNotExist}
+			return nil, problem(rules.irregular, inFile(name), "%s is not a folder", at).causedBy(fs.ErrNotExist)
 		}
 		entries, err := t.list(at)
 		if err != nil {
-			return nil, &Problem{messages.irregular, name, fmt.Sprintf("it cannot be read: %v", err), err}
+			return nil, unreadable(rules, name, err)
 		}
 		if found, err = pick(entries, step); err != nil {
-			return nil, &Problem{messages.irregular, name, err.Error(), errors.Unwrap(err)}
+			return nil, problem(rules.irregular, inFile(name), "%v", err).causedBy(errors.Unwrap(err))
 		}
 		at = path.Join(at, step)
 		if found.Type()&fs.ModeSymlink != 0 {
-			return nil, problem(messages.symlink, name, "%s is a symlink; put a copy there", at)
+			return nil, problem(rules.symlink, inFile(name), "%s is a symlink; put a copy there", at)
 		}
 	}
 	if !found.Type().IsRegular() {
-		return nil, problem(messages.irregular, name, "it is a folder or a special file; name a plain file")
+		return nil, problem(rules.irregular, inFile(name), "it is a folder or a special file; name a plain file")
 	}
-	return found.Info()
+	info, err := found.Info()
+	if err != nil {
+		return nil, unreadable(rules, name, err)
+	}
+	return info, nil
+}
+
+func unreadable(rules faults, name string, err error) *Problem {
+	return problem(rules.irregular, inFile(name), "it cannot be read: %v", err).causedBy(err)
 }
 
 // pick finds a name in a listing. Windows and macOS ignore case, so a name that
