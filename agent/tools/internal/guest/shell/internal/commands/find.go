@@ -1,0 +1,259 @@
+package commands
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"math"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/itchyny/timefmt-go"
+
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/cformat"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/proc"
+)
+
+type predicate func(proc.Entry) bool
+
+// finder parses find's expression, and holds the state of its walk.
+type finder struct {
+	*proc.Proc
+	rest                     []string
+	root                     string
+	minDepth, maxDepth       int
+	acts, depthFirst, pruned bool
+	atEnd                    []func()
+}
+
+func find(p *proc.Proc) {
+	n := slices.IndexFunc(append(slices.Clone(p.Args), "-"), func(arg string) bool { return strings.HasPrefix(arg, "-") || arg == "!" || arg == "(" })
+	f := &finder{Proc: p, rest: p.Args[n:], maxDepth: math.MaxInt}
+	matches := f.or()
+	if len(f.rest) > 0 {
+		p.Fatalf(1, "unexpected '%s'", f.rest[0])
+	}
+	defer func() {
+		for _, finish := range f.atEnd {
+			finish()
+		}
+	}()
+	visit := func(e proc.Entry, now bool) {
+		if now && e.Depth >= f.minDepth && matches(e) && !f.acts {
+			p.Print(e.Path, "\n")
+		}
+	}
+	for _, f.root = range pick(n == 0, []string{"."}, p.Args[:n]) {
+		err := p.Walk(f.root, func(e proc.Entry) bool {
+			f.pruned = false
+			visit(e, !f.depthFirst)
+			return e.Depth < f.maxDepth && !f.pruned
+		}, func(e proc.Entry) { visit(e, f.depthFirst) })
+		if err != nil {
+			p.Failf(1, "‘%s’: %s", f.root, proc.Reason(err))
+		}
+	}
+}
+
+func (f *finder) accept(words ...string) bool {
+	found := len(f.rest) > 0 && slices.Contains(words, f.rest[0])
+	if found {
+		f.rest = f.rest[1:]
+	}
+	return found
+}
+
+func (f *finder) next(after string) (word string) {
+	if len(f.rest) == 0 {
+		f.Fatalf(1, "missing argument to `%s'", after)
+	}
+	word, f.rest = f.rest[0], f.rest[1:]
+	return word
+}
+
+func (f *finder) or() predicate {
+	var all []predicate
+	for len(f.rest) > 0 && !slices.Contains([]string{"-o", "-or", ")"}, f.rest[0]) {
+		f.accept("-a", "-and")
+		all = append(all, f.term())
+	}
+	otherwise := func(proc.Entry) bool { return false }
+	if f.accept("-o", "-or") {
+		otherwise = f.or()
+	}
+	return func(e proc.Entry) bool {
+		return !slices.ContainsFunc(all, func(test predicate) bool { return !test(e) }) || otherwise(e)
+	}
+}
+
+func (f *finder) term() predicate {
+	switch word := f.next("!"); word {
+	case "!", "-not":
+		test := f.term()
+		return func(e proc.Entry) bool { return !test(e) }
+	case "(":
+		test := f.or()
+		if !f.accept(")") {
+			f.Fatalf(1, "invalid expression: a ')' is missing")
+		}
+		return test
+	case "-maxdepth":
+		f.maxDepth = f.number(word, f.next(word))
+	case "-mindepth":
+		f.minDepth = f.number(word, f.next(word))
+	case "-depth":
+		f.depthFirst = true
+	case "-true", "-readable":
+	case "-prune":
+		return always(func(proc.Entry) { f.pruned = true })
+	case "-quit":
+		return always(func(proc.Entry) { f.Exit(f.Status) })
+	case "-print", "-print0", "-printf", "-delete", "-exec":
+		f.acts = true
+		return f.action(word)
+	default:
+		return f.test(word)
+	}
+	return always(func(proc.Entry) {})
+}
+
+func always(do func(proc.Entry)) predicate {
+	return func(e proc.Entry) bool {
+		do(e)
+		return true
+	}
+}
+
+func (f *finder) number(option, text string) int {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 0 {
+		f.Fatalf(1, "invalid argument `%s' to `%s'", text, option)
+	}
+	return n
+}
+
+// amount reads N, +N for more or -N for less.
+func (f *finder) amount(option, text string) func(int64) bool {
+	digits := strings.TrimLeft(text, "+-")
+	n, want := f.number(option, digits), map[string]int{"+": 1, "-": -1}[text[:len(text)-len(digits)]]
+	return func(have int64) bool { return cmp.Compare(have, int64(n)) == want }
+}
+
+func typeLetter(info fs.FileInfo) string { return strings.Replace(modeText(info)[:1], "-", "f", 1) }
+
+func (f *finder) test(word string) predicate {
+	switch word {
+	case "-name", "-iname":
+		matches := globber(f.Proc, f.next(word), word == "-iname")
+		return func(e proc.Entry) bool { return matches(path.Base(e.Path)) }
+	case "-path", "-ipath", "-wholename":
+		matches := globber(f.Proc, f.next(word), word == "-ipath")
+		return func(e proc.Entry) bool { return matches(e.Path) }
+	case "-type":
+		letters := strings.Split(f.next(word), ",")
+		return func(e proc.Entry) bool { return slices.Contains(letters, typeLetter(e.Info)) }
+	case "-empty":
+		return func(e proc.Entry) bool {
+			if !e.Info.IsDir() {
+				return e.Info.Size() == 0
+			}
+			children, err := f.ReadDir(e.Path)
+			return err == nil && len(children) == 0
+		}
+	case "-size":
+		text := f.next(word)
+		digits := strings.TrimRight(text, "ckMG")
+		unit, fits := cmp.Or(map[string]int64{"c": 1, "k": 1 << 10, "M": 1 << 20, "G": 1 << 30}[text[len(digits):]], 512), f.amount(word, digits)
+		return func(e proc.Entry) bool { return fits((e.Info.Size() + unit - 1) / unit) }
+	case "-mtime":
+		fits := f.amount(word, f.next(word))
+		return func(e proc.Entry) bool { return fits(int64(time.Since(e.Info.ModTime()).Hours() / 24)) }
+	case "-mmin":
+		text := f.next(word)
+		fits, round := f.amount(word, text), pick(strings.HasPrefix(text, "-"), math.Floor, math.Ceil)
+		return func(e proc.Entry) bool { return fits(int64(round(time.Since(e.Info.ModTime()).Minutes()))) }
+	case "-newer", "-newermt":
+		var since time.Time
+		if arg := f.next(word); word == "-newer" {
+			since = modified(f.Proc, arg)
+		} else {
+			since = parseDate(f.Proc, arg, time.UTC)
+		}
+		return func(e proc.Entry) bool { return e.Info.ModTime().After(since) }
+	}
+	if !strings.HasPrefix(word, "-") {
+		f.Fatalf(1, "paths must precede expression: `%s'", word)
+	}
+	f.Fatalf(2, "%s is not supported in this sandbox, where find takes -name -iname -path -ipath -type -size -empty -mtime -mmin "+
+		"-newer -newermt -maxdepth -mindepth -depth -prune -print -print0 -printf -delete -exec -quit ! -a -o ( )", word)
+	return nil
+}
+
+func (f *finder) action(word string) predicate {
+	switch word {
+	case "-exec":
+		return f.exec()
+	case "-printf":
+		format := cformat.Unescape(f.next(word))
+		return always(func(e proc.Entry) {
+			f.Print(expandFormat(format, func(verb byte, after string) (string, string) { return f.field(e, verb, after) }))
+		})
+	case "-delete":
+		f.depthFirst = true
+		return func(e proc.Entry) bool {
+			if e.Path == "." {
+				return true
+			}
+			err := remove(f.Proc, e)
+			if err != nil {
+				f.Failf(1, "cannot delete ‘%s’: %s", e.Path, proc.Reason(err))
+			}
+			return err == nil
+		}
+	}
+	return always(func(e proc.Entry) { f.Print(e.Path, pick(word == "-print0", "\x00", "\n")) })
+}
+
+func (f *finder) field(e proc.Entry, verb byte, after string) (text, rest string) {
+	if t := e.Info.ModTime(); verb == 'T' && after != "" {
+		format := cmp.Or(map[byte]string{'@': "%s", '+': "%F+%T"}[after[0]], "%"+after[:1])
+		return timefmt.Format(t, format) + pick(strings.Contains("@+ST", after[:1]), fmt.Sprintf(".%09d0", t.Nanosecond()), ""), after[1:]
+	}
+	text, known := map[byte]string{
+		'p': e.Path, 'f': path.Base(e.Path), 'P': strings.TrimPrefix(e.Path[len(f.root):], "/"),
+		's': fmt.Sprint(e.Info.Size()), 'k': fmt.Sprint(diskUsage(e.Info) >> 10), 'd': fmt.Sprint(e.Depth), 'y': typeLetter(e.Info),
+		'h': dirOf(e.Path),
+	}[verb]
+	if !known {
+		f.Unsupported("the directive %%%c", verb)
+	}
+	return text, after
+}
+
+func (f *finder) exec() predicate {
+	argv := []string{f.next("-exec")}
+	for !f.accept(";") {
+		if argv[len(argv)-1] == "{}" && f.accept("+") {
+			argv = argv[:len(argv)-1]
+			own := len(argv)
+			f.atEnd = append(f.atEnd, func() {
+				if len(argv) > own && own > 0 && f.Child(argv...).Start() != 0 {
+					f.Status = 1
+				}
+			})
+			return always(func(e proc.Entry) { argv = append(argv, e.Path) })
+		}
+		argv = append(argv, f.next("-exec"))
+	}
+	return func(e proc.Entry) bool { return f.Child(substituted(argv, "{}", e.Path)...).Start() == 0 }
+}
+
+func substituted(argv []string, mark, value string) (filled []string) {
+	for _, arg := range argv {
+		filled = append(filled, strings.ReplaceAll(arg, mark, value))
+	}
+	return filled
+}

@@ -1,0 +1,211 @@
+package commands
+
+import (
+	"cmp"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/cformat"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/proc"
+)
+
+func echo(p *proc.Proc) {
+	args, newline, escapes := p.Args, true, false
+	for ; len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-' && strings.Trim(args[0][1:], "neE") == ""; args = args[1:] {
+		for _, letter := range args[0][1:] {
+			newline, escapes = newline && letter != 'n', letter == 'e' || escapes && letter != 'E'
+		}
+	}
+	text := strings.Join(args, " ")
+	if escapes {
+		var stopped bool
+		text, stopped = echoEscapes(text)
+		newline = newline && !stopped
+	}
+	// It is often in a loop, where a buffer would be all of its cost.
+	_, _ = io.WriteString(p.Checked(p.Stdout), text+pick(newline, "\n", ""))
+}
+
+// echoEscapes differ from printf's in that \c ends the output, and an octal number follows a zero.
+func echoEscapes(text string) (_ string, stopped bool) {
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(text, `\`)
+		if out.WriteString(before); !found || strings.HasPrefix(after, "c") {
+			return out.String(), found
+		}
+		if len(after) > 1 && after[0] == '0' && '0' <= after[1] && after[1] <= '7' {
+			after = after[1:]
+		} else if after != "" && '1' <= after[0] && after[0] <= '7' {
+			out.WriteByte('\\')
+			text = after
+			continue
+		}
+		before, text = cformat.Escape(after)
+		out.WriteString(before)
+	}
+}
+
+func printf(p *proc.Proc) {
+	args := p.Args
+	if len(args) > 0 && args[0] == "--" {
+		args = args[1:]
+	} else if len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-' {
+		p.Fatalf(2, "%.2s: invalid option; put -- before a format that starts with a dash", args[0])
+	}
+	if len(args) == 0 {
+		p.Fatalf(2, "usage: printf [-v var] format [arguments]")
+	}
+	f := &formatter{p, args[1:]}
+	for {
+		before := len(f.args)
+		if f.print(args[0]); len(f.args) == 0 || len(f.args) == before {
+			return
+		}
+	}
+}
+
+type formatter struct {
+	*proc.Proc
+	args []string
+}
+
+func (f *formatter) next() (arg string) {
+	if len(f.args) > 0 {
+		arg, f.args = f.args[0], f.args[1:]
+	}
+	return arg
+}
+
+func (f *formatter) integer() int64 {
+	arg := strings.TrimLeft(f.next(), " ")
+	if strings.HasPrefix(arg, "'") || strings.HasPrefix(arg, `"`) {
+		return int64([]rune(arg + "\x00")[1])
+	}
+	n, err := strconv.ParseInt(cmp.Or(arg, "0"), 0, 64)
+	if err != nil {
+		f.Failf(1, "%s: invalid number", arg)
+		prefix, _ := cformat.Number(arg)
+		return int64(prefix)
+	}
+	return n
+}
+
+func (f *formatter) print(format string) {
+	for {
+		i := strings.IndexAny(format, `%\`)
+		if i < 0 {
+			f.Print(format)
+			return
+		}
+		f.Print(format[:i])
+		switch rest := format[i+1:]; {
+		case format[i] == '%':
+			var d cformat.Directive
+			d, format = cformat.Cut(rest, func() int { return int(f.integer()) })
+			f.convert(d)
+		case rest != "" && strings.Contains(`"'?`, rest[:1]):
+			f.Print(rest[:1])
+			format = rest[1:]
+		default:
+			rest, format = cformat.Escape(rest)
+			f.Print(rest)
+		}
+	}
+}
+
+func (f *formatter) convert(d cformat.Directive) {
+	text := func(s string) { // bash counts bytes
+		if d.Precision >= 0 {
+			s = s[:min(len(s), d.Precision)]
+		}
+		f.Print(d.Pad(s, len(s)-utf8.RuneCountInString(s)))
+	}
+	switch {
+	case d.Verb == '%':
+		f.Print("%")
+	case d.Verb == 's':
+		text(f.next())
+	case d.Verb == 'c':
+		d.Precision = 1
+		text(f.next())
+	case d.Verb == 'b':
+		s, stopped := echoEscapes(f.next())
+		if text(s); stopped {
+			f.Exit(f.Status)
+		}
+	case d.Verb == 'q':
+		quoted, _ := syntax.Quote(f.next(), syntax.LangBash) // It fails only on NUL, which no argument has.
+		text(quoted)
+	case d.IsInt():
+		f.Print(d.Int(f.integer()))
+	case d.IsFloat():
+		arg := f.next()
+		n, rest := cformat.Number(arg)
+		if rest != "" {
+			f.Failf(1, "%s: invalid number", arg)
+		}
+		f.Print(d.Float(n))
+	default:
+		f.Unsupported("the directive %%%s", strings.Trim(string(d.Verb), "\x00"))
+	}
+}
+
+func yes(p *proc.Proc) {
+	line := cmp.Or(strings.Join(p.Args, " "), "y") + "\n"
+	for lines := strings.Repeat(line, 1+8192/len(line)); ; {
+		p.Print(lines)
+	}
+}
+
+func seq(p *proc.Proc) {
+	// A negative number is an operand.
+	for i, arg := range p.Args {
+		if _, rest := cformat.Number(arg); rest == "" && strings.HasPrefix(arg, "-") {
+			p.Args = slices.Insert(slices.Clone(p.Args), i, "--")
+			break
+		}
+	}
+	o := p.Options("s|separator= w|equal-width f|format=")
+	args := o.Operands(1, 3)
+	args = [][]string{{"1", "1", args[0]}, {args[0], "1", args[len(args)-1]}, args}[len(args)-1]
+	var numbers [3]float64
+	decimals := 0
+	for i, arg := range args {
+		var rest string
+		if numbers[i], rest = cformat.Number(arg); rest != "" || arg == "" {
+			p.Fatalf(1, "invalid floating point argument: '%s'", arg)
+		}
+		if _, fraction, _ := strings.Cut(arg, "."); i < 2 {
+			decimals = max(decimals, len(fraction))
+		}
+	}
+	first, step, last := numbers[0], numbers[1], numbers[2]
+	if step == 0 {
+		p.Fatalf(1, "invalid Zero increment value: '%s'", args[1])
+	}
+	format := func(n float64) string { return strconv.FormatFloat(n, 'f', decimals, 64) }
+	if decimals == 0 {
+		format = func(n float64) string { return strconv.FormatInt(int64(n), 10) }
+	}
+	if o.Has("f") {
+		before, after, _ := strings.Cut(o.Get("f", ""), "%")
+		d, after := cformat.Cut(after, func() int { return 0 })
+		if !d.IsFloat() || strings.Contains(after, "%") {
+			p.Unsupported("the format '%s'", o.Get("f", ""))
+		}
+		format = func(n float64) string { return before + d.Float(n) + after }
+	} else if o.Has("w") {
+		format = cformat.Directive{Flags: "0", Width: max(len(format(first)), len(format(last))), Precision: decimals, Verb: 'f'}.Float
+	}
+	count, separator := math.Floor((last-first)/step+1e-9), o.Get("s", "\n")
+	for i := 0.0; i <= count; i++ {
+		p.Print(format(first+i*step), pick(i == count, "\n", separator))
+	}
+}

@@ -1,0 +1,229 @@
+package commands
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/cformat"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/proc"
+)
+
+// sortKey is a -k option. Fields and characters count from 1; an end of 0 is the last.
+type sortKey struct {
+	field, char, endField, endChar int
+	modifiers                      string
+}
+
+// sortValue is a line's key, made ready for comparing.
+type sortValue struct {
+	number float64
+	text   string
+}
+
+var keySyntax = regexp.MustCompile(`^([1-9]\d*)(?:\.(\d+))?([bfghnrV]*)(?:,([1-9]\d*)(?:\.(\d+))?([bfghnrV]*))?$`)
+
+func sortKeys(p *proc.Proc, o *proc.Options) (keys []sortKey) {
+	global := ""
+	for _, letter := range strings.Split("bfghnrV", "") {
+		global += pick(o.Has(letter), letter, "")
+	}
+	for _, spec := range o.All("k") {
+		m := keySyntax.FindStringSubmatch(spec)
+		if m == nil {
+			p.Unsupported("the key '%s'", spec)
+		}
+		keys = append(keys, sortKey{atoi(m[1]), max(1, atoi(m[2])), atoi(m[4]), atoi(m[5]), cmp.Or(m[3]+m[6], global)})
+	}
+	return pick(keys == nil, []sortKey{{1, 1, 0, 0, global}}, keys)
+}
+
+// atoi is for digits that have been checked. None is zero, and too many are a large number.
+func atoi(digits string) int {
+	n, _ := strconv.ParseInt(digits, 10, 48)
+	return int(n)
+}
+
+// fieldSpan finds the nth field. With no separator, the blanks before it are part of it.
+func fieldSpan(line, separator string, n int) (start, end int) {
+	for ; n > 0 && start < len(line)+1; n-- {
+		rest, length := line[min(start, len(line)):], 0
+		if separator != "" {
+			length = strings.Index(rest, separator)
+		} else if word := strings.TrimLeft(rest, " \t"); strings.ContainsAny(word, " \t") {
+			length = len(rest) - len(word) + strings.IndexAny(word, " \t")
+		} else {
+			length = -1
+		}
+		if length < 0 {
+			return pick(n == 1, start, len(line)), len(line)
+		} else if n == 1 {
+			return start, start + length
+		}
+		start += length + len(separator)
+	}
+	return len(line), len(line)
+}
+
+func (k sortKey) has(modifier byte) bool { return strings.IndexByte(k.modifiers, modifier) >= 0 }
+
+func (k sortKey) of(line, separator string) sortValue {
+	start, _ := fieldSpan(line, separator, k.field)
+	if k.has('b') {
+		start = len(line) - len(strings.TrimLeft(line[start:], " \t"))
+	}
+	start, end := min(start+k.char-1, len(line)), len(line)
+	if k.endField > 0 {
+		from, to := fieldSpan(line, separator, k.endField)
+		end = pick(k.endChar > 0, min(from+k.endChar, len(line)), to)
+	}
+	text := line[start:max(start, end)]
+	switch {
+	case k.has('n'), k.has('h'):
+		text = strings.TrimLeft(text, " \t")
+		rest := strings.TrimLeft(text, "-0123456789.")
+		n, _ := cformat.Number(text[:len(text)-len(rest)])
+		if k.has('h') && rest != "" {
+			n *= math.Pow(1024, float64(1+strings.Index("KMGTPE", strings.Replace(rest[:1], "k", "K", 1))))
+		}
+		return sortValue{number: n}
+	case k.has('g'):
+		n, rest := cformat.Number(text)
+		return sortValue{number: pick(rest == text, math.Inf(-1), n)}
+	case k.has('f'):
+		text = strings.ToUpper(text)
+	}
+	if k.has('V') {
+		text = versionOrder(text)
+	}
+	return sortValue{text: text}
+}
+
+var versionPart = regexp.MustCompile(`\d+|\D`)
+
+// versionOrder gives text that sorts as a version does: numbers by value, and letters before other characters.
+func versionOrder(text string) string {
+	return versionPart.ReplaceAllStringFunc(text, func(part string) string {
+		if char := rune(part[0]); unicode.IsDigit(char) {
+			return fmt.Sprintf("\x01%030s", strings.TrimLeft(part, "0"))
+		} else if !unicode.IsLetter(char) {
+			return "\x7f" + part
+		}
+		return part
+	})
+}
+
+func sortCommand(p *proc.Proc) {
+	o := p.Options("r|reverse n|numeric-sort g|general-numeric-sort h|human-numeric-sort V|version-sort f|ignore-case " +
+		"b|ignore-leading-blanks u|unique s|stable k|key= t|field-separator= o|output= z|zero-terminated c|check")
+	keys, separator, end := sortKeys(p, o), o.Get("t", ""), pick(o.Has("z"), "\x00", "\n")
+	if len(separator) > 1 {
+		p.Fatalf(2, "multi-character tab '%s'", separator)
+	}
+	var lines []string
+	var values []sortValue
+	var order []int32
+	for _, r := range p.Inputs(o.Files(), 2, "cannot read: %s: %s") {
+		for line := range proc.Records(r, end[0]) {
+			line = strings.TrimSuffix(line, end)
+			lines, order = append(lines, line), append(order, int32(len(lines)))
+			for _, key := range keys {
+				values = append(values, key.of(line, separator))
+			}
+		}
+	}
+	if p.Status != 0 {
+		return
+	}
+	byKeys := func(a, b int32) int {
+		for i, key := range keys {
+			x, y := &values[int(a)*len(keys)+i], &values[int(b)*len(keys)+i]
+			if c := cmp.Or(cmp.Compare(x.number, y.number), strings.Compare(x.text, y.text)); c != 0 {
+				return pick(key.has('r'), -c, c)
+			}
+		}
+		return 0
+	}
+	lastResort := pick(o.Has("s", "u"), 0, pick(o.Has("r"), -1, 1))
+	compare := func(a, b int32) int {
+		if c := byKeys(a, b); c != 0 {
+			return c
+		}
+		return cmp.Or(lastResort*strings.Compare(lines[a], lines[b]), int(a-b))
+	}
+	if o.Has("c") {
+		for i := int32(1); int(i) < len(lines); i++ {
+			if compare(i-1, i) > 0 || o.Has("u") && byKeys(i-1, i) == 0 {
+				p.Fatalf(1, "%s:%d: disorder: %s", o.Files()[0], i+1, lines[i])
+			}
+		}
+		return
+	}
+	if slices.SortFunc(order, compare); o.Has("u") {
+		order = slices.CompactFunc(order, func(a, b int32) bool { return byKeys(a, b) == 0 })
+	}
+	if o.Has("o") {
+		defer redirect(p, o.Get("o", ""))()
+	}
+	for _, i := range order {
+		p.Print(lines[i], end)
+	}
+}
+
+// redirect sends standard output, to which nothing has been written yet, to a file.
+func redirect(p *proc.Proc, name string) (finish func()) {
+	file, err := p.Create(name, false)
+	if err != nil {
+		p.Fatalf(2, "%s: %s", name, proc.Reason(err))
+	}
+	p.Stdout = file
+	return func() {
+		defer file.Close()
+		p.Flush()
+	}
+}
+
+func uniq(p *proc.Proc) {
+	o := p.Options("c|count d|repeated D u|unique i|ignore-case f|skip-fields= s|skip-chars= w|check-chars=")
+	if len(o.Operands(0, 2)) == 2 {
+		defer redirect(p, o.Args[1])()
+	}
+	fields, chars, width, fold := o.Count("f", 0), o.Count("s", 0), o.Count("w", math.MaxInt), o.Has("i")
+	keyOf := func(line string) string {
+		if fields > 0 {
+			_, end := fieldSpan(line, "", fields)
+			line = line[end:]
+		}
+		if line = line[min(chars, len(line)):]; fold {
+			line = strings.ToLower(line)
+		}
+		return line[:min(width, len(line))]
+	}
+	var first, key string
+	count, all, counted, noSingles, noRepeats := 0, o.Has("D"), o.Has("c"), o.Has("d", "D"), o.Has("u", "D")
+	finish := func() {
+		if count == 1 && !noSingles || count > 1 && !noRepeats {
+			if counted {
+				p.Printf("%7d ", count)
+			}
+			p.Print(first, "\n")
+		}
+	}
+	for _, r := range p.Each(o.Files()[:1]) {
+		for line := range proc.Lines(r) {
+			if next := keyOf(line); count == 0 || next != key {
+				finish()
+				first, key, count = line, next, 0
+			} else if all {
+				p.Print(pick(count == 1, first+"\n", ""), line, "\n")
+			}
+			count++
+		}
+	}
+	finish()
+}

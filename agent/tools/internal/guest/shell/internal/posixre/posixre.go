@@ -1,0 +1,143 @@
+// Package posixre compiles the regular expressions of grep, sed and awk. They run
+// on package regexp, in linear time, unless they need backtracking.
+package posixre
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/dlclark/regexp2"
+)
+
+// Syntax is a dialect of regular expression.
+type Syntax int
+
+// Awk is Extended, except that a backslash escapes within brackets too.
+const (
+	Basic Syntax = iota
+	Extended
+	Awk
+	Fixed
+	Perl
+)
+
+// Options say how to read and match a pattern.
+type Options struct {
+	Syntax     Syntax
+	IgnoreCase bool
+	// Word and Line make a match count only if it is a whole one of those.
+	Word, Line bool
+	// Multiline lets ^ and $ match at a newline.
+	Multiline bool
+}
+
+// Regexp is a compiled pattern. One of its two engines is set.
+type Regexp struct {
+	linear       *regexp.Regexp
+	backtracking *regexp2.Regexp
+}
+
+// Compile gives a Regexp that matches wherever any of the patterns does.
+func Compile(o Options, patterns ...string) (*Regexp, error) {
+	backtracks := o.Syntax == Perl
+	parts := make([]string, len(patterns))
+	for i, pattern := range patterns {
+		switch o.Syntax {
+		case Fixed:
+			parts[i] = regexp.QuoteMeta(pattern)
+		case Perl:
+			parts[i] = keepMark.ReplaceAllStringFunc(pattern, func(escape string) string {
+				return strings.Replace(escape, `\K`, "(?<keep>)", 1)
+			})
+		default:
+			t := translator{rest: pattern, syntax: o.Syntax}
+			if err := t.translate(); err != nil {
+				return nil, err
+			}
+			parts[i], backtracks = string(t.out), backtracks || t.backtracks
+		}
+	}
+	source := strings.Join(parts, "|")
+	if o.Line {
+		source = `^(?:` + source + `)\z`
+	} else if o.Word && plainWords.MatchString(source) {
+		source = `\b(?:` + source + `)\b`
+	} else if o.Word {
+		source, backtracks = `(?<![\p{L}\d_])(?:`+source+`)(?![\p{L}\d_])`, true
+	}
+	if o.IgnoreCase {
+		source = "(?i)" + source
+	}
+	if o.Multiline {
+		source = "(?m)" + source
+	} else if o.Syntax != Perl {
+		source = "(?s)" + source
+	}
+	if backtracks {
+		re, err := regexp2.Compile(source, regexp2.RE2)
+		return &Regexp{backtracking: re}, err
+	}
+	re, err := regexp.Compile(source)
+	if err == nil {
+		re.Longest()
+	}
+	return &Regexp{linear: re}, err
+}
+
+var (
+	keepMark   = regexp.MustCompile(`\\.`)
+	plainWords = regexp.MustCompile(`^\w+(\|\w+)*$`)
+)
+
+// Match reports whether text has a match.
+func (r *Regexp) Match(text string) bool {
+	if r.linear != nil {
+		return r.linear.MatchString(text)
+	}
+	matched, _ := r.backtracking.MatchString(text) // It fails only at a time limit, and has none.
+	return matched
+}
+
+// Groups is how many groups the pattern has.
+func (r *Regexp) Groups() int {
+	if r.linear != nil {
+		return r.linear.NumSubexp()
+	}
+	return len(r.backtracking.GetGroupNumbers()) - 1
+}
+
+// FindAll is regexp's FindAllStringSubmatchIndex.
+func (r *Regexp) FindAll(text string, n int) (all [][]int) {
+	if r.linear != nil {
+		return r.linear.FindAllStringSubmatchIndex(text, n)
+	}
+	var offsets []int // of each character, by which regexp2 counts
+	for i := range text {
+		offsets = append(offsets, i)
+	}
+	offsets = append(offsets, len(text))
+	for m, _ := r.backtracking.FindStringMatch(text); m != nil && len(all) != n; m, _ = r.backtracking.FindNextMatch(m) {
+		var match []int
+		for _, group := range m.Groups() {
+			if len(group.Captures) == 0 {
+				match = append(match, -1, -1)
+				continue
+			}
+			if match = append(match, offsets[group.Index], offsets[group.Index+group.Length]); group.Name == "keep" {
+				match[0] = offsets[group.Index]
+			}
+		}
+		if len(all) == 0 || match[1] > all[len(all)-1][1] {
+			all = append(all, match)
+		}
+	}
+	return all
+}
+
+// Group gives the text of one group of a match from FindAll.
+func Group(text string, match []int, group int) string {
+	if 2*group >= len(match) || match[2*group] < 0 {
+		return ""
+	}
+	return text[match[2*group]:match[2*group+1]]
+}

@@ -1,0 +1,168 @@
+package posixre
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+)
+
+// translator rewrites a POSIX pattern, with GNU's additions, in the syntax that both engines read.
+type translator struct {
+	rest       string
+	syntax     Syntax
+	out        []byte
+	backtracks bool
+
+	atom     int  // where in out the last thing that can be repeated starts, or -1
+	repeated bool // whether it has been
+	groups   []int
+}
+
+// classes are as in a UTF-8 locale, where a letter need not be ASCII.
+var classes = map[string]string{
+	"alpha": `\p{L}`, "alnum": `\p{L}0-9`, "upper": `\p{Lu}`, "lower": `\p{Ll}`, "digit": `0-9`, "xdigit": `0-9A-Fa-f`,
+	"space": `\t-\r `, "blank": `\t `, "cntrl": `\x00-\x1f\x7f`, "punct": `\p{P}\p{S}`,
+	"print": `\p{L}\p{M}\p{N}\p{P}\p{S}\p{Zs}`, "graph": `\p{L}\p{M}\p{N}\p{P}\p{S}`,
+}
+
+var escapes = map[string]string{
+	"w": `[\p{L}0-9_]`, "W": `[^\p{L}0-9_]`, "s": `[\t-\r ]`, "S": `[^\t-\r ]`,
+	"b": `\b`, "y": `\b`, "B": `\B`, "<": `\b`, ">": `\b`, "`": `\A`, "'": `\z`,
+	"n": `\n`, "t": `\t`, "r": `\r`, "f": `\f`, "v": `\v`,
+}
+
+var (
+	interval = regexp.MustCompile(`^(\d*)(,\d*)?\\?\}`)
+	hexByte  = regexp.MustCompile(`^[0-7][0-9A-Fa-f]`)
+)
+
+func (t *translator) next() string {
+	_, size := utf8.DecodeRuneInString(t.rest)
+	char := t.rest[:size]
+	t.rest = t.rest[size:]
+	return char
+}
+
+func (t *translator) emitAtom(text string) {
+	t.atom, t.repeated, t.out = len(t.out), false, append(t.out, text...)
+}
+
+func (t *translator) translate() error {
+	for t.atom = -1; t.rest != ""; {
+		char := t.next()
+		escaped := char == `\`
+		if escaped {
+			if char = t.next(); char == "" {
+				return errors.New("trailing backslash")
+			}
+		}
+		special := !escaped
+		if t.syntax == Basic && strings.Contains("(){|+?", char) {
+			special = escaped
+		}
+		var err error
+		if special {
+			err = t.operator(char)
+		} else if escaped {
+			err = t.escape(char)
+		} else {
+			t.emitAtom(regexp.QuoteMeta(char))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if len(t.groups) > 0 {
+		return errors.New(`unmatched ( or \(`)
+	}
+	return nil
+}
+
+func (t *translator) operator(char string) error {
+	basic := t.syntax == Basic
+	switch {
+	case char == "(":
+		t.groups, t.atom, t.out = append(t.groups, len(t.out)), -1, append(t.out, '(')
+	case char == ")" && len(t.groups) > 0:
+		last := len(t.groups) - 1
+		t.atom, t.repeated, t.groups, t.out = t.groups[last], false, t.groups[:last], append(t.out, ')')
+	case char == ")" && basic:
+		return errors.New(`unmatched ) or \)`)
+	case char == "|", char == "^" && (!basic || t.atom < 0):
+		t.atom, t.out = -1, append(t.out, char...)
+	case char == "$" && (!basic || t.rest == "" || strings.HasPrefix(t.rest, `\)`) || strings.HasPrefix(t.rest, `\|`)), char == ".":
+		t.emitAtom(char)
+	case char == "[":
+		return t.brackets()
+	case strings.Contains("*+?", char) && t.atom >= 0:
+		t.repeat(char)
+	case char == "{" && t.atom >= 0 && interval.MatchString(t.rest):
+		m := interval.FindStringSubmatch(t.rest)
+		if t.rest = t.rest[len(m[0]):]; m[1] == "" {
+			m[1] = "0"
+		}
+		t.repeat("{" + m[1] + m[2] + "}")
+	default:
+		t.emitAtom(regexp.QuoteMeta(char))
+	}
+	return nil
+}
+
+// repeat groups what is repeated twice, or "*?" would turn lazy.
+func (t *translator) repeat(operator string) {
+	if t.repeated {
+		t.out = fmt.Appendf(t.out[:t.atom:t.atom], "(?:%s)", t.out[t.atom:])
+	}
+	t.repeated, t.out = true, append(t.out, operator...)
+}
+
+func (t *translator) escape(char string) error {
+	switch c := char[0]; {
+	case escapes[char] != "":
+		t.emitAtom(escapes[char])
+	case c == 'x' && hexByte.MatchString(t.rest):
+		t.emitAtom(`\x` + t.next() + t.next())
+	case '1' <= c && c <= '9' && t.syntax != Awk:
+		t.backtracks = true
+		t.emitAtom(`(?:\` + char + `)`)
+	case c == 'd':
+		return errors.New(`\d is not a digit in this syntax: write [0-9]`)
+	case '0' <= c && c <= '9', 'a' <= c|0x20 && c|0x20 <= 'z':
+		return fmt.Errorf(`\%s is not supported in this sandbox`, char)
+	default:
+		t.emitAtom(regexp.QuoteMeta(char))
+	}
+	return nil
+}
+
+func (t *translator) brackets() error {
+	set := "["
+	if strings.HasPrefix(t.rest, "^") {
+		set += t.next()
+	}
+	for first := true; t.rest != ""; first = false {
+		switch char := t.next(); {
+		case char == "]" && !first:
+			t.emitAtom(set + "]")
+			return nil
+		case char == "[" && strings.HasPrefix(t.rest, ":"):
+			name, rest, _ := strings.Cut(t.rest[1:], ":]")
+			if classes[name] == "" {
+				return errors.New("invalid character class name")
+			}
+			set, t.rest = set+classes[name], rest
+		case char == `\` && t.rest != "" && (t.syntax == Awk || strings.Contains("ntr", t.rest[:1])):
+			if char = t.next(); strings.Contains(`ntrfvx\]-[^`, char) {
+				set += `\`
+			}
+			set += char
+		case strings.Contains(`\[]`, char):
+			set += `\` + char
+		default:
+			set += char
+		}
+	}
+	return errors.New("unmatched [")
+}

@@ -1,0 +1,137 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/interp"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/proc"
+)
+
+// ownBuiltin goes before the name of a builtin that we run, so that the
+// interpreter takes it for a program.
+const ownBuiltin = "deerflow-builtin"
+
+// replaced picks the builtins that lack something that scripts use, or that don't know our files.
+func replaced(args []string) bool {
+	switch args[0] {
+	case "echo", "printf", "read", "eval", "source", ".", "cd", "type", "hash":
+		return true
+	case "command":
+		return len(args) > 1 && (args[1] == "-v" || replaced(args[1:]))
+	case "builtin":
+		return len(args) > 1 && replaced(args[1:])
+	}
+	return false
+}
+
+// builtin runs a replacement. That may ask for one of the interpreter's own
+// builtins to follow, which is the way to change the shell's state.
+func (s *shell) builtin(p *proc.Proc, name string, args []string) error {
+	if name == "builtin" || name == "command" && args[0] != "-v" {
+		return s.builtin(p, args[0], args[1:])
+	}
+	hc := interp.HandlerCtx(p.Ctx)
+	var then []string
+	p.Name, p.Args = "bash: "+name, args
+	status := p.Run(func(p *proc.Proc) {
+		switch name {
+		case "spool":
+			p.Print(p.Spool(p.ReadFile("-", 1)))
+		case "cd":
+			then = cd(p)
+		case "read":
+			then = read(p, hc.Env)
+		case "eval":
+			then = []string{"eval", mustRewrite(p, strings.Join(args, " "))}
+		case "source", ".":
+			script := p.ReadFile(p.Options("+").Operands(1, -1)[0], 1)
+			then = append([]string{"source", p.Spool(mustRewrite(p, script))}, args[1:]...)
+		case "command", "type", "hash":
+			then = s.describe(p, name)
+		case "printf":
+			then = s.printf(p)
+		default:
+			s.commands[name](p)
+		}
+	})
+	if status == proc.BrokenPipe { // which ends the shell that wrote
+		then = []string{"exit", "141"}
+	}
+	if then != nil {
+		if err := hc.Builtin(p.Ctx, then); err != nil {
+			return err
+		}
+	}
+	return exitStatus(status)
+}
+
+func mustRewrite(p *proc.Proc, script string) string {
+	text, err := rewritten(script)
+	if err != nil {
+		p.Fatalf(2, "%v", err)
+	}
+	return text
+}
+
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+func variable(p *proc.Proc, name string) string {
+	if !syntax.ValidName(name) {
+		p.Fatalf(1, "`%s': not a valid identifier", name)
+	}
+	return name
+}
+
+func cd(p *proc.Proc) []string {
+	args := p.Options("+L").Operands(0, 1)
+	if len(args) == 1 && args[0] != "-" {
+		if info, err := p.Stat(args[0]); err != nil {
+			p.Fatalf(1, "%s: %s", args[0], proc.Reason(err))
+		} else if !info.IsDir() {
+			p.Fatalf(1, "%s: Not a directory", args[0])
+		}
+	}
+	return append([]string{"cd"}, args...)
+}
+
+func (s *shell) printf(p *proc.Proc) []string {
+	if len(p.Args) < 2 || p.Args[0] != "-v" {
+		s.commands["printf"](p)
+		return nil
+	}
+	var text strings.Builder
+	child := p.Child(append([]string{"printf"}, p.Args[2:]...)...)
+	child.Stdout = &text
+	p.Status = child.Start()
+	return []string{"eval", variable(p, p.Args[1]) + "=" + quote(text.String())}
+}
+
+// describe answers for our commands, and leaves other names to the interpreter.
+func (s *shell) describe(p *proc.Proc, builtin string) []string {
+	o := p.Options("v t p P")
+	var others []string
+	for _, name := range o.Args {
+		switch ours := s.program(name) != nil && !interp.IsBuiltin(name); {
+		case builtin == "hash" && !ours:
+			p.Failf(1, "%s: not found", name)
+		case builtin == "hash":
+		case !ours:
+			others = append(others, name)
+		case o.Has("t"):
+			p.Print("file\n")
+		case o.Has("v", "p", "P"):
+			p.Print("/usr/bin/", name, "\n")
+		default:
+			p.Print(name, " is /usr/bin/", name, "\n")
+		}
+	}
+	if others == nil {
+		return nil
+	} else if option := o.Last("v", "t", "p", "P"); option != "" {
+		return slices.Concat([]string{builtin, "-" + option}, others)
+	}
+	return append([]string{builtin}, others...)
+}

@@ -1,0 +1,215 @@
+// Package shell runs a command line on mvdan.cc/sh, with our commands for
+// programs and package proc for files.
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/interp"
+
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/bash/transcript"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/proc"
+)
+
+// shell is what all the interpreters of one command line share.
+type shell struct {
+	system   proc.System
+	commands map[string]proc.Command
+	stop     func(error)
+}
+
+// Run gives the exit status of a command line. It calls stop, which must end ctx,
+// if there are too many processes. It does not wait for background jobs.
+func Run(ctx context.Context, line string, env []string, commands map[string]proc.Command, output io.Writer, stop func(error)) int {
+	s := &shell{commands: commands, stop: stop}
+	s.system.Find = s.find
+	p := &proc.Proc{
+		System: &s.system, Ctx: proc.Yielding(ctx), Name: "bash", Dir: "/mnt/user-data/workspace",
+		Env: func() []string { return env }, Stdout: output, Stderr: output,
+	}
+	return p.Run(func(p *proc.Proc) { s.interpret(p, line, "bash", nil) })
+}
+
+// interpret runs a script in a new interpreter. params are as for "set".
+func (s *shell) interpret(p *proc.Proc, script, name string, params []string) {
+	file, err := parse(script, name)
+	if err != nil {
+		p.Fatalf(2, "%v", err)
+	}
+	runner, err := interp.New(
+		func(r *interp.Runner) error { // interp.Dir would look at the disk
+			r.Dir = p.Dir
+			return nil
+		},
+		interp.Env(expand.ListEnviron(p.Env()...)), interp.Params(params...), interp.StdIO(p.In(), p.Stdout, p.Stderr),
+		interp.CallHandler(s.call), interp.OpenHandler(s.open), interp.StatHandler(s.stat),
+		interp.ReadDirHandler2(s.readDir), interp.AccessHandler(s.access),
+		interp.ExecHandlers(func(interp.ExecHandlerFunc) interp.ExecHandlerFunc { return s.exec }),
+	)
+	if err == nil {
+		err = runner.Run(p.Ctx, file)
+	}
+	if status, ok := errors.AsType[interp.ExitStatus](err); ok {
+		p.Status = int(status)
+	} else if p.Check(); err != nil {
+		p.Failf(1, "%v", err)
+	}
+}
+
+// process gives the place in which the interpreter called a handler.
+func (s *shell) process(ctx context.Context) *proc.Proc {
+	hc := interp.HandlerCtx(ctx)
+	return &proc.Proc{
+		System: &s.system, Ctx: ctx, Dir: hc.Dir, Stdin: hc.Stdin, Stdout: hc.Stdout, Stderr: hc.Stderr,
+		Env: func() []string { return exported(hc.Env) },
+	}
+}
+
+func exported(env expand.Environ) (pairs []string) {
+	latest := maps.Collect(env.Each) // which gives a variable once for each scope that has it
+	for _, name := range slices.Sorted(maps.Keys(latest)) {
+		if v := latest[name]; v.Exported && v.IsSet() && v.Kind == expand.String {
+			pairs = append(pairs, name+"="+v.Str)
+		}
+	}
+	return pairs
+}
+
+// call sees every simple command first, and diverts the builtins that we replace.
+func (s *shell) call(_ context.Context, args []string) ([]string, error) {
+	if runtime.NumGoroutine() > transcript.MaxProcesses {
+		s.stop(transcript.ErrProcesses)
+		return nil, transcript.ErrProcesses
+	}
+	if replaced(args) {
+		return append([]string{ownBuiltin}, args...), nil
+	}
+	return args, nil
+}
+
+func (s *shell) exec(ctx context.Context, args []string) error {
+	p := s.process(ctx)
+	if args[0] == ownBuiltin {
+		return s.builtin(p, args[1], args[2:])
+	}
+	p.Name, p.Args = args[0], args[1:]
+	return exitStatus(p.Start())
+}
+
+func exitStatus(status int) error {
+	if uint8(status) == 0 {
+		return nil
+	}
+	return interp.ExitStatus(status)
+}
+
+// program gives the command that a name, or its usual path, stands for.
+func (s *shell) program(name string) proc.Command {
+	if dir := path.Dir(name); dir == "/bin" || dir == "/usr/bin" {
+		name = path.Base(name)
+	}
+	switch name {
+	case "bash", "sh":
+		return s.bash
+	case "which":
+		return s.which
+	}
+	return s.commands[name]
+}
+
+func (s *shell) find(name string) proc.Command {
+	if command := s.program(name); command != nil {
+		return command
+	}
+	return func(p *proc.Proc) {
+		if p.Name = "bash"; !strings.Contains(name, "/") {
+			p.Fatalf(127, "%s: command not found (this sandbox has only the commands in the tool's description)", name)
+		}
+		script := p.ReadFile(name, 127)
+		first, _, _ := strings.Cut(script, "\n")
+		if strings.HasPrefix(first, "#!") && !slices.ContainsFunc(strings.Fields(first[2:]), isShell) || strings.Contains(first, "\x00") {
+			p.Fatalf(126, "%s: cannot execute: this sandbox runs only shell scripts", name)
+		}
+		var options []string
+		if fields := strings.Fields(first); strings.HasPrefix(first, "#!") && strings.HasPrefix(fields[len(fields)-1], "-") {
+			options = fields[len(fields)-1:]
+		}
+		s.interpret(p, script, name, slices.Concat(options, []string{"--"}, p.Args))
+	}
+}
+
+func isShell(program string) bool { return path.Base(program) == "bash" || path.Base(program) == "sh" }
+
+func (s *shell) bash(p *proc.Proc) {
+	o := p.Options("+c e u x n l o=")
+	var params []string
+	for _, letter := range []string{"e", "u", "x", "n"} {
+		if o.Has(letter) {
+			params = append(params, "-"+letter)
+		}
+	}
+	for _, name := range o.All("o") {
+		params = append(params, "-o", name)
+	}
+	params = append(params, "--")
+	switch {
+	case o.Has("c") && len(o.Operands(1, -1)) == 1:
+		s.interpret(p, o.Args[0], "bash", params)
+	case o.Has("c"):
+		s.interpret(p, o.Args[0], o.Args[1], append(params, o.Args[2:]...))
+	default:
+		name := o.Files()[0]
+		s.interpret(p, p.ReadFile(name, 127), name, append(params, o.Files()[1:]...))
+	}
+}
+
+func (s *shell) which(p *proc.Proc) {
+	for _, name := range p.Options("").Args {
+		if s.program(name) == nil {
+			p.Status = 1
+		} else {
+			p.Print("/usr/bin/", path.Base(name), "\n")
+		}
+	}
+}
+
+func (s *shell) open(ctx context.Context, name string, flag int, _ os.FileMode) (io.ReadWriteCloser, error) {
+	file, err := s.process(ctx).OpenFile(name, flag)
+	if err != nil { // Any other type of error would end the shell.
+		return nil, &fs.PathError{Op: "bash:", Path: name, Err: fmt.Errorf("%s", proc.Reason(err))}
+	}
+	return file, nil
+}
+
+func (s *shell) stat(ctx context.Context, name string, follow bool) (fs.FileInfo, error) {
+	if follow {
+		return s.process(ctx).Stat(name)
+	}
+	return s.process(ctx).Lstat(name)
+}
+
+func (s *shell) readDir(ctx context.Context, name string) (entries []fs.DirEntry, err error) {
+	err = context.Canceled
+	s.process(ctx).Run(func(p *proc.Proc) { entries, err = p.ReadDir(name) })
+	return entries, err
+}
+
+// access has no modes to go by: WASI hides them. Any file can be run as a script.
+func (s *shell) access(ctx context.Context, name string, mode interp.AccessMode) error {
+	if mode&interp.AccessWrite != 0 && proc.Within(name, "/mnt/skills") {
+		return fs.ErrPermission
+	}
+	_, err := s.process(ctx).Stat(name)
+	return err
+}
