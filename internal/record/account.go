@@ -12,6 +12,10 @@ var (
 	ErrNotFound = errors.New("not found")
 	// ErrExists means that a record with that name is already stored.
 	ErrExists = errors.New("already exists")
+	// ErrUnavailable means that the disk is full or the database is out of reach, and
+	// that the same request may work later. If the connection broke during a commit,
+	// the write may have been made. What it wraps may name a path or a server.
+	ErrUnavailable = errors.New("storage is unavailable")
 )
 
 // User is an account.
@@ -20,6 +24,9 @@ type User struct {
 	Email     string    `json:"email"` // lower case, unique
 	Admin     bool      `json:"admin"`
 	CreatedAt time.Time `json:"created_at"`
+	Roles     []string  `json:"roles,omitempty"`
+	// Subject is the issuer and subject of single sign-on. It is unique unless empty.
+	Subject string `json:"subject,omitempty"`
 }
 
 // Password is an Argon2id hash, with the costs that it was made with.

@@ -2,8 +2,12 @@ package record
 
 import (
 	"encoding/json"
+	"errors"
 	"time"
 )
+
+// ErrTooManyRuns means that a user has as many runs under way as they may.
+var ErrTooManyRuns = errors.New("too many runs are under way")
 
 // Metadata is what a client attaches to a thread or a run.
 type Metadata map[string]json.RawMessage

@@ -2,16 +2,13 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 
-	bolt "go.etcd.io/bbolt"
-
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/store/kv"
 )
-
-// checkpointsBucket has a bucket for each thread, whose keys count up from zero.
-var checkpointsBucket = []byte("checkpoints")
 
 // Checkpointer returns the place where the agent keeps its threads.
 func (s *Store) Checkpointer() agent.Checkpointer {
@@ -20,54 +17,37 @@ func (s *Store) Checkpointer() agent.Checkpointer {
 
 type checkpointer struct{ store *Store }
 
+func checkpointKey(thread agent.ThreadKey, seq int) []byte {
+	return binary.BigEndian.AppendUint64(key(thread.UserID, thread.ThreadID), uint64(seq))
+}
+
 func (c checkpointer) Append(ctx context.Context, thread agent.ThreadKey, seq int, record []byte) error {
-	return c.store.update(ctx, func(tx *bolt.Tx) error {
-		all, err := tx.CreateBucketIfNotExists(checkpointsBucket)
-		if err != nil {
-			return err
+	return c.store.updateThread(ctx, thread.UserID, thread.ThreadID, func(tx kv.Tx) error {
+		if seq != 0 {
+			if found, err := tx.Has(kv.Checkpoints, checkpointKey(thread, seq-1)); !found {
+				return cmp.Or(err, agent.ErrConflict)
+			}
 		}
-		b, err := all.CreateBucketIfNotExists(key(thread.UserID, thread.ThreadID))
-		if err != nil {
-			return err
+		k := checkpointKey(thread, seq)
+		if found, err := tx.Has(kv.Checkpoints, k); found || err != nil {
+			return cmp.Or(err, agent.ErrConflict)
 		}
-		if b.Sequence() != uint64(seq) {
-			return agent.ErrConflict
-		}
-		b.FillPercent = 1 // nothing is ever inserted between records
-		if _, err := b.NextSequence(); err != nil {
-			return err
-		}
-		return b.Put(binary.BigEndian.AppendUint64(nil, uint64(seq)), record)
+		return tx.Put(kv.Checkpoints, k, record)
 	})
 }
 
-func (c checkpointer) Load(ctx context.Context, thread agent.ThreadKey) (records [][]byte, err error) {
-	err = c.store.view(ctx, func(tx *bolt.Tx) error {
-		b := checkpointsOf(tx, thread)
-		if b == nil {
-			return nil
-		}
-		return b.ForEach(func(_, record []byte) error {
+func (c checkpointer) Load(ctx context.Context, thread agent.ThreadKey) ([][]byte, error) {
+	return read(ctx, c.store, func(tx kv.Tx) (records [][]byte, err error) {
+		err = tx.Scan(kv.Checkpoints, kv.Range{Prefix: key(thread.UserID, thread.ThreadID)}, func(_, record []byte) bool {
 			records = append(records, bytes.Clone(record))
-			return nil
+			return true
 		})
+		return records, err
 	})
-	return records, err
 }
 
 func (c checkpointer) Delete(ctx context.Context, thread agent.ThreadKey) error {
-	return c.store.update(ctx, func(tx *bolt.Tx) error {
-		if checkpointsOf(tx, thread) == nil {
-			return nil
-		}
-		return tx.Bucket(checkpointsBucket).DeleteBucket(key(thread.UserID, thread.ThreadID))
+	return c.store.updateThread(ctx, thread.UserID, thread.ThreadID, func(tx kv.Tx) error {
+		return tx.Clear(kv.Checkpoints, key(thread.UserID, thread.ThreadID))
 	})
-}
-
-func checkpointsOf(tx *bolt.Tx, thread agent.ThreadKey) *bolt.Bucket {
-	all := tx.Bucket(checkpointsBucket)
-	if all == nil {
-		return nil
-	}
-	return all.Bucket(key(thread.UserID, thread.ThreadID))
 }

@@ -4,35 +4,31 @@ import (
 	"bytes"
 	"context"
 
-	bolt "go.etcd.io/bbolt"
+	"github.com/deerflow-wasm/deerflow/internal/store/kv"
 )
 
-// memoryBucket has one opaque value for each user id and agent name.
-var memoryBucket = []byte("memory")
+// memories has one opaque value for each user id and agent name.
+const memories kv.Table = "memory"
 
 // LoadMemory returns what an agent remembers of a user, or nil.
 func (s *Store) LoadMemory(ctx context.Context, userID, agentName string) ([]byte, error) {
-	return read(ctx, s, func(tx *bolt.Tx) ([]byte, error) {
-		b := tx.Bucket(memoryBucket)
-		if b == nil {
-			return nil, nil
-		}
-		return bytes.Clone(b.Get(key(userID, agentName))), nil
+	return read(ctx, s, func(tx kv.Tx) ([]byte, error) {
+		value, _, err := tx.Get(memories, key(userID, agentName))
+		return bytes.Clone(value), err
 	})
 }
 
 // UpdateMemory atomically replaces that value. change may be called more than once.
 func (s *Store) UpdateMemory(ctx context.Context, userID, agentName string, change func(old []byte) ([]byte, error)) error {
-	return s.update(ctx, func(tx *bolt.Tx) error {
-		b, err := tx.CreateBucketIfNotExists(memoryBucket)
-		if err != nil {
-			return err
-		}
+	return s.updateOwned(ctx, userID, key(userID, "memory", agentName), func(tx kv.Tx) error {
 		k := key(userID, agentName)
-		value, err := change(bytes.Clone(b.Get(k)))
+		value, _, err := tx.Get(memories, k)
 		if err != nil {
 			return err
 		}
-		return b.Put(k, value)
+		if value, err = change(bytes.Clone(value)); err != nil {
+			return err
+		}
+		return tx.Put(memories, k, value)
 	})
 }

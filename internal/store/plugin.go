@@ -5,15 +5,14 @@ import (
 	"context"
 	"errors"
 
-	bolt "go.etcd.io/bbolt"
-
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/store/kv"
 )
 
 const (
-	pluginData  table[[]byte] = "plugin_data"  // scope, then the plugin's key → its value, not as JSON
-	pluginSizes table[int64]  = "plugin_sizes" // by scope
+	pluginData  kv.Table     = "plugin_data"  // scope, then the plugin's key → its value
+	pluginSizes table[int64] = "plugin_sizes" // by scope
 )
 
 // pluginScope starts with the owner, so that all of a user's data has one prefix.
@@ -24,14 +23,13 @@ func pluginScope(scope hostfuncs.Scope) []byte {
 	return key("user", scope.UserID, scope.Namespace)
 }
 
-// removePluginData deletes what every plugin keeps for a user.
-func removePluginData(tx *bolt.Tx, userID string) error {
-	owner := key("user", userID)
-	return errors.Join(pluginData.remove(tx, owner), pluginSizes.remove(tx, owner))
+// removePluginData deletes the scopes that start with prefix.
+func removePluginData(tx kv.Tx, prefix []byte) error {
+	return errors.Join(tx.Clear(pluginData, prefix), pluginSizes.remove(tx, prefix))
 }
 
-// PluginStorage is the storage of plugins. One process holds the database, so
-// its locks are in memory, and no transaction stays open while a guest runs.
+// PluginStorage is the storage of plugins. No transaction stays open while a guest
+// runs, and no connection is taken.
 func (s *Store) PluginStorage() hostfuncs.Store { return pluginStore{s} }
 
 type pluginStore struct{ store *Store }
@@ -40,7 +38,7 @@ func (p pluginStore) Lock(ctx context.Context, scopes []hostfuncs.Scope) (hostfu
 	if err := p.store.pluginLocks.Lock(ctx, scopes...); err != nil {
 		return nil, err
 	}
-	return pluginTx{p.store, scopes}, nil
+	return &pluginTx{store: p.store, scopes: scopes}, nil
 }
 
 type pluginTx struct {
@@ -48,56 +46,39 @@ type pluginTx struct {
 	scopes []hostfuncs.Scope
 }
 
-func (p pluginTx) Release() { p.store.pluginLocks.Unlock(p.scopes...) }
+func (p *pluginTx) Release() { p.store.pluginLocks.Unlock(p.scopes...) }
 
-func (p pluginTx) Get(ctx context.Context, scope hostfuncs.Scope, name string) (value []byte, found bool, err error) {
-	want := append(pluginScope(scope), name...)
-	err = p.store.view(ctx, func(tx *bolt.Tx) error {
-		if b := tx.Bucket([]byte(pluginData)); b != nil {
-			// A cursor tells an empty value from none.
-			if k, stored := b.Cursor().Seek(want); bytes.Equal(k, want) {
-				value, found = bytes.Clone(stored), true
-			}
-		}
-		return nil
+func (p *pluginTx) Get(ctx context.Context, scope hostfuncs.Scope, name string) (value []byte, found bool, err error) {
+	err = p.store.db.View(ctx, func(tx kv.Tx) error {
+		value, found, err = tx.Get(pluginData, append(pluginScope(scope), name...))
+		value = bytes.Clone(value)
+		return err
 	})
 	return value, found, err
 }
 
-func (p pluginTx) Scan(ctx context.Context, scope hostfuncs.Scope, prefix, after string, limit int, yield func(string, []byte) bool) error {
+func (p *pluginTx) Scan(ctx context.Context, scope hostfuncs.Scope, prefix, after string, limit int, yield func(string, []byte) bool) error {
 	base := string(pluginScope(scope))
-	within := []byte(base + prefix)
-	return p.store.view(ctx, func(tx *bolt.Tx) error {
-		b := tx.Bucket([]byte(pluginData))
-		if b == nil {
-			return nil
-		}
-		c := b.Cursor()
-		k, value := c.Seek([]byte(base + max(prefix, after+"\x00")))
-		for ; limit > 0 && bytes.HasPrefix(k, within) && yield(string(k[len(base):]), value); limit-- {
-			k, value = c.Next()
-		}
-		return nil
+	within := kv.Range{Prefix: []byte(base + prefix), From: []byte(base + after + "\x00"), Limit: limit}
+	return p.store.db.View(ctx, func(tx kv.Tx) error {
+		return tx.Scan(pluginData, within, func(k, value []byte) bool { return yield(string(k[len(base):]), value) })
 	})
 }
 
-func (p pluginTx) Size(ctx context.Context, scope hostfuncs.Scope) (int64, error) {
-	size, err := read(ctx, p.store, func(tx *bolt.Tx) (int64, error) { return pluginSizes.get(tx, pluginScope(scope)) })
+func (p *pluginTx) Size(ctx context.Context, scope hostfuncs.Scope) (int64, error) {
+	size, err := read(ctx, p.store, func(tx kv.Tx) (int64, error) { return pluginSizes.get(tx, pluginScope(scope)) })
 	if errors.Is(err, record.ErrNotFound) {
 		return 0, nil
 	}
 	return size, err
 }
 
-func (p pluginTx) Commit(ctx context.Context, changes []hostfuncs.Change) error {
-	return p.store.update(ctx, func(tx *bolt.Tx) error {
-		data, err := tx.CreateBucketIfNotExists([]byte(pluginData))
-		if err != nil {
-			return err
-		}
+func (p *pluginTx) Commit(ctx context.Context, changes []hostfuncs.Change) error {
+	own := p.scopes[len(p.scopes)-1]
+	return p.store.updateOwned(ctx, own.UserID, pluginScope(own), func(tx kv.Tx) error {
 		for _, change := range changes {
 			base := pluginScope(change.Scope)
-			if err := errors.Join(pluginApply(data, string(base), change.Writes), pluginSizes.put(tx, base, change.Size)); err != nil {
+			if err := errors.Join(pluginApply(tx, string(base), change.Writes), pluginSizes.put(tx, base, change.Size)); err != nil {
 				return err
 			}
 		}
@@ -105,12 +86,12 @@ func (p pluginTx) Commit(ctx context.Context, changes []hostfuncs.Change) error 
 	})
 }
 
-func pluginApply(data *bolt.Bucket, base string, writes []hostfuncs.Write) (err error) {
+func pluginApply(tx kv.Tx, base string, writes []hostfuncs.Write) (err error) {
 	for _, w := range writes {
 		if k := []byte(base + w.Key); w.Delete {
-			err = data.Delete(k)
+			err = tx.Delete(pluginData, k)
 		} else {
-			err = data.Put(k, w.Value)
+			err = tx.Put(pluginData, k, w.Value)
 		}
 		if err != nil {
 			return err

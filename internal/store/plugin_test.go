@@ -26,7 +26,6 @@ const pluginTestQuota = 200
 // TestPluginStoresConform holds every store to the same behaviour, as a guest sees it.
 func TestPluginStoresConform(t *testing.T) {
 	bbolt := open(t, t.TempDir())
-	bbolt.db.NoSync = true // hundreds of commits, none of which tests durability
 	for name, store := range map[string]hostfuncs.Store{
 		"memory": hostfuncs.NewMemoryStore(),
 		"bbolt":  bbolt.PluginStorage(),

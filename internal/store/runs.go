@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 
-	bolt "go.etcd.io/bbolt"
-
 	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/store/kv"
 )
 
 // Both are keyed by user id, thread id, run id. The second spares start-up a walk
@@ -19,7 +18,7 @@ const (
 // SaveRun stores a run and, in the same transaction, edits its thread, which must
 // exist. change may be called more than once.
 func (s *Store) SaveRun(ctx context.Context, r record.Run, change func(*record.Thread) error) error {
-	return s.update(ctx, func(tx *bolt.Tx) error {
+	return s.updateThread(ctx, r.UserID, r.ThreadID, func(tx kv.Tx) error {
 		if err := changeThread(tx, r.UserID, r.ThreadID, change); err != nil {
 			return err
 		}
@@ -33,20 +32,20 @@ func (s *Store) SaveRun(ctx context.Context, r record.Run, change func(*record.T
 
 // Run returns one run of a user's thread.
 func (s *Store) Run(ctx context.Context, userID, threadID, id string) (record.Run, error) {
-	return read(ctx, s, func(tx *bolt.Tx) (record.Run, error) { return runs.get(tx, key(userID, threadID, id)) })
+	return read(ctx, s, func(tx kv.Tx) (record.Run, error) { return runs.get(tx, key(userID, threadID, id)) })
 }
 
 // Runs returns a thread's runs, oldest first.
 func (s *Store) Runs(ctx context.Context, userID, threadID string) ([]record.Run, error) {
-	return read(ctx, s, func(tx *bolt.Tx) ([]record.Run, error) { return runs.list(tx, key(userID, threadID)) })
+	return read(ctx, s, func(tx kv.Tx) ([]record.Run, error) { return runs.list(tx, key(userID, threadID)) })
 }
 
 // UnfinishedRuns returns every user's runs that are recorded as running.
 func (s *Store) UnfinishedRuns(ctx context.Context) ([]record.Run, error) {
-	return read(ctx, s, func(tx *bolt.Tx) ([]record.Run, error) { return unfinishedRuns.list(tx, nil) })
+	return read(ctx, s, func(tx kv.Tx) ([]record.Run, error) { return unfinishedRuns.list(tx, nil) })
 }
 
 // RemoveRun deletes the record of a run that has ended.
 func (s *Store) RemoveRun(ctx context.Context, userID, threadID, id string) error {
-	return s.update(ctx, func(tx *bolt.Tx) error { return runs.remove(tx, key(userID, threadID, id)) })
+	return s.updateThread(ctx, userID, threadID, func(tx kv.Tx) error { return runs.remove(tx, key(userID, threadID, id)) })
 }

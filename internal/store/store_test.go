@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	bolt "go.etcd.io/bbolt"
 	"pgregory.net/rapid"
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/store/kv"
 )
 
 func open(t testing.TB, dir string) *Store {
@@ -44,14 +44,14 @@ func TestAHeldFolderIsRefusedUntilReleased(t *testing.T) {
 func TestANewerFormatIsRefusedAndLeftAlone(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir)
-	noError(t, s.db.Update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("2")) }))
+	noError(t, s.update(t.Context(), nil, func(tx kv.Tx) error { return tx.Put(meta, formatKey, []byte("2")) }))
 	noError(t, s.Close())
-	before, _ := os.ReadFile(filepath.Join(dir, fileName))
+	before, _ := os.ReadFile(filepath.Join(dir, "deerflow.db"))
 
 	if _, err := Open(dir); !errors.Is(err, ErrNewerFormat) || !strings.Contains(err.Error(), "format 2") {
 		t.Errorf("open: %v", err)
 	}
-	if after, _ := os.ReadFile(filepath.Join(dir, fileName)); !bytes.Equal(before, after) {
+	if after, _ := os.ReadFile(filepath.Join(dir, "deerflow.db")); !bytes.Equal(before, after) {
 		t.Error("the file was changed")
 	}
 }

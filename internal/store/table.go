@@ -1,16 +1,13 @@
 package store
 
 import (
-	"bytes"
-	"context"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
-	"iter"
-
-	bolt "go.etcd.io/bbolt"
 
 	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/store/kv"
 )
 
 // key joins parts, each after its length. So the key of some parts is a prefix
@@ -23,22 +20,35 @@ func key(parts ...string) []byte {
 	return k
 }
 
-// A table is a bucket of JSON records, named by its value and made on first use.
-type table[T any] string
-
-func (t table[T]) get(tx *bolt.Tx, k []byte) (T, error) {
-	if b := tx.Bucket([]byte(t)); b != nil {
-		if data := b.Get(k); data != nil {
-			return t.decode(data)
+// splitKey undoes key. It stops at the first bytes that key could not have made.
+func splitKey(k []byte) (parts []string) {
+	for {
+		size, n := binary.Uvarint(k)
+		if n <= 0 || size > uint64(len(k)-n) {
+			return parts
 		}
+		parts, k = append(parts, string(k[n:][:size])), k[n:][size:]
 	}
-	var none T
-	return none, record.ErrNotFound
 }
 
-func (t table[T]) has(tx *bolt.Tx, k []byte) bool {
-	b := tx.Bucket([]byte(t))
-	return b != nil && b.Get(k) != nil
+// A table holds JSON records, and is named by its value.
+type table[T any] kv.Table
+
+func (t table[T]) get(tx kv.Tx, k []byte) (none T, err error) {
+	data, found, err := tx.Get(kv.Table(t), k)
+	if err != nil || !found {
+		return none, cmp.Or(err, record.ErrNotFound)
+	}
+	return t.decode(data)
+}
+
+// vacant gives otherwise if there is a record under k.
+func (t table[T]) vacant(tx kv.Tx, k []byte, otherwise error) error {
+	_, found, err := tx.Get(kv.Table(t), k)
+	if found {
+		return otherwise
+	}
+	return err
 }
 
 func (t table[T]) decode(data []byte) (T, error) {
@@ -49,63 +59,36 @@ func (t table[T]) decode(data []byte) (T, error) {
 	return v, nil
 }
 
-func (t table[T]) put(tx *bolt.Tx, k []byte, v T) error {
+func (t table[T]) put(tx kv.Tx, k []byte, v T) error {
 	data, err := json.Marshal(v)
 	if err != nil {
 		return err
 	}
-	b, err := tx.CreateBucketIfNotExists([]byte(t))
-	if err != nil {
-		return err
-	}
-	return b.Put(k, data)
-}
-
-// rows yields, in order, the keys that start with prefix and their raw records.
-func (t table[T]) rows(tx *bolt.Tx, prefix []byte) iter.Seq2[[]byte, []byte] {
-	return func(yield func(k, data []byte) bool) {
-		b := tx.Bucket([]byte(t))
-		if b == nil {
-			return
-		}
-		c := b.Cursor()
-		for k, data := c.Seek(prefix); k != nil && bytes.HasPrefix(k, prefix) && yield(k, data); k, data = c.Next() {
-		}
-	}
+	return tx.Put(kv.Table(t), k, data)
 }
 
 // list returns the records whose keys start with prefix.
-func (t table[T]) list(tx *bolt.Tx, prefix []byte) ([]T, error) {
-	var all []T
-	for _, data := range t.rows(tx, prefix) {
-		v, err := t.decode(data)
-		if err != nil {
-			return nil, err
-		}
+func (t table[T]) list(tx kv.Tx, prefix []byte) (all []T, damage error) {
+	err := tx.Scan(kv.Table(t), kv.Range{Prefix: prefix}, func(_, data []byte) bool {
+		var v T
+		v, damage = t.decode(data)
 		all = append(all, v)
+		return damage == nil
+	})
+	if err := cmp.Or(err, damage); err != nil {
+		return nil, err
 	}
 	return all, nil
 }
 
 // remove deletes every record whose key starts with prefix: one, given a whole key.
-func (t table[T]) remove(tx *bolt.Tx, prefix []byte) error {
-	var keys [][]byte // deleting under a cursor would skip records
-	for k := range t.rows(tx, prefix) {
-		keys = append(keys, bytes.Clone(k))
-	}
-	for _, k := range keys {
-		if err := tx.Bucket([]byte(t)).Delete(k); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (t table[T]) remove(tx kv.Tx, prefix []byte) error { return tx.Clear(kv.Table(t), prefix) }
 
-// read is view for a function with a result.
-func read[T any](ctx context.Context, s *Store, fn func(*bolt.Tx) (T, error)) (result T, err error) {
-	err = s.view(ctx, func(tx *bolt.Tx) error {
-		result, err = fn(tx)
-		return err
+// holdsAny reports whether some key of t starts with prefix.
+func holdsAny(tx kv.Tx, t kv.Table, prefix []byte) (found bool, err error) {
+	err = tx.Scan(t, kv.Range{Prefix: prefix, Limit: 1}, func(_, _ []byte) bool {
+		found = true
+		return false
 	})
-	return result, err
+	return found, err
 }

@@ -3,10 +3,11 @@ package store
 import (
 	"context"
 	"errors"
-
-	bolt "go.etcd.io/bbolt"
+	"slices"
+	"time"
 
 	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/store/kv"
 )
 
 const (
@@ -14,11 +15,16 @@ const (
 	userTokens table[string]       = "user-tokens" // user id, hash → hash
 )
 
+// updateTokens is update for a user's tokens, sessions and password.
+func (s *Store) updateTokens(ctx context.Context, userID string, fn func(kv.Tx) error) error {
+	return s.updateOwned(ctx, userID, key(userID, "tokens", ""), fn)
+}
+
 // AddToken stores a token or session, and clears out its user's expired ones.
 func (s *Store) AddToken(ctx context.Context, t record.Token) error {
-	return s.update(ctx, func(tx *bolt.Tx) error {
-		if !users.has(tx, key(t.UserID)) {
-			return record.ErrNotFound
+	return s.updateTokens(ctx, t.UserID, func(tx kv.Tx) error {
+		if _, err := users.get(tx, key(t.UserID)); err != nil {
+			return err
 		}
 		return errors.Join(
 			removeTokens(tx, t.UserID, func(old record.Token) bool { return old.Expired(t.CreatedAt) }),
@@ -30,42 +36,67 @@ func (s *Store) AddToken(ctx context.Context, t record.Token) error {
 
 // Token returns the token or session with the given hash, expired or not.
 func (s *Store) Token(ctx context.Context, hash string) (record.Token, error) {
-	return read(ctx, s, func(tx *bolt.Tx) (record.Token, error) { return tokens.get(tx, key(hash)) })
+	return read(ctx, s, func(tx kv.Tx) (record.Token, error) { return tokens.get(tx, key(hash)) })
 }
 
 // Tokens returns every user's tokens and sessions.
 func (s *Store) Tokens(ctx context.Context) ([]record.Token, error) {
-	return read(ctx, s, func(tx *bolt.Tx) ([]record.Token, error) { return tokens.list(tx, nil) })
+	return read(ctx, s, func(tx kv.Tx) ([]record.Token, error) { return tokens.list(tx, nil) })
+}
+
+// UserTokens returns one user's tokens and sessions, expired or not.
+func (s *Store) UserTokens(ctx context.Context, userID string) ([]record.Token, error) {
+	return read(ctx, s, func(tx kv.Tx) ([]record.Token, error) { return tokensOf(tx, userID) })
+}
+
+func tokensOf(tx kv.Tx, userID string) (all []record.Token, err error) {
+	hashes, err := userTokens.list(tx, key(userID))
+	for _, hash := range hashes {
+		if t, err := tokens.get(tx, key(hash)); err == nil {
+			all = append(all, t)
+		} else if !errors.Is(err, record.ErrNotFound) { // a reader can see it revoked meanwhile
+			return nil, err
+		}
+	}
+	return all, err
 }
 
 // RemoveToken deletes the token or session with the given hash.
 func (s *Store) RemoveToken(ctx context.Context, hash string) error {
-	return s.update(ctx, func(tx *bolt.Tx) error {
-		t, err := tokens.get(tx, key(hash))
-		if err != nil {
-			return err
-		}
-		return removeToken(tx, t)
-	})
-}
-
-func removeToken(tx *bolt.Tx, t record.Token) error {
-	return errors.Join(tokens.remove(tx, key(t.Hash)), userTokens.remove(tx, key(t.UserID, t.Hash)))
-}
-
-func removeTokens(tx *bolt.Tx, userID string, match func(record.Token) bool) error {
-	hashes, err := userTokens.list(tx, key(userID))
+	t, err := s.Token(ctx, hash)
 	if err != nil {
 		return err
 	}
-	for _, hash := range hashes {
-		t, err := tokens.get(tx, key(hash))
+	return s.updateTokens(ctx, t.UserID, func(tx kv.Tx) error { return removeToken(tx, t) })
+}
+
+// RemoveExpiredTokens deletes the tokens and sessions that have run out at now.
+func (s *Store) RemoveExpiredTokens(ctx context.Context, now time.Time) error {
+	all, err := s.Tokens(ctx)
+	all = slices.DeleteFunc(all, func(t record.Token) bool { return !t.Expired(now) })
+	if len(all) == 0 {
+		return err
+	}
+	return s.update(ctx, []kv.Lock{accountsLock}, func(tx kv.Tx) error {
+		for _, t := range all {
+			if err := removeToken(tx, t); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func removeToken(tx kv.Tx, t record.Token) error {
+	return errors.Join(tokens.remove(tx, key(t.Hash)), userTokens.remove(tx, key(t.UserID, t.Hash)))
+}
+
+func removeTokens(tx kv.Tx, userID string, match func(record.Token) bool) error {
+	all, err := tokensOf(tx, userID)
+	for _, t := range all {
 		if err == nil && match(t) {
 			err = removeToken(tx, t)
 		}
-		if err != nil {
-			return err
-		}
 	}
-	return nil
+	return err
 }

@@ -4,48 +4,104 @@ import (
 	"context"
 	"errors"
 
-	bolt "go.etcd.io/bbolt"
-
 	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/store/kv"
 )
 
 const (
 	users     table[record.User]     = "users"     // by user id
 	passwords table[record.Password] = "passwords" // by user id
 	emails    table[string]          = "emails"    // address → user id
+	subjects  table[string]          = "subjects"  // subject of single sign-on → user id
 	admins    table[bool]            = "admins"    // by user id
+	// removedUsers stops a call that was under way from leaving data that nobody would delete.
+	removedUsers table[bool] = "removed-users" // by user id
 )
 
-// AddUser stores a new account, or gives record.ErrExists if its address is taken.
+// accountsLock guards what must be unique among users. It is taken before a user's lock.
+var accountsLock = kv.Lock{Name: []byte("accounts")}
+
+// updateUser is update for an account, and keeps out every writer of what its user has.
+func (s *Store) updateUser(ctx context.Context, id string, fn func(kv.Tx) error) error {
+	return s.update(ctx, []kv.Lock{accountsLock, {Name: key(id)}}, fn)
+}
+
+// AddUser stores a new account, or gives record.ErrExists if its address or subject is taken.
 func (s *Store) AddUser(ctx context.Context, u record.User, p record.Password) error {
-	return s.update(ctx, func(tx *bolt.Tx) error {
-		if emails.has(tx, key(u.Email)) {
-			return record.ErrExists
+	return s.updateUser(ctx, u.ID, func(tx kv.Tx) error {
+		if err := putUser(tx, u); err != nil {
+			return err
 		}
-		id := key(u.ID)
-		if u.Admin {
-			if err := admins.put(tx, id, true); err != nil {
-				return err
+		return errors.Join(passwords.put(tx, key(u.ID), p), removedUsers.remove(tx, key(u.ID)))
+	})
+}
+
+// ChangeUser edits an account atomically, or gives record.ErrExists if the new address
+// or subject is taken. change may be called more than once, and must keep the ID.
+func (s *Store) ChangeUser(ctx context.Context, id string, change func(*record.User) error) error {
+	return s.updateUser(ctx, id, func(tx kv.Tx) error {
+		u, err := takeUser(tx, id)
+		if err != nil {
+			return err
+		}
+		if err := change(&u); err != nil {
+			return err
+		}
+		owned, err := tokensOf(tx, id)
+		for _, t := range owned {
+			if err == nil && t.Email != u.Email {
+				t.Email = u.Email
+				err = tokens.put(tx, key(t.Hash), t)
 			}
 		}
-		return errors.Join(users.put(tx, id, u), passwords.put(tx, id, p), emails.put(tx, key(u.Email), u.ID))
+		return errors.Join(err, putUser(tx, u))
 	})
+}
+
+// putUser stores an account with its index entries.
+func putUser(tx kv.Tx, u record.User) error {
+	err := emails.vacant(tx, key(u.Email), record.ErrExists)
+	if err == nil && u.Subject != "" {
+		err = errors.Join(subjects.vacant(tx, key(u.Subject), record.ErrExists), subjects.put(tx, key(u.Subject), u.ID))
+	}
+	if err == nil && u.Admin {
+		err = admins.put(tx, key(u.ID), true)
+	}
+	return errors.Join(err, users.put(tx, key(u.ID), u), emails.put(tx, key(u.Email), u.ID))
+}
+
+// takeUser undoes putUser.
+func takeUser(tx kv.Tx, id string) (record.User, error) {
+	u, err := users.get(tx, key(id))
+	if err != nil {
+		return u, err
+	}
+	return u, errors.Join(users.remove(tx, key(id)), admins.remove(tx, key(id)), emails.remove(tx, key(u.Email)), subjects.remove(tx, key(u.Subject)))
 }
 
 // Users returns every account.
 func (s *Store) Users(ctx context.Context) ([]record.User, error) {
-	return read(ctx, s, func(tx *bolt.Tx) ([]record.User, error) { return users.list(tx, nil) })
+	return read(ctx, s, func(tx kv.Tx) ([]record.User, error) { return users.list(tx, nil) })
 }
 
 // User returns the account with the given id.
 func (s *Store) User(ctx context.Context, id string) (record.User, error) {
-	return read(ctx, s, func(tx *bolt.Tx) (record.User, error) { return users.get(tx, key(id)) })
+	return read(ctx, s, func(tx kv.Tx) (record.User, error) { return users.get(tx, key(id)) })
 }
 
 // UserByEmail returns the account with the given address.
 func (s *Store) UserByEmail(ctx context.Context, email string) (record.User, error) {
-	return read(ctx, s, func(tx *bolt.Tx) (record.User, error) {
-		id, err := emails.get(tx, key(email))
+	return s.userBy(ctx, emails, email)
+}
+
+// UserBySubject returns the account with the given subject of single sign-on.
+func (s *Store) UserBySubject(ctx context.Context, subject string) (record.User, error) {
+	return s.userBy(ctx, subjects, subject)
+}
+
+func (s *Store) userBy(ctx context.Context, index table[string], name string) (record.User, error) {
+	return read(ctx, s, func(tx kv.Tx) (record.User, error) {
+		id, err := index.get(tx, key(name))
 		if err != nil {
 			return record.User{}, err
 		}
@@ -55,24 +111,19 @@ func (s *Store) UserByEmail(ctx context.Context, email string) (record.User, err
 
 // HasAdmin reports whether any account is an administrator's.
 func (s *Store) HasAdmin(ctx context.Context) (bool, error) {
-	return read(ctx, s, func(tx *bolt.Tx) (bool, error) {
-		for range admins.rows(tx, nil) {
-			return true, nil
-		}
-		return false, nil
-	})
+	return read(ctx, s, func(tx kv.Tx) (bool, error) { return holdsAny(tx, kv.Table(admins), nil) })
 }
 
 // Password returns the hash of a user's password.
 func (s *Store) Password(ctx context.Context, userID string) (record.Password, error) {
-	return read(ctx, s, func(tx *bolt.Tx) (record.Password, error) { return passwords.get(tx, key(userID)) })
+	return read(ctx, s, func(tx kv.Tx) (record.Password, error) { return passwords.get(tx, key(userID)) })
 }
 
 // SetPassword replaces a user's password and ends their sessions. Bearer tokens stay.
 func (s *Store) SetPassword(ctx context.Context, userID string, p record.Password) error {
-	return s.update(ctx, func(tx *bolt.Tx) error {
-		if !users.has(tx, key(userID)) {
-			return record.ErrNotFound
+	return s.updateTokens(ctx, userID, func(tx kv.Tx) error {
+		if _, err := users.get(tx, key(userID)); err != nil {
+			return err
 		}
 		return errors.Join(
 			passwords.put(tx, key(userID), p),
@@ -81,18 +132,19 @@ func (s *Store) SetPassword(ctx context.Context, userID string, p record.Passwor
 	})
 }
 
-// RemoveUser deletes an account, with its sessions, tokens and plugin data.
+// RemoveUser deletes an account with its tokens, threads, runs, checkpoints, memory
+// and plugin data, and ends its runs. Nothing can be stored for it afterwards.
 func (s *Store) RemoveUser(ctx context.Context, userID string) error {
-	return s.update(ctx, func(tx *bolt.Tx) error {
-		id := key(userID)
-		u, err := users.get(tx, id)
-		if err != nil {
+	return s.updateUser(ctx, userID, func(tx kv.Tx) error {
+		if _, err := takeUser(tx, userID); err != nil {
 			return err
 		}
+		id := key(userID)
 		return errors.Join(
-			users.remove(tx, id), passwords.remove(tx, id), admins.remove(tx, id), emails.remove(tx, key(u.Email)),
 			removeTokens(tx, userID, func(record.Token) bool { return true }),
-			removePluginData(tx, userID),
+			removedUsers.put(tx, id, true), passwords.remove(tx, id),
+			threads.remove(tx, id), runs.remove(tx, id), unfinishedRuns.remove(tx, id), tx.Clear(kv.Checkpoints, id),
+			tx.Clear(memories, id), removePluginData(tx, key("user", userID)),
 		)
 	})
 }

@@ -1,4 +1,4 @@
-package store
+package boltdb
 
 import (
 	"context"
@@ -7,6 +7,9 @@ import (
 	"sync"
 
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/store/kv"
 )
 
 // maxGroup bounds the size of a transaction, and the work repeated when one of
@@ -15,7 +18,7 @@ const maxGroup = 256
 
 // A write is one caller's part of a transaction.
 type write struct {
-	fn  func(*bolt.Tx) error
+	fn  func(kv.Tx) error
 	err error
 	// wake says true when it is this writer's turn to commit the next group, and
 	// false when another has committed for it.
@@ -29,28 +32,21 @@ type writeQueue struct {
 	busy    bool
 }
 
-// update applies fn atomically, and returns once that is on disk. If fn fails,
-// none of it is applied and no other writer is affected.
-//
-// A lone writer commits at once, on its own goroutine. Those that arrive in the
-// meantime share the next transaction, so the disk's latency sets the size of a
-// group and no timer is needed. In return fn may run more than once: apart from
-// tx, it may only assign its results.
-//
-// ctx is checked before queueing and not after, so an error always means that
-// nothing was written.
-func (s *Store) update(ctx context.Context, fn func(*bolt.Tx) error) error {
+// Update implements kv.DB. A lone writer commits at once, on its own goroutine.
+// Those that arrive in the meantime share the next transaction, so the disk's
+// latency sets the size of a group and no timer is needed.
+func (d *DB) Update(ctx context.Context, _ []kv.Lock, fn func(kv.Tx) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	w := &write{fn: fn, wake: make(chan bool, 1)}
-	if s.writes.join(w) || <-w.wake {
-		group := s.writes.take()
-		s.commit(group)
+	if d.writes.join(w) || <-w.wake {
+		group := d.writes.take()
+		d.commit(group)
 		for _, follower := range group[1:] {
 			follower.wake <- false
 		}
-		s.writes.handOver()
+		d.writes.handOver()
 	}
 	return w.err
 }
@@ -86,14 +82,14 @@ func (q *writeQueue) handOver() {
 // commit sets the err of every write in group. bbolt has no savepoints, so when
 // a write fails the transaction starts again without it. That write then gets a
 // transaction of its own: its failure must not rest on what was rolled back.
-func (s *Store) commit(group []*write) {
+func (d *DB) commit(group []*write) {
 	together := slices.Clone(group)
 	var alone []*write
 	for len(together) > 0 {
 		failed := -1
-		err := s.db.Update(func(tx *bolt.Tx) error {
+		err := d.transact(func(t *bolt.Tx) error {
 			for i, w := range together {
-				if err := w.apply(tx); err != nil {
+				if err := w.apply(t); err != nil {
 					failed = i
 					return err
 				}
@@ -115,16 +111,32 @@ func (s *Store) commit(group []*write) {
 		}
 	}
 	for _, w := range alone {
-		w.err = s.db.Update(w.apply)
+		w.err = d.transact(w.apply)
 	}
 }
 
+// transact tells a failure of the disk from one of fn.
+func (d *DB) transact(fn func(*bolt.Tx) error) error {
+	var refusal error
+	err := d.bolt.Update(func(t *bolt.Tx) error {
+		refusal = fn(t)
+		return refusal
+	})
+	if refusal != nil {
+		return refusal
+	}
+	if d.failing.Store(err != nil); err != nil {
+		return fmt.Errorf("%w: %w", record.ErrUnavailable, err)
+	}
+	return nil
+}
+
 // apply turns a panic into an error, since it may run on another writer's goroutine.
-func (w *write) apply(tx *bolt.Tx) (err error) {
+func (w *write) apply(t *bolt.Tx) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("store: write panicked: %v", p)
 		}
 	}()
-	return w.fn(tx)
+	return w.fn(tx{t})
 }

@@ -1,25 +1,41 @@
-package store
+package boltdb
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"runtime"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
 
-	bolt "go.etcd.io/bbolt"
+	"github.com/deerflow-wasm/deerflow/internal/store/kv"
 )
 
-const numbers table[int] = "numbers"
+const numbers kv.Table = "numbers"
+
+func open(t testing.TB) *DB {
+	t.Helper()
+	d, err := Open(filepath.Join(t.TempDir(), "test.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { d.Close() })
+	return d
+}
+
+func putNumber(tx kv.Tx, name any, n int) error {
+	return tx.Put(numbers, fmt.Append(nil, name), fmt.Append(nil, n))
+}
 
 // together runs the writes as one group, in order: it holds a commit open until all are queued.
-func together(s *Store, writes ...func(*bolt.Tx) error) []error {
+func together(s *DB, writes ...func(kv.Tx) error) []error {
 	var wg sync.WaitGroup
 	holding, release := make(chan struct{}), make(chan struct{})
 	wg.Go(func() {
-		_ = s.update(context.Background(), func(*bolt.Tx) error {
+		_ = s.Update(context.Background(), nil, func(kv.Tx) error {
 			close(holding)
 			<-release
 			return nil
@@ -28,7 +44,7 @@ func together(s *Store, writes ...func(*bolt.Tx) error) []error {
 	<-holding
 	errs := make([]error, len(writes))
 	for i, fn := range writes {
-		wg.Go(func() { errs[i] = s.update(context.Background(), fn) })
+		wg.Go(func() { errs[i] = s.Update(context.Background(), nil, fn) })
 		for queued := 0; queued <= i; runtime.Gosched() {
 			s.writes.mu.Lock()
 			queued = len(s.writes.waiting)
@@ -41,13 +57,13 @@ func together(s *Store, writes ...func(*bolt.Tx) error) []error {
 }
 
 func TestWaitingWritersShareATransaction(t *testing.T) {
-	s := open(t, t.TempDir())
+	s := open(t)
 	perTransaction := map[int]int{}
-	writes := make([]func(*bolt.Tx) error, maxGroup+10)
+	writes := make([]func(kv.Tx) error, maxGroup+10)
 	for i := range writes {
-		writes[i] = func(tx *bolt.Tx) error {
-			perTransaction[tx.ID()]++
-			return numbers.put(tx, key(fmt.Sprint(i)), i)
+		writes[i] = func(within kv.Tx) error {
+			perTransaction[within.(tx).bolt.ID()]++
+			return putNumber(within, i, i)
 		}
 	}
 	if err := errors.Join(together(s, writes...)...); err != nil {
@@ -62,10 +78,10 @@ func TestWaitingWritersShareATransaction(t *testing.T) {
 }
 
 func TestAFailedWriteLeavesNothingAndSparesItsGroup(t *testing.T) {
-	s := open(t, t.TempDir())
+	s := open(t)
 	refused := errors.New("refused")
-	put := func(n int, then func() error) func(*bolt.Tx) error {
-		return func(tx *bolt.Tx) error { return errors.Join(numbers.put(tx, key(fmt.Sprint(n)), n), then()) }
+	put := func(n int, then func() error) func(kv.Tx) error {
+		return func(tx kv.Tx) error { return errors.Join(putNumber(tx, n, n), then()) }
 	}
 	ok, fail, crash := func() error { return nil }, func() error { return refused }, func() error { panic("bug") }
 
@@ -80,14 +96,15 @@ func TestAFailedWriteLeavesNothingAndSparesItsGroup(t *testing.T) {
 }
 
 func TestRepeatedWritesApplyOnce(t *testing.T) {
-	s := open(t, t.TempDir())
+	s := open(t)
 	var wg sync.WaitGroup
 	for w := range 32 {
 		wg.Go(func() {
 			for range 5 {
-				err := s.update(t.Context(), func(tx *bolt.Tx) error {
-					n, _ := numbers.get(tx, key("count"))
-					if err := numbers.put(tx, key("count"), n+1); err != nil || w%4 != 0 {
+				err := s.Update(t.Context(), nil, func(tx kv.Tx) error {
+					text, _, _ := tx.Get(numbers, []byte("count"))
+					n, _ := strconv.Atoi(string(text))
+					if err := putNumber(tx, "count", n+1); err != nil || w%4 != 0 {
 						return err
 					}
 					return errors.New("refused")
@@ -105,18 +122,25 @@ func TestRepeatedWritesApplyOnce(t *testing.T) {
 }
 
 func TestACancelledWriteIsNotApplied(t *testing.T) {
-	s := open(t, t.TempDir())
+	s := open(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	err := s.update(ctx, func(tx *bolt.Tx) error { return numbers.put(tx, key("n"), 1) })
+	err := s.Update(ctx, nil, func(tx kv.Tx) error { return putNumber(tx, "n", 1) })
 	if !errors.Is(err, context.Canceled) || len(allNumbers(t, s)) != 0 {
 		t.Errorf("got %v, and stored %v", err, allNumbers(t, s))
 	}
 }
 
-func allNumbers(t *testing.T, s *Store) []int {
+func allNumbers(t *testing.T, s *DB) []int {
 	t.Helper()
-	all, err := read(t.Context(), s, func(tx *bolt.Tx) ([]int, error) { return numbers.list(tx, nil) })
+	var all []int
+	err := s.View(t.Context(), func(tx kv.Tx) error {
+		return tx.Scan(numbers, kv.Range{}, func(_, text []byte) bool {
+			n, _ := strconv.Atoi(string(text))
+			all = append(all, n)
+			return true
+		})
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -126,14 +150,14 @@ func allNumbers(t *testing.T, s *Store) []int {
 func BenchmarkUpdate(b *testing.B) {
 	for _, writers := range []int{1, 64} {
 		b.Run(fmt.Sprint(writers, "-writers"), func(b *testing.B) {
-			s := open(b, b.TempDir())
+			s := open(b)
 			var done atomic.Int64
 			var wg sync.WaitGroup
 			b.ResetTimer()
 			for w := range writers {
 				wg.Go(func() {
 					for n := done.Add(1); n <= int64(b.N); n = done.Add(1) {
-						if err := s.update(b.Context(), func(tx *bolt.Tx) error { return numbers.put(tx, key(fmt.Sprint(w)), int(n)) }); err != nil {
+						if err := s.Update(b.Context(), nil, func(tx kv.Tx) error { return putNumber(tx, w, int(n)) }); err != nil {
 							b.Error(err)
 						}
 					}

@@ -1,0 +1,100 @@
+package boltdb
+
+import (
+	"bytes"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/deerflow-wasm/deerflow/internal/store/kv"
+)
+
+type tx struct{ bolt *bolt.Tx }
+
+func (t tx) Get(table kv.Table, key []byte) (value []byte, found bool, err error) {
+	b := t.bolt.Bucket([]byte(table))
+	if b != nil && table == kv.Checkpoints {
+		thread, number := splitCheckpoint(key)
+		b, key = b.Bucket(thread), number
+	}
+	if b != nil {
+		// A cursor tells an empty value from none.
+		if k, value := b.Cursor().Seek(key); bytes.Equal(k, key) {
+			return value, true, nil
+		}
+	}
+	return nil, false, nil
+}
+
+func (t tx) Has(table kv.Table, key []byte) (bool, error) {
+	_, found, err := t.Get(table, key)
+	return found, err
+}
+
+func (t tx) Scan(table kv.Table, r kv.Range, yield func(key, value []byte) bool) error {
+	b := t.bolt.Bucket([]byte(table))
+	if b == nil {
+		return nil
+	}
+	count := 0
+	counted := func(key, value []byte) bool {
+		count++
+		return yield(key, value) && count != r.Limit
+	}
+	if table == kv.Checkpoints {
+		scanCheckpoints(b, r, counted)
+	} else {
+		scan(b, r, counted)
+	}
+	return nil
+}
+
+// scan reports whether it reached the end of r.
+func scan(b *bolt.Bucket, r kv.Range, yield func(key, value []byte) bool) bool {
+	c := b.Cursor()
+	for k, value := c.Seek(r.Start()); k != nil && bytes.HasPrefix(k, r.Prefix); k, value = c.Next() {
+		if !yield(k, value) {
+			return false
+		}
+	}
+	return true
+}
+
+func (t tx) Put(table kv.Table, key, value []byte) error {
+	b, err := t.bolt.CreateBucketIfNotExists([]byte(table))
+	if err != nil {
+		return err
+	}
+	if table == kv.Checkpoints {
+		return putCheckpoint(b, key, value)
+	}
+	return b.Put(key, value)
+}
+
+func (t tx) Delete(table kv.Table, key []byte) error {
+	if b := t.bolt.Bucket([]byte(table)); b != nil {
+		return b.Delete(key)
+	}
+	return nil
+}
+
+func (t tx) Clear(table kv.Table, prefix []byte) error {
+	b := t.bolt.Bucket([]byte(table))
+	if b == nil {
+		return nil
+	}
+	var keys [][]byte // deleting under a cursor would skip records
+	scan(b, kv.Range{Prefix: prefix}, func(k, _ []byte) bool {
+		keys = append(keys, bytes.Clone(k))
+		return true
+	})
+	remove := b.Delete
+	if table == kv.Checkpoints {
+		remove = b.DeleteBucket
+	}
+	for _, k := range keys {
+		if err := remove(k); err != nil {
+			return err
+		}
+	}
+	return nil
+}
