@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"slices"
@@ -28,6 +29,7 @@ var (
 // exchange is one request of a guest, through its redirects. It follows those
 // itself, so that each hop is checked and gets only the secrets that it may have.
 type exchange struct {
+	session *Session // for its log, which the requests of a batch may write at once
 	network *network
 	budget  *httpBudget
 
@@ -42,13 +44,13 @@ type exchange struct {
 	forms   []string  // of the exposed, longest first, since one may hold another
 }
 
-func (n *network) fetch(ctx context.Context, budget *httpBudget, request Request) (Response, error) {
+func (s *Session) fetch(ctx context.Context, request Request) (Response, error) {
 	if request.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, request.Timeout)
 		defer cancel()
 	}
-	x := &exchange{network: n, budget: budget}
+	x := &exchange{session: s, network: s.host.network, budget: &s.http}
 	response, err := x.run(ctx, request)
 	if err != nil {
 		return Response{}, x.blankError(explain(x.to, err))
@@ -123,7 +125,15 @@ func (x *exchange) send(ctx context.Context) (*http.Response, error) {
 	if header.Get("User-Agent") == "" {
 		header.Set("User-Agent", "deerflow")
 	}
-	return x.network.transport.RoundTrip(request)
+	response, err := x.network.transport.RoundTrip(request)
+	status := 0
+	if err == nil {
+		status = response.StatusCode
+	}
+	// The path and the query are left out: either may hold a secret or a user's words.
+	x.session.record(slog.LevelInfo, "plugin made a request", "audit", "outgoing_request",
+		"method", x.method, "origin", x.url.Scheme+"://"+x.url.Host, "sent_bytes", len(x.body), "status", status)
+	return response, err
 }
 
 // escapeUnsafe encodes spaces and non-ASCII, as a browser does. net/http sends a query as it is.

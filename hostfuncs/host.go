@@ -107,6 +107,8 @@ type Call struct {
 	Principal identity.Principal
 	// Folders are the thread's files.
 	Folders Folders
+	// RequestID, if set, is added to what the call logs.
+	RequestID string
 }
 
 // Folders are the host's paths for the calling thread. An empty one is not mounted.

@@ -52,7 +52,7 @@ func (s *Session) Fetch(ctx context.Context, request Request) (Response, error) 
 	if s.call.Kind == kindInstall {
 		return Response{}, errorf(statusDenied, "HTTP is not available during install")
 	}
-	response, err := s.host.network.fetch(ctx, &s.http, request)
+	response, err := s.fetch(ctx, request)
 	return response, s.reported(err)
 }
 
@@ -66,7 +66,7 @@ func fetchBatch(ctx context.Context, s *Session, args [][]byte) ([]byte, error) 
 	responses, errs := make([]Response, len(requests)), make([]error, len(requests))
 	var group sync.WaitGroup
 	for i, request := range requests {
-		group.Go(func() { responses[i], errs[i] = s.host.network.fetch(ctx, &s.http, request) })
+		group.Go(func() { responses[i], errs[i] = s.fetch(ctx, request) })
 	}
 	group.Wait()
 

@@ -57,7 +57,7 @@ func (s *Session) reported(err error) error {
 		return err
 	}
 	s.log.denials++
-	attrs := []any{"reason", denial.text}
+	attrs := []any{"audit", "denial", "reason", denial.text}
 	if denial.toAllow != "" {
 		attrs = append(attrs, "to_allow", denial.toAllow)
 	}
@@ -65,10 +65,17 @@ func (s *Session) reported(err error) error {
 	return err
 }
 
+// StorageFailed reports whether the store has failed the call, which is then not
+// to blame for failing itself.
+func (s *Session) StorageFailed() bool { return s.log.storeFailed }
+
 func (s *Session) record(level slog.Level, message string, attrs ...any) {
 	call := []any{"during", kindInstall}
 	if s.call.Kind != kindInstall {
 		call = []any{s.call.Kind, s.call.Name, "user", s.call.Principal.UserID}
+	}
+	if s.call.RequestID != "" {
+		attrs = append(attrs, "request_id", s.call.RequestID)
 	}
 	s.host.logger.Log(context.Background(), level, message, append(call, attrs...)...)
 }

@@ -6,13 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
+	"github.com/deerflow-wasm/deerflow/internal/logs"
 	"github.com/deerflow-wasm/deerflow/internal/schema"
+	"github.com/deerflow-wasm/deerflow/internal/tracing"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/sandbox"
 )
+
+// maxHostSpans keeps a guest that calls the host in a loop from flooding a trace.
+const maxHostSpans = 100
 
 // Kind says which of a plugin's handlers a name belongs to.
 type Kind string
@@ -42,61 +48,66 @@ type Call struct {
 
 // Call runs a handler and gives its result. If that succeeds, its writes to storage
 // are durable; if not, none of them is kept. When ctx ends, the handler is stopped.
-func (r *Registry) Call(ctx context.Context, call Call) (json.RawMessage, error) {
+func (r *Registry) Call(ctx context.Context, call Call) (result json.RawMessage, err error) {
 	p := r.use(call.Namespace)
 	if p == nil {
 		return nil, because(ErrNoPlugin, call.Namespace)
 	}
 	defer p.calls.Done()
-	export, err := p.check(ctx, call)
-	if err != nil {
-		return nil, r.logged(ctx, call, err)
+	export, tool := p.handler(call.Kind, call.Name)
+	if export == "" {
+		return nil, r.logged(ctx, call, because(ErrNoHandler, call.Name))
 	}
-	result, err := p.run(ctx, call, export)
+	began := time.Now()
+	ctx, end := tracing.Start(ctx, "plugin.call", "plugin.namespace", call.Namespace, "plugin.handler", call.Name)
+	if err = p.check(ctx, call, tool); err == nil {
+		result, err = p.run(ctx, call, export)
+	}
+	end(err)
+	if r.observe != nil {
+		r.observe(call, time.Since(began), err)
+	}
 	return result, r.logged(ctx, call, err)
 }
 
-// check refuses a call that can't be run, and otherwise gives the export that handles it.
-func (p *Plugin) check(ctx context.Context, call Call) (export string, err error) {
-	export, tool := p.handler(call.Kind, call.Name)
+// check refuses a call that can't be run. For an action, tool is nil.
+func (p *Plugin) check(ctx context.Context, call Call, tool *bundle.Tool) error {
 	switch {
-	case export == "":
-		return "", because(ErrNoHandler, call.Name)
 	case !p.contribution.Enabled:
-		return "", ErrDisabled
+		return ErrDisabled
 	case len(call.Input) > MaxInputBytes:
-		return "", ErrInputTooLarge
+		return ErrInputTooLarge
 	case call.Principal.UserID == "":
-		return "", because(ErrFailed, "the caller has no user id")
+		return because(ErrFailed, "the caller has no user id")
 	}
 	if err := schema.CheckObject(call.Input); errors.Is(err, schema.ErrTooDeep) {
-		return "", because(ErrInvalidInput, err)
+		return because(ErrInvalidInput, err)
 	} else if err != nil {
-		return "", ErrNotObject
+		return ErrNotObject
 	}
-	if tool != nil {
-		if err := tool.Validate(ctx, call.Input); err != nil {
-			return "", classify(err, ErrSchema)
-		}
+	if tool == nil {
+		return nil
 	}
-	return export, nil
+	return classify(tool.Validate(ctx, call.Input), ErrSchema)
 }
 
 // run takes a checked call through the sandbox, and commits its writes.
 func (p *Plugin) run(ctx context.Context, call Call, export string) (json.RawMessage, error) {
-	session := p.host.Begin(call.forHost())
+	session := p.host.Begin(call.forHost(ctx))
 	defer session.Close()
 	returned, err := p.invoke(ctx, call, export, session)
-	if err != nil {
-		return nil, err
+	var result json.RawMessage
+	if err == nil {
+		result, err = p.resultOf(call.Kind, returned)
 	}
-	result, err := p.resultOf(call.Kind, returned)
-	if err != nil {
+	if err != nil && session.StorageFailed() {
+		return nil, because(ErrUnavailable, err)
+	} else if err != nil {
 		return nil, err
 	}
 	// Giving up now would leave the caller not knowing whether the writes were kept.
 	if err := session.Commit(context.WithoutCancel(ctx)); err != nil {
-		return nil, because(ErrFailed, err)
+		return nil, because(ErrUnavailable, err)
 	}
 	return result, nil
 }
@@ -110,7 +121,7 @@ func (p *Plugin) invoke(ctx context.Context, call Call, export string, session *
 	defer p.gate.Leave(call.Principal.UserID)
 	ctx, cancel := context.WithTimeout(ctx, p.limits.Timeout)
 	defer cancel()
-	returned, err := p.guest.Call(ctx, export, call.Input, callHost{session})
+	returned, err := p.guest.Call(tracing.Allow(ctx, maxHostSpans), export, call.Input, callHost{session})
 	return returned, classify(err, ErrFailed)
 }
 
@@ -133,8 +144,8 @@ func (p *Plugin) handler(kind Kind, name string) (export string, tool *bundle.To
 	return "", nil
 }
 
-func (c Call) forHost() hostfuncs.Call {
-	call := hostfuncs.Call{Kind: string(c.Kind), Name: c.Name, Principal: c.Principal}
+func (c Call) forHost(ctx context.Context) hostfuncs.Call {
+	call := hostfuncs.Call{Kind: string(c.Kind), Name: c.Name, Principal: c.Principal, RequestID: logs.RequestID(ctx)}
 	if c.Kind == Tool {
 		call.ThreadID, call.Folders = c.ThreadID, c.Folders
 	}
@@ -167,6 +178,8 @@ func (r *Registry) logged(ctx context.Context, call Call, err error) error {
 		level = slog.LevelInfo
 	case errors.Is(err, ErrFailed), errors.Is(err, ErrTimeout), errors.Is(err, ErrOverloaded), errors.Is(err, ErrResultTooLarge):
 		level = slog.LevelWarn
+	case errors.Is(err, ErrUnavailable):
+		level = slog.LevelError
 	}
 	r.logger.Log(ctx, level, "plugin call failed",
 		"plugin", call.Namespace, string(call.Kind), call.Name, "user", call.Principal.UserID, "error", err)

@@ -32,7 +32,9 @@ var (
 	ErrTimeout = errors.New("the call timed out")
 	// ErrResultTooLarge means a result over Limits.Result from a tool, or 8 MiB from an action.
 	ErrResultTooLarge = errors.New("the result is too large")
-	// ErrFailed is any other failure of the handler, or of storing its writes.
+	// ErrUnavailable means that the host's storage failed, by no fault of the plugin's.
+	ErrUnavailable = errors.New("storage is unavailable")
+	// ErrFailed is any other failure of the handler.
 	ErrFailed = errors.New("the call failed")
 )
 

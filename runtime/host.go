@@ -8,6 +8,7 @@ import (
 	"github.com/tetratelabs/wazero/experimental/sys"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/tracing"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/mount"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/sandbox"
 )
@@ -32,7 +33,9 @@ var (
 type callHost struct{ *hostfuncs.Session }
 
 func (h callHost) Call(ctx context.Context, function int, args [][]byte) (byte, []byte) {
+	ctx, end := tracing.StartSome(ctx, hostFunctions[function].Name)
 	value, err := hostFunctions[function].Call(ctx, h.Session, args)
+	end(err)
 	if err != nil {
 		value = []byte(err.Error())
 	}
@@ -60,7 +63,9 @@ func (h callHost) HTTP(ctx context.Context, encoded, body []byte) (int, http.Hea
 	for name, value := range request.Headers {
 		header.Set(name, value)
 	}
+	ctx, end := tracing.StartSome(ctx, "http_request")
 	response, err := h.Fetch(ctx, hostfuncs.Request{Method: request.Method, URL: request.URL, Header: header, Body: body})
+	end(err)
 	if err != nil {
 		return 0, nil, []byte(err.Error())
 	}

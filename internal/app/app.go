@@ -64,6 +64,7 @@ type App struct {
 	options   Options // with defaults, and DataDir absolute
 	agentsDir string
 	agents    agentCache
+	plugins   plugins
 	turns     turns
 	serving   serving
 	close     func() error
@@ -101,7 +102,7 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 
 	a.warn()
 	if err = a.checkAdditions(); err == nil {
-		_, err = a.Reload(ctx, options.Plugins)
+		err = a.loadPlugins(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, a.Close())

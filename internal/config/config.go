@@ -14,7 +14,6 @@ import (
 	"path/filepath"
 
 	"github.com/deerflow-wasm/deerflow/internal/auth"
-	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
 const (
@@ -30,11 +29,11 @@ type Config struct {
 	Dir string
 	// Models has the default model first, and may be empty.
 	Models []Model
-	// Plugins are the records to load.
-	Plugins []runtime.Source
+	PluginSet
 	// MemoryBudget is the bytes that all sandboxes together may use, or 0 for the default.
 	MemoryBudget int64
 	Auth         auth.Options
+	Database     Database
 	SkillsDir    string
 	Agent
 

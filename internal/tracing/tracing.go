@@ -36,3 +36,23 @@ func Start(ctx context.Context, name string, pairs ...string) (_ context.Context
 		span.End()
 	}
 }
+
+type allowanceKey struct{}
+
+// Allow lets [StartSome] begin n spans under ctx, from one goroutine.
+func Allow(ctx context.Context, n int) context.Context {
+	if !trace.SpanContextFromContext(ctx).IsSampled() {
+		return ctx
+	}
+	return context.WithValue(ctx, allowanceKey{}, new(n))
+}
+
+// StartSome is Start until the allowance is spent, and then does nothing.
+func StartSome(ctx context.Context, name string) (_ context.Context, end func(error)) {
+	left, _ := ctx.Value(allowanceKey{}).(*int)
+	if left == nil || *left == 0 {
+		return ctx, func(error) {}
+	}
+	*left--
+	return Start(ctx, name)
+}

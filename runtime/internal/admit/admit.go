@@ -133,3 +133,10 @@ func (g *Gate) forget(who string) {
 		delete(g.callers, who)
 	}
 }
+
+// Load counts the places that are taken, and the calls that wait for one.
+func (g *Gate) Load() (taken, waiting int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.taken, len(g.waiting)
+}

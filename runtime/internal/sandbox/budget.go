@@ -42,3 +42,9 @@ func (b *budget) give(share *int64, n int64) {
 	b.used -= n
 	*share -= n
 }
+
+func (b *budget) read(share *int64) int64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return *share
+}

@@ -217,6 +217,11 @@ func (g *Guest) Close() {
 	g.engine.release(g.module)
 }
 
+// Holds counts the guest's idle instances, and the bytes that its calls have of the budget.
+func (g *Guest) Holds() (idle int, memory int64) {
+	return g.pool.size(), g.engine.budget.read(&g.share)
+}
+
 func (g *Guest) errMemoryLimit() error {
 	return fmt.Errorf("over the memory limit of %s; the operator can raise limits.memory", mebibytes(g.config.Memory))
 }

@@ -41,6 +41,12 @@ func (p *pool) take() *instance {
 	return in
 }
 
+func (p *pool) size() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.idle)
+}
+
 func (p *pool) put(in *instance) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
