@@ -3,13 +3,13 @@ package tools
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/toolcall"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
@@ -68,19 +68,6 @@ func (o PluginOptions) caller(registry *runtime.Registry, namespace, name string
 		case ctx.Err() != nil:
 			return agent.Result{}, ctx.Err()
 		}
-		return agent.Result{Text: genericText(err), IsError: true}, nil
+		return agent.Result{Text: toolcall.Text(err), IsError: true}, nil
 	}
-}
-
-// genericText is all that a model learns of a failure. The cause is in the registry's log.
-func genericText(err error) string {
-	switch {
-	case errors.Is(err, runtime.ErrDisabled):
-		return "Plugin disabled by administrator."
-	case errors.Is(err, runtime.ErrInputTooLarge), errors.Is(err, runtime.ErrNotObject), errors.Is(err, runtime.ErrSchema):
-		return "Invalid plugin tool input."
-	case errors.Is(err, runtime.ErrResultTooLarge):
-		return "Plugin result exceeds 64 KiB."
-	}
-	return "Plugin tool unavailable or input rejected."
 }

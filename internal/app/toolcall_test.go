@@ -1,0 +1,62 @@
+package app
+
+import (
+	"errors"
+	"log/slog"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/identity"
+	"github.com/deerflow-wasm/deerflow/internal/guesttest"
+	"github.com/deerflow-wasm/deerflow/internal/toolcall"
+	"github.com/deerflow-wasm/deerflow/runtime"
+)
+
+func TestACallWithNoModelMeetsTheGuardrails(t *testing.T) {
+	plugin := runtime.Source{
+		Name: "guest", Path: guesttest.Bundle(t, "agent/tools/testdata/guest"), Required: true,
+		Config: map[string]any{"enabled": true, "more": []string{"risky"}},
+	}
+	t.Chdir(t.TempDir())
+	config := "guardrails: {enabled: true, provider: {use: allowlist, config: {denied_tools: [test.clash/other], approval_tools: [test.clash/risky]}}}"
+	if err := os.WriteFile("config.yaml", []byte(config), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	a, err := Open(t.Context(), Options{Logger: slog.New(slog.DiscardHandler), OwnPlugins: []runtime.Source{plugin}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer a.Close()
+
+	const echo = `{"do":"echo","text":"hi"}`
+	for _, c := range []struct {
+		name, input, thread string
+		approved            bool
+		want                error
+	}{
+		{name: "act", input: echo},
+		{name: "act", input: echo, thread: "t1"},
+		{name: "act", input: echo, thread: "../t1", want: agent.ErrInvalidInput},
+		{name: "other", input: echo, approved: true, want: toolcall.ErrRefused},
+		{name: "risky", input: echo, want: toolcall.ErrNeedsApproval},
+		{name: "risky", input: echo, approved: true},
+		{name: "act", input: `{"do":"fail"}`, want: runtime.ErrFailed},
+		{name: "act", input: `{}`, want: runtime.ErrSchema},
+		{name: "act", input: `[]`, want: runtime.ErrNotObject},
+		{name: "none", input: echo, want: runtime.ErrNoHandler},
+		{name: "no such", input: echo, want: runtime.ErrNoHandler},
+	} {
+		output, err := a.CallTool(t.Context(), toolcall.Request{
+			Principal: identity.Principal{UserID: "ann"}, Namespace: "test.clash", Name: c.name,
+			Input: []byte(c.input), ThreadID: c.thread, Approved: c.approved,
+		})
+		if !errors.Is(err, c.want) || err == nil && strings.TrimSpace(string(output)) != `["hi","ann",false,"`+c.thread+`"]` {
+			t.Errorf("%+v: got %s, %v", c, output, err)
+		}
+	}
+	if list := a.PluginTools(); len(list) != 2 || list[0].Name != "act" || list[0].NeedsApproval || !list[1].NeedsApproval {
+		t.Errorf("the tools are %+v", list)
+	}
+}
