@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -49,13 +48,12 @@ type provider interface {
 	// describe tells the model what it can run.
 	describe() string
 	run(ctx context.Context, thread agent.ThreadKey, command string) (agent.Result, error)
-	warm()
 	close() error
 }
 
 // Open fails if the provider can't work on this machine, and says what to change.
 func Open(common builtin.Options, o Options) (s *Shell, err error) {
-	common.Logger = cmp.Or(common.Logger, slog.Default())
+	common = common.WithDefaults()
 	o.Timeout = cmp.Or(o.Timeout, 10*time.Minute)
 	s = &Shell{dataDir: common.DataDir, timeout: o.Timeout}
 	switch cmp.Or(o.Provider, Wasm) {
@@ -73,9 +71,6 @@ func Open(common builtin.Options, o Options) (s *Shell, err error) {
 	}
 	return s, nil
 }
-
-// Warm starts in the background whatever the first command line would wait for.
-func (s *Shell) Warm() { s.provider.warm() }
 
 // Close ends the command lines under way.
 func (s *Shell) Close() error { return s.provider.close() }

@@ -50,7 +50,7 @@ func newBubblewrap(common builtin.Options, o Options) (provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &bubblewrap{native: n, network: o.Network, bounds: defaultBounds, flags: isolation(n.DataDir, o)}
+	b := &bubblewrap{native: n, network: o.Network, bounds: defaultBounds(n.FileQuota), flags: isolation(n.DataDir, o)}
 	if b.program, err = exec.LookPath("bwrap"); err != nil {
 		return nil, fmt.Errorf("%w; install bubblewrap 0.8 or later, or set sandbox.use to wasm", err)
 	}
@@ -119,7 +119,7 @@ func (b *bubblewrap) execute(ctx context.Context, j job) error {
 	// --die-with-parent is bound to the thread that starts bwrap.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	cmd, first, err := b.start(j)
+	cmd, first, err := b.start(j, disk.longest)
 	if err != nil {
 		return err
 	}
@@ -145,7 +145,7 @@ func (b *bubblewrap) execute(ctx context.Context, j job) error {
 // start gives bwrap, and the first process of the sandbox. That is held back until
 // it has its limits. The flags go through a pipe, or the sandbox could read host
 // paths from its own command line.
-func (b *bubblewrap) start(j job) (cmd *exec.Cmd, first *os.Process, err error) {
+func (b *bubblewrap) start(j job, longestFile int64) (cmd *exec.Cmd, first *os.Process, err error) {
 	var flags, info, hold struct{ r, w *os.File }
 	for _, pipe := range []*struct{ r, w *os.File }{&flags, &info, &hold} {
 		if pipe.r, pipe.w, err = os.Pipe(); err != nil {
@@ -173,7 +173,7 @@ func (b *bubblewrap) start(j job) (cmd *exec.Cmd, first *os.Process, err error) 
 	}
 	if err == nil {
 		first, _ = os.FindProcess(sandbox.PID) // On Linux it doesn't fail, and holds on to that process.
-		if err = b.bounds.impose(sandbox.PID); err != nil {
+		if err = b.bounds.impose(sandbox.PID, longestFile); err != nil {
 			_ = first.Kill()
 		}
 	}
@@ -194,9 +194,9 @@ func (b *bubblewrap) flagsFor(userData string) []string {
 }
 
 // impose sets the limits that the kernel keeps for each process, and its descendants.
-func (b bounds) impose(pid int) error {
+func (b bounds) impose(pid int, longestFile int64) error {
 	for resource, most := range map[int]int64{
-		unix.RLIMIT_DATA: b.memory, unix.RLIMIT_FSIZE: b.disk, unix.RLIMIT_CORE: 0, unix.RLIMIT_NOFILE: 1024,
+		unix.RLIMIT_DATA: b.memory, unix.RLIMIT_FSIZE: longestFile, unix.RLIMIT_CORE: 0, unix.RLIMIT_NOFILE: 1024,
 		unix.RLIMIT_NPROC: maxThreads, // which does not bind a server that runs as root
 	} {
 		var limit unix.Rlimit

@@ -92,8 +92,6 @@ func (n native) mask(userData, text string) string {
 	return strings.NewReplacer(append(pairs, skillsMount, skillsMount)...).Replace(text)
 }
 
-func (native) warm() {}
-
 func (n native) close() error {
 	n.stop()
 	return nil

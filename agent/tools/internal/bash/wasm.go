@@ -12,8 +12,8 @@ import (
 
 // wasmCommands are the guest's programs. A test holds the two together.
 const wasmCommands = "awk base64 basename bash cat chmod cmp comm cp cut date diff dirname du echo egrep env expr false fgrep find " +
-	"grep gunzip gzip head jq ls md5sum mkdir mktemp mv nl paste printenv printf pwd realpath rev rm rmdir sed seq sh " +
-	"sha1sum sha256sum sleep sort stat tac tail tar tee timeout touch tr true uniq unzip wc which xargs yes zcat"
+	"grep gunzip gzip head join jq ls md5sum mkdir mktemp mv nl paste printenv printf pwd readlink realpath rev rm rmdir sed seq sh " +
+	"sha1sum sha256sum sleep sort split stat tac tail tar tee timeout touch tr true uniq unzip wc which xargs yes zcat"
 
 const (
 	wasmMemory = 512 << 20
@@ -49,5 +49,4 @@ func (w *wasm) run(ctx context.Context, thread agent.ThreadKey, command string) 
 	}{command, w.env, w.timeout})
 }
 
-func (w *wasm) warm()        { w.guest.Warm() }
 func (w *wasm) close() error { return w.guest.Close() }

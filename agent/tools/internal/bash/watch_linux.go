@@ -23,7 +23,9 @@ type bounds struct {
 	memory, disk, files int64
 }
 
-var defaultBounds = bounds{processes: transcript.MaxProcesses, memory: 2 << 30, disk: 1 << 30, files: 50_000}
+func defaultBounds(disk int64) bounds {
+	return bounds{processes: transcript.MaxProcesses, memory: 2 << 30, disk: disk, files: 50_000}
+}
 
 const (
 	maxThreads     = 1024
@@ -119,18 +121,25 @@ func addUnlinked(descriptors string, sizes map[uint64]int64) {
 // diskWatch measures a thread's folder. One that is over a bound already may stay
 // so, or no command could clear it out.
 type diskWatch struct {
-	folder   *os.Root
-	bounds   bounds
-	most     usage
+	folder *os.Root
+	bounds bounds
+	most   usage
+	// longest is the size that the kernel lets no file pass. In a full folder it is 0,
+	// or each call could add what it writes before the first sample.
+	longest  int64
 	unlinked atomic.Int64
 }
 
-type usage struct{ bytes, files int64 }
+type usage struct{ bytes, files, largest int64 }
 
 func newDiskWatch(folder *os.Root, b bounds) *diskWatch {
 	var before usage
 	before.add(folder)
-	return &diskWatch{folder: folder, bounds: b, most: usage{max(b.disk-1, before.bytes), max(b.files, before.files)}}
+	w := &diskWatch{folder: folder, bounds: b, most: usage{bytes: max(b.disk-1, before.bytes), files: max(b.files, before.files)}}
+	if before.bytes < b.disk {
+		w.longest = b.disk - before.bytes + before.largest
+	}
+	return w
 }
 
 func (w *diskWatch) check() error {
@@ -160,6 +169,7 @@ func (u *usage) add(folder *os.Root) {
 		}
 		if u.files++; !info.IsDir() {
 			u.bytes += max(info.Size(), info.Sys().(*syscall.Stat_t).Blocks*512)
+			u.largest = max(u.largest, info.Size())
 			continue
 		}
 		if readable := fs.FileMode(0o500); info.Mode()&readable != readable {

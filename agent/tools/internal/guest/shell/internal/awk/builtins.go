@@ -34,8 +34,8 @@ func init() { // which a declaration can't do, since the parser refers to the ta
 		"tolower": eager(1, 1, func(m *machine, v []value) value { return text(strings.ToLower(m.text(v[0]))) }),
 		"toupper": eager(1, 1, func(m *machine, v []value) value { return text(strings.ToUpper(m.text(v[0]))) }),
 		"index":   eager(2, 2, index), "substr": eager(2, 3, substr),
-		"close":   eager(1, 1, func(m *machine, v []value) value { return count(m.close(m.text(v[0]))) }),
-		"system":  eager(1, 1, func(m *machine, v []value) value { return count(m.shell(m.text(v[0]), m.Stdin, m.Stdout)) }),
+		"close":   eager(1, 1, closeStream),
+		"system":  eager(1, 1, func(m *machine, v []value) value { return count(m.shell(m.text(v[0]), m.Stdin, m.Stdout).Start()) }),
 		"fflush":  eager(0, 1, fflush),
 		"systime": eager(0, 0, func(*machine, []value) value { return now() }),
 		"mktime":  eager(1, 2, mktime), "strftime": eager(1, 3, strftime),
@@ -118,6 +118,11 @@ func srand(m *machine, v []value) value {
 	m.random.seed = append(v, now())[0].number()
 	m.random.source.Seed(math.Float64bits(m.random.seed), 0)
 	return number(earlier)
+}
+
+func closeStream(m *machine, v []value) value {
+	m.Flush()
+	return count(m.close(m.text(v[0])))
 }
 
 func fflush(m *machine, _ []value) value {

@@ -99,12 +99,12 @@ func (m *machine) closeInput() {
 	}
 }
 
-// shell runs a command line to its end.
-func (m *machine) shell(line string, in io.Reader, out io.Writer) int {
+// shell gives the process for a command line.
+func (m *machine) shell(line string, in io.Reader, out io.Writer) *proc.Proc {
 	m.flushAll()
 	child := m.Child("sh", "-c", "--", line)
 	child.Stdin, child.Stdout = in, out
-	return child.Start()
+	return child
 }
 
 // readFrom gives the status of getline too: 1, 0 at the end, or -1 for a file that can't be opened.
@@ -112,7 +112,7 @@ func (m *machine) readFrom(name string, isCommand bool) (line string, status int
 	r := m.readers[name]
 	if r == nil && isCommand {
 		var output bytes.Buffer
-		status := m.shell(name, nil, &output)
+		status := m.shell(name, nil, &output).Start()
 		r = &reader{Reader: bufio.NewReader(&output), close: func() int { return status }}
 	} else if r == nil {
 		if r, _ = m.open(name); r == nil {
@@ -132,7 +132,8 @@ func (m *machine) writeTo(name, mode string) *bufio.Writer {
 	switch {
 	case mode == "|":
 		var written bytes.Buffer
-		m.writers = append(m.writers, &writer{bufio.NewWriter(&written), name, func() int { return m.shell(name, &written, m.Stdout) }})
+		command := m.shell(name, &written, m.Stdout)
+		m.writers = append(m.writers, &writer{bufio.NewWriter(&written), name, command.Start})
 	case name == "/dev/stdout" || name == "-":
 		return m.Out()
 	default:

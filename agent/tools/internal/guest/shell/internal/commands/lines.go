@@ -78,20 +78,26 @@ func ends(p *proc.Proc, part func(r io.Reader, sign string, n int, ofBytes bool)
 	unit := cmp.Or(o.Last("n", "c"), "n")
 	count := o.Get(unit, "10")
 	digits := strings.TrimLeft(count, "+-")
-	number := strings.TrimRight(digits, "kKMGB")
-	scale := map[string]int{"": 1, "k": 1 << 10, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30, "kB": 1e3, "KB": 1e3, "MB": 1e6, "GB": 1e9}[digits[len(number):]]
-	n, err := strconv.ParseUint(number, 10, 32)
-	if err != nil || scale == 0 {
-		p.Fatalf(1, "invalid number of %s: '%s'", pick(unit == "n", "lines", "bytes"), count)
-	}
+	n := scaled(p, digits, pick(unit == "n", "lines", "bytes"))
 	gap := ""
 	for name, r := range p.Inputs(o.Files(), 1, "cannot open '%s' for reading: %s") {
 		if o.Has("v") || len(o.Args) > 1 && !o.Has("q") {
 			p.Print(gap, "==> ", pick(name == "-", "standard input", name), " <==\n")
 			gap = "\n"
 		}
-		part(r, count[:len(count)-len(digits)], int(n)*scale, unit == "c")
+		part(r, count[:len(count)-len(digits)], n, unit == "c")
 	}
+}
+
+// scaled reads a count such as 10K.
+func scaled(p *proc.Proc, text, unit string) int {
+	number := strings.TrimRight(text, "kKMGB")
+	scale := map[string]int{"": 1, "k": 1 << 10, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30, "kB": 1e3, "KB": 1e3, "MB": 1e6, "GB": 1e9}[text[len(number):]]
+	n, err := strconv.ParseUint(number, 10, 32)
+	if err != nil || scale == 0 {
+		p.Fatalf(1, "invalid number of %s: '%s'", unit, text)
+	}
+	return int(n) * scale
 }
 
 // lastOf gives the last n lines or bytes, and passes on those before them.

@@ -32,7 +32,15 @@ func basename(p *proc.Proc) {
 	}
 }
 
-// realpath has no links to resolve: no command can make one.
+// readlink and realpath have no links to resolve: no command can make one.
+func readlink(p *proc.Proc) {
+	o := p.Options("f|canonicalize")
+	if p.Args = append([]string{"--"}, o.Operands(1, -1)...); !o.Has("f") {
+		p.Exit(1)
+	}
+	realpath(p)
+}
+
 func realpath(p *proc.Proc) {
 	o := p.Options("e|canonicalize-existing m|canonicalize-missing")
 	for _, name := range o.Operands(1, -1) {

@@ -5,6 +5,7 @@ package posixre
 import (
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/dlclark/regexp2"
 )
@@ -12,11 +13,13 @@ import (
 // Syntax is a dialect of regular expression.
 type Syntax int
 
-// Awk is Extended, except that a backslash escapes within brackets too.
+// Awk is Extended, except that a backslash escapes within brackets too. Emacs, which
+// find has, is Basic, except that + and ? need no backslash.
 const (
 	Basic Syntax = iota
 	Extended
 	Awk
+	Emacs
 	Fixed
 	Perl
 )
@@ -31,10 +34,12 @@ type Options struct {
 	Multiline bool
 }
 
-// Regexp is a compiled pattern. One of its two engines is set.
+// Regexp is a compiled pattern. It has both engines if it has \b, which to the
+// linear one knows only the letters of ASCII.
 type Regexp struct {
 	linear       *regexp.Regexp
 	backtracking *regexp2.Regexp
+	literal      string // the whole pattern, if that is plain text
 }
 
 // Compile gives a Regexp that matches wherever any of the patterns does.
@@ -73,15 +78,25 @@ func Compile(o Options, patterns ...string) (*Regexp, error) {
 	} else if o.Syntax != Perl {
 		source = "(?s)" + source
 	}
-	if backtracks {
-		re, err := regexp2.Compile(source, regexp2.RE2)
-		return &Regexp{backtracking: re}, err
+	r := &Regexp{}
+	var err error
+	if backtracks || strings.Contains(source, `\b`) || strings.Contains(source, `\B`) {
+		if r.backtracking, err = regexp2.Compile(source, regexp2.RE2); backtracks || err != nil {
+			return r, err
+		}
 	}
-	re, err := regexp.Compile(source)
-	if err == nil {
-		re.Longest()
+	if r.linear, err = regexp.Compile(source); err != nil {
+		return nil, err
 	}
-	return &Regexp{linear: re}, err
+	r.linear.Longest()
+	if plain := strings.TrimPrefix(source, "(?s)"); regexp.QuoteMeta(plain) == plain {
+		r.literal = plain
+	}
+	return r, nil
+}
+
+func (r *Regexp) isLinearFor(text string) bool {
+	return r.backtracking == nil || r.linear != nil && !strings.ContainsFunc(text, func(char rune) bool { return char > unicode.MaxASCII })
 }
 
 var (
@@ -91,7 +106,9 @@ var (
 
 // Match reports whether text has a match.
 func (r *Regexp) Match(text string) bool {
-	if r.linear != nil {
+	if r.literal != "" {
+		return strings.Contains(text, r.literal)
+	} else if r.isLinearFor(text) {
 		return r.linear.MatchString(text)
 	}
 	matched, _ := r.backtracking.MatchString(text) // It fails only at a time limit, and has none.
@@ -108,7 +125,7 @@ func (r *Regexp) Groups() int {
 
 // FindAll is regexp's FindAllStringSubmatchIndex.
 func (r *Regexp) FindAll(text string, n int) (all [][]int) {
-	if r.linear != nil {
+	if r.isLinearFor(text) {
 		return r.linear.FindAllStringSubmatchIndex(text, n)
 	}
 	var offsets []int // of each character, by which regexp2 counts

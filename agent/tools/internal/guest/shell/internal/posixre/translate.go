@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/cformat"
 )
 
 // translator rewrites a POSIX pattern, with GNU's additions, in the syntax that both engines read.
@@ -29,13 +31,13 @@ var classes = map[string]string{
 
 var escapes = map[string]string{
 	"w": `[\p{L}0-9_]`, "W": `[^\p{L}0-9_]`, "s": `[\t-\r ]`, "S": `[^\t-\r ]`,
-	"b": `\b`, "y": `\b`, "B": `\B`, "<": `\b`, ">": `\b`, "`": `\A`, "'": `\z`,
+	"b": `\b`, "y": `\b`, "B": `\B`, "<": `\b(?=[\p{L}0-9_])`, ">": `\b(?<=[\p{L}0-9_])`, "`": `\A`, "'": `\z`,
 	"n": `\n`, "t": `\t`, "r": `\r`, "f": `\f`, "v": `\v`,
 }
 
 var (
-	interval = regexp.MustCompile(`^(\d*)(,\d*)?\\?\}`)
-	hexByte  = regexp.MustCompile(`^[0-7][0-9A-Fa-f]`)
+	interval      = regexp.MustCompile(`^(\d*)(,\d*)?\\?\}`)
+	numberedBytes = regexp.MustCompile(`^(\\x[0-9A-Fa-f]{1,2})+|^(\\[0-7]{1,3})+`)
 )
 
 func (t *translator) next() string {
@@ -59,7 +61,7 @@ func (t *translator) translate() error {
 			}
 		}
 		special := !escaped
-		if t.syntax == Basic && strings.Contains("(){|+?", char) {
+		if t.syntax == Basic && strings.Contains("(){|+?", char) || t.syntax == Emacs && strings.Contains("(){|", char) {
 			special = escaped
 		}
 		var err error
@@ -81,7 +83,7 @@ func (t *translator) translate() error {
 }
 
 func (t *translator) operator(char string) error {
-	basic := t.syntax == Basic
+	basic := t.syntax == Basic || t.syntax == Emacs
 	switch {
 	case char == "(":
 		t.groups, t.atom, t.out = append(t.groups, len(t.out)), -1, append(t.out, '(')
@@ -121,9 +123,18 @@ func (t *translator) repeat(operator string) {
 func (t *translator) escape(char string) error {
 	switch c := char[0]; {
 	case escapes[char] != "":
+		t.backtracks = t.backtracks || c == '<' || c == '>'
 		t.emitAtom(escapes[char])
-	case c == 'x' && hexByte.MatchString(t.rest):
-		t.emitAtom(`\x` + t.next() + t.next())
+	case c == 'x' || t.syntax == Awk && '0' <= c && c <= '7':
+		numbered := numberedBytes.FindString(`\` + char + t.rest)
+		text := cformat.Unescape(numbered)
+		if text == "" || !utf8.ValidString(text) {
+			return errors.New("an escape for a part of a character is not supported in this sandbox")
+		}
+		t.rest = t.rest[len(numbered)-2:]
+		for _, r := range text {
+			t.emitAtom(regexp.QuoteMeta(string(r)))
+		}
 	case '1' <= c && c <= '9' && t.syntax != Awk:
 		t.backtracks = true
 		t.emitAtom(`(?:\` + char + `)`)

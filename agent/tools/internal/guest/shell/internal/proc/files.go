@@ -3,7 +3,6 @@ package proc
 import (
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -71,13 +70,12 @@ func (p *Proc) Lstat(name string) (fs.FileInfo, error) { return p.stat(name, os.
 
 func (p *Proc) stat(name string, stat func(string) (fs.FileInfo, error)) (fs.FileInfo, error) {
 	abs, mounted := p.locate(name)
-	_, spooled := p.spooled[abs]
 	switch {
 	case mounted:
 		return stat(abs)
 	case madeUpFolders[abs] != nil:
 		return madeUp{path.Base(abs), fs.ModeDir | 0o500}, nil
-	case spooled || path.Dir(abs) == "/dev" && slices.Contains(madeUpFolders["/dev"], path.Base(abs)):
+	case p.pipes[abs] != nil || path.Dir(abs) == "/dev" && slices.Contains(madeUpFolders["/dev"], path.Base(abs)):
 		return madeUp{path.Base(abs), fs.ModeDevice | fs.ModeCharDevice | 0o600}, nil
 	}
 	return nil, fs.ErrNotExist
@@ -118,29 +116,14 @@ func (madeUp) Size() int64         { return 0 }
 func (madeUp) ModTime() time.Time  { return time.Unix(0, 0) }
 func (madeUp) Sys() any            { return nil }
 
-// Spool keeps text in memory, and gives a path from which it can be read once.
-func (s *System) Spool(text string) string {
-	if s.spooled == nil {
-		s.spooled = map[string]string{}
-	}
-	for n := 63; ; n++ {
-		name := fmt.Sprint("/dev/fd/", n)
-		if _, taken := s.spooled[name]; !taken {
-			s.spooled[name] = text
-			return name
-		}
-	}
-}
-
 // OpenFile opens a file or a device, with the flags of os.OpenFile.
 func (p *Proc) OpenFile(name string, flag int) (io.ReadWriteCloser, error) {
 	abs, mounted := p.locate(name)
 	if mounted {
 		return os.OpenFile(abs, flag, 0o600)
 	}
-	if text, ok := p.spooled[abs]; ok {
-		delete(p.spooled, abs)
-		return &device{strings.NewReader(text), io.Discard}, nil
+	if pipe := p.pipes[abs]; pipe != nil {
+		return &device{pipe, io.Discard}, nil
 	}
 	nothing := strings.NewReader("")
 	switch abs {
@@ -208,7 +191,7 @@ func Reason(err error) string {
 	case !isErrno:
 		return err.Error()
 	case errno == syscall.EIO: // which is all that the host can say of its limits
-		return "Disk quota exceeded (one call may write 256 MiB and keep 64 files open; a conversation may hold 1 GiB in 50,000 files)"
+		return "Disk quota exceeded (a conversation's files are limited in size and number, and one call may write 256 MiB and keep 64 files open)"
 	}
 	text := errno.Error()
 	return strings.ToUpper(text[:1]) + text[1:]

@@ -25,8 +25,8 @@ type System struct {
 	// Find gives the command for a name, which for an unknown one says so.
 	Find func(name string) Command
 
-	spooled map[string]string // by path
-	unread  map[io.Writer]int // bytes written to pipes after their readers left
+	pipes   map[string]io.Reader // by path
+	unread  map[io.Writer]int    // bytes written to pipes after their readers left
 	madeTmp bool
 }
 
@@ -173,7 +173,7 @@ func (c checked) Write(data []byte) (int, error) {
 	p := c.p
 	p.Check()
 	_, err := c.w.Write(data)
-	if err == nil || errors.Is(err, io.ErrClosedPipe) && p.fitsInPipe(c.w, len(data)) {
+	if err == nil || p.fitsInPipe(err, c.w, len(data)) {
 		return len(data), nil
 	}
 	p.out = nil
@@ -183,16 +183,6 @@ func (c checked) Write(data []byte) (int, error) {
 	p.Check()
 	p.Fatalf(1, "write error: %s", Reason(err))
 	return 0, err
-}
-
-// fitsInPipe lets a short writer finish although its reader has left, as the
-// buffer of a real pipe does. Ours have none.
-func (s *System) fitsInPipe(w io.Writer, n int) bool {
-	if s.unread == nil {
-		s.unread = map[io.Writer]int{}
-	}
-	s.unread[w] += n
-	return s.unread[w] <= 64<<10
 }
 
 // Yielding gives a context that now and then lets other goroutines and timers run

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/interp"
@@ -17,8 +18,10 @@ const ownBuiltin = "deerflow-builtin"
 // replaced picks the builtins that lack something that scripts use, or that don't know our files.
 func replaced(args []string) bool {
 	switch args[0] {
-	case "echo", "printf", "read", "eval", "source", ".", "cd", "type", "hash":
+	case "echo", "printf", "cd", "type", "hash":
 		return true
+	case "test", "[":
+		return nonInteger(args[1:]) != nil
 	case "command":
 		return len(args) > 1 && (args[1] == "-v" || replaced(args[1:]))
 	case "builtin":
@@ -38,17 +41,10 @@ func (s *shell) builtin(p *proc.Proc, name string, args []string) error {
 	p.Name, p.Args = "bash: "+name, args
 	status := p.Run(func(p *proc.Proc) {
 		switch name {
-		case "spool":
-			p.Print(p.Spool(p.ReadFile("-", 1)))
 		case "cd":
 			then = cd(p)
-		case "read":
-			then = read(p, hc.Env)
-		case "eval":
-			then = []string{"eval", mustRewrite(p, strings.Join(args, " "))}
-		case "source", ".":
-			script := p.ReadFile(p.Options("+").Operands(1, -1)[0], 1)
-			then = append([]string{"source", p.Spool(mustRewrite(p, script))}, args[1:]...)
+		case "test", "[":
+			p.Fatalf(2, "%s: integer expression expected", *nonInteger(args))
 		case "command", "type", "hash":
 			then = s.describe(p, name)
 		case "printf":
@@ -58,7 +54,7 @@ func (s *shell) builtin(p *proc.Proc, name string, args []string) error {
 		}
 	})
 	if status == proc.BrokenPipe { // which ends the shell that wrote
-		then = []string{"exit", "141"}
+		return interp.Exit(status)
 	}
 	if then != nil {
 		if err := hc.Builtin(p.Ctx, then); err != nil {
@@ -68,12 +64,35 @@ func (s *shell) builtin(p *proc.Proc, name string, args []string) error {
 	return exitStatus(status)
 }
 
-func mustRewrite(p *proc.Proc, script string) string {
-	text, err := rewritten(script)
-	if err != nil {
-		p.Fatalf(2, "%v", err)
+var comparisons = []string{"-eq", "-ne", "-lt", "-le", "-gt", "-ge"}
+
+// nonInteger finds an operand of test, such as 1.5, that the interpreter would take for 0.
+func nonInteger(args []string) *string {
+	for i := 1; i+1 < len(args); i++ {
+		if !slices.Contains(comparisons, args[i]) || args[i+1] == "]" || args[i+1] == "=" {
+			continue
+		}
+		for _, operand := range []string{args[i-1], args[i+1]} {
+			if _, err := strconv.ParseInt(strings.TrimSpace(operand), 10, 64); err != nil {
+				return &operand
+			}
+		}
 	}
-	return text
+	return nil
+}
+
+// withoutSignals leaves out of a trap command the signals, which never come.
+func withoutSignals(args []string) []string {
+	if len(args) < 3 {
+		return args
+	}
+	events := slices.DeleteFunc(slices.Clone(args[2:]), func(event string) bool {
+		return slices.Contains([]string{"HUP", "INT", "QUIT", "TERM", "PIPE", "1", "2", "3", "15"}, strings.TrimPrefix(event, "SIG"))
+	})
+	if len(events) == 0 {
+		return []string{":"}
+	}
+	return slices.Concat(args[:2], events)
 }
 
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

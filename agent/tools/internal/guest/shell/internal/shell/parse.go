@@ -2,70 +2,51 @@ package shell
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// parse reads a script, and rewrites what the interpreter would do otherwise than
-// bash. What can't be mended is refused before anything runs.
+// parse reads a script, and refuses what the interpreter lacks before anything runs.
 func parse(script, name string) (*syntax.File, error) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
 	if err != nil {
 		return nil, fmt.Errorf("syntax error at %w", err)
 	}
 	file.Name = name
-	refuse := func(what string) { err = fmt.Errorf("%s is not supported in this sandbox", what) }
-	var statuses bool
-	syntax.Walk(file, func(node syntax.Node) bool {
-		switch node := node.(type) {
-		case *syntax.ParamExp:
-			statuses = statuses || node.Param != nil && node.Param.Value == "PIPESTATUS"
-		case *syntax.BinaryCmd:
-			if node.Op == syntax.Pipe || node.Op == syntax.PipeAll {
-				// Or its variables, its cd and its exit would be those of the shell itself.
-				node.Y = &syntax.Stmt{Cmd: &syntax.Subshell{Stmts: []*syntax.Stmt{node.Y}}}
-			}
-		case *syntax.Word:
-			for i, part := range node.Parts {
-				if sub, ok := part.(*syntax.ProcSubst); ok && sub.Op == syntax.CmdIn {
-					node.Parts[i] = spooled(sub.Stmts)
-				} else if ok {
-					refuse(">(…)")
-				}
-			}
-		case *syntax.CoprocClause:
-			refuse("coproc")
+	for node := range syntax.Preorder(file) {
+		if redirect, ok := node.(*syntax.Redirect); ok && redirect.Op == syntax.RdrClob {
+			redirect.Op = syntax.RdrOut // There is no noclobber to override.
+		} else if what := lacking(node); what != "" {
+			return nil, fmt.Errorf("%s is not supported in this sandbox", what)
 		}
-		return true
-	})
-	if statuses {
-		refuse("PIPESTATUS (use set -o pipefail)")
 	}
-	return file, err
+	return file, nil
 }
 
-// spooled stands in for <(…), which needs a named pipe. The commands run to
-// their end, and their output is then read from memory.
-func spooled(stmts []*syntax.Stmt) syntax.WordPart {
-	word := func(text string) *syntax.Word {
-		return &syntax.Word{Parts: []syntax.WordPart{&syntax.Lit{Value: text}}}
+func lacking(node syntax.Node) string {
+	switch node := node.(type) {
+	case *syntax.ParamExp:
+		if node.Param != nil && node.Param.Value == "PIPESTATUS" {
+			return "PIPESTATUS (use set -o pipefail)"
+		}
+	case *syntax.ProcSubst:
+		if node.Op != syntax.CmdIn {
+			return ">(…)"
+		}
+	case *syntax.Redirect:
+		if node.N != nil && !slices.Contains([]string{"0", "1", "2"}, node.N.Value) {
+			return "the file descriptor " + node.N.Value
+		}
+	case *syntax.DeclClause:
+		for _, arg := range node.Args {
+			if arg.Name == nil && arg.Value != nil && strings.HasPrefix(arg.Value.Lit(), "-") && strings.ContainsAny(arg.Value.Lit(), "ilu") {
+				return node.Variant.Value + " " + arg.Value.Lit()
+			}
+		}
+	case *syntax.CoprocClause:
+		return "coproc"
 	}
-	pipeline := &syntax.BinaryCmd{
-		Op: syntax.Pipe,
-		X:  &syntax.Stmt{Cmd: &syntax.Subshell{Stmts: stmts}},
-		Y:  &syntax.Stmt{Cmd: &syntax.CallExpr{Args: []*syntax.Word{word(ownBuiltin), word("spool")}}},
-	}
-	return &syntax.DblQuoted{Parts: []syntax.WordPart{&syntax.CmdSubst{Stmts: []*syntax.Stmt{{Cmd: pipeline}}}}}
-}
-
-// rewritten gives the text of a script after parse, for the builtins that parse their own.
-func rewritten(script string) (string, error) {
-	file, err := parse(script, "")
-	if err != nil {
-		return "", err
-	}
-	var text strings.Builder
-	err = syntax.NewPrinter().Print(&text, file)
-	return text.String(), err
+	return ""
 }

@@ -5,11 +5,8 @@ package shell
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"runtime"
 	"slices"
@@ -41,8 +38,16 @@ func Run(ctx context.Context, line string, env []string, commands map[string]pro
 	return p.Run(func(p *proc.Proc) { s.interpret(p, line, "bash", nil) })
 }
 
+// depthKey is for how many shells are waiting on this one.
+type depthKey struct{}
+
 // interpret runs a script in a new interpreter. params are as for "set".
 func (s *shell) interpret(p *proc.Proc, script, name string, params []string) {
+	depth, _ := p.Ctx.Value(depthKey{}).(int)
+	if depth > transcript.MaxProcesses {
+		s.stop(transcript.ErrProcesses)
+		p.Check()
+	}
 	file, err := parse(script, name)
 	if err != nil {
 		p.Fatalf(2, "%v", err)
@@ -54,11 +59,11 @@ func (s *shell) interpret(p *proc.Proc, script, name string, params []string) {
 		},
 		interp.Env(expand.ListEnviron(p.Env()...)), interp.Params(params...), interp.StdIO(p.In(), p.Stdout, p.Stderr),
 		interp.CallHandler(s.call), interp.OpenHandler(s.open), interp.StatHandler(s.stat),
-		interp.ReadDirHandler2(s.readDir), interp.AccessHandler(s.access),
+		interp.ReadDirHandler2(s.readDir), interp.AccessHandler(s.access), interp.ProcSubstHandler(s.substitute),
 		interp.ExecHandlers(func(interp.ExecHandlerFunc) interp.ExecHandlerFunc { return s.exec }),
 	)
 	if err == nil {
-		err = runner.Run(p.Ctx, file)
+		err = runner.Run(context.WithValue(p.Ctx, depthKey{}, depth+1), file)
 	}
 	if status, ok := errors.AsType[interp.ExitStatus](err); ok {
 		p.Status = int(status)
@@ -92,7 +97,9 @@ func (s *shell) call(_ context.Context, args []string) ([]string, error) {
 		s.stop(transcript.ErrProcesses)
 		return nil, transcript.ErrProcesses
 	}
-	if replaced(args) {
+	if args[0] == "trap" {
+		return withoutSignals(args), nil
+	} else if replaced(args) {
 		return append([]string{ownBuiltin}, args...), nil
 	}
 	return args, nil
@@ -124,6 +131,8 @@ func (s *shell) program(name string) proc.Command {
 		return s.bash
 	case "which":
 		return s.which
+	case "test", "[":
+		return func(p *proc.Proc) { s.interpret(p, name+` "$@"`, name, append([]string{"--"}, p.Args...)) }
 	}
 	return s.commands[name]
 }
@@ -182,34 +191,4 @@ func (s *shell) which(p *proc.Proc) {
 			p.Print("/usr/bin/", path.Base(name), "\n")
 		}
 	}
-}
-
-func (s *shell) open(ctx context.Context, name string, flag int, _ os.FileMode) (io.ReadWriteCloser, error) {
-	file, err := s.process(ctx).OpenFile(name, flag)
-	if err != nil { // Any other type of error would end the shell.
-		return nil, &fs.PathError{Op: "bash:", Path: name, Err: fmt.Errorf("%s", proc.Reason(err))}
-	}
-	return file, nil
-}
-
-func (s *shell) stat(ctx context.Context, name string, follow bool) (fs.FileInfo, error) {
-	if follow {
-		return s.process(ctx).Stat(name)
-	}
-	return s.process(ctx).Lstat(name)
-}
-
-func (s *shell) readDir(ctx context.Context, name string) (entries []fs.DirEntry, err error) {
-	err = context.Canceled
-	s.process(ctx).Run(func(p *proc.Proc) { entries, err = p.ReadDir(name) })
-	return entries, err
-}
-
-// access has no modes to go by: WASI hides them. Any file can be run as a script.
-func (s *shell) access(ctx context.Context, name string, mode interp.AccessMode) error {
-	if mode&interp.AccessWrite != 0 && proc.Within(name, "/mnt/skills") {
-		return fs.ErrPermission
-	}
-	_, err := s.process(ctx).Stat(name)
-	return err
 }

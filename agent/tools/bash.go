@@ -1,0 +1,32 @@
+package tools
+
+import (
+	"io"
+	"time"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/bash"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
+)
+
+// BashOptions configure [Bash].
+type BashOptions struct {
+	// Provider is "wasm", the default; "bubblewrap"; or "host", which has no sandbox:
+	// a command can do all that this program can.
+	Provider string
+	// Timeout is how long one command line may run. The default is 10 minutes.
+	Timeout time.Duration
+	// Network gives bubblewrap the host's network, loopback and private addresses too.
+	Network bool
+	// Env is added to the environment. The model can read it.
+	Env map[string]string
+}
+
+// Bash returns bash, in the group bash. It fails if the provider can't work on this machine.
+func Bash(o Options, b BashOptions) (*Set, error) {
+	shell, err := bash.Open(builtin.Options(o).WithDefaults(), bash.Options{Provider: b.Provider, Timeout: b.Timeout, Network: b.Network, Env: b.Env})
+	if err != nil {
+		return nil, err
+	}
+	return &Set{Tools: []agent.Tool{shell.Tool()}, parts: []io.Closer{shell}}, nil
+}
