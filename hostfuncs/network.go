@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/deerflow-wasm/deerflow/internal/netstub"
 )
 
 // connectTimeout also bounds a dial that net/http lets outlive its request.
@@ -40,7 +42,7 @@ func newNetwork(c Config) *network {
 		}
 	}
 	if n.transport == nil {
-		n.transport = &http.Transport{
+		n.transport = netstub.Transport{Transport: &http.Transport{
 			DialContext:            n.dial,
 			ForceAttemptHTTP2:      true,
 			TLSHandshakeTimeout:    connectTimeout,
@@ -48,7 +50,7 @@ func newNetwork(c Config) *network {
 			MaxIdleConnsPerHost:    8,
 			IdleConnTimeout:        30 * time.Second,
 			MaxResponseHeaderBytes: maxHeaderBytes,
-		}
+		}}
 	}
 	return n
 }

@@ -1,42 +1,29 @@
 package threadfiles
 
 import (
-	"path"
-	"strings"
+	"io/fs"
 	"time"
+
+	"github.com/deerflow-wasm/deerflow/internal/threadfiles/document"
 )
 
-// IsDocument reports whether a file's name is that of a PDF, Word or Excel file.
-func IsDocument(name string) bool {
-	switch strings.ToLower(path.Ext(name)) {
-	case ".pdf", ".docx", ".xlsx", ".xlsm":
-		return true
-	}
-	return false
-}
-
-// TextOf gives the path at which a document's text is kept.
-func TextOf(document string) string {
-	return path.Join(path.Dir(document), ".text", path.Base(document)+".md")
-}
-
-// HasText reports whether the kept text is that of the document as last modified then.
-func (t Thread) HasText(document string, modified time.Time) bool {
-	file, info, err := t.Open(TextOf(document))
+// HasText reports whether the text of the document at a clean path is kept, and current.
+func (t Thread) HasText(name string, info fs.FileInfo) bool {
+	file, text, err := t.Open(document.TextOf(name))
 	if err != nil {
 		return false
 	}
 	file.Close()
-	return info.ModTime().Equal(modified)
+	return document.Current(info, text)
 }
 
-// MarkText records that the kept text is whole, and that of the document as last
-// modified then. The record is the text's own time of modification.
-func (t Thread) MarkText(document string, modified time.Time) error {
+// MarkText records that the text of the document at a clean path has been written.
+func (t Thread) MarkText(name string, info fs.FileInfo) error {
 	root, err := t.open()
-	if err == nil {
-		defer root.Close()
-		err = root.Chtimes(relative(TextOf(document)), time.Time{}, modified)
+	if err != nil {
+		return err
 	}
-	return named(TextOf(document), err)
+	defer root.Close()
+	text := document.TextOf(name)
+	return named(text, root.Chtimes(relative(text), time.Time{}, info.ModTime()))
 }

@@ -15,6 +15,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/deerflow-wasm/deerflow/internal/threadfiles/document"
 )
 
 // ErrTooLarge means that an upload is over one of its Limits.
@@ -195,6 +197,6 @@ func (t Thread) DeleteUpload(name string) error {
 		return named(name, err)
 	}
 	defer root.Close()
-	_ = root.Remove(relative(TextOf(Uploads + "/" + name))) // most have none
+	_ = root.Remove(relative(document.TextOf(Uploads + "/" + name))) // most have none
 	return named(name, root.Remove(relative(Uploads)+"/"+name))
 }

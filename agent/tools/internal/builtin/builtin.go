@@ -117,7 +117,7 @@ func (g *Guest) start() (*runtime.Registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	registry, err := runtime.New(runtime.Options{CacheDir: g.options.CacheDir, MemoryBudget: g.options.MemoryBudget, Logger: g.options.Logger})
+	registry, err := runtime.New(runtime.Options{CacheDir: g.options.CacheDir, MemoryBudget: g.options.MemoryBudget, FileQuota: g.options.FileQuota, Logger: g.options.Logger})
 	if err != nil {
 		return nil, err
 	}

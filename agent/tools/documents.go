@@ -1,0 +1,95 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/pdf"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/wire"
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/keylock"
+	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
+	"github.com/deerflow-wasm/deerflow/internal/threadfiles/document"
+	"github.com/deerflow-wasm/deerflow/runtime"
+)
+
+const (
+	maxDocumentBytes = 100 << 20
+	maxConvertTime   = 3 * time.Minute
+)
+
+// documents keeps the text of PDF, docx and xlsx files beside them.
+type documents struct {
+	options Options
+	pdf     *pdf.Reader
+	office  *builtin.Guest
+	locks   keylock.Locks[threadFile]
+}
+
+type threadFile struct {
+	thread agent.ThreadKey
+	path   string
+}
+
+func newDocuments(o Options) *documents {
+	common := builtin.Options(o).WithDefaults()
+	return &documents{options: o, pdf: pdf.New(o.CacheDir, common.Logger), office: builtin.New(common, builtin.Spec{
+		Name: "office", Grant: hostfuncs.Grant{Files: hostfuncs.FilesWrite},
+		Limits: runtime.Limits{Memory: 768 << 20, Timeout: maxConvertTime, Concurrency: 4},
+	})}
+}
+
+func (d *documents) Close() error { return errors.Join(d.pdf.Close(), d.office.Close()) }
+
+// prepare makes sure that the file at a path has its text, if it is a document. What is
+// wrong with a path is left for the tool to say.
+func (d *documents) prepare(ctx context.Context, thread agent.ThreadKey, path string) error {
+	path, _ = wire.Resolve(path)
+	if document.Format(path) == "" {
+		return nil
+	}
+	if err := d.locks.Lock(ctx, threadFile{thread, path}); err != nil {
+		return err
+	}
+	defer d.locks.Unlock(threadFile{thread, path})
+	files := threadfiles.Of(d.options.DataDir, thread.UserID, thread.ThreadID).WithQuota(d.options.FileQuota)
+	file, info, err := files.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	switch {
+	case files.HasText(path, info):
+		return nil
+	case info.Size() > maxDocumentBytes:
+		err = fmt.Errorf("it is over the limit of %d MiB", maxDocumentBytes>>20)
+	case document.Format(path) == "pdf":
+		err = d.convertPDF(ctx, files, path, file, info.Size())
+	default:
+		var reply wire.Reply
+		if err = d.office.Call(ctx, thread, "convert", wire.Convert{Path: path}, &reply); reply.Error {
+			err = errors.New(reply.Text)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("the text of %s can't be read: %w. The file is kept as it is", path, err)
+	}
+	return files.MarkText(path, info)
+}
+
+func (d *documents) convertPDF(ctx context.Context, files threadfiles.Thread, path string, file io.Reader, size int64) error {
+	data := make([]byte, size)
+	if _, err := io.ReadFull(file, data); err != nil {
+		return errors.New("reading it failed") // err names the host's path
+	}
+	text, err := d.pdf.Text(ctx, data, maxConvertTime)
+	if err != nil {
+		return err
+	}
+	return files.WriteFile(document.TextOf(path), []byte(text))
+}

@@ -1,0 +1,65 @@
+package tools
+
+import (
+	"context"
+	"io"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/wire"
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/keylock"
+)
+
+// Files returns ls, read_file, glob and grep, in the group file:read, and write_file and
+// str_replace, in the group file:write.
+func Files(o Options) *Set {
+	f := &fileTools{
+		guest:     builtin.New(builtin.Options(o), builtin.Spec{Name: "files", Grant: hostfuncs.Grant{Files: hostfuncs.FilesWrite}}),
+		documents: newDocuments(o),
+	}
+	return &Set{parts: []io.Closer{f.guest, f.documents}, Tools: []agent.Tool{
+		builtin.Tool[wire.Ls](f.guest, "ls", "file:read",
+			"List a folder in /mnt/user-data or /mnt/skills, two levels deep. A folder's name ends in a slash."),
+		reading(f, "read_file", func(in wire.ReadFile) string { return in.Path },
+			"Read a text file, or the text of a PDF, docx or xlsx file. It gives at most 50,000 characters, and says where to go on."),
+		builtin.Tool[wire.Glob](f.guest, "glob", "file:read", "Find files by name below a folder. It gives their paths."),
+		reading(f, "grep", func(in wire.Grep) string { return in.Path },
+			"Find lines in a file, or in the files below a folder, whatever their case. It gives path:line: text."),
+		writing[wire.WriteFile](f, "write_file",
+			"Create or replace a text file, and any folders above it. The content may be 80 KiB: write more in parts, with append, one part to a reply."),
+		writing[wire.StrReplace](f, "str_replace", "Replace the first match of some text in a file, or every match."),
+	}}
+}
+
+type fileTools struct {
+	guest     *builtin.Guest
+	documents *documents
+	writers   keylock.Locks[agent.ThreadKey]
+}
+
+// reading makes a tool that sees a document as its text.
+func reading[Args any](f *fileTools, name string, path func(Args) string, description string) agent.Tool {
+	tool := agent.NewTool(name, description, func(ctx context.Context, call agent.Call, args Args) (agent.Result, error) {
+		if err := f.documents.prepare(ctx, call.Run.Thread(), path(args)); err != nil && ctx.Err() == nil {
+			return refuse("%v", err)
+		}
+		return f.guest.Run(ctx, call.Run.Thread(), name, args)
+	})
+	tool.Group = "file:read"
+	return tool
+}
+
+// writing makes a tool that runs alone on its thread. The calls of one reply are
+// concurrent, and one edit of a file would otherwise undo another.
+func writing[Args any](f *fileTools, name, description string) agent.Tool {
+	tool := agent.NewTool(name, description, func(ctx context.Context, call agent.Call, args Args) (agent.Result, error) {
+		if err := f.writers.Lock(ctx, call.Run.Thread()); err != nil {
+			return agent.Result{}, err
+		}
+		defer f.writers.Unlock(call.Run.Thread())
+		return f.guest.Run(ctx, call.Run.Thread(), name, args)
+	})
+	tool.Group = "file:write"
+	return tool
+}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/wire"
+	"github.com/deerflow-wasm/deerflow/internal/threadfiles/document"
+)
+
+const maxListChars = 20_000
+
+// unvisited are folders that are looked into only when they are the path asked for.
+var unvisited = []string{".git", ".venv", "node_modules", "__pycache__", "__MACOSX", ".tool-results", document.TextFolder}
+
+// listing is the head of a list of lines.
+type listing struct {
+	most, chars int
+	lines       []string
+	full        bool
+}
+
+func (l *listing) add(line string) bool {
+	l.chars += utf8.RuneCountInString(line) + 1
+	if l.full = len(l.lines) == l.most || l.chars > maxListChars; !l.full {
+		l.lines = append(l.lines, line)
+	}
+	return !l.full
+}
+
+func (l *listing) text(ifEmpty string) string {
+	text := cmp.Or(strings.Join(l.lines, "\n"), ifEmpty)
+	if l.full {
+		text += fmt.Sprintf("\n[Truncated after %d lines. Ask for less to see the rest.]", len(l.lines))
+	}
+	return text
+}
+
+// walk visits, in order, what is within depth levels below the folder at top, or else
+// the file there, until visit returns false. A folder's name ends in a slash.
+func walk(top string, depth int, visit func(name, relative string) bool) error {
+	top, err := wire.Resolve(top)
+	if err != nil {
+		return err
+	}
+	if info, err := os.Stat(top); err != nil {
+		return err
+	} else if !info.IsDir() {
+		visit(top, path.Base(top))
+		return nil
+	}
+	// With the slash, a top that is itself a link is followed.
+	return filepath.WalkDir(top+"/", func(name string, entry fs.DirEntry, err error) error {
+		relative := strings.TrimPrefix(name, top+"/")
+		if relative == "" {
+			return err
+		}
+		if err != nil {
+			return nil // one unreadable folder should not hide the others
+		}
+		if entry.IsDir() {
+			name += "/"
+		}
+		switch {
+		case !visit(name, relative):
+			return fs.SkipAll
+		case entry.IsDir() && (strings.Count(relative, "/")+1 >= depth || slices.Contains(unvisited, entry.Name())):
+			return fs.SkipDir
+		}
+		return nil
+	})
+}
+
+func ls(in wire.Ls) (string, error) {
+	found := listing{most: math.MaxInt}
+	err := walk(in.Path, 2, func(name, _ string) bool { return found.add(name) })
+	return found.text("(empty)"), err
+}
+
+func glob(in wire.Glob) (string, error) {
+	matches, err := matcher(in.Pattern)
+	if err != nil {
+		return "", err
+	}
+	found := listing{most: cmp.Or(in.MaxResults, 200)}
+	err = walk(in.Path, math.MaxInt, func(name, relative string) bool {
+		return strings.HasSuffix(name, "/") && !in.IncludeDirs || !matches(name, relative) || found.add(name)
+	})
+	return found.text("(no matches)"), err
+}
+
+// matcher holds a pattern against a file's own name if it has no slash, and otherwise
+// against its path, whole or from where the search began.
+func matcher(pattern string) (func(name, relative string) bool, error) {
+	if !doublestar.ValidatePattern(pattern) {
+		return nil, fmt.Errorf("the glob %q has a bracket or a brace that is not closed", pattern)
+	}
+	return func(name, relative string) bool {
+		switch {
+		case path.IsAbs(pattern):
+			relative = path.Clean(name)
+		case !strings.Contains(pattern, "/"):
+			relative = path.Base(name)
+		}
+		return doublestar.MatchUnvalidated(strings.TrimPrefix(pattern, "./"), relative)
+	}, nil
+}

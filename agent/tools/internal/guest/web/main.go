@@ -1,0 +1,31 @@
+// Web is the guest behind web_search, web_fetch and image_search.
+package main
+
+import (
+	"encoding/json"
+
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/wire"
+	"github.com/deerflow-wasm/deerflow/pdk"
+)
+
+var config wire.WebConfig
+
+func init() {
+	pdk.Register(pdk.Plugin{
+		Namespace: "deerflow.web", Title: "Web", Enabled: true,
+		Handlers: []pdk.Handler{
+			pdk.Tool("web_search", "Searches for pages.", wire.Answer(webSearch)),
+			pdk.Tool("web_fetch", "Gives a page as Markdown.", wire.Answer(webFetch)),
+			pdk.Tool("image_search", "Searches for images.", wire.Answer(imageSearch)),
+		},
+		Install: func(p *pdk.Plugin, raw json.RawMessage) error {
+			err := json.Unmarshal(raw, &config)
+			if p.Permissions.HTTP = []string{config.Host}; config.HasKey {
+				p.Permissions.Secrets = []string{wire.KeySecret}
+			}
+			return err
+		},
+	})
+}
+
+func main() {}

@@ -1,0 +1,39 @@
+package tools
+
+import (
+	"errors"
+	"io"
+	"log/slog"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+)
+
+// Options are what the built-in tools that run in the sandbox have in common.
+type Options struct {
+	// DataDir holds the threads' files, and SkillsDir the skills.
+	DataDir, SkillsDir string
+	// CacheDir and MemoryBudget are those of runtime.Options. Each guest has its own budget.
+	CacheDir     string
+	MemoryBudget int64
+	// FileQuota is the size of a thread's folder, in bytes, past which nothing is
+	// written there. The default is 1 GiB.
+	FileQuota int64
+	// Logger defaults to slog.Default.
+	Logger *slog.Logger
+}
+
+// Set is some built-in tools, with the guests that run them. A guest is compiled for its
+// first call. Any number of agents may share a Set.
+type Set struct {
+	Tools []agent.Tool
+
+	parts []io.Closer
+}
+
+// Close stops the calls under way, and frees the guests.
+func (s *Set) Close() (err error) {
+	for _, part := range s.parts {
+		err = errors.Join(err, part.Close())
+	}
+	return err
+}
