@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/google/uuid"
+
+	"github.com/deerflow-wasm/deerflow/internal/tracing"
 )
 
 // Config describes an agent. Only Model is required.
@@ -101,7 +103,9 @@ func (a *Agent) Run(ctx context.Context, in Input, emit func(Event)) (Checkpoint
 	}
 	run := &Run{agent: a, input: in, thread: w, node: "start", emit: emit}
 	defer run.close()
+	ctx, end := tracing.Start(ctx, "agent.run", "thread.id", in.ThreadID)
 	err = run.loop(ctx)
+	end(err)
 	return w.last, err
 }
 

@@ -57,6 +57,10 @@ type position struct {
 	Reply *Message `json:"reply,omitempty"`
 	// Held are messages that wait for the last tool result to be in.
 	Held []Message `json:"held,omitempty"`
+	// Gates are the questions that must be asked again before the tools behind them run.
+	Gates []gate `json:"gates,omitempty"`
+	// Delegated are the suspended turns of other agents, by the ID of the call that began each.
+	Delegated map[string]delegation `json:"delegated,omitempty"`
 }
 
 // formatVersion is the version of record. Raise it when older code would misread one.

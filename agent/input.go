@@ -75,6 +75,11 @@ func (r *Run) accept() error {
 		w.at.Next = stepModel
 	}
 	w.at.Interrupts = nil
+	if len(u.Messages) == 0 && r.input.Resume == nil {
+		if err := r.dropCutOff(); err != nil {
+			return err
+		}
+	}
 	if err := w.update(u); err != nil {
 		return err
 	}

@@ -28,7 +28,9 @@ func (r *Run) loop(ctx context.Context) error {
 		case steps >= limit:
 			err = fmt.Errorf("%w: %d steps without a final answer", ErrRecursionLimit, limit)
 		case at.Next == stepModel:
-			err = r.guard(func() error { return r.modelStep(ctx) })
+			if err = r.guard(func() error { return r.modelStep(ctx) }); failed(err) && ctx.Err() != nil {
+				r.keepCutOff()
+			}
 		default:
 			err = r.toolsStep(ctx)
 		}
@@ -43,7 +45,9 @@ func (r *Run) loop(ctx context.Context) error {
 		}
 	}
 	if errors.As(err, new(suspension)) {
-		return nil
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return r.unasked
 	}
 	return err
 }
@@ -80,6 +84,9 @@ func (r *Run) store(ctx context.Context, source string, outcome error) (Update, 
 	switch {
 	case errors.As(outcome, &questions):
 		at.Started, at.Interrupts = false, questions
+		if source == sourceInput || at.Next == stepModel { // the tools' step knows which call each is about
+			at.holdBack(ToolCall{}, questions)
+		}
 	case outcome == nil && source == sourceInput:
 		at.Started = at.Next == stepTools // the rest is for the step that is being resumed
 	case outcome == nil:

@@ -1,14 +1,13 @@
 package agent
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
 	"reflect"
 	"runtime/debug"
-	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/deerflow-wasm/deerflow/identity"
 )
@@ -18,14 +17,17 @@ type Run struct {
 	agent *Agent
 	input Input
 
-	mu       sync.Mutex // guards thread, holding and ended against the tools
+	mu       sync.Mutex // guards thread, holding, ended and unasked against the tools
 	thread   *writer
-	holding  bool // new messages must wait for the tools' results
-	ended    bool // a tool that outlives the run can change nothing
+	holding  bool  // new messages must wait for the tools' results
+	ended    bool  // a tool that outlives the run can change nothing
+	unasked  error // set if a gate has held a call back
 	locals   sync.Map
+	reached  sync.Map // the IDs of the calls that have come to their tools
 	callIDs  callIDs
 	history  soundness
-	attempts sync.Map // by message ID, the *attempt that streamed it
+	attempts sync.Map                // by message ID, the *attempt that streamed it
+	latest   atomic.Pointer[attempt] // the one on the user's screen, until it fails or joins the thread
 
 	emitMu sync.Mutex // guards node and emit, and is held during a call of emit
 	node   string
@@ -92,42 +94,6 @@ func (r *Run) update(u Update) (added []Message, err error) {
 
 // Emit sends value to whoever follows the run, as an EventCustom.
 func (r *Run) Emit(value any) { r.send(Event{Kind: EventCustom, Custom: value}) }
-
-// Suspend asks a person a question, which must encode as JSON. At first it returns
-// ErrSuspended: return that error, and the run ends with the question among its
-// checkpoint's Interrupts.
-//
-// When a run brings the answer, which may be after a restart, the step's hooks are called
-// again, and Suspend with the same id returns it. A model that has replied is not asked
-// again, and a tool call that has a result is not run again. An answer lasts until the
-// step ends; in a tool call, make the call's ID part of id.
-func (r *Run) Suspend(id string, question any) (answer json.RawMessage, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if answer, ok := r.thread.at.Answers[id]; ok {
-		return answer, nil
-	}
-	value, err := marshal(question)
-	if err != nil {
-		return nil, fmt.Errorf("suspend: %w", err)
-	}
-	return nil, suspension{{ID: id, Value: value}}
-}
-
-// suspension is ErrSuspended with its questions.
-type suspension []Interrupt
-
-func (suspension) Error() string        { return ErrSuspended.Error() }
-func (suspension) Is(target error) bool { return target == ErrSuspended }
-
-func (s suspension) with(more suspension) suspension {
-	for _, question := range more {
-		if !slices.ContainsFunc(s, func(other Interrupt) bool { return other.ID == question.ID }) {
-			s = append(s, question)
-		}
-	}
-	return s
-}
 
 // Local returns the run's own value of type T, which starts as zero and is not stored.
 // Declare a type for the purpose. Tool calls that share one must lock it themselves.

@@ -13,7 +13,8 @@ import (
 // modelStep gets a reply, lets the chain review it, and adds it to the thread.
 func (r *Run) modelStep(ctx context.Context) error {
 	at, config := &r.thread.at, &r.agent.config
-	if at.Reply == nil {
+	fresh := at.Reply == nil
+	if fresh {
 		if err := r.hooks(ctx, func(m *Middleware) hook { return m.BeforeModel }); err != nil {
 			return err
 		}
@@ -43,6 +44,13 @@ func (r *Run) modelStep(ctx context.Context) error {
 		return err
 	}
 
+	if err := r.passGates(ToolCall{}); err != nil {
+		if fresh { // the hook that is missing may be one that comes before the model
+			at.Reply = nil
+		}
+		return err
+	}
+
 	r.addReply(reply)
 	if at.Next = stepEnd; len(reply.ToolCalls) > 0 {
 		at.Next = stepTools
@@ -63,23 +71,29 @@ func (r *Run) askChain(ctx context.Context, chain []Middleware, req Request) (Me
 
 // attempt is what has been streamed of one reply.
 type attempt struct {
-	text             strings.Builder
-	reasoning, calls bool
+	id              string
+	text, reasoning strings.Builder
+	calls           bool
 }
 
 func (r *Run) askModel(ctx context.Context, req Request) (Message, error) {
 	if req = req.Repaired(); len(req.Messages) == 0 {
 		return Message{}, fmt.Errorf("%w: there is no message to answer", ErrInvalidInput)
 	}
-	id, sent := uuid.NewString(), new(attempt)
+	id := uuid.NewString()
+	sent := &attempt{id: id}
 	r.attempts.Store(id, sent)
 	reply, err := r.agent.config.Model.Generate(ctx, req, func(d Delta) {
 		sent.text.WriteString(d.Text)
-		sent.reasoning = sent.reasoning || d.Reasoning != ""
+		sent.reasoning.WriteString(d.Reasoning)
 		sent.calls = sent.calls || len(d.ToolCalls) > 0
 		d.MessageID, d.Usage = id, Usage{}
 		r.send(Event{Kind: EventDelta, Delta: d})
 	})
+	if err != nil && ctx.Err() == nil {
+		sent = nil
+	}
+	r.latest.Store(sent)
 	reply.Role, reply.ID = RoleAI, id
 	reply.ToolCalls = slices.Clone(reply.ToolCalls)
 	for i, call := range reply.ToolCalls {
@@ -113,6 +127,7 @@ func (r *Run) addReply(reply Message) {
 	r.mu.Unlock()
 	r.announce(reply)
 	r.attempts.Clear()
+	r.latest.Store(nil)
 }
 
 // announce streams whatever of an AI message has not been streamed, and then the whole.
@@ -125,7 +140,7 @@ func (r *Run) announce(m Message) {
 	if rest, ok := strings.CutPrefix(m.Text, sent.text.String()); ok {
 		last.Text = rest
 	}
-	if !sent.reasoning {
+	if sent.reasoning.Len() == 0 {
 		last.Reasoning = m.Reasoning
 	}
 	if !sent.calls {

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/deerflow-wasm/deerflow/internal/tracing"
 )
 
 // cancelGrace is how long a cancelled run waits for its tools before it leaves them behind.
@@ -44,19 +46,23 @@ func (r *Run) toolsStep(ctx context.Context) error {
 		questions     suspension
 		failure, stop error
 	)
-	for _, o := range outcomes {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for i, o := range outcomes {
 		var asked suspension
 		switch {
 		case errors.As(o.err, &asked):
 			questions = questions.with(asked)
+			if _, reached := r.reached.Load(open[i].ID); !reached {
+				r.thread.at.holdBack(open[i], asked)
+			}
 		case failed(o.err):
 			failure = cmp.Or(failure, o.err)
 		default:
 			results, stop = append(results, *o.result), cmp.Or(stop, o.err)
 		}
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	r.reached.Clear()
 	r.holding = false
 	r.thread.appendMessages(results...)
 	if err := cmp.Or(failure, stop); err != nil {
@@ -101,10 +107,12 @@ func (r *Run) answer(ctx context.Context, call Call) (*Message, error) {
 	if call.Invalid != nil {
 		result = Result{Text: "Error: nothing was run, because " + call.Invalid.Reason + ". Correct the call and try again.", IsError: true}
 	} else {
+		ctx, end := tracing.Start(ctx, "agent.tool", "gen_ai.tool.name", call.Name)
 		err = r.guard(func() (err error) {
 			result, err = r.callChain(ctx, r.agent.config.Middleware, call)
 			return err
 		})
+		end(spanError(err, result.IsError))
 	}
 	if err != nil && !errors.Is(err, ErrStop) {
 		return nil, fmt.Errorf("tool %q: %w", call.Name, err)
@@ -119,6 +127,17 @@ func (r *Run) answer(ctx context.Context, call Call) (*Message, error) {
 	}, err
 }
 
+// spanError is what a trace is told of a call's end. A signal that steers the run is no failure.
+func spanError(err error, errorResult bool) error {
+	switch {
+	case failed(err):
+		return err
+	case errorResult:
+		return errors.New("the result is an error")
+	}
+	return nil
+}
+
 func (r *Run) callChain(ctx context.Context, chain []Middleware, call Call) (result Result, err error) {
 	for i := range chain {
 		if wrap := chain[i].WrapTool; wrap != nil {
@@ -131,6 +150,10 @@ func (r *Run) callChain(ctx context.Context, chain []Middleware, call Call) (res
 	if tool == nil {
 		return Result{Text: fmt.Sprintf("Error: there is no tool named %q. Use one of the tools that you were given.", call.Name), IsError: true}, nil
 	}
+	if err := r.passGates(call.ToolCall); err != nil {
+		return Result{}, err
+	}
+	r.reached.Store(call.ID, nil)
 	// Guarded again here, so that the chain sees a tool's panic as that tool's error.
 	err = r.guard(func() (err error) {
 		result, err = tool(ctx, call)

@@ -121,3 +121,56 @@ func TestARejectedResumeLeavesTheQuestionOpen(t *testing.T) {
 	at.Equal(t, errors.Is(err, denied), true)
 	at.Equal(t, f.Stored(), waiting)
 }
+
+func TestAToolStaysBehindAQuestionThatNothingAsksAgain(t *testing.T) {
+	ask := func(_ context.Context, run *agent.Run) error {
+		_, err := run.Suspend("go-on", "Go on?")
+		return err
+	}
+	lenient := agent.Middleware{Name: "owner", WrapTool: func(ctx context.Context, call agent.Call, next agent.ToolFunc) (agent.Result, error) {
+		return next(ctx, call)
+	}}
+	for name, asker := range map[string]agent.Middleware{
+		"WrapTool": approval("owner"), "BeforeRun": {BeforeRun: ask}, "BeforeModel": {BeforeModel: ask},
+		"AfterModel": {AfterModel: func(ctx context.Context, run *agent.Run, _ *agent.Message) error { return ask(ctx, run) }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := at.New(t)
+			f.Server.Respond(func(modeltest.Request) modeltest.Reply { return at.Calls("pay") })
+			paid := 0
+			f.Tools = []agent.Tool{tool("pay", func(context.Context, agent.Call) (agent.Result, error) {
+				paid++
+				return agent.Result{}, agent.ErrStop
+			})}
+			f.Middleware = []agent.Middleware{asker}
+			question := f.Say("go").Interrupts
+
+			f.Middleware = []agent.Middleware{lenient}
+			for _, in := range []agent.Input{resume("false"), {}} {
+				_, err := f.Try(t.Context(), in)
+				at.Equal(t, []any{errors.Is(err, agent.ErrInvalidInput), paid, f.Stored().Interrupts}, []any{true, 0, question})
+			}
+
+			f.Middleware = []agent.Middleware{asker}
+			at.Equal(t, []int{len(f.Run(resume("true")).Interrupts), paid}, "[0 1]")
+		})
+	}
+}
+
+func TestAQuestionAskedInOrAfterAToolDoesNotHoldItBack(t *testing.T) {
+	f := at.New(t, at.Calls("draft"), modeltest.Say("done"))
+	f.Tools = []agent.Tool{tool("draft", func(_ context.Context, call agent.Call) (agent.Result, error) {
+		answer, err := call.Run.Suspend("to", "To whom?")
+		return agent.Result{Text: string(answer)}, err
+	})}
+	f.Middleware = []agent.Middleware{{WrapTool: func(ctx context.Context, call agent.Call, next agent.ToolFunc) (agent.Result, error) {
+		result, err := next(ctx, call)
+		if err == nil {
+			_, err = call.Run.Suspend("review", result.Text)
+		}
+		return result, err
+	}}}
+	f.Say("go")
+	f.Run(resume("7"))
+	at.Equal(t, at.Outline(f.Run(resume("true")).State.Messages), "human:go ai[draft] tool:7 ai:done")
+}

@@ -39,6 +39,7 @@ type Options struct {
 	// DataDir holds the threads' files. If it is empty, threads have none.
 	DataDir string
 
+	Sandbox     SandboxOptions
 	ModelErrors ModelErrorOptions
 	// Guardrail is on if it has a Check.
 	Guardrail GuardrailOptions
@@ -75,7 +76,7 @@ func Standard(o Options) []agent.Middleware {
 	return []agent.Middleware{
 		ThreadData(o.DataDir),
 		when(o.DataDir != "", Uploads(o.DataDir)),
-		Sandbox(o.DataDir),
+		Sandbox(o.DataDir, o.Sandbox),
 		DanglingToolCalls(),
 		ModelErrors(o.ModelErrors),
 		when(o.Guardrail.Check != nil, Guardrail(o.Guardrail)),

@@ -47,13 +47,13 @@ func Guardrail(o GuardrailOptions) agent.Middleware {
 			if passesThrough(ctx, err) {
 				return refusal("a guardrail stopped this call."), err
 			}
-			run.Logger().Error("guardrail failed", "tool", call.Name, "fail_open", o.FailOpen, "error", err)
+			run.Logger().ErrorContext(ctx, "guardrail failed", "tool", call.Name, "fail_open", o.FailOpen, "error", err)
 			decision = Decision{Allow: o.FailOpen, Reason: "the guardrail could not check it"}
 		}
 		if decision.Allow {
 			return next(ctx, call)
 		}
-		run.Logger().Warn("guardrail denied a tool call", "tool", call.Name, "reason", decision.Reason)
+		run.Logger().WarnContext(ctx, "guardrail denied a tool call", "audit", "denial", "tool", call.Name, "reason", decision.Reason)
 		return refusal(fmt.Sprintf("a guardrail denied this call: %s. Do not try it again.", cmp.Or(decision.Reason, "no reason was given"))), nil
 	}}
 }

@@ -66,7 +66,7 @@ func LoopDetection(o LoopDetectionOptions) agent.Middleware {
 			if stuck == "" {
 				return reply, nil
 			}
-			run.Logger().Warn("a loop was stopped", "reason", stuck)
+			run.Logger().WarnContext(ctx, "a loop was stopped", "reason", stuck)
 			req.Messages = append(slices.Clip(req.Messages), note(loopWarningName, fmt.Sprintf(loopStop, stuck)))
 			req.ToolChoice = agent.ToolChoiceNone
 			if final, err := next(ctx, req); err == nil {

@@ -52,7 +52,7 @@ func ModelErrors(o ModelErrorOptions) agent.Middleware {
 					return reply, err
 				}
 				class := classify(failure)
-				run.Logger().Warn("model request failed", "attempt", attempt, "class", class.name, "error", err)
+				run.Logger().WarnContext(ctx, "model request failed", "attempt", attempt, "class", class.name, "error", err)
 				if !class.retry || attempt >= attempts || failure.RetryAfter > maxRetryAfter {
 					text := fmt.Sprintf("%s\n\n(%s)", class.advice, excerpt.Head(failure.Error(), 1000))
 					return agent.Message{Text: text, IsError: true, Metadata: map[string]any{"error_class": class.name}}, nil

@@ -62,7 +62,7 @@ func Summarization(o SummarizationOptions) agent.Middleware {
 		text, err := o.summarise(ctx, old)
 		if err != nil {
 			if ctx.Err() == nil {
-				run.Logger().Warn("the history was not summarised", "error", err)
+				run.Logger().WarnContext(ctx, "the history was not summarised", "error", err)
 			}
 			return ctx.Err()
 		}

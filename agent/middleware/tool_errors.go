@@ -17,7 +17,7 @@ func ToolErrors() agent.Middleware {
 		if err == nil || passesThrough(ctx, err) {
 			return result, err
 		}
-		call.Run.Logger().Warn("tool failed", "tool", call.Name, "error", err)
+		call.Run.Logger().WarnContext(ctx, "tool failed", "tool", call.Name, "error", err)
 		return refusal(fmt.Sprintf("tool %q failed: %s", call.Name, excerpt.Head(err.Error(), maxErrorChars))), nil
 	}}
 }

@@ -6,46 +6,17 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/deerflow-wasm/deerflow/agent"
 )
 
-type chatChunk struct {
-	Model   string `json:"model"`
-	Choices []struct {
-		Index        int       `json:"index"`
-		Delta        chatDelta `json:"delta"`
-		FinishReason string    `json:"finish_reason"`
-	} `json:"choices"`
-	Usage *struct {
-		Input   int `json:"prompt_tokens"`
-		Output  int `json:"completion_tokens"`
-		Details struct {
-			Cached int `json:"cached_tokens"`
-		} `json:"prompt_tokens_details"`
-	} `json:"usage"`
-	Error json.RawMessage `json:"error"`
-}
-
-type chatDelta struct {
-	Content          string          `json:"content"`
-	Refusal          string          `json:"refusal"`
-	ReasoningContent string          `json:"reasoning_content"`
-	Reasoning        string          `json:"reasoning"`
-	ReasoningDetails []object        `json:"reasoning_details"`
-	ExtraContent     json.RawMessage `json:"extra_content"`
-	ToolCalls        []chatCallDelta `json:"tool_calls"`
-}
-
-type chatCallDelta struct {
-	Index int `json:"index"`
-	chatCall
-}
-
-// chatReply reads a stream of chunks.
+// chatReply reads a stream of chunks. There is one for every token, and decoding
+// each into a struct was a tenth of the agent's CPU, so members are picked out.
 type chatReply struct {
 	*draft
 	inline  thinkSplitter
-	open    map[int]int // from a chunk's index of a call to ours
+	open    map[int64]int // from a chunk's index of a call to ours
 	details []reasoningDetail
 }
 
@@ -53,71 +24,86 @@ func (r *chatReply) read(data []byte) (last bool, err error) {
 	if string(data) == "[DONE]" {
 		return true, nil
 	}
-	var chunk chatChunk
-	if err := decodeEvent(data, &chunk); err != nil {
-		return false, err
+	// gjson validates by recursion, so only what is too short to nest deeply.
+	if len(data) > 4096 || !gjson.ValidBytes(data) {
+		if err := decodeEvent(data, &struct{}{}); err != nil {
+			return false, err
+		}
 	}
-	if isSet(chunk.Error) {
-		return false, streamError(data)
-	}
-	r.model = cmp.Or(chunk.Model, r.model)
-	if u := chunk.Usage; u != nil {
-		// Servers that report usage more than once report the total so far.
-		r.input, r.output, r.cached = u.Input, u.Output, u.Details.Cached
-	}
-	for i := range chunk.Choices {
-		if choice := &chunk.Choices[i]; choice.Index == 0 {
-			r.add(&choice.Delta)
-			r.finish = cmp.Or(choice.FinishReason, r.finish)
+	for key, value := range gjson.Parse(strings.ToValidUTF8(string(data), "\uFFFD")).ForEach {
+		if value.Type == gjson.Null {
+			continue
+		}
+		switch key.Str {
+		case "error":
+			return false, streamError(data)
+		case "model":
+			r.model = cmp.Or(value.Str, r.model)
+		case "usage":
+			// Servers that report usage more than once report the total so far.
+			r.input, r.output = int(value.Get("prompt_tokens").Int()), int(value.Get("completion_tokens").Int())
+			r.cached = int(value.Get("prompt_tokens_details.cached_tokens").Int())
+		case "choices":
+			for _, choice := range value.ForEach {
+				if choice.Get("index").Int() == 0 {
+					r.add(choice.Get("delta"))
+					r.finish = cmp.Or(choice.Get("finish_reason").Str, r.finish)
+				}
+			}
 		}
 	}
 	return false, nil
 }
 
-func (r *chatReply) add(delta *chatDelta) {
+func (r *chatReply) add(delta gjson.Result) {
 	// Some servers send the same text under both names.
-	if delta.ReasoningContent != "" {
-		r.opaque.ReasoningField = "reasoning_content"
-		r.addReasoning(delta.ReasoningContent)
-	} else if delta.Reasoning != "" {
-		r.opaque.ReasoningField = "reasoning"
-		r.addReasoning(delta.Reasoning)
+	for _, field := range [...]string{"reasoning_content", "reasoning"} {
+		if text := delta.Get(field).Str; text != "" {
+			r.opaque.ReasoningField = field
+			r.addReasoning(text)
+			break
+		}
 	}
-	for _, detail := range delta.ReasoningDetails {
-		r.addDetail(detail)
+	for _, detail := range delta.Get("reasoning_details").Array() {
+		if piece, ok := detail.Value().(object); ok {
+			r.addDetail(piece)
+		}
 	}
-	if isSet(delta.ExtraContent) {
-		r.opaque.ExtraContent = delta.ExtraContent
+	if extra := delta.Get("extra_content"); extra.IsObject() {
+		r.opaque.ExtraContent = []byte(extra.Raw)
 	}
-	r.inline.write(r.draft, delta.Content+delta.Refusal)
-	for i := range delta.ToolCalls {
-		r.addCallDelta(&delta.ToolCalls[i])
+	r.inline.write(r.draft, delta.Get("content").Str+delta.Get("refusal").Str)
+	for _, piece := range delta.Get("tool_calls").Array() {
+		r.addCallPiece(piece)
 	}
 }
 
-func (r *chatReply) addCallDelta(delta *chatCallDelta) {
-	name, args := delta.Function.Name, delta.Function.Arguments
-	index, known := r.open[delta.Index]
+func (r *chatReply) addCallPiece(piece gjson.Result) {
+	// String gives the JSON text of arguments that a server sends as an object.
+	function := piece.Get("function")
+	at, id, name, args := piece.Get("index").Int(), piece.Get("id").Str, function.Get("name").Str, function.Get("arguments").String()
+	index, known := r.open[at]
 	if known && name != "" && r.calls[index].Name != "" {
 		// Gemini and older Ollama send whole calls, all under one index. Others
 		// repeat the name with each piece of a call that is not yet whole.
 		call := r.calls[index]
-		known = (delta.ID == "" || delta.ID == call.ID) && name == call.Name && (args == "" || !json.Valid(call.Args))
+		known = (id == "" || id == call.ID) && name == call.Name && (args == "" || !json.Valid(call.Args))
 	}
 	if known {
 		call := &r.calls[index]
-		call.ID, call.Name = cmp.Or(call.ID, delta.ID), cmp.Or(call.Name, name)
+		call.ID, call.Name = cmp.Or(call.ID, id), cmp.Or(call.Name, name)
 		r.addArgs(index, args)
 	} else {
 		if r.open == nil {
-			r.open = map[int]int{}
+			r.open = map[int64]int{}
 		}
-		index = r.addCall(delta.ID, name, args)
-		r.open[delta.Index] = index
+		index = r.addCall(id, name, args)
+		r.open[at] = index
 	}
-	if delta.present() {
+	signature := callSignature{ExtraContent: []byte(piece.Get("extra_content").Raw), ThoughtSignature: piece.Get("thought_signature").Str}
+	if signature.present() {
 		r.opaque.Signed = true
-		r.calls[index].Opaque, _ = json.Marshal(delta.callSignature) // it was decoded from JSON
+		r.calls[index].Opaque, _ = json.Marshal(signature) // it was decoded from JSON
 	}
 }
 

@@ -30,6 +30,7 @@ var httpClient = &http.Client{
 		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
 		TLSHandshakeTimeout: 30 * time.Second,
 		ForceAttemptHTTP2:   true,
+		WriteBufferSize:     32 << 10,
 		MaxIdleConnsPerHost: 64,
 		IdleConnTimeout:     90 * time.Second,
 	},
@@ -79,6 +80,11 @@ func (e *endpoint) guard(req *http.Request, next func(*http.Request) (*http.Resp
 	// next step finds it dead. An empty entry, which is not sent, lets net/http
 	// move to a new connection when a reused one gives no byte of a response.
 	req.Header["X-Idempotency-Key"] = nil
+	// The SDK wraps the body in a type that net/http must assume to be slow, and so
+	// sends the headers ahead of it. A plain copy goes out in the same write.
+	if body, err := req.GetBody(); err == nil {
+		req.Body = body
+	}
 	ctx, cancel := context.WithCancelCause(req.Context())
 	timer := time.AfterFunc(e.timeout, func() { cancel(e.silent) })
 	res, err := next(req.WithContext(ctx))

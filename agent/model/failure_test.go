@@ -109,6 +109,7 @@ func TestOddResponsesAreExplained(t *testing.T) {
 		{200, "text/html", "<p>Welcome</p>", "not an event stream; check base_url"},
 		{200, "application/json", `{"error":{"message":"No credit."}}`, "No credit."},
 		{200, events, "data: {\n\n", "not understood"},
+		{200, events, "data: " + strings.Repeat("[", 1<<20) + "\n\n", "not understood"},
 		{200, events, "data: " + delta(`"content":"Half"`) + "\n\ndata: [DONE]\n\n", "before the reply was complete"},
 		{200, events, `data: {"choices":[{"finish_reason":"insufficient_system_resource"}]}` + "\n\n", "gave up on the reply"},
 	} {

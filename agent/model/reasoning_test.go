@@ -145,6 +145,9 @@ func TestDialectsOfToolCallPieces(t *testing.T) {
 		"whole, with no ids, all at index 0": {
 			call(`"index":0,"function":{"name":"add","arguments":"{\"a\":1}"}`), call(`"index":0,"function":{"name":"add","arguments":"{\"a\":2}"}`),
 		},
+		"arguments as an object": {
+			call(`"id":"x","function":{"name":"add","arguments":{"a":1}}`), call(`"id":"y","function":{"name":"add","arguments":{"a":2}}`),
+		},
 		"name and id repeated": {
 			call(`"index":0,"id":"x","function":{"name":"add","arguments":"{\"a\""}`), call(`"index":0,"id":"x","function":{"name":"add","arguments":":1}"}`),
 			call(`"index":0,"id":"x","function":{"name":"add","arguments":""}`), call(`"index":1,"id":"y","function":{"name":"add","arguments":"{\"a\":2}"}`),

@@ -49,7 +49,7 @@ func (o object) set(key string, value any) error {
 // document is the file twice over: typed for reading, and raw for editing.
 type document struct {
 	typed struct {
-		Servers map[string]Server `json:"mcpServers"`
+		Servers map[string]entry `json:"mcpServers"`
 		Skills  map[string]struct {
 			Enabled *bool `json:"enabled"`
 		} `json:"skills"`

@@ -25,6 +25,17 @@ func maskURL(text string) string {
 	return urlQueryValue.ReplaceAllString(urlPassword.ReplaceAllString(text, "${1}"+Mask+"@"), "${1}"+Mask)
 }
 
+// urlSecrets returns what maskURL hides.
+func urlSecrets(text string) (secrets []string) {
+	if !strings.Contains(text, "://") {
+		return nil
+	}
+	for _, match := range slices.Concat(urlPassword.FindAllStringSubmatch(text, -1), urlQueryValue.FindAllStringSubmatch(text, -1)) {
+		secrets = append(secrets, strings.TrimSuffix(strings.TrimPrefix(match[0], match[1]), "@"))
+	}
+	return secrets
+}
+
 // masked changes the maps and the slice of s, which the caller must own.
 func (s Server) masked() Server {
 	for _, values := range []map[string]string{s.Env, s.Headers} {

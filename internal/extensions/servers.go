@@ -15,7 +15,7 @@ import (
 type Server struct {
 	// Enabled defaults to true.
 	Enabled *bool `json:"enabled,omitempty"`
-	// Type is "stdio" (the default), "sse" or "http".
+	// Type is "stdio", "sse" or "http". The default is "http" if there is only a URL, or else "stdio".
 	Type string `json:"type,omitempty"`
 	// Transport is another spelling of Type. Servers folds it into Type.
 	Transport   string            `json:"transport,omitempty"`
@@ -32,7 +32,15 @@ type Server struct {
 var serverKeys = []string{"enabled", "type", "transport", "command", "args", "env", "url", "headers", "description"}
 
 func (s Server) withDefaults() Server {
-	s.Type, s.Transport = cmp.Or(s.Type, s.Transport, "stdio"), ""
+	s.Type, s.Transport = cmp.Or(s.Type, s.Transport), ""
+	switch s.Type { // as other hosts' files have it
+	case "":
+		if s.Type = "stdio"; s.Command == "" && s.URL != "" {
+			s.Type = "http"
+		}
+	case "streamable-http", "streamable_http", "streamableHttp":
+		s.Type = "http"
+	}
 	s.Enabled = cmp.Or(s.Enabled, new(true))
 	return s
 }
@@ -74,7 +82,7 @@ func (f *File) SetServers(servers map[string]Server) error {
 			return !kept
 		})
 		for _, name := range slices.Sorted(maps.Keys(servers)) {
-			server, err := servers[name].withDefaults().unmasked(doc.typed.Servers[name])
+			server, err := servers[name].withDefaults().unmasked(doc.typed.Servers[name].Server)
 			if err = cmp.Or(err, server.check(name)); err != nil {
 				return fmt.Errorf("%w: MCP server %q: %w", ErrInvalid, name, err)
 			}
@@ -86,14 +94,14 @@ func (f *File) SetServers(servers map[string]Server) error {
 	})
 }
 
-func overlay(entry object, server Server) (object, error) {
+func overlay(stored object, server Server) (object, error) {
 	for _, key := range serverKeys {
-		delete(entry, key)
+		delete(stored, key)
 	}
 	data, err := marshal(server)
 	if err != nil {
 		return nil, err
 	}
-	err = json.Unmarshal(data, &entry)
-	return entry, err
+	err = json.Unmarshal(data, &stored)
+	return stored, err
 }

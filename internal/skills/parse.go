@@ -20,6 +20,7 @@ const maxHeadBytes = 16 << 10
 var (
 	frontMatter = regexp.MustCompile(`(?s)\A\s*---[ \t]*(\n.*?\n)---[ \t]*(\n|\z)`)
 	skillName   = regexp.MustCompile(`^[a-z0-9-]{1,64}$`)
+	toolEntry   = regexp.MustCompile(`[^\s,(]+(\([^)]*\)?)?`)
 )
 
 func read(folder fs.FS, name string) (Skill, error) {
@@ -72,7 +73,7 @@ func toolNames(value any) ([]string, error) {
 	case nil:
 		return nil, nil
 	case string:
-		return strings.Fields(strings.ReplaceAll(value, ",", " ")), nil
+		return append([]string{}, toolEntry.FindAllString(value, -1)...), nil
 	case []any:
 		names := []string{}
 		for _, item := range value {

@@ -1,0 +1,125 @@
+package extensions
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+const defaultCallTimeout = 10 * time.Minute
+
+// Connection is an MCP server that is switched on, with its variables expanded.
+type Connection struct {
+	Server
+	Name string
+	// ToolPrefix goes before the name of each of its tools.
+	ToolPrefix  string
+	CallTimeout time.Duration
+	// Secrets are the values that must stay out of logs.
+	Secrets []string
+	// Warnings are about settings that are probably mistakes.
+	Warnings []string
+	// Fault, if not empty, says why the server can't be used.
+	Fault string
+}
+
+// entry is a server as the file has it, with the keys that the HTTP API leaves alone.
+type entry struct {
+	Server
+	ToolNamePrefix  *bool    `json:"tool_name_prefix"`
+	ToolCallTimeout *float64 `json:"tool_call_timeout"`
+	OAuth           *struct {
+		Enabled *bool `json:"enabled"`
+	} `json:"oauth"`
+}
+
+// Connections gives the MCP servers that are switched on, sorted by name. A value that
+// starts with $ is the name of a variable, which is empty if lookup doesn't have it.
+func (f *File) Connections(lookup func(name string) (string, bool)) ([]Connection, error) {
+	doc, err := f.read()
+	if err != nil {
+		return nil, err
+	}
+	var list []Connection
+	for _, name := range slices.Sorted(maps.Keys(doc.typed.Servers)) {
+		e := doc.typed.Servers[name]
+		c := Connection{Server: e.withDefaults(), Name: name, CallTimeout: defaultCallTimeout}
+		if !*c.Enabled {
+			continue
+		}
+		if err := cmp.Or(c.expand(lookup), c.tune(e), c.check(name), c.checkURL()); err != nil {
+			c.Fault = err.Error()
+		}
+		list = append(list, c)
+	}
+	return list, nil
+}
+
+func (c *Connection) tune(e entry) error {
+	if e.ToolNamePrefix == nil || *e.ToolNamePrefix {
+		c.ToolPrefix = c.Name + "_"
+	}
+	if e.OAuth != nil && (e.OAuth.Enabled == nil || *e.OAuth.Enabled) {
+		c.Warnings = append(c.Warnings, "oauth is not supported; put a token in headers")
+	}
+	if seconds := e.ToolCallTimeout; seconds != nil {
+		if *seconds <= 0 || *seconds > 86400 {
+			return errors.New("tool_call_timeout is in seconds, above 0 and up to 86400")
+		}
+		c.CallTimeout = time.Duration(*seconds * float64(time.Second))
+	}
+	return nil
+}
+
+func (c *Connection) checkURL() error {
+	if c.Type == "stdio" {
+		return nil
+	}
+	if u, err := url.Parse(c.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return errors.New("the url must be an address that starts with http:// or https://")
+	}
+	return nil
+}
+
+var (
+	wholeVariable = regexp.MustCompile(`^\$[A-Za-z_][A-Za-z0-9_]*$`)
+	innerVariable = regexp.MustCompile(`\$\{?[A-Z][A-Z0-9_]+`)
+)
+
+// expand changes the maps and the slice of c, which the caller must own.
+func (c *Connection) expand(lookup func(string) (string, bool)) (err error) {
+	const rule = "a variable must be the whole value, written $NAME with no braces"
+	expanded := func(key, text string) string {
+		switch {
+		case wholeVariable.MatchString(text):
+			value, ok := lookup(text[1:])
+			if !ok {
+				c.Warnings = append(c.Warnings, fmt.Sprintf("%s: the variable %s is not set, and counts as empty", key, text[1:]))
+			}
+			text, c.Secrets = value, append(c.Secrets, value)
+		case strings.HasPrefix(text, "$"):
+			err = cmp.Or(err, fmt.Errorf("%s: %s", key, rule))
+		case innerVariable.MatchString(text):
+			c.Warnings = append(c.Warnings, fmt.Sprintf("%s is used as it is written: %s", key, rule))
+		}
+		c.Secrets = append(c.Secrets, urlSecrets(text)...)
+		return text
+	}
+	c.Command, c.URL = expanded("command", c.Command), expanded("url", c.URL)
+	for i, arg := range c.Args {
+		c.Args[i] = expanded(fmt.Sprintf("args[%d]", i), arg)
+	}
+	for _, values := range []map[string]string{c.Env, c.Headers} {
+		for _, key := range slices.Sorted(maps.Keys(values)) {
+			values[key] = expanded(key, values[key])
+			c.Secrets = append(c.Secrets, values[key], strings.TrimPrefix(values[key], "Bearer "))
+		}
+	}
+	return err
+}

@@ -1,0 +1,75 @@
+package subagent
+
+import "github.com/deerflow-wasm/deerflow/agent"
+
+// The types of event. A task's last is one of the last four, unless it is suspended.
+const (
+	started   = "task_started"
+	running   = "task_running"
+	completed = "task_completed"
+	failed    = "task_failed"
+	cancelled = "task_cancelled"
+	timedOut  = "task_timed_out"
+)
+
+// event is a custom event of the parent's run, in DeerFlow's form.
+type event struct {
+	Type string `json:"type"`
+	// TaskID is the ID of the parent's tool call.
+	TaskID      string `json:"task_id"`
+	Description string `json:"description,omitempty"`
+	// Message is a reply of the subagent's. Index counts them from 1, and Total is how many there are so far.
+	Message *agent.Message `json:"message,omitempty"`
+	Index   int            `json:"message_index,omitempty"`
+	Total   int            `json:"total_messages,omitempty"`
+	Result  string         `json:"result,omitempty"`
+	Error   string         `json:"error,omitempty"`
+	// Usage, on a task's last event, is of all its replies.
+	Usage agent.Usage `json:"usage,omitzero"`
+}
+
+// progress reports one task to whoever follows the parent's run. None of the
+// subagent's own events is passed on, or a client would take it for the parent's.
+type progress struct {
+	call        agent.Call
+	description string
+
+	begun   bool
+	replies int
+	usage   agent.Usage
+}
+
+func (p *progress) follow(e agent.Event) {
+	switch {
+	case e.Kind == agent.EventCheckpoint && !p.begun:
+		p.begun = true
+		for _, m := range e.Checkpoint.State.Messages { // from before a suspension
+			p.count(&m)
+		}
+		p.emit(event{Type: started, Description: p.description})
+	case e.Kind == agent.EventMessage && p.begun && p.count(e.Message):
+		shown := *e.Message
+		shown.Opaque = nil
+		p.emit(event{Type: running, Message: &shown, Index: p.replies, Total: p.replies})
+	}
+}
+
+func (p *progress) count(m *agent.Message) bool {
+	if m.Role == agent.RoleAI {
+		p.replies, p.usage = p.replies+1, p.usage.Add(m.Usage)
+	}
+	return m.Role == agent.RoleAI
+}
+
+func (p *progress) emit(e event) {
+	if e.TaskID = p.call.ID; e.Type != started && e.Type != running {
+		e.Usage = p.usage
+	}
+	p.call.Run.Emit(e)
+}
+
+// Usage returns the tokens that a subagent used, if custom is the last event of its task.
+func Usage(custom any) agent.Usage {
+	e, _ := custom.(event)
+	return e.Usage
+}
