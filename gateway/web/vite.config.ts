@@ -1,5 +1,5 @@
 import { gzipSync } from "node:zlib";
-import { defineConfig, type Plugin } from "vite";
+import { build, defineConfig, type Plugin } from "vite";
 
 const scriptBudget = 300_000;
 
@@ -17,9 +17,27 @@ function budget(): Plugin {
   };
 }
 
+/** Adds the script of a plugin's frame. It is a classic script at a fixed path, which the frame's policy names. */
+function frameScript(): Plugin {
+  return {
+    name: "frame-script",
+    async buildStart() {
+      const entry = "src/plugins/guest/frame.ts";
+      const built = await build({
+        configFile: false,
+        logLevel: "warn",
+        build: { write: false, lib: { entry, name: "frame", formats: ["iife"] } },
+      });
+      const [result] = [built].flat();
+      if (!result || !("output" in result)) return this.error(`${entry} gave no output`);
+      this.emitFile({ type: "asset", fileName: "static/frame.js", source: result.output[0].code });
+    },
+  };
+}
+
 export default defineConfig({
   base: "./", // relative to the page's <base>
-  plugins: [budget()],
+  plugins: [frameScript(), budget()],
   build: {
     outDir: "build",
     emptyOutDir: true,

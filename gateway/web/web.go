@@ -7,6 +7,7 @@ import (
 	"bytes"
 	_ "embed"
 	"encoding/binary"
+	"html"
 	"io"
 	"io/fs"
 	"mime"
@@ -25,16 +26,32 @@ var archive = sync.OnceValues(func() (*zip.Reader, error) {
 	return zip.NewReader(bytes.NewReader(built), int64(len(built)))
 })
 
-// Serve answers with a file of the workspace, such as "index.html", or returns an
+// folderVariable may name an output folder of Vite to take the files from, so that
+// a change to the workspace can be seen without linking the server again.
+const folderVariable = "DEERFLOW_WORKSPACE_DIR"
+
+// Page returns the workspace's one document, for a server under a path prefix such as "/deerflow", or "".
+// The workspace makes all its addresses from the document's base.
+func Page(prefix string) ([]byte, error) {
+	var files fs.FS
+	files, err := archive()
+	if err != nil {
+		return nil, err
+	}
+	if dir := os.Getenv(folderVariable); dir != "" {
+		files = os.DirFS(dir)
+	}
+	page, err := fs.ReadFile(files, "index.html")
+	return bytes.Replace(page, []byte(`<base href="/"`), []byte(`<base href="`+html.EscapeString(prefix)+`/"`), 1), err
+}
+
+// Serve answers with a file of the workspace, such as "static/icon.svg", or returns an
 // error that is fs.ErrNotExist having written nothing.
-//
-// If DEERFLOW_WORKSPACE_DIR is set, the files come from that output folder of Vite,
-// so that a change to the workspace can be seen without linking the server again.
 func Serve(w http.ResponseWriter, r *http.Request, name string) error {
 	if !fs.ValidPath(name) {
 		return fs.ErrNotExist
 	}
-	if dir := os.Getenv("DEERFLOW_WORKSPACE_DIR"); dir != "" {
+	if dir := os.Getenv(folderVariable); dir != "" {
 		data, err := fs.ReadFile(os.DirFS(dir), name)
 		if err != nil {
 			return err

@@ -2,13 +2,7 @@
 import { mount } from "./page.mjs";
 import { wordsFor } from "./words.mjs";
 
-/**
- * @typedef {{ thread: { thread_id: string } }} ActionContext
- * @typedef {object} Services
- * @property {(action: string, payload: object) => Promise<unknown>} callBackend
- * @property {(context: ActionContext) => Promise<{ id: string, text: string } | null>} latestVisibleAnswer
- * @property {(text: string) => void} showMessage
- */
+/** @import { ConversationAction, PluginModule } from "../../../pdk/browser.js" */
 
 /**
  * Cuts by code points, as the backend counts.
@@ -17,6 +11,16 @@ import { wordsFor } from "./words.mjs";
  */
 const cut = (text, length) => [...text].slice(0, length).join("");
 
+/**
+ * The first line with words in it, without Markdown's marks.
+ * @param {string} text
+ */
+function labelFor(text) {
+  const lines = text.split("\n").map((line) => line.replace(/^[#>\s]+|\*\*|`/g, "").trim());
+  return cut(lines.find(Boolean) ?? text, 120);
+}
+
+/** @type {PluginModule} */
 export default {
   apiVersion: 1,
   module: "bookmarks.v1",
@@ -31,22 +35,14 @@ export default {
     },
   ],
 
-  /**
-   * @param {object} _translations
-   * @param {string} locale
-   */
-  conversationActions(_translations, locale = "en-US") {
+  conversationActions(_translations, locale) {
     const words = wordsFor(locale);
+    /** @type {ConversationAction} */
     const saveAnswer = {
       id: "save-answer",
       label: words.saveAnswer,
       icon: "bookmark",
-      /** @param {{ enabled: boolean }} settings */
       available: (settings) => settings.enabled === true,
-      /**
-       * @param {ActionContext} context
-       * @param {Services} services
-       */
       async execute(context, services) {
         const answer = await services.latestVisibleAnswer(context);
         const text = answer?.text.trim();
@@ -54,7 +50,7 @@ export default {
         const payload = {
           thread_id: context.thread.thread_id,
           message_id: answer.id,
-          label: cut(text.split("\n", 1)[0], 120),
+          label: labelFor(text),
           text: cut(text, 12000),
         };
         const outcome = await services.callBackend("save", payload).then(

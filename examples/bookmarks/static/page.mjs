@@ -3,11 +3,7 @@ import { wordsFor } from "./words.mjs";
 
 /**
  * @typedef {{ id: string, thread_id: string, label: string, text: string, created_at: string, truncated?: boolean }} Bookmark
- * @typedef {object} PageContext
- * @property {string} locale
- * @property {AbortSignal} signal
- * @property {(action: string, payload: object) => Promise<any>} callBackend
- * @property {(threadId: string) => Promise<void>} [openConversation]
+ * @import { PageContext } from "../../../pdk/browser.js"
  */
 
 /**
@@ -59,10 +55,9 @@ function card(bookmark, context, refresh) {
     element("button", { type: "button", textContent, onclick: attempt(work, failure) });
 
   function showControls() {
-    const open = () => context.openConversation?.(bookmark.thread_id);
     controls.replaceChildren(
       ...(bookmark.truncated ? [button(words.showAll, showAll)] : []),
-      ...(context.openConversation ? [button(words.open, open, words.openFailed)] : []),
+      button(words.open, () => context.openConversation(bookmark.thread_id), words.openFailed),
       button(words.rename, askForLabel),
       button(words.remove, askToRemove),
     );
@@ -74,7 +69,9 @@ function card(bookmark, context, refresh) {
   }
 
   async function showAll() {
-    text.textContent = (await context.callBackend("get", { id })).text;
+    /** @type {Bookmark} */
+    const whole = await context.callBackend("get", { id });
+    text.textContent = whole.text;
     bookmark.truncated = false;
     backToControls();
   }
@@ -116,16 +113,16 @@ export function mount(root, context) {
   const status = element("p", { role: "status", textContent: words.loading });
   const picture = element("img", { crossOrigin, src: asset("ribbon.svg"), alt: "", hidden: true });
   const list = element("ul", {});
-  root.append(
-    element("link", { rel: "stylesheet", crossOrigin, href: asset("page.css") }),
-    element("div", { className: "bookmarks" }, query, status, picture, list),
-  );
+  const page = element("div", { className: "bookmarks", hidden: true }, query, picture, status, list);
+  const reveal = () => page.removeAttribute("hidden"); // not before its styles have come
+  root.append(element("link", { rel: "stylesheet", crossOrigin, href: asset("page.css"), onload: reveal, onerror: reveal }), page);
 
   let latest = 0; // an earlier search may answer after a later one
   async function refresh() {
     const mine = ++latest;
-    /** @type {{ items: Bookmark[], total: number } | null} */
-    const found = await context.callBackend("search", { query: query.value }).catch(() => null);
+    /** @type {Promise<{ items: Bookmark[], total: number }>} */
+    const search = context.callBackend("search", { query: query.value });
+    const found = await search.catch(() => null);
     if (mine !== latest || context.signal.aborted) return;
     status.classList.toggle("failed", !found);
     picture.hidden = found?.total !== 0;

@@ -17,6 +17,7 @@ interface Token {
   id: string;
   name: string;
   created_at: string;
+  expires_at?: string;
 }
 
 export function AccountPage(): ReactNode {
@@ -39,6 +40,7 @@ export function AccountPage(): ReactNode {
         <h3>{token.name || t.account.unnamed}</h3>
         <p className="muted">
           <code>{token.id}</code> · {formatDate(token.created_at, locale)}
+          {token.expires_at && ` · ${fill(t.account.expires, { date: formatDate(token.expires_at, locale) })}`}
         </p>
       </div>
       <Button onClick={() => setRevoking(token)}>{t.account.revoke}</Button>

@@ -1,21 +1,22 @@
 import "./account.css";
 import { type ReactNode, useEffect, useState } from "react";
-import { Redirect, useLocation } from "wouter";
+import { Redirect, useLocation, useSearchParams } from "wouter";
 import { useLocationProperty } from "wouter/use-browser-location";
 import { ApiError } from "../api/http";
 import { useResource } from "../api/resource";
-import { locale, useLocale, useT } from "../i18n";
+import { fill, locale, useLocale, useT } from "../i18n";
 import { Logo } from "../shell/Logo";
 import { Button } from "../ui/Button";
 import { useSubmit } from "../ui/Dialog";
 import { Field } from "../ui/Field";
 import { Loaded } from "../ui/states";
-import { pages } from "../urls";
+import { pages, serverUrl } from "../urls";
 import { changeSession, session } from "./session";
 
 interface Status {
   needs_setup: boolean;
   registration_enabled: boolean;
+  sso?: { name: string };
 }
 
 export function SignIn(): ReactNode {
@@ -63,6 +64,7 @@ function SignInForm({ status }: { status: Status }): ReactNode {
         {settingUp && <p className="muted">{t.signIn.setupHint}</p>}
       </header>
       {status.needs_setup && !settingUp && <p className="notice">{t.signIn.noAdmin}</p>}
+      {status.sso && !creating && <SingleSignOn name={status.sso.name} />}
       <Field label={t.signIn.email}>
         {/* biome-ignore lint/a11y/noAutofocus: the form is all there is on the page */}
         <input name="email" inputMode="email" autoComplete="username" autoCapitalize="none" required autoFocus />
@@ -85,5 +87,26 @@ function SignInForm({ status }: { status: Status }): ReactNode {
         </Button>
       )}
     </form>
+  );
+}
+
+function SingleSignOn({ name }: { name: string }): ReactNode {
+  const t = useT();
+  const [path] = useLocation();
+  const [query] = useSearchParams();
+  const failure = (["sso_failed", "sso_denied"] as const).find((code) => code === query.get("error"));
+  const next = path.startsWith(pages.newChat) ? path + location.search : pages.newChat;
+  return (
+    <>
+      {failure && (
+        <p className="problem" role="alert">
+          {t.signIn[failure]}
+        </p>
+      )}
+      <a className="button sso" href={serverUrl(`/api/v1/auth/sso/start?${new URLSearchParams({ next })}`)}>
+        {fill(t.signIn.sso, { name })}
+      </a>
+      <p className="or">{t.signIn.or}</p>
+    </>
   );
 }

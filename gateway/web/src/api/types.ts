@@ -79,3 +79,18 @@ export interface Model {
   supports_thinking: boolean;
   supports_reasoning_effort: boolean;
 }
+
+export interface ListedPlugin {
+  namespace: string;
+  title: string;
+  description: string;
+  version: string;
+  viewer_id: string;
+  module: string | null;
+  entry: string | null;
+  /** Where an isolated module runs and loads from. It is null for a trusted one. */
+  frame: { document: string; entry: string } | null;
+  settings: { enabled: boolean } & Record<string, boolean | number | string>;
+  backend_actions: string[];
+  permissions: { http?: string[]; secrets?: string[]; files?: "read" | "write"; shared_storage?: boolean };
+}

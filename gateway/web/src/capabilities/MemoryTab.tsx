@@ -30,7 +30,7 @@ export function MemoryTab(): ReactNode {
     if (!file) return;
     const document = await readExport(file);
     if (document) setEdit({ kind: "import", name: file.name, document });
-    else toast(fill(t.memory.notMemory, { name: file.name }), true);
+    else toast(fill(t.memory.notMemory, { name: file.name }), { failed: true });
   }
 
   return (

@@ -9,7 +9,7 @@ import type { Thread, Usage, Values } from "../api/types";
 import { baseName, FilePreview } from "../files/FilePreview";
 import { useT } from "../i18n";
 import { FilesContext } from "../markdown/links";
-import { PluginToolbar } from "../plugins";
+import { PluginToolbar } from "../plugins/PluginActions";
 import { Logo } from "../shell/Logo";
 import { Page } from "../shell/Page";
 import { useStore } from "../store";
@@ -157,7 +157,7 @@ const Tools = memo(function Tools(props: { thread: Thread; values: Values; showU
           ))}
         </Menu>
       )}
-      {messages && <PluginToolbar thread={{ ...props.thread, values: props.values }} messages={messages} />}
+      {messages && <PluginToolbar thread={{ ...props.thread, values: props.values }} />}
     </>
   );
 });

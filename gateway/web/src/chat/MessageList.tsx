@@ -11,8 +11,8 @@ import { Approval } from "./questions";
 import { useFollowEnd } from "./scroll";
 import { isHidden } from "./transcript";
 
-/** How many messages are drawn before the first paint. The rest follow without blocking the page. */
-const firstScreen = 30;
+/** Messages are drawn in batches, so that a frame's work depends on the few in view and not on the whole conversation. */
+const batchSize = 20;
 const none: Message[] = [];
 
 interface Props {
@@ -26,15 +26,15 @@ export function MessageList({ conversation, state, showUsage }: Props): ReactNod
   const { running, progress } = state;
   const { draft, steps } = progress;
   const messages = state.values.messages ?? none;
-  const count = useDeferredValue(Number.POSITIVE_INFINITY, firstScreen);
+  // The last two batches come first, and the rest follow without blocking the page.
+  const batchCount = useDeferredValue(Number.POSITIVE_INFINITY, 2);
   const reply = useCallback((text: string) => void conversation.send(text), [conversation]);
   const { scroller, content, following, follow } = useFollowEnd(messages.findLast((m) => m.type === "human")?.id);
 
-  // The same elements from one piece of a reply to the next, so that React skips them.
   const rows = useMemo(() => {
     const results = new Map(messages.map((message) => [message.tool_call_id, message]));
     const shown = messages.filter((m) => m.name === "summary" || (m.type !== "tool" && !isHidden(m)));
-    return shown.slice(-count).map((message) => {
+    return shown.map((message) => {
       const calls = callsOf(message);
       const last = message === shown.at(-1);
       return (
@@ -49,15 +49,27 @@ export function MessageList({ conversation, state, showUsage }: Props): ReactNod
         />
       );
     });
-  }, [messages, count, running, steps, reply, showUsage]);
+  }, [messages, running, steps, reply, showUsage]);
 
-  const drafting = draft && !messages.findLast((message) => message.id === draft.id);
+  // The same elements from one piece of a reply to the next, so that React skips them.
+  const fullBatches = useMemo(
+    () =>
+      Array.from({ length: Math.floor(rows.length / batchSize) }, (_, i) =>
+        batch(i, rows.slice(i * batchSize, (i + 1) * batchSize)),
+      ),
+    [rows],
+  );
+  const latest = rows.slice(fullBatches.length * batchSize);
+  if (draft && !messages.some((message) => message.id === draft.id)) {
+    latest.push(<MessageView key={draft.id} message={draft} results={[]} live={running} />);
+  }
+
   return (
     <div className="messages">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
       <section ref={scroller} className="scroller" aria-label={t.chat.messages} tabIndex={0}>
         <div ref={content} className="column">
-          {drafting ? [...rows, <MessageView key={draft.id} message={draft} results={[]} live={running} />] : rows}
+          {[...fullBatches.slice(-batchCount), latest.length > 0 && batch(fullBatches.length, latest)]}
           <div className="run-status stack" role="status">
             {running ? <Activity state={state} /> : <Outcome conversation={conversation} state={state} />}
           </div>
@@ -66,6 +78,14 @@ export function MessageList({ conversation, state, showUsage }: Props): ReactNod
       {!following && (
         <IconButton variant="plain" className="to-latest" icon={ArrowDown} label={t.chat.latest} onClick={follow} />
       )}
+    </div>
+  );
+}
+
+function batch(key: number, rows: ReactNode[]): ReactNode {
+  return (
+    <div key={key} className="batch">
+      {rows}
     </div>
   );
 }

@@ -4,11 +4,10 @@ import { runs } from "../api/langgraph";
 import type { Message, Thread, Upload } from "../api/types";
 import { fill, locale, words } from "../i18n";
 import { createStore, type Store } from "../store";
-import { refreshThreads } from "../threads/threads";
+import { fetchThread, refreshThreads } from "../threads/threads";
 import { path } from "../urls";
 import { applyEvent, merge, type Progress, type RunEvent, reuse, type View } from "./events";
 import { runContext } from "./options";
-import { fetchThread } from "./transcript";
 
 const reconnectDelayMs = 2000;
 const savedProgress = "deerflow.progress";

@@ -1,8 +1,6 @@
 // What a person is shown of a conversation. The chat, its exports and plugins all go by this.
 
-import { api } from "../api/http";
-import type { Message, Thread } from "../api/types";
-import { path } from "../urls";
+import type { Message } from "../api/types";
 
 const internalNames = ["summary", "loop_warning", "todo_reminder", "todo_completion_reminder"];
 const thinkBlock = /<think>([\s\S]*?)(?:<\/think>|$)/g;
@@ -28,8 +26,4 @@ export function visibleText(message: Message): string {
 export function reasoningText(message: Message): string {
   const inline = Array.from(contentText(message).matchAll(thinkBlock), (match) => match[1]);
   return [message.additional_kwargs?.reasoning_content, ...inline].join("\n\n").trim();
-}
-
-export function fetchThread(threadId: string, signal?: AbortSignal): Promise<Thread> {
-  return api("GET", path`/api/threads/${threadId}`, undefined, { signal });
 }

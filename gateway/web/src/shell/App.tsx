@@ -8,7 +8,9 @@ import { AccountContext, checkSession, session } from "../account/session";
 import { CapabilitiesPage } from "../capabilities/CapabilitiesPage";
 import { ChatPage } from "../chat/ChatPage";
 import { useT } from "../i18n";
-import { PluginHost, PluginPage } from "../plugins";
+import { BuildStatus } from "../plugins/BuildStatus";
+import { PluginHost } from "../plugins/PluginHost";
+import { PluginPage } from "../plugins/PluginPage";
 import { useStore } from "../store";
 import { Boundary, Empty, Failure, Loading } from "../ui/states";
 import { Toasts } from "../ui/toast";
@@ -40,9 +42,7 @@ function Gate(): ReactNode {
   if (account === null || switching || settingUp) return <SignIn />;
   return (
     <AccountContext key={account.id} value={account}>
-      <PluginHost>
-        <Workspace />
-      </PluginHost>
+      <Workspace />
     </AccountContext>
   );
 }
@@ -79,7 +79,9 @@ function Workspace(): ReactNode {
             </Route>
           </Switch>
         </Boundary>
+        <PluginHost />
       </main>
+      <BuildStatus />
     </div>
   );
 }

@@ -3,7 +3,7 @@ import { type ReactNode, type SyntheticEvent, useEffect, useRef } from "react";
 import { useLocation } from "wouter";
 import { changeSession, useAccount } from "../account/session";
 import { locale, useLocale, useT } from "../i18n";
-import { PluginNav } from "../plugins";
+import { PluginNav } from "../plugins/PluginPage";
 import { useStore } from "../store";
 import { themeChoice, themeChoices } from "../theme";
 import { ThreadList } from "../threads/ThreadList";

@@ -3,7 +3,7 @@ import { type ReactNode, useState } from "react";
 import { useLocation } from "wouter";
 import type { Thread } from "../api/types";
 import { fill, useT } from "../i18n";
-import { PluginMenuGroups } from "../plugins";
+import { PluginMenuGroups } from "../plugins/PluginActions";
 import { FormDialog } from "../ui/Dialog";
 import { Field } from "../ui/Field";
 import { Menu, MenuItem } from "../ui/Menu";

@@ -1,6 +1,7 @@
-import { fetchThread, visibleText } from "../chat/transcript";
+import { visibleText } from "../chat/transcript";
 import type { Words } from "../i18n";
 import { download } from "../ui/download";
+import { fetchThread } from "./threads";
 
 /** Saves what the two sides said: no reasoning, tool output or hidden messages. */
 export async function exportThread(id: string, format: "md" | "json", t: Words): Promise<void> {

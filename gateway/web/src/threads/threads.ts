@@ -31,6 +31,10 @@ export async function refreshThreads(): Promise<void> {
   }
 }
 
+export function fetchThread(threadId: string, signal?: AbortSignal): Promise<Thread> {
+  return api("GET", path`/api/threads/${threadId}`, undefined, { signal });
+}
+
 export async function renameThread(id: string, title: string): Promise<void> {
   await api("POST", path`/api/threads/${id}/state`, { values: { title } });
   await refreshThreads();

@@ -50,7 +50,13 @@ export async function startServer({ config, files, args = [] }: ServerOptions = 
     writeFileSync(join(dir, name), text);
   }
 
-  const child = spawn(binary(), ["run", "--listen", "127.0.0.1:0", ...args], { cwd: dir, env });
+  // DEERFLOW_SERVE may name a program that starts a site some other way. It runs in the same folder, must
+  // print the same "serving on" line, and must end on SIGTERM.
+  const other = process.env.DEERFLOW_SERVE;
+  const options = { cwd: dir, env };
+  const child = other
+    ? spawn(other, args, options)
+    : spawn(binary(), ["run", "--listen", "127.0.0.1:0", ...args], options);
   const closed = once(child, "close");
   let log = "";
   const url = await new Promise<string>((resolve, reject) => {
@@ -79,7 +85,7 @@ export async function startServer({ config, files, args = [] }: ServerOptions = 
       ).toBeOK();
     },
     async stop() {
-      child.kill("SIGKILL");
+      child.kill(other ? "SIGTERM" : "SIGKILL");
       await closed;
     },
   };

@@ -1,0 +1,88 @@
+import type { Page } from "@playwright/test";
+import { bundle, expect, password } from "./harness";
+import { answered, button, choose, composer, replies, say, test } from "./harness/chat";
+
+async function enter(page: Page, email: string, secret = password): Promise<void> {
+  await page.getByLabel("Email").fill(email);
+  await page.getByLabel("Password").fill(secret);
+  await page.keyboard.press("Enter");
+}
+
+test("the printed link leads from the first administrator to a plugin's tool call", async ({ page, serve }) => {
+  const script = {
+    replies: [{ tool_calls: [{ name: "acme.notes/count_notes", args: {} }] }, { text: "It said {{result}}" }],
+  };
+  const server = await serve({
+    config: { models: [{ name: "demo", use: "scripted", script: "script.yaml" }] },
+    files: { "script.yaml": JSON.stringify(script) },
+    args: [bundle("examples/notes")],
+  });
+  const hosts = new Set<string>();
+  page.on("request", (request) => hosts.add(new URL(request.url()).origin));
+
+  await page.goto(server.url);
+  await expect(page.getByText("no administrator yet")).toBeVisible();
+  await page.goto(/http\S+\/setup#token=\w+/.exec(server.log())?.[0] ?? "");
+  await enter(page, "admin@example.com", "short");
+  await expect(page.getByRole("alert")).toContainText("8 to");
+  await enter(page, "admin@example.com");
+  await expect(page).toHaveURL(`${server.url}/workspace`);
+
+  await say(page, "How many notes?");
+  await answered(page, 'It said {"count":0}');
+  await expect(page).toHaveURL(/\/workspace\/chats\/\w+$/);
+  const call = replies(page).first();
+  await expect(call.locator("summary")).toHaveText(/acme_notes_count_notes[\d.]+ (ms|sec)/);
+  await call.locator("summary").click();
+  await expect(call.locator("pre")).toHaveText(["{}", '{"count":0}']);
+  expect([...hosts]).toEqual([server.url]);
+});
+
+test("another account sees nothing of the last one's, in any tab", async ({ page, context, open, model }) => {
+  const server = await open();
+  model.push({ text: "Noted." });
+  await say(page, "A private matter");
+  await answered(page, "Noted.");
+  await composer(page).fill("half a thought");
+  const address = page.url();
+  const tab = await context.newPage();
+  await tab.goto(address);
+  await answered(tab, "Noted.");
+
+  server.run(["user", "add", "other@example.com", "--password-stdin"], password);
+  await choose(page, /^Account and settings/, "Switch account");
+  await enter(page, "other@example.com", "not the password");
+  await expect(page.getByRole("alert")).toHaveText("Incorrect email or password.");
+  await enter(page, "other@example.com");
+  for (const each of [page, tab]) {
+    await expect(button(each, /other@example.com$/)).toBeVisible();
+    await expect(each.getByText("Your conversations will be listed here.")).toBeVisible();
+    await expect(each.getByText("A private matter")).toHaveCount(0);
+  }
+  await expect(tab.getByText("There is no such page")).toBeVisible();
+
+  await choose(page, /^Account and settings/, "Sign out");
+  await expect(tab.getByLabel("Email")).toBeVisible();
+  await page.goto(address);
+  await enter(page, "admin@example.com");
+  await answered(page, "Noted.");
+});
+
+test("with no model the chat says what to set, and API tokens still work", async ({ page, open, request }) => {
+  const server = await open({ config: { models: [] } });
+  await expect(page.getByRole("main")).toContainText(/OPENAI_MODEL.*OPENAI_API_KEY.*ANTHROPIC_MODEL.*config\.yaml/s);
+
+  await choose(page, /^Account and settings/, "API tokens");
+  await button(page, "New token").click();
+  await page.keyboard.type("nightly report\n");
+  const token = await page.getByRole("textbox", { name: "Copy your token" }).inputValue();
+  const status = async (): Promise<number> =>
+    (await request.get(`${server.url}/api/models`, { headers: { Authorization: `Bearer ${token}` } })).status();
+  expect(await status()).toBe(200);
+
+  await page.keyboard.press("Escape");
+  await button(page.getByRole("listitem").filter({ hasText: "nightly report" }), "Revoke").click();
+  await button(page.getByRole("dialog"), "Revoke").click();
+  await expect(page.getByText("No tokens yet")).toBeVisible();
+  expect(await status()).toBe(401);
+});

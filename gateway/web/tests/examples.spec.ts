@@ -1,0 +1,95 @@
+import { once } from "node:events";
+import { createServer, request } from "node:http";
+import type { AddressInfo } from "node:net";
+import type { Page } from "@playwright/test";
+import { bundle, expect, password, type Server } from "./harness";
+import { answered, button, choose, replies, say, test } from "./harness/chat";
+import type { LocalModel } from "./harness/model";
+import { type Mode, modes, record, shown, sidebarLink } from "./harness/plugins";
+
+const examples = (mode: Mode): unknown[] =>
+  ["notes", "bookmarks"].map((name) => record(bundle(`examples/${name}`), mode));
+
+/** From the first login to a bookmark's whole life, at the address `site`. */
+async function mainFlow(page: Page, server: Server, model: LocalModel, mode: Mode, site = server.url): Promise<void> {
+  const strays: string[] = [];
+  page.on("request", (request) => request.url().startsWith(`${site}/`) || strays.push(request.url()));
+  page.on("pageerror", (error) => strays.push(error.message));
+
+  await expect.poll(server.log).toContain("/setup#token=");
+  await page.goto(site + /\/setup#token=\S+/.exec(server.log())?.[0]);
+  await page.getByLabel("Email").fill("admin@example.com");
+  await page.getByLabel("Password").fill(password);
+  await page.keyboard.press("Enter");
+
+  model.push({ calls: [["ext_acme_notes_count_notes_d8aad91f72da", {}]] }, { text: "Green tea\n\nYou have no notes." });
+  await say(page, "How many notes?");
+  await answered(page, "You have no notes.");
+  await replies(page).first().locator("summary").click();
+  await expect(replies(page).first().locator("pre")).toHaveText(["{}", '{"count":0}']);
+  await expect(page).toHaveURL(/chats/);
+  const conversation = page.url();
+
+  await choose(page, /^Actions for/, "Bookmark the last answer");
+  await expect(page.getByText("Added to your bookmarks.")).toBeVisible();
+  await choose(page, "Notes", "Keep the last answer as a note");
+  await expect(page.getByText("Added to your notes.")).toBeVisible();
+
+  const view = shown(page, mode);
+  await sidebarLink(page, "My bookmarks").click();
+  await expect(page).toHaveURL(`${site}/workspace/extensions/community.bookmarks/library`);
+  await expect(view.getByRole("listitem")).toHaveCSS("border-top-style", "solid"); // its stylesheet came too
+  await view.getByRole("searchbox").fill("coffee");
+  await expect(view.getByText("No bookmark matches.")).toBeVisible();
+  await expect(view.locator("img")).not.toHaveJSProperty("naturalWidth", 0);
+  await view.getByRole("searchbox").fill("GREEN");
+  await expect(view.getByRole("heading")).toHaveText("Green tea");
+
+  await button(view, "Rename").click();
+  await view.getByLabel("Label").fill("Tea count");
+  await page.keyboard.press("Enter");
+  await expect(view.getByRole("heading")).toHaveText("Tea count");
+  await page.reload();
+  await expect(view.getByRole("heading")).toHaveText("Tea count");
+
+  await button(view, "Open conversation").click();
+  await expect(page).toHaveURL(conversation);
+  await answered(page, "You have no notes.");
+  await page.goBack();
+  await button(view, "Delete").click();
+  await button(view, "Delete for good").click();
+  await expect(view.getByText("Nothing here yet.")).toBeVisible();
+
+  await sidebarLink(page, "My notes").click();
+  await view.getByLabel("Write a note").fill("Order more");
+  await page.keyboard.press("Enter");
+  await expect(view.getByRole("listitem")).toHaveText(["Order more", /^Green tea/]);
+  expect(strays).toEqual([]);
+}
+
+for (const mode of modes) {
+  const tag = mode === "isolated" ? "@main" : [];
+  test(`from the first login to a bookmark's whole life: ${mode}`, { tag }, async ({ page, serve, model }) => {
+    await mainFlow(page, await serve({ config: { models: [model.config], plugins: examples(mode) } }), model, mode);
+  });
+}
+
+test("the same works behind a proxy, under a path prefix", async ({ page, serve, model }) => {
+  let server: Server;
+  const proxy = createServer((asked, answer) => {
+    const { url = "", method, headers } = asked;
+    if (!url.startsWith("/tools/deerflow/")) return void answer.writeHead(404).end();
+    const passed = request(server.url + url.slice("/tools/deerflow".length), { method, headers }, (response) => {
+      response.pipe(answer.writeHead(response.statusCode ?? 502, response.headers));
+    });
+    asked.pipe(passed.on("error", () => answer.destroy()));
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  try {
+    const url = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}/tools/deerflow`;
+    server = await serve({ config: { server: { url }, models: [model.config], plugins: examples("isolated") } });
+    await mainFlow(page, server, model, "isolated", url);
+  } finally {
+    proxy.close().closeAllConnections();
+  }
+});

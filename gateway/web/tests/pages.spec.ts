@@ -1,0 +1,201 @@
+// Visits every page, and checks that it is accessible and fits its window.
+// With SCREENSHOTS=FOLDER it does so in every theme, language and size, and saves a picture of each.
+
+import type { Locator, Page } from "@playwright/test";
+import { en } from "../src/i18n/en";
+import { zh } from "../src/i18n/zh";
+import { bundle, expect, expectAccessible, type Server } from "./harness";
+import { answered, button, hand, post, say, test, writeOutputs } from "./harness/chat";
+import { gate, type LocalModel } from "./harness/model";
+import { inlinePlugin, record, shown } from "./harness/plugins";
+
+const folder = process.env.SCREENSHOTS;
+const sizes = { desktop: { width: 1280, height: 800 }, phone: { width: 360, height: 740 } };
+const everyLook = (["light", "dark"] as const).flatMap((theme) =>
+  (["en-US", "zh-CN"] as const).flatMap((locale) =>
+    (["desktop", "phone"] as const).map((size) => ({ theme, locale, size })),
+  ),
+);
+const looks = folder ? everyLook : everyLook.filter((_, i) => i === 0 || i === everyLook.length - 1);
+
+const sales = "region,q1,q2\nNorth,412,468\nSouth,388,371\nWest,295,402\n";
+const report = `**West grew fastest**, by 36%. South is the only region that shrank.
+
+| Region | Q1 | Q2 | Change |
+|---|--:|--:|--:|
+| West | 295 | 402 | +36% |
+| North | 412 | 468 | +14% |
+| South | 388 | 371 | −4% |`;
+const sampler = `## 下一步 Next steps
+
+1. Check \`sales.csv\` against the [ledger](https://example.com/ledger).
+2. **注意：**南区的数据可能不完整。
+   - [x] Totals
+   - [ ] Returns
+
+> A quarter is a short time.
+
+\`\`\`python
+def growth(row: dict[str, int]) -> float:  # the change from one quarter to the next, as a share
+    return row["q2"] / row["q1"] - 1
+\`\`\`
+
+![Chart](https://example.com/chart.png)`;
+
+const asks = { http: ["api.example.com"], secrets: ["api_key"], files: "read", shared_storage: true };
+
+/** Fills the server with things to show, and returns the addresses of its conversations. */
+async function furnish(page: Page, server: Server, model: LocalModel): Promise<Record<string, string>> {
+  const chats: Record<string, string> = {};
+  const keep = async (name: string): Promise<void> => {
+    await expect(page).toHaveURL(/chats/);
+    chats[name] = page.url();
+    await page.goto(server.url);
+  };
+  await button(page, "Plan").click();
+  const todos = ["completed", "in_progress", "pending"].map((status, i) => ({
+    content: `Step ${i + 1} of the plan`,
+    status,
+  }));
+  model.push(
+    { text: "I will begin with a plan.", calls: [["write_todos", { todos }]] },
+    { calls: [["view_image", {}]] },
+  );
+  await say(page, "Plan the spring launch");
+  await expect(button(page, "Allow")).toBeVisible();
+  await keep("approval");
+
+  await button(page, "Plan").click();
+  const question = {
+    question: "Which region first?",
+    clarification_type: "approach_choice",
+    options: ["North", "南区"],
+  };
+  model.push({ text: sampler, calls: [["ask_clarification", question]] });
+  await say(page, "下季度该做什么？");
+  await answered(page, "Which region first?");
+  await keep("question");
+
+  const [held, release] = gate();
+  const filepaths = ["/mnt/user-data/outputs/report.md"];
+  model.push(
+    { reasoning: "Compare the quarters.", text: [held], calls: [["present_files", { filepaths }]] },
+    { text: report },
+  );
+  await hand(page, "drop", { "sales.csv": sales });
+  await say(page, "Which region grew fastest? Write it up.");
+  await expect(page.getByText("Reasoning")).toBeVisible();
+  await expect(page).toHaveURL(/chats/);
+  await writeOutputs(page, server, { "report.md": `# Sales by region\n\n${report}\n\n${sampler}` });
+  release();
+  await answered(page, "West grew fastest");
+  await keep("report");
+
+  const facts = [{ content: "Prefers tables to prose", category: "preference", confidence: 0.9 }];
+  await post(page, "/api/memory/import", {
+    version: "1.0",
+    user: { workContext: { summary: "Runs sales for a tea wholesaler. 负责三个大区。" } },
+    facts,
+  });
+  await post(page, "/api/v1/auth/tokens", { name: "nightly report" });
+  for (const text of ["Ask South about the missing returns", "周五前把季度报告发给财务。", "Order more jasmine"]) {
+    await post(page, "/api/plugins/acme.notes/actions/add", { text });
+  }
+  for (const [label, text] of Object.entries({
+    下季度的计划: "先核对南区的数据，再安排春季上新。",
+    "West grew fastest": report,
+  })) {
+    await post(page, "/api/plugins/community.bookmarks/actions/save", {
+      thread_id: "t",
+      message_id: label,
+      label,
+      text,
+    });
+  }
+  return chats;
+}
+
+for (const { theme, locale, size } of looks) {
+  test(`every page is accessible and fits: ${theme}, ${locale}, ${size}`, async ({ page, open, serve, model }) => {
+    const docs = {
+      enabled: false,
+      command: "docs-server",
+      args: ["--root", "/srv/manuals"],
+      description: "Product manuals",
+    };
+    const server = await open({
+      config: {
+        models: [{ ...model.config, supports_thinking: true }],
+        guardrails: { enabled: true, provider: { use: "allowlist", config: { approval_tools: ["view_image"] } } },
+        plugins: [
+          record(bundle("examples/bookmarks")),
+          record(bundle("examples/notes"), "trusted"),
+          { use: "charts", grant: { ...asks, secrets: { api_key: { value: "key", hosts: asks.http } } } },
+        ],
+      },
+      files: {
+        ...inlinePlugin("charts", "export default {};", { title: "Charts", permissions: asks }),
+        "extensions_config.json": JSON.stringify({ mcpServers: { docs } }),
+        "skills/public/research/SKILL.md":
+          "---\nname: research\ndescription: Finds sources, compares them, and cites each claim.\n---\n",
+        "skills/custom/brief/SKILL.md": "---\nname: brief\ndescription: 把长文档整理成一页简报。\n---\n",
+      },
+    });
+    const chats = await furnish(page, server, model);
+
+    const t = locale === "en-US" ? en : zh;
+    await page.addInitScript((locale) => localStorage.setItem("deerflow.locale", JSON.stringify(locale)), locale);
+    await page.emulateMedia({ colorScheme: theme });
+    await page.setViewportSize(sizes[size]);
+    async function look(name: string, shows: string | Locator, address?: string): Promise<void> {
+      if (address) await page.goto(new URL(address, page.url()).href);
+      const sign = typeof shows === "string" ? page.getByText(shows) : shows;
+      await expect(sign.filter({ visible: true }).first()).toBeVisible();
+      if (folder) await page.screenshot({ path: `${folder}/${size}-${theme}-${locale}/${name}.png` });
+      await test.step(name, () => expectAccessible(page));
+      for (const frame of page.frames()) {
+        const spilling = await frame
+          .locator("html, .page, .scroller, dialog, .plugin-pages > *")
+          .evaluateAll((all) => all.filter((box) => box.scrollWidth > box.clientWidth).length);
+        expect(spilling, name).toBe(0);
+      }
+    }
+
+    await look("new", t.chat.welcome, "/");
+    await look("approval", t.tools.approveTitle, chats.approval);
+    await look("question", t.tools.question, chats.question);
+    await look("report", "West grew fastest", chats.report);
+    for (const fold of await page.locator("summary").all()) await fold.click();
+    await look("unfolded", t.tools.arguments);
+    await button(page, "report.md").click();
+    await look("preview", "Sales by region");
+    await look("skills", "Finds sources", "/workspace/capabilities");
+    await look("memory", "Prefers tables", "?tab=memory");
+    await look("mcp", "Product manuals", "?tab=mcp");
+    await button(page, t.mcp.add).click();
+    await look("mcp-form", t.mcp.commandHint);
+    await look("extensions", "search_bookmarks", "?tab=extensions");
+    await page.getByRole("article", { name: "Charts" }).scrollIntoViewIfNeeded();
+    await look("extensions-end", t.plugins.pageFailed);
+    await button(page, /search_bookmarks/).click();
+    await page.keyboard.type("west\n");
+    await look("try-tool", '"total": 1');
+    const [extensions, library] = ["/workspace/extensions", shown(page, "isolated")];
+    await look("bookmarks", library.getByRole("listitem"), `${extensions}/community.bookmarks/library`);
+    await library.getByRole("searchbox").fill("nothing");
+    await look("no-bookmarks", library.locator("img"));
+    await look("notes", "jasmine", `${extensions}/acme.notes/notes`);
+    await look("unavailable", t.plugins.unavailableHint, `${extensions}/none/none`);
+    await look("missing", t.errors.notFoundHint, "/workspace/chats/none");
+    await look("account", "nightly report", "/workspace/account");
+    if (size === "phone") await button(page, t.common.sidebar).click();
+    await button(page, /admin@example.com$/).click();
+    await look("menu", t.account.signOut);
+    await look("sign-in", t.signIn.password, "/login");
+
+    const bare = await serve();
+    await look("setup", t.signIn.setupHint, `${bare.url}/setup#token=x`);
+    await bare.signIn(page);
+    await look("no-model", t.chat.noModel, "/");
+  });
+}

@@ -1,0 +1,82 @@
+import { expect } from "./harness";
+import { answered, button, composer, replies, say, test } from "./harness/chat";
+import { gate } from "./harness/model";
+
+test("a reload, or a second tab, picks a run up where it is", async ({ page, context, open, model }) => {
+  await open();
+  // More pieces than the server holds for a replay.
+  const words = Array.from({ length: 400 }, (_, i) => `w${i} `);
+  const [[first, releaseFirst], [second, releaseSecond]] = [gate(), gate()];
+  model.push({ text: [...words, first, "later ", second, "end"] });
+  await say(page, "Count");
+  await expect(replies(page)).toHaveText(words.join(""));
+  await expect(page).toHaveURL(/chats/);
+
+  await page.reload();
+  await expect(replies(page)).toHaveText(words.join(""));
+  const tab = await context.newPage();
+  await tab.goto(page.url());
+  await expect(replies(tab)).toHaveText(/^… w\d+ .* w399$/);
+
+  releaseFirst();
+  await expect(replies(page)).toHaveText(`${words.join("")}later`);
+  await expect(button(page, "Stop")).toBeVisible();
+  releaseSecond();
+  for (const each of [page, tab]) await answered(each, `${words.join("")}later end`);
+  expect(model.requests).toHaveLength(1);
+});
+
+test("a run goes on while its page is left, and through a lost connection", async ({ page, open, model }) => {
+  await open();
+  const [held, release] = gate();
+  model.push({ text: ["Before, ", held, "after."] });
+  await say(page, "Slow one");
+  await expect(page).toHaveURL(/chats/);
+  await expect(replies(page)).toHaveText("Before,");
+  await page.getByRole("link", { name: "New chat" }).click();
+  await expect(page.getByRole("img", { name: "Working" })).toBeVisible();
+
+  await page.route(/\/stream/, (route) => route.abort());
+  await page.getByRole("link", { name: "Working" }).click();
+  await expect(page.getByText("Reconnecting")).toBeVisible();
+  await page.unrouteAll();
+  await expect(page.getByText("Working…")).toBeVisible();
+  release();
+  await answered(page, "Before, after.");
+  await expect(page.getByRole("img", { name: "Working" })).toHaveCount(0);
+});
+
+test("stop ends a run, and the conversation can go on", async ({ page, open, model }) => {
+  await open();
+  model.push({ text: ["Half of", gate()[0]] }, { text: "The whole." });
+  await say(page, "Go");
+  await expect(replies(page)).toHaveText("Half of");
+  await button(page, "Stop").click();
+  await button(page, "Continue").click();
+  await answered(page, "The whole.");
+  await expect(replies(page)).toHaveCount(1);
+});
+
+test("a retry is announced, a failure is explained, and a refused message is not lost", async ({
+  page,
+  open,
+  model,
+}) => {
+  await open();
+  const [held, release] = gate();
+  model.push({ status: 503 }, { text: [held, "Recovered."] }, { status: 401 });
+  await say(page, "Try");
+  await expect(page.getByText(/attempt 1 of \d/)).toBeVisible();
+  release();
+  await answered(page, "Recovered.");
+  await expect(page.getByText(/attempt 1/)).toHaveCount(0);
+
+  await say(page, "Again");
+  await expect(replies(page).last().locator(".problem")).toContainText(/key/i);
+
+  await page.route(/\/runs\/stream/, (route) => route.abort());
+  await say(page, "Worth keeping");
+  await expect(page.getByRole("alert")).toHaveText("The server cannot be reached.");
+  await expect(composer(page)).toHaveValue("Worth keeping");
+  await expect(page.getByRole("article", { name: "You" })).toHaveText(["Try", "Again"]);
+});
