@@ -10,16 +10,36 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// IsSource reports whether dir holds a plugin's source: Go files at its top.
+// A toolchain compiles the source in dir to a module at out.
+type toolchain struct {
+	name    string
+	marker  string // the pattern of a file at the top of its source
+	compile func(ctx context.Context, dir, out string) error
+}
+
+var toolchains = []toolchain{
+	{"Go", "*.go", Go},
+	{"Rust, with the target wasm32-unknown-unknown", "Cargo.toml", rust},
+}
+
+func toolchainOf(dir string) (toolchain, bool) {
+	for _, t := range toolchains {
+		if found, _ := fs.Glob(os.DirFS(dir), t.marker); len(found) > 0 {
+			return t, true
+		}
+	}
+	return toolchain{}, false
+}
+
+// IsSource reports whether dir holds a plugin's source: Go files or a Cargo.toml at its top.
 func IsSource(dir string) bool {
-	entries, _ := os.ReadDir(dir)
-	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.HasSuffix(e.Name(), ".go") })
+	_, ok := toolchainOf(dir)
+	return ok
 }
 
 // Bundle compiles the source in dir to out/plugin.wasm and, unless out is dir
@@ -34,15 +54,15 @@ func Bundle(ctx context.Context, dir, out string) error {
 		return err
 	}
 	defer source.Close()
-	if IsSource(dir) {
-		err := Go(ctx, dir, filepath.Join(out, "plugin.wasm"))
+	if t, ok := toolchainOf(dir); ok {
+		err := t.compile(ctx, dir, filepath.Join(out, "plugin.wasm"))
 		if errors.Is(err, exec.ErrNotFound) {
-			return fmt.Errorf("building %s needs Go; install it, and put it on the PATH", dir)
+			return fmt.Errorf("building %s needs %s; install it, and put it on the PATH", dir, t.name)
 		} else if err != nil {
 			return err
 		}
 	} else if _, err := source.Stat("plugin.json"); err != nil {
-		return fmt.Errorf("%s has no Go files and no plugin.json; give the folder of a plugin", dir)
+		return fmt.Errorf("%s has no Go files, Cargo.toml or plugin.json; give the folder of a plugin, or start one with `deerflow plugin new`", dir)
 	}
 	if sameFolder(dir, out) {
 		return nil

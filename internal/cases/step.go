@@ -1,0 +1,137 @@
+package cases
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/deerflow-wasm/deerflow/internal/config"
+	"github.com/deerflow-wasm/deerflow/runtime"
+)
+
+// A step is a call or a turn of conversation, and what must hold after it.
+type step struct {
+	line         int
+	user, thread string
+	log          string
+	files        []file
+	doing        interface {
+		fmt.Stringer
+		run(context.Context, *session, visitor) error
+	}
+}
+
+func readStep(node config.Node) step {
+	s := step{
+		line: node.Line(), user: cmp.Or(node.Get("user").Text(), "local"), thread: cmp.Or(node.Get("thread").Text(), "test"),
+		log: node.Get("log").Text(), files: readFiles(node.Get("files")),
+	}
+	switch action, tool, say := node.Get("action").Given(), node.Get("tool").Given(), node.Get("say").Given(); {
+	case action && !tool && !say:
+		s.doing = readCall(node, runtime.Action)
+	case tool && !action && !say:
+		s.doing = readCall(node, runtime.Tool)
+	case say && !action && !tool:
+		s.doing = readTurn(node)
+	default:
+		node.Failf("a step needs exactly one of action, tool and say")
+		// Their other keys are not the fault.
+		readCall(node, runtime.Action)
+		readTurn(node)
+	}
+	return s
+}
+
+// A call goes straight to an action or a tool.
+type call struct {
+	kind  runtime.Kind
+	name  string
+	input json.RawMessage
+	expected
+	error, message string
+	save           string
+}
+
+var (
+	errorKinds = []string{"invalid", "failed", "timeout", "too_large", "disabled"}
+	saveName   = regexp.MustCompile(`^\w*$`)
+)
+
+func readCall(node config.Node, kind runtime.Kind) call {
+	c := call{
+		kind: kind, name: required(node.Get(string(kind))), input: readInput(node.Get("input")), expected: readExpected(node),
+		error: node.Get("error").Text(), message: node.Get("message").Text(), save: node.Get("save").Text(),
+	}
+	switch fails := node.Get("error").Given(); {
+	case fails && !slices.Contains(errorKinds, c.error):
+		node.Get("error").Failf("expected one of %s; text to look for goes in message", strings.Join(errorKinds, ", "))
+	case fails && (c.expected.given() || c.save != ""):
+		node.Failf("a call that fails has no result to check or save")
+	case !fails && c.message != "":
+		node.Get("message").Failf("is a part of an error's text, so it needs error")
+	case !saveName.MatchString(c.save) || c.save == "input" || c.save == "result":
+		node.Get("save").Failf("expected a name of letters, digits and _, other than input and result")
+	}
+	return c
+}
+
+func readInput(node config.Node) json.RawMessage {
+	if node.IsNull() {
+		return json.RawMessage("{}")
+	}
+	if !node.IsMapping() {
+		node.Failf("expected a mapping, such as {text: tea}")
+	}
+	return node.JSON()
+}
+
+func (c call) String() string { return string(c.kind) + " " + c.name }
+
+func (c call) run(ctx context.Context, s *session, v visitor) error {
+	input, err := s.saved.fill(c.input)
+	if err != nil {
+		return err
+	}
+	result, err := s.registry.Call(ctx, runtime.Call{
+		Kind: c.kind, Namespace: s.plugin.Namespace, Name: c.name, Input: encode(input),
+		Principal: v.principal, ThreadID: v.thread, Folders: v.folders,
+	})
+	switch kind := kindOf(err); {
+	case errors.Is(err, runtime.ErrNoHandler):
+		return fmt.Errorf("the plugin has no such %s; it has %s", c.kind, s.handlers())
+	case err == nil && c.error != "":
+		return fmt.Errorf("expected the error %s, but it returned %.2000s", c.error, result)
+	case err == nil:
+		s.saved[c.save] = decode(result)
+		return c.check(result, s.saved)
+	case c.error == "":
+		return fmt.Errorf("expected a result, but got the error %s: %w", kind, err)
+	case kind != c.error:
+		return fmt.Errorf("expected the error %s, but got %s: %w", c.error, kind, err)
+	case !strings.Contains(err.Error(), c.message):
+		return fmt.Errorf("expected %q in the error: %w", c.message, err)
+	}
+	return nil
+}
+
+func kindOf(err error) string {
+	is := func(kinds ...error) bool {
+		return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
+	}
+	switch {
+	case is(runtime.ErrInvalidInput, runtime.ErrSchema):
+		return "invalid"
+	case is(runtime.ErrTimeout):
+		return "timeout"
+	case is(runtime.ErrInputTooLarge, runtime.ErrResultTooLarge):
+		return "too_large"
+	case is(runtime.ErrDisabled):
+		return "disabled"
+	}
+	return "failed"
+}

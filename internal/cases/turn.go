@@ -1,0 +1,131 @@
+package cases
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/model"
+	"github.com/deerflow-wasm/deerflow/agent/tools"
+	"github.com/deerflow-wasm/deerflow/internal/config"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
+)
+
+// A turn is a user's message, answered by the real agent loop with a scripted
+// model. It shows the plugin's tools as a model sees them.
+type turn struct {
+	say     string
+	replies []reply
+	answer  config.Node
+}
+
+type reply struct {
+	text  string
+	calls []toolCall
+}
+
+type toolCall struct {
+	name string
+	args json.RawMessage
+	expected
+	error string
+}
+
+func readTurn(node config.Node) turn {
+	t := turn{say: required(node.Get("say")), answer: node.Get("answer")}
+	t.answer.Text()
+	replies := node.Get("replies").Items()
+	if len(replies) == 0 {
+		node.Failf("say needs replies: what the scripted model does, such as [{tool_calls: [{name: count}]}, {text: Done}]")
+	}
+	for i, item := range replies {
+		r := reply{text: item.Get("text").Text()}
+		for _, node := range item.Get("tool_calls").Items() {
+			c := toolCall{required(node.Get("name")), readInput(node.Get("args")), readExpected(node), node.Get("error").Text()}
+			if c.error != "" && c.given() {
+				node.Failf("a call that fails has no result to check")
+			}
+			r.calls = append(r.calls, c)
+		}
+		if isLast := i == len(replies)-1; isLast == (len(r.calls) > 0) || isLast && r.text == "" {
+			item.Failf("each reply but the last needs tool_calls, and the last has only text")
+		}
+		t.replies = append(t.replies, r)
+	}
+	return t
+}
+
+func (t turn) String() string { return fmt.Sprintf("say %.40q", t.say) }
+
+func (t turn) run(ctx context.Context, s *session, v visitor) error {
+	a, err := t.agent(s)
+	if err != nil {
+		return err
+	}
+	end, err := a.Run(ctx, agent.Input{Principal: v.principal, ThreadID: v.thread, Messages: []agent.Message{agent.Human(t.say)}}, func(agent.Event) {})
+	if err != nil {
+		return err
+	}
+	// After the user's message, each reply is followed by its calls' results, in order.
+	messages := end.State.Messages[1:]
+	for _, r := range t.replies[:len(t.replies)-1] {
+		for i, c := range r.calls {
+			if err := c.checkMessage(messages[1+i], s.saved); err != nil {
+				return fmt.Errorf("tool %s: %w", c.name, err)
+			}
+		}
+		messages = messages[1+len(r.calls):]
+	}
+	if !t.answer.Given() {
+		return nil
+	}
+	return diff("the answer differs", t.answer.Text(), messages[0].Text)
+}
+
+func (c toolCall) checkMessage(m agent.Message, s saved) error {
+	switch {
+	case c.error == "" && m.IsError:
+		return fmt.Errorf("expected a result, but the model saw the error %q", m.Text)
+	case c.error == "":
+		return c.check([]byte(m.Text), s)
+	case !m.IsError || !strings.Contains(m.Text, c.error):
+		return fmt.Errorf("expected an error with %q, but the model saw %.2000s", c.error, m.Text)
+	}
+	return nil
+}
+
+func (t turn) agent(s *session) (*agent.Agent, error) {
+	var replies []any
+	for _, r := range t.replies {
+		calls := []any{}
+		for _, c := range r.calls {
+			if !slices.ContainsFunc(s.plugin.Tools, func(t bundle.Tool) bool { return t.Name == c.name }) {
+				return nil, fmt.Errorf("the plugin has no tool %s; it has %s", c.name, s.handlers())
+			}
+			args, err := s.saved.fill(c.args)
+			if err != nil {
+				return nil, err
+			}
+			calls = append(calls, map[string]any{"name": s.plugin.Namespace + "/" + c.name, "args": args})
+		}
+		replies = append(replies, map[string]any{"text": r.text, "tool_calls": calls})
+	}
+	script := filepath.Join(s.dir, "script.yaml")
+	if err := os.WriteFile(script, encode(map[string]any{"replies": replies}), 0o600); err != nil {
+		return nil, err
+	}
+	scripted, err := model.New(model.Config{Name: "test", Use: "scripted", Script: script})
+	if err != nil {
+		return nil, err
+	}
+	offered, err := tools.FromPlugins(s.registry, tools.PluginOptions{DataDir: s.dir, SkillsDir: s.skills(), Logger: s.logger})
+	if err != nil {
+		return nil, err
+	}
+	return agent.New(agent.Config{Model: scripted, Tools: offered, Logger: s.logger})
+}

@@ -1,0 +1,18 @@
+package deerflow
+
+import (
+	"embed"
+
+	"github.com/deerflow-wasm/deerflow/internal/scaffold"
+)
+
+// kit is the source of both PDKs, and of the packages that pdktest imports. Only
+// a package at the top can embed them all.
+//
+//go:embed LICENSE pdk/*.d.ts
+//go:embed pdk/*.go pdk/internal pdk/pdkhttp pdk/pdktest
+//go:embed hostfuncs/*.go identity/*.go internal/confine/*.go internal/keylock/*.go internal/netstub/*.go
+//go:embed pdk/Cargo.lock pdk/rust/Cargo.toml pdk/rust/src
+var kit embed.FS
+
+func init() { scaffold.Kit = kit }

@@ -1,0 +1,106 @@
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Call, Error, Result, bounds, schema};
+
+/// The input of a handler that takes none.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Empty {}
+
+type Run = dyn Fn(&Call, &[u8]) -> Result<Vec<u8>>;
+
+/// An action or a tool.
+#[derive(Serialize)]
+#[must_use]
+pub struct Handler {
+    pub(crate) name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    description: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    input_schema: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    group: Option<String>,
+    #[serde(skip)]
+    run: Box<Run>,
+}
+
+impl Handler {
+    /// Makes a handler that the plugin's page calls by name.
+    ///
+    /// The payload is decoded into `In`, and the result encoded, by `serde_json`. A payload that
+    /// doesn't fit `In`, or is outside a `#[schemars(length(…))]` or `#[schemars(range(…))]`, is
+    /// invalid input, and `run` is not called.
+    ///
+    /// If `run` returns an error or panics, none of its writes to storage are kept.
+    pub fn action<In, Out>(name: &str, run: impl Fn(&Call, In) -> Result<Out> + 'static) -> Self
+    where
+        In: DeserializeOwned + JsonSchema,
+        Out: Serialize,
+    {
+        // The host holds only a tool's input to its schema.
+        let schema = schema::of::<In>();
+        Self::new(name, move |call, input| {
+            let decoded = decode(input)?;
+            bounds::check(&schema, &decode(input)?).map_err(Error::invalid)?;
+            Ok(serde_json::to_vec(&run(call, decoded)?)?)
+        })
+    }
+
+    /// Makes a handler that the model calls. It is like an action, and the model sees the
+    /// description, and a JSON Schema made from `In` and the doc comments of its fields. Say in
+    /// the description what the tool returns, and whether it changes anything.
+    pub fn tool<In, Out>(
+        name: &str,
+        description: &str,
+        run: impl Fn(&Call, In) -> Result<Out> + 'static,
+    ) -> Self
+    where
+        In: DeserializeOwned + JsonSchema,
+        Out: Serialize,
+    {
+        Self {
+            description: Some(description.into()),
+            input_schema: Some(schema::of::<In>()),
+            ..Self::new(name, move |call, input| {
+                Ok(serde_json::to_vec(&run(call, decode(input)?)?)?)
+            })
+        }
+    }
+
+    fn new(name: &str, run: impl Fn(&Call, &[u8]) -> Result<Vec<u8>> + 'static) -> Self {
+        Self {
+            name: name.into(),
+            description: None,
+            input_schema: None,
+            group: None,
+            run: Box::new(run),
+        }
+    }
+
+    /// Gives a tool this JSON Schema in place of the one made from its input type.
+    pub fn with_schema(mut self, schema: Value) -> Self {
+        self.input_schema = Some(schema);
+        self
+    }
+
+    /// Puts a tool in a group other than `extensions`.
+    pub fn with_group(mut self, group: &str) -> Self {
+        self.group = Some(group.into());
+        self
+    }
+
+    pub(crate) fn is_tool(&self) -> bool {
+        self.description.is_some()
+    }
+
+    pub(crate) fn run(&self, call: &Call, input: &[u8]) -> Result<Vec<u8>> {
+        (self.run)(call, input)
+    }
+}
+
+fn decode<T: DeserializeOwned>(input: &[u8]) -> Result<T> {
+    serde_json::from_slice(input).map_err(Error::invalid)
+}

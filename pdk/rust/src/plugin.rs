@@ -1,0 +1,231 @@
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::field::kind_of;
+use crate::{Call, Error, Field, Handler, Result};
+
+/// All that a plugin offers and asks for. The host checks it when it loads the bundle, as does
+/// `deerflow plugin validate`.
+#[derive(Default, Serialize)]
+#[must_use]
+pub struct Plugin {
+    api_version: u32,
+    namespace: String,
+    title: String,
+    description: String,
+    version: String,
+    enabled: Value,
+    fields: Vec<Field>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    frontend: Option<Frontend>,
+    backend: Vec<Handler>,
+    tools: Vec<Handler>,
+    permissions: Permissions,
+}
+
+impl Plugin {
+    /// Starts a plugin. The namespace is its unique name, like `acme.notes`: it is part of its
+    /// URLs and tool names, and its stored data belongs to it. The title is for people.
+    pub fn new(namespace: &str, title: &str) -> Self {
+        let (namespace, title) = (namespace.into(), title.into());
+        Self {
+            api_version: 1,
+            namespace,
+            title,
+            enabled: false.into(),
+            ..Self::default()
+        }
+    }
+
+    /// Sets the text on the plugin's card.
+    pub fn description(mut self, description: &str) -> Self {
+        self.description = description.into();
+        self
+    }
+
+    /// Sets the plugin's own version, usually `env!("CARGO_PKG_VERSION")`.
+    pub fn version(mut self, version: &str) -> Self {
+        self.version = version.into();
+        self
+    }
+
+    /// Sets the switch that lets handlers run. It is off by default, and the operator's
+    /// `config.enabled` replaces it.
+    pub fn enabled(mut self, enabled: bool) -> Self {
+        self.enabled = enabled.into();
+        self
+    }
+
+    /// Adds a setting.
+    pub fn field(mut self, field: Field) -> Self {
+        self.fields.push(field);
+        self
+    }
+
+    /// Sets the browser code.
+    pub fn frontend(mut self, frontend: Frontend) -> Self {
+        self.frontend = Some(frontend);
+        self
+    }
+
+    /// Sets the powers asked of the operator.
+    pub fn permissions(mut self, permissions: Permissions) -> Self {
+        self.permissions = permissions;
+        self
+    }
+
+    /// Adds a [`Handler::action`].
+    pub fn action<In, Out>(
+        self,
+        name: &str,
+        run: impl Fn(&Call, In) -> Result<Out> + 'static,
+    ) -> Self
+    where
+        In: DeserializeOwned + JsonSchema,
+        Out: Serialize,
+    {
+        self.handler(Handler::action(name, run))
+    }
+
+    /// Adds a [`Handler::tool`].
+    pub fn tool<In, Out>(
+        self,
+        name: &str,
+        description: &str,
+        run: impl Fn(&Call, In) -> Result<Out> + 'static,
+    ) -> Self
+    where
+        In: DeserializeOwned + JsonSchema,
+        Out: Serialize,
+    {
+        self.handler(Handler::tool(name, description, run))
+    }
+
+    /// Adds an action, or a tool with options.
+    pub fn handler(mut self, handler: Handler) -> Self {
+        if handler.is_tool() {
+            &mut self.tools
+        } else {
+            &mut self.backend
+        }
+        .push(handler);
+        self
+    }
+
+    /// Applies the operator's config, and gives the declaration.
+    pub(crate) fn declare(&mut self, config: &Config) -> Result<Vec<u8>> {
+        config.replace("enabled", &mut self.enabled)?;
+        for field in &mut self.fields {
+            config.replace(&field.key, &mut field.default)?;
+        }
+        Ok(serde_json::to_vec(self)?)
+    }
+
+    /// Finds the handler for the host's `kind/name`.
+    pub(crate) fn find(&self, route: &str) -> Option<&Handler> {
+        let (kind, name) = route.split_once('/')?;
+        let handlers = if kind == "tool" {
+            &self.tools
+        } else {
+            &self.backend
+        };
+        handlers.iter().find(|handler| handler.name == name)
+    }
+}
+
+/// The operator's private `config` for the plugin.
+pub struct Config(pub(crate) Value);
+
+impl Config {
+    /// Decodes the value of a key, if the operator gave one.
+    pub fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
+        let value = self.0.get(key).map(T::deserialize).transpose();
+        value.map_err(|error| Error::failed(format!("{key}: {error}, in the plugin's config")))
+    }
+
+    fn replace(&self, key: &str, declared: &mut Value) -> Result<()> {
+        let kind = kind_of(declared);
+        match self.0.get(key) {
+            Some(value) if kind_of(value) == kind => *declared = value.clone(),
+            Some(_) => {
+                return Err(Error::failed(format!(
+                    "{key}: expected {kind}, in the plugin's config"
+                )));
+            }
+            None => {}
+        }
+        Ok(())
+    }
+}
+
+/// A plugin's browser module.
+#[derive(Clone, Debug, Default, Serialize)]
+#[must_use]
+pub struct Frontend {
+    module: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    code: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    manifest: Option<String>,
+    public_fields: Vec<String>,
+}
+
+impl Frontend {
+    /// Declares the files that the bundle's `ui_manifest.json` lists. `module` is the identifier
+    /// in the entry's default export, like `notes.v1`.
+    pub fn assets(module: &str) -> Self {
+        Self {
+            module: module.into(),
+            ..Self::default()
+        }
+    }
+
+    /// Declares one self-contained ES module, usually from `include_str!`.
+    pub fn inline(module: &str, code: &str) -> Self {
+        Self {
+            code: Some(code.into()),
+            ..Self::assets(module)
+        }
+    }
+
+    /// Names another manifest in the bundle.
+    pub fn manifest(mut self, path: &str) -> Self {
+        self.manifest = Some(path.into());
+        self
+    }
+
+    /// Lets the browser read a setting.
+    pub fn public_field(mut self, key: &str) -> Self {
+        self.public_fields.push(key.into());
+        self
+    }
+}
+
+/// Powers that need the operator's grant. A plugin that isn't granted one still loads, and using
+/// it gives [`crate::ErrorKind::Denied`]. End a literal with `..Default::default()`.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Permissions {
+    /// The hosts for [`Call::fetch`]: `api.example.com`, `*.example.com`, or `*` for whichever the
+    /// operator grants.
+    pub http: Vec<String>,
+    /// The names given to [`crate::secret`].
+    pub secrets: Vec<String>,
+    /// The conversation's files, for [`crate::fs`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub files: Option<FileAccess>,
+    /// For [`Call::shared_storage`].
+    pub shared_storage: bool,
+}
+
+/// What a plugin may do with the conversation's files.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FileAccess {
+    /// Read them.
+    Read,
+    /// Read and change them.
+    Write,
+}
