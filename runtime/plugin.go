@@ -2,14 +2,17 @@ package runtime
 
 import (
 	"context"
+	"crypto/ed25519"
 	"encoding/json"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/admit"
+	"github.com/deerflow-wasm/deerflow/runtime/internal/dialect"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/sandbox"
 )
 
@@ -22,11 +25,14 @@ type Plugin struct {
 	contribution *bundle.Contribution
 	grant        hostfuncs.Grant
 	limits       Limits
+	trustedUI    bool
+	signer       ed25519.PublicKey // nil if the bundle is not signed
 
-	guest *sandbox.Guest // nil if the bundle has no module
-	host  *hostfuncs.Host
-	gate  *admit.Gate
-	calls sync.WaitGroup
+	guest   *sandbox.Guest   // nil if the bundle has no module
+	adapter *dialect.Adapter // nil unless the module was written for another host
+	host    *hostfuncs.Host
+	gate    *admit.Gate
+	calls   sync.WaitGroup
 }
 
 // Name is that of the plugin's Source.
@@ -38,8 +44,16 @@ func (p *Plugin) Contribution() *bundle.Contribution { return p.contribution }
 // Grant is what the plugin has been given, with the values of its secrets.
 func (p *Plugin) Grant() hostfuncs.Grant { return p.grant }
 
+// TrustedUI reports whether the operator lets the plugin's browser code run in the page itself.
+func (p *Plugin) TrustedUI() bool { return p.trustedUI }
+
 // load reads a bundle, starts its module and checks what it declares.
 func (r *Registry) load(ctx context.Context, source Source) (*Plugin, error) {
+	return r.examine(ctx, source, &Examination{})
+}
+
+// examine is load that notes in e what it finds on the way.
+func (r *Registry) examine(ctx context.Context, source Source, e *Examination) (*Plugin, error) {
 	limits, err := source.Limits.withDefaults()
 	if err != nil {
 		return nil, err
@@ -47,55 +61,75 @@ func (r *Registry) load(ctx context.Context, source Source) (*Plugin, error) {
 	if err := source.Grant.Validate(); err != nil {
 		return nil, fmt.Errorf("grant: %w", err)
 	}
-	b, err := source.open()
-	if err != nil {
+	if e.Bundle, err = source.open(); err != nil {
 		return nil, err
 	}
-	p := &Plugin{name: source.name(), grant: source.Grant, limits: limits, gate: admit.NewGate(limits.Concurrency, patience)}
-	if b.Wasm() == nil {
-		p.contribution, err = b.Declare(nil, source.Config, nil)
+	p := &Plugin{
+		name: source.name(), grant: source.Grant, limits: limits, trustedUI: source.TrustedUI,
+		gate: admit.NewGate(limits.Concurrency, patience),
+	}
+	if e.Bundle.Wasm() == nil {
+		e.Contribution, e.Problems = e.Bundle.Check(nil, source.Config, nil)
 	} else {
-		err = r.start(ctx, p, b, source.Config)
+		err = r.start(ctx, p, source.Config, e)
+	}
+	if len(e.Problems) > 0 {
+		err = e.Problems[0]
 	}
 	if err != nil {
 		p.close()
 		return nil, err
 	}
 
-	c := p.contribution
-	if source.GrantAsked {
+	c := e.Contribution
+	if p.contribution = c; source.GrantAsked {
 		p.grant = p.grant.With(c.Permissions)
 	}
 	p.host = hostfuncs.NewHost(hostfuncs.Config{
 		Namespace: c.Namespace, Settings: c.Settings(), Permissions: c.Permissions, Grant: p.grant,
-		Store: r.storage, StorageQuota: limits.Storage, Logger: r.logger,
+		Store: r.storage, StorageQuota: limits.Storage, FileQuota: r.fileQuota, Logger: r.logger,
 	})
 	return p, nil
 }
 
-// start gives p its guest, ready for calls, and its contribution.
-func (r *Registry) start(ctx context.Context, p *Plugin, b *bundle.Bundle, config map[string]any) error {
+// start gives p its guest, ready for calls, and e the checked declaration.
+func (r *Registry) start(ctx context.Context, p *Plugin, config map[string]any, e *Examination) error {
 	install, values, err := encodeConfig(config)
 	if err != nil {
 		return err
 	}
-	logger := r.logger.With("plugin", p.name)
+	b, logger := e.Bundle, r.logger.With("plugin", p.name)
+	var ran atomic.Bool
+	installHost := func() sandbox.Host {
+		ran.Store(true)
+		return callHost{hostfuncs.BeginInstall(logger)}
+	}
 	p.guest, err = r.engine.Start(ctx, b.Wasm(), sandbox.Config{
 		Memory: p.limits.Memory, Timeout: p.limits.Timeout, Instances: p.limits.Concurrency,
-		Values: values, Mounts: mountPaths, Install: install,
-		InstallHost: func() sandbox.Host { return callHost{hostfuncs.BeginInstall(logger)} },
+		Values: values, Mounts: mountPaths, Install: install, InstallHost: installHost,
 	})
-	if err != nil {
+	if e.moduleRan = ran.Load(); err != nil {
 		return err
 	}
-	if p.contribution, err = b.Declare(p.guest.Installed(), config, p.guest.CheckHandler); err != nil {
+
+	declaration := p.guest.Installed()
+	foreign, isForeign := dialect.Of(p.guest.Exports)
+	if isForeign = isForeign && declaration == nil && !b.HasPluginJSON(); isForeign {
+		if err := p.guest.Ready(false); err != nil {
+			return err
+		}
+		if declaration, err = p.declareIn(ctx, foreign, b.WasmName(), config["enabled"], installHost()); err != nil {
+			return err
+		}
+	}
+	e.Contribution, e.Problems = b.Check(declaration, config, p.guest.CheckHandler)
+	if isForeign {
+		e.Contribution.Dialect = foreign.Name
+	} else if err := p.guest.Ready(e.Contribution.Reseeds); err != nil {
 		return err
 	}
-	if err := p.guest.Ready(p.contribution.Reseeds); err != nil {
-		return err
-	}
-	if why := p.guest.Unresettable(); why != "" {
-		logger.Info("plugin gets a new instance for every call, which is slower", "because", why)
+	if e.Imports, e.Unresettable = p.guest.Imports(), p.guest.Unresettable(); e.Unresettable != "" && len(e.Problems) == 0 {
+		logger.Info("plugin gets a new instance for every call, which is slower", "because", e.Unresettable)
 	}
 	return nil
 }

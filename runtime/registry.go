@@ -91,8 +91,8 @@ func (e *LoadError) Unwrap() error { return e.Err }
 // on the versions that they started on.
 //
 // A source that fails leaves nothing behind: it is logged and listed in failures,
-// and the plugin that had its name, if any, stays. But if it is Required, or ctx
-// ends, Load changes nothing and returns an error.
+// and the plugin that had its name, if any, stays, unless its signer is no longer
+// trusted. But if it is Required, or ctx ends, Load changes nothing and returns an error.
 func (r *Registry) Load(ctx context.Context, sources []Source) (failures []*LoadError, err error) {
 	r.changing.Lock()
 	defer r.changing.Unlock()
@@ -102,7 +102,7 @@ func (r *Registry) Load(ctx context.Context, sources []Source) (failures []*Load
 	loaded, errs := make([]*Plugin, len(sources)), make([]error, len(sources))
 	var loads sync.WaitGroup
 	for i, source := range sources {
-		loads.Go(func() { loaded[i], errs[i] = r.load(ctx, source) })
+		loads.Go(func() { loaded[i], errs[i] = r.loadVerified(ctx, source) })
 	}
 	loads.Wait()
 
@@ -124,7 +124,7 @@ func (r *Registry) Load(ctx context.Context, sources []Source) (failures []*Load
 		}
 		r.logger.Error("plugin failed to load", "plugin", failure.Name, "error", failure.Err)
 		old := slices.IndexFunc(previous, func(p *Plugin) bool { return p.name == failure.Name })
-		if old >= 0 && conflict(next, previous[old]) == nil {
+		if old >= 0 && source.trust(previous[old].signer) == nil && conflict(next, previous[old]) == nil {
 			next = append(next, previous[old])
 		}
 	}
@@ -194,6 +194,14 @@ func (r *Registry) find(namespace string) *Plugin {
 		}
 	}
 	return nil
+}
+
+// Settle waits until no call is under way on a version that a Load has replaced
+// or dropped. No Load starts meanwhile.
+func (r *Registry) Settle() {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	r.retiring.Wait()
 }
 
 // Close unloads every plugin, and waits for the calls under way.

@@ -24,7 +24,7 @@ const maxOutput = 8 << 20
 func (p *Plugin) resultOf(kind Kind, returned sandbox.Result) (json.RawMessage, error) {
 	if returned.Code != codeSuccess {
 		cause := cmp.Or(sandbox.Excerpt(returned.Error), fmt.Sprint("the handler returned ", returned.Code))
-		if returned.Code == codeInvalidInput {
+		if returned.Code == codeInvalidInput && p.adapter == nil {
 			return nil, because(ErrInvalidInput, cause)
 		}
 		return nil, because(ErrFailed, cause)
@@ -37,10 +37,14 @@ func (p *Plugin) resultOf(kind Kind, returned sandbox.Result) (json.RawMessage, 
 		return nil, err
 	}
 	if err := schema.CheckJSON(output); err != nil {
-		return nil, because(ErrFailed, fmt.Sprintf("its output is refused (%v): %.200s", err, sandbox.Excerpt(output)))
+		return nil, refusedOutput(output, err)
 	}
 	if kind == Action {
 		return output, nil
+	}
+	output, err := p.outputOf(output)
+	if err != nil {
+		return nil, err
 	}
 	// The model reads this as text, and the limit counts it: so no padding, and no
 	// escape that JSON doesn't need.
@@ -52,6 +56,10 @@ func (p *Plugin) resultOf(kind Kind, returned sandbox.Result) (json.RawMessage, 
 		return nil, err
 	}
 	return json.RawMessage(text), nil
+}
+
+func refusedOutput(output []byte, why error) error {
+	return because(ErrFailed, fmt.Sprintf("its output is refused (%v): %.200s", why, sandbox.Excerpt(output)))
 }
 
 func checkSize(result []byte, limit int) error {

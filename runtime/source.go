@@ -2,6 +2,8 @@ package runtime
 
 import (
 	"cmp"
+	"context"
+	"crypto/ed25519"
 	"errors"
 	"time"
 
@@ -31,15 +33,29 @@ type Source struct {
 	TrustedUI bool
 	// Required makes the whole Load fail if this source does.
 	Required bool
+
+	// Digest, if set, is the bundle.Digest that the file at Path must have.
+	Digest string
+	// Namespace, if set, is the one that the plugin must declare.
+	Namespace string
+	// TrustedKeys, if there are any, are those of which one must have signed the
+	// bundle. A bundle whose files don't match its signature never loads.
+	TrustedKeys []ed25519.PublicKey
+	// Admit, if set, may refuse the plugin once it has loaded, before it serves.
+	// It is called for several sources at once.
+	Admit func(context.Context, *Plugin) error
+
+	verified *bundle.Bundle
 }
 
 func (s Source) name() string { return cmp.Or(s.Name, s.Path) }
 
 func (s Source) open() (*bundle.Bundle, error) {
-	if s.Module != nil {
-		return bundle.OfModule(s.Module), nil
+	if s.verified != nil {
+		return s.verified, nil
 	}
-	return bundle.Open(s.Path)
+	b, _, err := s.read()
+	return b, err
 }
 
 // Limits bound one plugin. A zero is the default.
