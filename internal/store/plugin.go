@@ -8,6 +8,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
+	"github.com/deerflow-wasm/deerflow/internal/store/postgres"
 )
 
 const (
@@ -34,19 +35,47 @@ func (s *Store) PluginStorage() hostfuncs.Store { return pluginStore{s} }
 
 type pluginStore struct{ store *Store }
 
+// Lock waits among this process's calls first, so a node has one place in each of the
+// cluster's queues, and the nodes take turns.
 func (p pluginStore) Lock(ctx context.Context, scopes []hostfuncs.Scope) (hostfuncs.Tx, error) {
-	if err := p.store.pluginLocks.Lock(ctx, scopes...); err != nil {
-		return nil, err
+	tx := &pluginTx{store: p.store}
+	for i, scope := range scopes {
+		err := p.store.pluginLocks.Lock(ctx, scope)
+		if err == nil {
+			tx.scopes = scopes[:i+1]
+			err = tx.lease(ctx, scope)
+		}
+		if err != nil {
+			tx.Release()
+			return nil, err
+		}
 	}
-	return &pluginTx{store: p.store, scopes: scopes}, nil
+	return tx, nil
 }
 
 type pluginTx struct {
 	store  *Store
 	scopes []hostfuncs.Scope
+	leases []*postgres.Lease
 }
 
-func (p *pluginTx) Release() { p.store.pluginLocks.Unlock(p.scopes...) }
+func (p *pluginTx) lease(ctx context.Context, scope hostfuncs.Scope) error {
+	if p.store.cluster == nil {
+		return nil
+	}
+	lease, err := p.store.cluster.Await(ctx, pluginScope(scope))
+	if err == nil {
+		p.leases = append(p.leases, lease)
+	}
+	return err
+}
+
+func (p *pluginTx) Release() {
+	for _, lease := range p.leases {
+		lease.Release()
+	}
+	p.store.pluginLocks.Unlock(p.scopes...)
+}
 
 func (p *pluginTx) Get(ctx context.Context, scope hostfuncs.Scope, name string) (value []byte, found bool, err error) {
 	err = p.store.db.View(ctx, func(tx kv.Tx) error {
@@ -74,6 +103,9 @@ func (p *pluginTx) Size(ctx context.Context, scope hostfuncs.Scope) (int64, erro
 }
 
 func (p *pluginTx) Commit(ctx context.Context, changes []hostfuncs.Change) error {
+	for _, lease := range p.leases {
+		ctx = lease.Guard(ctx)
+	}
 	own := p.scopes[len(p.scopes)-1]
 	return p.store.updateOwned(ctx, own.UserID, pluginScope(own), func(tx kv.Tx) error {
 		for _, change := range changes {

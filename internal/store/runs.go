@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
@@ -16,18 +17,48 @@ const (
 )
 
 // SaveRun stores a run and, in the same transaction, edits its thread, which must
-// exist. change may be called more than once.
+// exist. change may be called more than once. A thread has one run under way, so
+// saving one as running marks any other as interrupted.
 func (s *Store) SaveRun(ctx context.Context, r record.Run, change func(*record.Thread) error) error {
 	return s.updateThread(ctx, r.UserID, r.ThreadID, func(tx kv.Tx) error {
-		if err := changeThread(tx, r.UserID, r.ThreadID, change); err != nil {
+		if r.Status == record.RunRunning {
+			others, err := unfinishedRuns.list(tx, key(r.UserID, r.ThreadID))
+			for _, other := range others {
+				other.Status, other.UpdatedAt = record.RunInterrupted, r.UpdatedAt
+				err = errors.Join(err, putRun(tx, other))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return saveRun(tx, r, change)
+	})
+}
+
+// SaveAbandonedRun is SaveRun for one of AbandonedRuns. It does nothing if the run has
+// been recorded as ended meanwhile.
+func (s *Store) SaveAbandonedRun(ctx context.Context, r record.Run, change func(*record.Thread) error) error {
+	return s.updateThread(ctx, r.UserID, r.ThreadID, func(tx kv.Tx) error {
+		if found, err := tx.Has(kv.Table(unfinishedRuns), key(r.UserID, r.ThreadID, r.ID)); !found {
 			return err
 		}
-		k := key(r.UserID, r.ThreadID, r.ID)
-		if r.Status == record.RunRunning {
-			return errors.Join(runs.put(tx, k, r), unfinishedRuns.put(tx, k, r))
-		}
-		return errors.Join(runs.put(tx, k, r), unfinishedRuns.remove(tx, k))
+		return saveRun(tx, r, change)
 	})
+}
+
+func saveRun(tx kv.Tx, r record.Run, change func(*record.Thread) error) error {
+	if err := changeThread(tx, r.UserID, r.ThreadID, change); err != nil {
+		return err
+	}
+	return putRun(tx, r)
+}
+
+func putRun(tx kv.Tx, r record.Run) error {
+	k := key(r.UserID, r.ThreadID, r.ID)
+	if r.Status == record.RunRunning {
+		return errors.Join(runs.put(tx, k, r), unfinishedRuns.put(tx, k, r))
+	}
+	return errors.Join(runs.put(tx, k, r), unfinishedRuns.remove(tx, k))
 }
 
 // Run returns one run of a user's thread.
@@ -43,6 +74,24 @@ func (s *Store) Runs(ctx context.Context, userID, threadID string) ([]record.Run
 // UnfinishedRuns returns every user's runs that are recorded as running.
 func (s *Store) UnfinishedRuns(ctx context.Context) ([]record.Run, error) {
 	return read(ctx, s, func(tx kv.Tx) ([]record.Run, error) { return unfinishedRuns.list(tx, nil) })
+}
+
+// AbandonedRuns returns those of UnfinishedRuns that no longer hold their threads.
+func (s *Store) AbandonedRuns(ctx context.Context) ([]record.Run, error) {
+	// In this order, since a run holds its thread before it is recorded.
+	unfinished, err := s.UnfinishedRuns(ctx)
+	if len(unfinished) == 0 {
+		return nil, err
+	}
+	running, err := s.running(ctx)
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(running)
+	return slices.DeleteFunc(unfinished, func(r record.Run) bool {
+		_, alive := slices.BinarySearch(running, r.ID)
+		return alive
+	}), nil
 }
 
 // RemoveRun deletes the record of a run that has ended.

@@ -9,51 +9,21 @@ package store
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/keylock"
 	"github.com/deerflow-wasm/deerflow/internal/record"
-	"github.com/deerflow-wasm/deerflow/internal/store/boltdb"
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
+	"github.com/deerflow-wasm/deerflow/internal/store/postgres"
 )
 
 // Store is an open database. It is safe for concurrent use.
 type Store struct {
 	db          kv.DB
+	cluster     *postgres.DB // db again, if it is PostgreSQL
+	holds       holds
 	pluginLocks keylock.Locks[hostfuncs.Scope]
 }
-
-// ErrLocked means that another process holds the data folder.
-var ErrLocked = boltdb.ErrLocked
-
-// Open opens the database in dir, creating both if need be.
-func Open(dir string) (*Store, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("data folder %s: %w", dir, err)
-	}
-	db, err := boltdb.Open(filepath.Join(dir, "deerflow.db"))
-	if err != nil {
-		return nil, fmt.Errorf("data folder %s: %w", dir, err)
-	}
-	s := &Store{db: db}
-	if err := s.checkFormat(context.Background()); err != nil {
-		return nil, errors.Join(fmt.Errorf("data folder %s: %w", dir, err), db.Close())
-	}
-	return s, nil
-}
-
-// Config chooses the database.
-type Config struct {
-	URL      string
-	PoolSize int
-}
-
-// Connect opens the configured database.
-func Connect(_ context.Context, dir string, _ Config) (*Store, error) { return Open(dir) }
 
 // Close waits for open transactions and releases the database.
 func (s *Store) Close() error { return s.db.Close() }

@@ -135,7 +135,7 @@ func (s *Store) SetPassword(ctx context.Context, userID string, p record.Passwor
 // RemoveUser deletes an account with its tokens, threads, runs, checkpoints, memory
 // and plugin data, and ends its runs. Nothing can be stored for it afterwards.
 func (s *Store) RemoveUser(ctx context.Context, userID string) error {
-	return s.updateUser(ctx, userID, func(tx kv.Tx) error {
+	err := s.updateUser(ctx, userID, func(tx kv.Tx) error {
 		if _, err := takeUser(tx, userID); err != nil {
 			return err
 		}
@@ -147,4 +147,8 @@ func (s *Store) RemoveUser(ctx context.Context, userID string) error {
 			tx.Clear(memories, id), removePluginData(tx, key("user", userID)),
 		)
 	})
+	if err == nil {
+		s.endRuns(ctx, userID)
+	}
+	return err
 }
