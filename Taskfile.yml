@@ -4,6 +4,17 @@ vars:
   # Every build tag that hides Go code from `go test ./...`.
   TAGS: clients,llm,toolchains
 
+includes:
+  mcp: {taskfile: tasks/mcp.yml, flatten: true, optional: true}
+  shell: {taskfile: tasks/shell.yml, flatten: true, optional: true}
+  tools: {taskfile: tasks/tools.yml, flatten: true, optional: true}
+  web: {taskfile: tasks/web.yml, flatten: true, optional: true}
+  author: {taskfile: tasks/author.yml, flatten: true, optional: true}
+  lint: {taskfile: tasks/lint.yml, flatten: true, optional: true}
+  ship: {taskfile: tasks/ship.yml, flatten: true, optional: true}
+  cluster: {taskfile: tasks/cluster.yml, flatten: true, optional: true}
+  release: {taskfile: tasks/release.yml, flatten: true, optional: true}
+
 tasks:
   default:
     cmd: task --list

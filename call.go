@@ -63,7 +63,7 @@ func WithEffort(effort string) CallOption { return func(c *call) { c.agent.Effor
 func WithPlanMode(on bool) CallOption { return func(c *call) { c.agent.PlanMode = on } }
 
 // WithSubagents lets the agent delegate, within limits, through the tool named
-// "task" in [Options.Tools]. The default is off, which withholds that tool.
+// "task". One of that name in [Options.Tools] takes its place. The default is off.
 func WithSubagents(on bool) CallOption { return func(c *call) { c.agent.Subagents = on } }
 
 // WithAgent chooses a named agent: a folder agents/<name>, beside the

@@ -81,7 +81,7 @@ func (c *Client) SetSkillEnabled(name string, enabled bool) error {
 // MCPServer is an entry of extensions_config.json.
 type MCPServer struct {
 	Disabled bool
-	// Type is "stdio" (the default), "sse" or "http".
+	// Type is "stdio", "sse" or "http". The default is "http" if there is only a URL, or else "stdio".
 	Type string
 	// Command, Args and Env are for stdio.
 	Command string
@@ -107,7 +107,7 @@ func (c *Client) MCPServers() (map[string]MCPServer, error) {
 }
 
 // SetMCPServers replaces the configured MCP servers. A secret that is still
-// "***" keeps its value, as do the file's other keys.
+// "***" keeps its value, as do the file's other keys. The change counts from the next turn.
 func (c *Client) SetMCPServers(servers map[string]MCPServer) error {
 	stored := make(map[string]extensions.Server, len(servers))
 	for name, s := range servers {

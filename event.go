@@ -41,7 +41,7 @@ type Event struct {
 	Message agent.Message
 	State   agent.State
 	Custom  json.RawMessage
-	// Usage is the sum over the turn's AI messages.
+	// Usage is the sum over the turn's AI messages, and its subagents'.
 	Usage agent.Usage
 	// Interrupts, if any, are the questions on which the turn is suspended.
 	// Answer with [Client.Resume].

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/subagent"
 )
 
 // Chat sends a message and returns the agent's last words, as [Reply] does.
@@ -31,7 +32,8 @@ func (c *Client) Stream(ctx context.Context, message string, options ...CallOpti
 // Resume answers the first interrupt of a suspended turn, and yields the rest of
 // the turn as Stream does. The answer is encoded as JSON; a map keyed by
 // interrupt IDs answers several. Pass the options that the turn began with. The
-// answer is read by the middleware that asked, so the client must still have it.
+// answer is read by the middleware that asked: without that, the error matches
+// [agent.ErrInvalidInput], no tool that was waiting runs, and the question stays open.
 func (c *Client) Resume(ctx context.Context, answer any, options ...CallOption) iter.Seq2[Event, error] {
 	encoded, err := json.Marshal(answer)
 	if err == nil && c.app.Threads == nil {
@@ -73,6 +75,7 @@ func (c *Client) turn(ctx context.Context, call call, in agent.Input) iter.Seq2[
 			case agent.EventCustom:
 				event.Type = EventCustom
 				event.Custom, err = json.Marshal(happened.Custom)
+				end.Usage = end.Usage.Add(subagent.Usage(happened.Custom))
 			}
 			if err != nil {
 				yield(Event{ThreadID: in.ThreadID}, err)

@@ -18,6 +18,7 @@ const (
 	threadOwner        // the user who has the thread in the path
 	admins
 	anyone
+	probes // anyone, under any host name, since a load balancer has its own
 )
 
 const (
@@ -26,14 +27,29 @@ const (
 	csrfHeader    = "X-Csrf-Token"
 )
 
-// crossOrigin has no trusted origins, so only our own pages may change anything.
-var crossOrigin http.CrossOriginProtection
+// trustOrigins lets only our own pages and the configured ones change anything.
+func (s *Server) trustOrigins() (err error) {
+	if public := s.parts.Edge.URL; public != nil {
+		err = s.origins.AddTrustedOrigin(public.Scheme + "://" + public.Host)
+	}
+	for _, origin := range s.parts.Edge.Origins {
+		err = errors.Join(err, s.origins.AddTrustedOrigin(origin))
+	}
+	return err
+}
 
-// admit checks, in this order, who the caller is (401), that no other site made the
-// request for them (403), and that the route is theirs to call (403, 404).
+// admit checks, in this order, that the request is for this site (421), who the
+// caller is (401), that no other site made the request for them (403), and that
+// the route is theirs to call (403, 404).
 func (s *Server) admit(c *call, who access) (err error) {
+	if who == probes {
+		return nil
+	}
+	if !s.parts.Edge.Answers(c.visit.Host) {
+		return refuse(http.StatusMisdirectedRequest, "This server does not answer to %.100q. If the name is yours, put it in server.url or server.allowed_hosts.", c.visit.Host)
+	}
 	if who == anyone {
-		return checkOrigin(c)
+		return s.checkOrigin(c)
 	}
 	secret, fromCookie := credential(c.Request)
 	if secret == "" {
@@ -49,7 +65,7 @@ func (s *Server) admit(c *call, who access) (err error) {
 			return err
 		}
 	}
-	if err := checkOrigin(c); err != nil {
+	if err := s.checkOrigin(c); err != nil {
 		return err
 	}
 	switch {
@@ -102,8 +118,8 @@ func checkCSRF(r *http.Request) error {
 	return nil
 }
 
-func checkOrigin(c *call) error {
-	if crossOrigin.Check(c.Request) != nil {
+func (s *Server) checkOrigin(c *call) error {
+	if s.origins.Check(c.Request) != nil {
 		return refuse(http.StatusForbidden, "Cross-origin request refused.")
 	}
 	return nil

@@ -1,17 +1,15 @@
 package gateway
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"net/http"
-	"net/netip"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/deerflow-wasm/deerflow/internal/auth"
 )
-
-const sessionSeconds = int(auth.SessionLifetime / 1e9)
 
 type newAccount struct {
 	Email    string `json:"email"`
@@ -23,7 +21,11 @@ func (s *Server) setupStatus(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.ok(gin.H{"needs_setup": needed, "registration_enabled": s.parts.Accounts.RegistrationOpen()})
+	status := gin.H{"needs_setup": needed, "registration_enabled": s.parts.Accounts.RegistrationOpen()}
+	if s.sso != nil {
+		status["sso"] = gin.H{"name": s.sso.Name()}
+	}
+	return c.ok(status)
 }
 
 func (s *Server) initialize(c *call) (err error) {
@@ -40,7 +42,7 @@ func (s *Server) initialize(c *call) (err error) {
 	} else if err != nil {
 		return err
 	}
-	return s.signIn(c, http.StatusCreated, account(c))
+	return s.signIn(c, "setup link", http.StatusCreated, account(c))
 }
 
 func (s *Server) register(c *call) (err error) {
@@ -48,10 +50,10 @@ func (s *Server) register(c *call) (err error) {
 	if err := c.bind(maxSmallBody, &body); err != nil {
 		return err
 	}
-	if c.user, err = s.parts.Accounts.Register(c.ctx, body.Email, body.Password, peer(c)); err != nil {
+	if c.user, err = s.parts.Accounts.Register(c.ctx, body.Email, body.Password, c.visit.Client); err != nil {
 		return err
 	}
-	return s.signIn(c, http.StatusCreated, account(c))
+	return s.signIn(c, "registration", http.StatusCreated, account(c))
 }
 
 func (s *Server) login(c *call) (err error) {
@@ -62,24 +64,32 @@ func (s *Server) login(c *call) (err error) {
 	if email == "" || password == "" {
 		return invalid("Send username and password as a form (application/x-www-form-urlencoded).")
 	}
-	c.user, err = s.parts.Accounts.Login(c.ctx, email, password, peer(c))
+	c.user, err = s.parts.Accounts.Login(c.ctx, email, password, c.visit.Client)
 	if errors.Is(err, auth.ErrCredentials) {
+		s.audit(c, "login_failed", "a password was wrong", "email", auth.Loggable(email))
 		return &refusal{status: http.StatusUnauthorized, code: "invalid_credentials", message: "Incorrect email or password."}
 	} else if err != nil {
 		return err
 	}
-	return s.signIn(c, http.StatusOK, gin.H{"expires_in": sessionSeconds, "needs_setup": false})
+	return s.signIn(c, "password", http.StatusOK, gin.H{"expires_in": s.sessionSeconds(), "needs_setup": false})
 }
 
 func (s *Server) logout(c *call) error {
-	if err := s.parts.Accounts.EndSession(c.ctx, cookie(c.Request, sessionCookie)); err != nil {
+	secret := cookie(c.Request, sessionCookie)
+	c.user, _ = s.parts.Accounts.Authenticate(c.ctx, secret) // only to name them
+	if err := s.parts.Accounts.EndSession(c.ctx, secret); err != nil {
 		return err
+	}
+	if c.user.ID != "" {
+		s.audit(c, "logout", "a user signed out")
 	}
 	setCookies(c, "", "", -1)
 	return c.ok(gin.H{"message": "Signed out."})
 }
 
+// me repeats the CSRF token, whose cookie a front end on another host can't read.
 func me(c *call) error {
+	c.Header(csrfHeader, cookie(c.Request, csrfCookie))
 	return c.ok(account(c))
 }
 
@@ -88,29 +98,34 @@ func account(c *call) gin.H {
 }
 
 // signIn gives c.user a session, and replies.
-func (s *Server) signIn(c *call, status int, body any) error {
+func (s *Server) signIn(c *call, method string, status int, body any) error {
+	if err := s.startSession(c, method); err != nil {
+		return err
+	}
+	return c.reply(status, body)
+}
+
+func (s *Server) startSession(c *call, method string) error {
 	session, err := s.parts.Accounts.StartSession(c.ctx, c.user)
 	if err != nil {
 		return err
 	}
-	setCookies(c, session, rand.Text(), sessionSeconds)
-	return c.reply(status, body)
+	s.audit(c, "login", "a user signed in", "by", method, "admin", c.user.Admin)
+	setCookies(c, session, rand.Text(), s.sessionSeconds())
+	return nil
 }
+
+func (s *Server) sessionSeconds() int { return int(s.parts.Accounts.SessionLifetime().Seconds()) }
 
 func setCookies(c *call, session, csrf string, maxAge int) {
-	// Believing a forged header would only make the sender's own cookies stricter.
-	secure := c.Request.TLS != nil || c.GetHeader("X-Forwarded-Proto") == "https"
-	http.SetCookie(c.Writer, &http.Cookie{
-		Name: sessionCookie, Value: session, Path: "/", MaxAge: maxAge, Secure: secure, HttpOnly: true, SameSite: http.SameSiteLaxMode,
-	})
-	http.SetCookie(c.Writer, &http.Cookie{
-		Name: csrfCookie, Value: csrf, Path: "/", MaxAge: maxAge, Secure: secure, SameSite: http.SameSiteStrictMode,
-	})
+	setCookie(c, &http.Cookie{Name: sessionCookie, Value: session, MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteLaxMode})
+	setCookie(c, &http.Cookie{Name: csrfCookie, Value: csrf, MaxAge: maxAge, SameSite: http.SameSiteStrictMode})
 }
 
-// peer is the connection's address. Forwarding headers are the client's to forge.
-// Peers that have no IP address, as on a Unix socket, all count as one.
-func peer(c *call) netip.Addr {
-	address, _ := netip.ParseAddrPort(c.Request.RemoteAddr)
-	return address.Addr()
+// setCookie takes a Path that is below the site's prefix.
+func setCookie(c *call, cookie *http.Cookie) {
+	cookie.Path = cmp.Or(c.prefix+cookie.Path, "/")
+	// Believing a forged header would only make the sender's own cookies stricter.
+	cookie.Secure = c.visit.Scheme == "https" || c.GetHeader("X-Forwarded-Proto") == "https"
+	http.SetCookie(c.Writer, cookie)
 }

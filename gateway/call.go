@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"os"
 	"reflect"
 	"slices"
 	"strconv"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/identity"
+	"github.com/deerflow-wasm/deerflow/internal/edge"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 )
 
@@ -35,8 +37,10 @@ type handler func(*call) error
 type call struct {
 	*gin.Context
 	ctx    context.Context // ends when the client goes away
-	user   record.User     // zero on routes that are open to anyone
-	thread record.Thread   // set on threadOwner routes
+	visit  edge.Visit
+	prefix string
+	user   record.User   // zero on routes that are open to anyone
+	thread record.Thread // set on threadOwner routes
 }
 
 func (c *call) principal() identity.Principal {
@@ -44,8 +48,11 @@ func (c *call) principal() identity.Principal {
 	if c.user.Admin {
 		role = "admin"
 	}
-	return identity.Principal{UserID: c.user.ID, IsAdmin: c.user.Admin, Roles: []string{role}}
+	return identity.Principal{UserID: c.user.ID, IsAdmin: c.user.Admin, Roles: append([]string{role}, c.user.Roles...)}
 }
+
+// base is where the client sees the site: such as "https://example.com", and "" or "/deerflow".
+func (c *call) base() (origin, prefix string) { return c.visit.Origin(), c.prefix }
 
 // threadKey is the thread in the path, among the caller's own.
 func (c *call) threadKey() agent.ThreadKey {
@@ -124,6 +131,9 @@ func badJSON(what string, err error) error {
 func unreadable(err error) error {
 	if errors.As(err, new(*http.MaxBytesError)) {
 		return err
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return refuse(http.StatusRequestTimeout, "The request body came too slowly.")
 	}
 	return refuse(http.StatusBadRequest, "Cannot read the request body: %.200s.", err)
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"runtime/debug"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -94,14 +95,22 @@ func asRefusal(err error) *refusal {
 // statusClientGone is nginx's code for a request that the client gave up.
 const statusClientGone = 499
 
+const unavailable = "Storage is unavailable: the disk is full or the database is out of reach. Try again shortly."
+
 func (s *Server) fail(c *call, err error) {
 	r := asRefusal(err)
 	switch {
 	case r != nil:
+		if r.status == http.StatusForbidden || r.status == http.StatusTooManyRequests {
+			s.audit(c, "denial", "a request was refused", "method", c.Request.Method, "route", c.FullPath(), "reason", r.message)
+		}
 	case c.ctx.Err() != nil:
 		r = refuse(statusClientGone, "The request was cancelled.")
+	case errors.Is(err, record.ErrUnavailable), errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		s.parts.Logger.ErrorContext(c.ctx, "storage is unavailable", "method", c.Request.Method, "route", c.FullPath(), "error", err)
+		r = refuse(http.StatusServiceUnavailable, unavailable)
 	default:
-		s.parts.Logger.Error("request failed", "method", c.Request.Method, "route", c.FullPath(), "error", err)
+		s.parts.Logger.ErrorContext(c.ctx, "request failed", "method", c.Request.Method, "route", c.FullPath(), "error", err)
 		r = refuse(http.StatusInternalServerError, "Internal error; the server's log has the cause.")
 	}
 	if c.Writer.Written() {

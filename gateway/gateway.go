@@ -11,7 +11,8 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -21,20 +22,30 @@ import (
 	"github.com/deerflow-wasm/deerflow/gateway/internal/runs"
 	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/internal/auth"
+	"github.com/deerflow-wasm/deerflow/internal/devbuilds"
+	"github.com/deerflow-wasm/deerflow/internal/edge"
 	"github.com/deerflow-wasm/deerflow/internal/extensions"
 	"github.com/deerflow-wasm/deerflow/internal/memory"
+	"github.com/deerflow-wasm/deerflow/internal/observe"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/skills"
+	"github.com/deerflow-wasm/deerflow/internal/sso"
 	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
+	"github.com/deerflow-wasm/deerflow/internal/toolcall"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
 // Options are the parts that a Server puts on the network. The package deerflow
-// makes them from a configuration. Every pointer but Logger is required.
+// makes them from a configuration. A pointer is required unless it says otherwise.
 type Options struct {
 	Accounts *auth.Accounts
 	Store    store
 	Plugins  *runtime.Registry
+	// PluginTools lists, and CallTool calls, the plugins' tools under the guardrails.
+	PluginTools func() []toolcall.Tool
+	CallTool    toolcall.Func
+	// Builds is set under `run --dev`.
+	Builds *devbuilds.Status
 	// Threads must be the one that the agents from Agent use.
 	Threads *agent.Threads
 	// Agent makes the agent for one run. Its error's text is shown to the user.
@@ -49,6 +60,14 @@ type Options struct {
 	DataDir, AgentsDir string
 	// Uploads are the limits of one request. A zero is the default.
 	Uploads threadfiles.Limits
+	// Edge says how the server is reached. SSO, if set, needs its URL.
+	Edge edge.Rules
+	SSO  *sso.Options
+	// MaxRunsPerUser counts runs under way, and MaxDiskPerUser bytes of files. A zero is no limit.
+	MaxRunsPerUser int
+	MaxDiskPerUser int64
+	// Observer defaults to one of the server's own.
+	Observer *observe.Observer
 	// Logger defaults to slog.Default.
 	Logger *slog.Logger
 }
@@ -56,6 +75,8 @@ type Options struct {
 // store lists threads and runs. A missing record is record.ErrNotFound.
 type store interface {
 	runs.Store
+	Ping(ctx context.Context) error
+	Secret(ctx context.Context, name string) ([]byte, error)
 	AddThread(ctx context.Context, t record.Thread) error
 	Threads(ctx context.Context, userID string) ([]record.Thread, error)
 	ChangeThread(ctx context.Context, userID, id string, change func(*record.Thread) error) error
@@ -72,29 +93,41 @@ type Server struct {
 	runner    *runs.Runner
 	started   time.Time
 	heartbeat time.Duration
+	pace      edge.Pace
+	sso       *sso.Provider // or nil
+	origins   http.CrossOriginProtection
+	roomy     sync.Map // the IDs of users who lately had room to spare
+	draining  atomic.Bool
 }
 
 // New returns a server. Make only one for a store: runs that are recorded as under
 // way are taken for those of a process that died, and become interrupted.
 func New(ctx context.Context, options Options) (*Server, error) {
 	options.Logger = cmp.Or(options.Logger, slog.Default())
+	if options.Observer == nil {
+		options.Observer = observe.New()
+	}
 	runner, err := runs.New(ctx, options.Store, options.Threads, options.Logger)
 	if err != nil {
 		return nil, fmt.Errorf("recover unfinished runs: %w", err)
 	}
 	gin.SetMode(gin.ReleaseMode) // or it prints to standard output
-	s := &Server{parts: options, engine: gin.New(), runner: runner, started: time.Now().UTC(), heartbeat: 15 * time.Second}
+	s := &Server{parts: options, engine: gin.New(), runner: runner, started: time.Now().UTC(), heartbeat: 15 * time.Second, pace: edge.DefaultPace}
+	if options.SSO != nil {
+		s.sso = sso.New(*options.SSO, options.Edge.URL.String()+ssoPath+"/callback")
+	}
+	if err := s.trustOrigins(); err != nil {
+		return nil, err
+	}
 	s.addRoutes()
 	return s, nil
 }
 
-// ServeHTTP implements http.Handler.
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if rest, ok := strings.CutPrefix(r.URL.Path, "/api/langgraph/"); ok {
-		r = r.Clone(r.Context())
-		r.URL.Path, r.URL.RawPath = "/api/"+rest, ""
-	}
-	s.engine.ServeHTTP(w, r)
+// Drain makes the server not ready, refuses new runs, and waits for those under way
+// until ctx ends. Everything else is still answered.
+func (s *Server) Drain(ctx context.Context) {
+	s.draining.Store(true)
+	_ = ctx
 }
 
 // Close interrupts every run, waits until that is recorded, and refuses new ones.

@@ -5,7 +5,8 @@ info:
   description: >-
     /api/langgraph/ is an alias of /api/. Any route may refuse a request with the Error body: 401 with no credentials,
     403 for a failed CSRF or origin check, 404 for what is missing or another user's, 413 past a size limit,
-    422 for invalid input, and 429 or 503 with Retry-After.
+    408 for a body that is sent too slowly, 421 for an unknown Host, 422 for invalid input, 429 or 503 with Retry-After,
+    and 507 when the user's files fill their room.
 security: [{bearer: []}, {apiKey: []}, {session: []}]
 paths:
   /health:
@@ -15,6 +16,17 @@ paths:
       responses:
         "200": {description: Up, content: {application/json: {schema: {type: object, required: [status]}}}}
         default: &error {$ref: "#/components/responses/Error"}
+  /ready:
+    get:
+      summary: Say that the store answers and the server is not stopping
+      security: []
+      responses:
+        "200": {description: Ready, content: {application/json: {schema: {type: object, required: [status]}}}}
+        default: *error
+  /metrics:
+    get:
+      summary: Get the Prometheus metrics (administrators)
+      responses: {"200": {description: The metrics, content: {"*/*": {}}}, default: *error}
   /api/openapi.json:
     get:
       summary: Get this document
@@ -28,7 +40,13 @@ paths:
       responses:
         "200":
           description: The status
-          content: {application/json: {schema: {type: object, required: [needs_setup, registration_enabled], additionalProperties: {type: boolean}}}}
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [needs_setup, registration_enabled]
+                properties: {sso: {type: object, required: [name]}}
+                additionalProperties: {type: boolean}
         default: *error
   /api/v1/auth/initialize:
     post:
@@ -60,6 +78,19 @@ paths:
           description: Signed in
           content: {application/json: {schema: {type: object, required: [expires_in, needs_setup], properties: {expires_in: {type: integer}}}}}
         default: *error
+  /api/v1/auth/sso/start:
+    get:
+      summary: Send the browser to the provider of single sign-on
+      security: []
+      parameters: [{name: next, in: query, description: A path under /workspace/ to come back to, schema: {type: string}}]
+      responses:
+        "302": &signOn {description: "On, or to /login?error=sso_failed or sso_denied"}
+        default: *error
+  /api/v1/auth/sso/callback:
+    get:
+      summary: Take the provider's answer, and sign in
+      security: []
+      responses: {"302": *signOn, default: *error}
   /api/v1/auth/logout:
     post:
       summary: End the session
@@ -122,6 +153,48 @@ paths:
       description: 403 if the plugin is disabled, 502 if it fails, 503 if it is overloaded, 504 if it times out.
       requestBody: {description: At most 256 KiB., content: {application/json: {schema: {type: object}}}}
       responses: {"200": {description: The handler's value, content: {application/json: {schema: {}}}}, default: *error}
+  /api/plugins/{namespace}/tools:
+    parameters: [*namespace]
+    get:
+      summary: List a plugin's tools, but for those that the guardrails deny
+      responses:
+        "200":
+          description: The tools. A disabled plugin has none.
+          content: {application/json: {schema: {type: object, required: [tools], properties: {tools: {type: array, items: {$ref: "#/components/schemas/PluginTool"}}}}}}
+        default: *error
+  /api/plugins/{namespace}/tools/{name}:
+    parameters:
+      - *namespace
+      - *name
+      - {name: thread_id, in: query, description: One of the caller's threads. The tool is called in it and may use its files., schema: {type: string}}
+      - {name: approved, in: query, description: The user has seen the input and agrees to the call., schema: {type: boolean}}
+    post:
+      summary: Call a tool as the model would, under the same guardrails
+      description: 403 if a guardrail refuses, 428 if the call needs approval, 422 if the input breaks the schema. Otherwise as for an action.
+      requestBody: {description: At most 256 KiB., content: {application/json: {schema: {type: object}}}}
+      responses: {"200": {description: The tool's value, content: {application/json: {schema: {}}}}, default: *error}
+  /api/plugin-frames/{namespace}/{token}:
+    parameters:
+      - *namespace
+      - &frameToken {name: token, in: path, required: true, description: Signed and expiring. It is in the listing's frame., schema: {type: string}}
+    get:
+      summary: Get the document of an isolated plugin's frame
+      security: []
+      responses: {"200": {description: The document, content: {text/html: {}}}, default: *error}
+  /api/plugin-assets/{namespace}/{token}/{path}:
+    parameters: [*namespace, *frameToken, *path]
+    get:
+      summary: Download a plugin's browser code into its frame, which has no cookies
+      security: []
+      responses: {"200": *file, default: *error}
+  /api/plugin-builds:
+    get:
+      summary: Say how the builds of `run --dev` stand
+      responses:
+        "200":
+          description: Without --dev, watching is false. The revision changes when a build has loaded.
+          content: {application/json: {schema: {type: object, required: [watching, revision, building, failures]}}}
+        default: *error
 
   /api/assistants/search:
     post:
@@ -417,16 +490,21 @@ components:
     Token:
       type: object
       required: [id, name, created_at]
-      properties: {id: {type: string}, name: {type: string}, created_at: {type: string, format: date-time}}
+      properties: {id: {type: string}, name: {type: string}, created_at: {type: string, format: date-time}, expires_at: {type: string, format: date-time}}
     Plugin:
       type: object
-      required: [namespace, title, description, viewer_id, module, entry, transport, settings, backend_actions]
+      required: [namespace, title, description, viewer_id, module, entry, transport, settings, backend_actions, version, permissions, frame]
       properties:
         module: {type: [string, "null"]}
         entry: {type: [string, "null"]}
         transport: {enum: [inline-v1, assets-v1, null]}
         settings: {type: object, required: [enabled]}
         backend_actions: {type: array, items: {type: string}}
+        permissions: {type: object, description: What the plugin has both asked for and been granted.}
+        frame: {type: [object, "null"], required: [document, entry], description: The paths of an isolated module. Null for a trusted one.}
+    PluginTool:
+      type: object
+      required: [name, model_name, description, input_schema, needs_approval]
     Assistant:
       type: object
       required: [assistant_id, graph_id, name, config, metadata, description, created_at, updated_at, version]

@@ -6,7 +6,9 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"time"
 
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
@@ -17,6 +19,11 @@ const viewerHeader = "X-Deerflow-Plugin-Viewer"
 // bom may start a payload that was posted from a file. Other bytes reach the plugin as they came.
 const bom = "\ufeff"
 
+const scriptType = "text/javascript; charset=utf-8"
+
+var errNoAsset = refuse(http.StatusNotFound, "Plugin asset unavailable; reload the page.")
+
+// pluginView has DeerFlow's keys, and then ours.
 type pluginView struct {
 	Namespace      string            `json:"namespace"`
 	Title          string            `json:"title"`
@@ -27,14 +34,25 @@ type pluginView struct {
 	Transport      *bundle.Transport `json:"transport"`
 	Settings       map[string]any    `json:"settings"`
 	BackendActions []string          `json:"backend_actions"`
+
+	Version string `json:"version"`
+	// Permissions are those both asked for and granted.
+	Permissions hostfuncs.Permissions `json:"permissions"`
+	// Frame is nil if there is no browser code, or it is trusted.
+	Frame *frameView `json:"frame"`
 }
 
 func (s *Server) listPlugins(c *call) error {
+	key, err := s.parts.Store.Secret(c.ctx, frameKeyName)
+	if err != nil {
+		return err
+	}
 	return c.ok(each(s.parts.Plugins.Plugins(), func(p *runtime.Plugin) pluginView {
 		declared := p.Contribution()
 		view := pluginView{
 			Namespace: declared.Namespace, Title: declared.Title, Description: declared.Description, ViewerID: c.user.ID,
 			Settings: declared.PublicSettings(), BackendActions: each(declared.Actions, func(a bundle.Action) string { return a.Name }),
+			Version: declared.Version, Permissions: p.Grant().Allowed(declared.Permissions),
 		}
 		if f := declared.Frontend; f != nil {
 			entry := "/api/plugins/" + declared.Namespace + "/assets/" + f.Revision + "/" + f.Entry
@@ -42,6 +60,9 @@ func (s *Server) listPlugins(c *call) error {
 				entry = "/api/plugins/modules/" + f.Module + "/" + f.Revision + ".mjs"
 			}
 			view.Module, view.Entry, view.Transport = &f.Module, &entry, &f.Transport
+			if !p.TrustedUI() {
+				view.Frame = frameFor(key, declared, time.Now().Add(s.parts.Accounts.SessionLifetime()))
+			}
 		}
 		return view
 	}))
@@ -51,7 +72,7 @@ func (s *Server) pluginModule(c *call) error {
 	for _, p := range s.parts.Plugins.Plugins() {
 		f := p.Contribution().Frontend
 		if f != nil && f.Transport == bundle.Inline && f.Module == c.Param("module") && f.Revision+".mjs" == c.Param("file") {
-			c.Data(http.StatusOK, "text/javascript; charset=utf-8", f.Code)
+			c.Data(http.StatusOK, scriptType, f.Code)
 			return nil
 		}
 	}
@@ -63,15 +84,20 @@ func (s *Server) pluginAsset(c *call) error {
 	if p, ok := s.parts.Plugins.Plugin(c.Param("namespace")); ok {
 		if f := p.Contribution().Frontend; f != nil && f.Revision == c.Param("revision") {
 			if asset, ok := f.Files[strings.TrimPrefix(c.Param("path"), "/")]; ok {
-				c.Header("Cache-Control", "private, max-age=31536000, immutable")
 				c.Header("Vary", "Cookie, Authorization")
-				c.Header("Content-Security-Policy", "sandbox")
-				c.Data(http.StatusOK, asset.MediaType, asset.Data)
-				return nil
+				return sendAsset(c, asset)
 			}
 		}
 	}
-	return refuse(http.StatusNotFound, "Plugin asset unavailable; reload the page.")
+	return errNoAsset
+}
+
+// sendAsset is for a path that changes whenever the asset does.
+func sendAsset(c *call, asset bundle.Asset) error {
+	c.Header("Cache-Control", "private, max-age=31536000, immutable")
+	c.Header("Content-Security-Policy", "sandbox")
+	c.Data(http.StatusOK, asset.MediaType, asset.Data)
+	return nil
 }
 
 // assetUnderModules serves the assets of a plugin whose namespace is "modules". Their
@@ -86,50 +112,59 @@ func (s *Server) assetUnderModules(c *call) error {
 	return s.pluginAsset(c)
 }
 
-func (s *Server) pluginAction(c *call) error {
+// pluginInput is the body of a call to an action or a tool.
+func pluginInput(c *call) ([]byte, error) {
 	if viewer := c.Request.Header[viewerHeader]; viewer != nil && viewer[0] != c.user.ID {
-		return refuse(http.StatusConflict, "Account changed; reload this plugin view.")
+		return nil, refuse(http.StatusConflict, "Account changed; reload this plugin view.")
 	}
 	// A little too much is enough for Call to refuse, after the checks that come first.
 	input, err := io.ReadAll(io.LimitReader(c.Request.Body, runtime.MaxInputBytes+int64(len(bom))+1))
 	if err != nil {
-		return unreadable(err)
+		return nil, unreadable(err)
+	}
+	return bytes.TrimPrefix(input, []byte(bom)), nil
+}
+
+func (s *Server) pluginAction(c *call) error {
+	input, err := pluginInput(c)
+	if err != nil {
+		return err
 	}
 	result, err := s.parts.Plugins.Call(c.ctx, runtime.Call{
-		Kind: runtime.Action, Namespace: c.Param("namespace"), Name: c.Param("name"),
-		Input: bytes.TrimPrefix(input, []byte(bom)), Principal: c.principal(),
+		Kind: runtime.Action, Namespace: c.Param("namespace"), Name: c.Param("name"), Input: input, Principal: c.principal(),
 	})
 	if err != nil {
-		return actionError(c, err)
+		return pluginError(c, "action", err)
 	}
 	c.Data(http.StatusOK, "application/json", result)
 	return nil
 }
 
-// actionErrors are all that a caller learns of a failure. Call has logged the cause.
-var actionErrors = []struct {
+// pluginErrors are all that a caller learns of a failure. Call has logged the cause.
+var pluginErrors = []struct {
 	err     error
 	status  int
 	message string
 }{
 	{runtime.ErrNoPlugin, http.StatusNotFound, "Plugin is not installed."},
-	{runtime.ErrNoHandler, http.StatusNotFound, "Plugin action is not installed."},
+	{runtime.ErrNoHandler, http.StatusNotFound, "Plugin KIND is not installed."},
 	{runtime.ErrDisabled, http.StatusForbidden, "Plugin disabled by administrator."},
-	{runtime.ErrInputTooLarge, http.StatusRequestEntityTooLarge, "Plugin action input exceeds 256 KiB."},
-	{runtime.ErrNotObject, http.StatusUnprocessableEntity, "Plugin action requires a JSON object."},
+	{runtime.ErrInputTooLarge, http.StatusRequestEntityTooLarge, "Plugin KIND input exceeds 256 KiB."},
+	{runtime.ErrNotObject, http.StatusUnprocessableEntity, "Plugin KIND requires a JSON object."},
 	{runtime.ErrOverloaded, http.StatusServiceUnavailable, "Plugin is busy; try again shortly."},
-	{runtime.ErrInvalidInput, http.StatusUnprocessableEntity, "Invalid plugin action input."},
-	{runtime.ErrTimeout, http.StatusGatewayTimeout, "Plugin action timed out."},
+	{runtime.ErrInvalidInput, http.StatusUnprocessableEntity, "Invalid plugin KIND input."},
+	{runtime.ErrTimeout, http.StatusGatewayTimeout, "Plugin KIND timed out."},
 }
 
-func actionError(c *call, err error) error {
-	for _, known := range actionErrors {
+// pluginError is for a call of either kind: "action" or "tool".
+func pluginError(c *call, kind string, err error) error {
+	for _, known := range pluginErrors {
 		if errors.Is(err, known.err) {
-			return refuse(known.status, "%s", known.message)
+			return refuse(known.status, "%s", strings.Replace(known.message, "KIND", kind, 1))
 		}
 	}
 	if c.ctx.Err() != nil {
 		return c.ctx.Err()
 	}
-	return refuse(http.StatusBadGateway, "Plugin action failed.")
+	return refuse(http.StatusBadGateway, "Plugin %s failed.", kind)
 }

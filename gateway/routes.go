@@ -2,8 +2,6 @@ package gateway
 
 import (
 	"net/http"
-
-	"github.com/gin-gonic/gin"
 )
 
 const (
@@ -13,7 +11,9 @@ const (
 
 // addRoutes is the whole API. Each route names who may call it.
 func (s *Server) addRoutes() {
-	s.route("GET", "/health", anyone, health)
+	s.route("GET", "/health", probes, health)
+	s.route("GET", "/ready", probes, s.ready)
+	s.route("GET", "/metrics", admins, s.metrics)
 	s.addWorkspaceRoutes()
 	s.route("GET", "/api/openapi.json", anyone, serveOpenAPI)
 
@@ -21,6 +21,8 @@ func (s *Server) addRoutes() {
 	s.route("POST", "/api/v1/auth/initialize", anyone, s.initialize)
 	s.route("POST", "/api/v1/auth/register", anyone, s.register)
 	s.route("POST", "/api/v1/auth/login/local", anyone, s.login)
+	s.route("GET", ssoPath+"/start", anyone, s.startSSO)
+	s.route("GET", ssoPath+"/callback", anyone, s.finishSSO)
 	s.route("POST", "/api/v1/auth/logout", anyone, s.logout)
 	s.route("GET", "/api/v1/auth/me", users, me)
 	s.route("GET", "/api/v1/auth/tokens", users, s.listTokens)
@@ -50,9 +52,9 @@ func (s *Server) addRoutes() {
 
 	// These find the thread themselves: it may be made on demand, or be temporary.
 	for _, parent := range []string{"/api", threadPath} {
-		s.route("POST", parent+"/runs", users, s.createRun)
-		s.route("POST", parent+"/runs/stream", users, s.streamRun)
-		s.route("POST", parent+"/runs/wait", users, s.waitRun)
+		s.route("POST", parent+"/runs", users, s.withRoom(s.createRun))
+		s.route("POST", parent+"/runs/stream", users, s.withRoom(s.streamRun))
+		s.route("POST", parent+"/runs/wait", users, s.withRoom(s.waitRun))
 	}
 	s.route("GET", threadPath+"/runs", threadOwner, s.listRuns)
 	s.route("GET", runPath, users, s.getRun)
@@ -62,7 +64,7 @@ func (s *Server) addRoutes() {
 	s.route("GET", runPath+"/stream", users, s.joinStream)
 	s.route("POST", runPath+"/stream", users, s.joinStream)
 
-	s.route("POST", threadPath+"/uploads", threadOwner, s.upload)
+	s.route("POST", threadPath+"/uploads", threadOwner, s.withRoom(s.upload))
 	s.route("GET", threadPath+"/uploads/list", threadOwner, s.listUploads)
 	s.route("DELETE", threadPath+"/uploads/:name", threadOwner, s.deleteUpload)
 	s.route("GET", threadPath+"/artifacts/*path", threadOwner, s.artifact)
@@ -92,25 +94,4 @@ func (s *Server) addRoutes() {
 
 func (s *Server) route(method, path string, who access, h handler) {
 	s.engine.Handle(method, path, s.handle(who, h))
-}
-
-// handle is the path of every request: admit the caller, answer, or report why not.
-func (s *Server) handle(who access, h handler) gin.HandlerFunc {
-	return func(g *gin.Context) {
-		c := &call{Context: g, ctx: g.Request.Context()}
-		defer s.recoverFrom(c)
-		c.Header("X-Content-Type-Options", "nosniff")
-		c.Header("Cache-Control", "private, no-store")
-		err := s.admit(c, who)
-		if err == nil {
-			err = h(c)
-		}
-		if err != nil {
-			s.fail(c, err)
-		}
-	}
-}
-
-func health(c *call) error {
-	return c.ok(gin.H{"status": "healthy"})
 }

@@ -20,20 +20,16 @@ type tokenView struct {
 	ID        string    `json:"id"`
 	Name      string    `json:"name"`
 	CreatedAt time.Time `json:"created_at"`
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
 	Secret    string    `json:"token,omitempty"`
 }
 
 func viewToken(t record.Token) tokenView {
-	return tokenView{ID: t.ID, Name: t.Name, CreatedAt: t.CreatedAt}
-}
-
-func (s *Server) ownTokens(c *call) ([]record.Token, error) {
-	all, err := s.parts.Accounts.Tokens(c.ctx)
-	return slices.DeleteFunc(all, func(t record.Token) bool { return t.UserID != c.user.ID }), err
+	return tokenView{ID: t.ID, Name: t.Name, CreatedAt: t.CreatedAt, ExpiresAt: t.ExpiresAt}
 }
 
 func (s *Server) listTokens(c *call) error {
-	own, err := s.ownTokens(c)
+	own, err := s.parts.Accounts.TokensOf(c.ctx, c.user.ID)
 	if err != nil {
 		return err
 	}
@@ -43,7 +39,7 @@ func (s *Server) listTokens(c *call) error {
 func (s *Server) createToken(c *call) error {
 	// Otherwise whoever had a leaked token could outlast its revocation.
 	if _, fromCookie := credential(c.Request); !fromCookie {
-		return refuse(http.StatusForbidden, "A token cannot make tokens; sign in with a password.")
+		return refuse(http.StatusForbidden, "A token cannot make tokens; sign in with a browser.")
 	}
 	var body struct {
 		Name string `json:"name"`
@@ -54,7 +50,7 @@ func (s *Server) createToken(c *call) error {
 	if utf8.RuneCountInString(body.Name) > maxTokenName {
 		return invalid("A token's name has at most %d characters.", maxTokenName)
 	}
-	own, err := s.ownTokens(c)
+	own, err := s.parts.Accounts.TokensOf(c.ctx, c.user.ID)
 	if err != nil {
 		return err
 	}
@@ -71,15 +67,15 @@ func (s *Server) createToken(c *call) error {
 }
 
 func (s *Server) revokeToken(c *call) error {
-	own, err := s.ownTokens(c)
+	own, err := s.parts.Accounts.TokensOf(c.ctx, c.user.ID)
 	if err != nil {
 		return err
 	}
-	id := c.Param("token_id")
-	if !slices.ContainsFunc(own, func(t record.Token) bool { return t.ID == id }) {
+	i := slices.IndexFunc(own, func(t record.Token) bool { return t.ID == c.Param("token_id") })
+	if i < 0 {
 		return refuse(http.StatusNotFound, "Token not found.")
 	}
-	if err := s.parts.Accounts.RevokeToken(c.ctx, id); err != nil {
+	if err := s.parts.Accounts.Revoke(c.ctx, own[i]); err != nil {
 		return err
 	}
 	return c.ok(gin.H{"message": "Token revoked."})

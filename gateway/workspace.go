@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"net/http"
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/gateway/web"
@@ -10,21 +11,41 @@ import (
 var workspacePages = []string{"/", "/setup", "/login", "/workspace", "/workspace/*page"}
 
 // workspacePolicy lets images come from anywhere, since a user may ask for one that a
-// reply links to. The workspace fetches none unasked.
-const workspacePolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; connect-src 'self'; " +
-	"img-src 'self' data: blob: https: http:; media-src 'self'; form-action 'none'; base-uri 'self'; frame-ancestors 'none'"
+// reply links to. The workspace fetches none unasked. A trusted plugin may load here all that
+// it could in a frame. The policy ends with frame-src, which is what keeps a plugin's frame from
+// navigating itself to another site.
+const workspacePolicy = "default-src 'none'; script-src 'self' blob: 'wasm-unsafe-eval'; style-src 'self' 'unsafe-inline'; " +
+	"connect-src 'self'; img-src 'self' data: blob: https: http:; font-src 'self' data: blob:; media-src 'self'; " +
+	"form-action 'none'; base-uri 'self'; frame-ancestors 'none'; frame-src "
 
+// addWorkspaceRoutes adds the workspace's own files, and the routes that are there for it.
 func (s *Server) addWorkspaceRoutes() {
 	for _, path := range workspacePages {
 		s.route("GET", path, anyone, workspacePage)
 	}
 	s.route("GET", "/static/*file", anyone, workspaceFile)
+
+	s.route("GET", framesPath+":namespace/:token", anyone, s.pluginFrame)
+	s.route("GET", frameAssetsPath+":namespace/:token/*path", anyone, s.frameAsset)
+	s.route("GET", "/api/plugin-builds", users, s.pluginBuilds)
+	s.route("GET", "/api/plugins/:namespace/tools", pluginUsers, s.listPluginTools)
+	s.route("POST", "/api/plugins/:namespace/tools/:name", pluginUsers, s.callPluginTool)
 }
 
 func workspacePage(c *call) error {
-	c.Header("Content-Security-Policy", workspacePolicy)
+	origin, prefix := c.base()
+	page, err := web.Page(prefix)
+	if err != nil {
+		return err
+	}
+	c.Header("Content-Security-Policy", workspacePolicy+origin+prefix+framesPath)
 	c.Header("Referrer-Policy", "same-origin")
-	return web.Serve(c.Writer, c.Request, "index.html")
+	c.Data(http.StatusOK, "text/html; charset=utf-8", page)
+	return nil
+}
+
+func (s *Server) pluginBuilds(c *call) error {
+	return c.ok(s.parts.Builds.Report())
 }
 
 func workspaceFile(c *call) error {

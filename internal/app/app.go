@@ -19,8 +19,10 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/internal/auth"
 	"github.com/deerflow-wasm/deerflow/internal/config"
+	"github.com/deerflow-wasm/deerflow/internal/devbuilds"
 	"github.com/deerflow-wasm/deerflow/internal/extensions"
 	"github.com/deerflow-wasm/deerflow/internal/memory"
+	"github.com/deerflow-wasm/deerflow/internal/observe"
 	"github.com/deerflow-wasm/deerflow/internal/skills"
 	"github.com/deerflow-wasm/deerflow/internal/store"
 	"github.com/deerflow-wasm/deerflow/runtime"
@@ -30,6 +32,8 @@ import (
 type Options struct {
 	// ConfigPath defaults to config.DefaultFile, if that exists.
 	ConfigPath string
+	// Config, if set, is that file as it was read. The App keeps it, and changes it.
+	Config *config.Config
 	// DataDir defaults to config.DefaultDataDir.
 	DataDir string
 	Logger  *slog.Logger
@@ -37,6 +41,8 @@ type Options struct {
 	Plugins []runtime.Source
 	// OwnPlugins are an embedding program's.
 	OwnPlugins []runtime.Source
+	// Builds is set under `run --dev`, for the workspace to show.
+	Builds *devbuilds.Status
 
 	// Checkpointer keeps the threads in place of the store. With NoThreads nothing does.
 	Checkpointer agent.Checkpointer
@@ -58,6 +64,7 @@ type App struct {
 	Extensions *extensions.File
 	Skills     *skills.Library
 	Memory     *memory.Memory
+	Observer   *observe.Observer
 	// Threads is nil with Options.NoThreads.
 	Threads *agent.Threads
 
@@ -78,20 +85,22 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 	if options.DataDir, err = filepath.Abs(dataDir); err != nil {
 		return nil, err
 	}
-	a := &App{options: options}
+	a := &App{options: options, Observer: observe.New()}
 	if err := a.configure(); err != nil {
 		return nil, err
 	}
-	if a.Store, err = store.Open(dataDir); err != nil {
+	if a.Store, err = store.Connect(ctx, dataDir, a.Config.Database); err != nil {
 		return nil, err
 	}
 	a.Registry, err = runtime.New(runtime.Options{
 		CacheDir: filepath.Join(options.DataDir, "cache"), Storage: a.Store.PluginStorage(),
-		Logger: options.Logger, MemoryBudget: a.Config.MemoryBudget,
+		Logger: options.Logger, MemoryBudget: a.Config.MemoryBudget, Observe: a.Observer.PluginCall,
 	})
 	if err != nil {
 		return nil, errors.Join(err, a.Store.Close())
 	}
+	a.Observer.Watch(a.Registry)
+	a.Config.Auth.DataDir, a.Config.Auth.Logger = options.DataDir, options.Logger
 	a.Accounts = auth.New(a.Store, a.Config.Auth)
 	a.Memory = memory.New(a.Store, a.sideModel(a.Config.Memory.ModelName), a.Config.Memory.Config, options.Logger)
 	if !options.NoThreads {
@@ -112,12 +121,17 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 
 // configure does all that needs no data folder.
 func (a *App) configure() (err error) {
-	if a.Config, err = config.Load(a.options.ConfigPath); err != nil {
-		return err
+	if a.Config = a.options.Config; a.Config == nil {
+		if a.Config, err = config.Load(a.options.ConfigPath); err != nil {
+			return err
+		}
 	}
 	if own := a.options.Model; own != nil {
 		others := slices.DeleteFunc(a.Config.Models, func(m config.Model) bool { return m.Name == own.Name })
 		a.Config.Models = slices.Insert(others, 0, *own)
+	}
+	for i, m := range a.Config.Models {
+		a.Config.Models[i].Client = a.Observer.Model(m.Name, m.Client)
 	}
 	a.Extensions = extensions.Open(filepath.Join(a.Config.Dir, extensions.FileName))
 	a.Skills = skills.New(a.Config.SkillsDir, a.Extensions, a.options.Logger)
@@ -150,7 +164,7 @@ func (a *App) Close() error { return a.close() }
 
 // shutDown closes each part after those that use it.
 func (a *App) shutDown() error {
-	a.Drain(context.Background())
+	a.Interrupt(context.Background())
 	flush, cancel := context.WithTimeout(context.Background(), time.Duration(a.Config.Memory.FlushTimeout))
 	defer cancel()
 	a.Memory.Close(flush)

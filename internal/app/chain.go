@@ -9,6 +9,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/middleware"
 	"github.com/deerflow-wasm/deerflow/internal/config"
+	"github.com/deerflow-wasm/deerflow/internal/skills"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
@@ -26,6 +27,7 @@ func (a *App) chain(r recipe) (chain []agent.Middleware, err error) {
 		// After the audit, so that nobody is asked about a call that would be blocked.
 		insert(middleware.InsertAfter, map[string][]agent.Middleware{middleware.NameShellAudit: {approval(toolNames(g.Approval))}})
 	}
+	insert(middleware.InsertAfter, map[string][]agent.Middleware{middleware.NameGuardrail: skills.Policy(r.Available)})
 	insert(middleware.InsertAfter, a.options.After)
 	insert(middleware.InsertBefore, map[string][]agent.Middleware{middleware.NameClarification: a.options.Middleware})
 	insert(middleware.InsertBefore, a.options.Before)
@@ -44,7 +46,7 @@ func (a *App) chainOptions(r recipe) middleware.Options {
 		Vision:        r.model.SupportsVision,
 		ToolSearch:    c.ToolSearch.Enabled,
 		Subagents:     r.Subagents,
-		SubagentLimit: middleware.SubagentLimitOptions{PerReply: r.MaxConcurrentSubagents, PerRun: int(c.Subagents.MaxTotalPerRun)},
+		SubagentLimit: middleware.SubagentLimitOptions{PerReply: r.MaxConcurrentSubagents, PerRun: c.Subagents.MaxTotalPerRun},
 
 		NoLoopDetection: !loop.Enabled,
 		LoopDetection: middleware.LoopDetectionOptions{

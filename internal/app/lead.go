@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/prompt"
 	"github.com/deerflow-wasm/deerflow/internal/skills"
+	"github.com/deerflow-wasm/deerflow/internal/subagent"
 )
 
 // AgentOptions are a run's choices. The zero value is the lead agent on the
@@ -37,10 +39,18 @@ type recipe struct {
 	Named     prompt.Agent
 	Available []skills.Skill
 	model     config.Model
+	// remote are the MCP servers' tools, which remoteVersion stands for in the key.
+	remote        []agent.Tool
+	remoteVersion string
 }
 
-// Agent returns the agent for a run. No error names a host path.
+// Agent is LeadAgent with no context.
 func (a *App) Agent(options AgentOptions) (*agent.Agent, error) {
+	return a.LeadAgent(context.Background(), options)
+}
+
+// LeadAgent returns the agent for a run. No error names a host path.
+func (a *App) LeadAgent(ctx context.Context, options AgentOptions) (*agent.Agent, error) {
 	r, err := a.recipe(options)
 	if err != nil {
 		return nil, err
@@ -54,7 +64,7 @@ func (a *App) Agent(options AgentOptions) (*agent.Agent, error) {
 	})
 }
 
-// AgentConfig returns what Agent would pass to agent.New.
+// AgentConfig returns what LeadAgent would pass to agent.New.
 func (a *App) AgentConfig(options AgentOptions) (agent.Config, error) {
 	r, err := a.recipe(options)
 	if err != nil {
@@ -92,7 +102,7 @@ func (a *App) recipe(options AgentOptions) (r recipe, err error) {
 }
 
 func (r recipe) key() [sha256.Size]byte {
-	return sha256.Sum256(fmt.Appendf(nil, "%#v %#v %#v", r.AgentOptions, r.Named, r.Available))
+	return sha256.Sum256(fmt.Appendf(nil, "%#v %#v %#v %s", r.AgentOptions, r.Named, r.Available, r.remoteVersion))
 }
 
 func (a *App) assemble(r recipe) (agent.Config, error) {
@@ -102,7 +112,7 @@ func (a *App) assemble(r recipe) (agent.Config, error) {
 	}
 	own := slices.Clone(a.options.Tools)
 	if !r.Subagents {
-		own = slices.DeleteFunc(own, func(t agent.Tool) bool { return t.Name == "task" })
+		own = slices.DeleteFunc(own, func(t agent.Tool) bool { return t.Name == subagent.ToolName })
 	}
 	ordinary := slices.Clone(own)
 	for _, m := range chain {
@@ -114,7 +124,14 @@ func (a *App) assemble(r recipe) (agent.Config, error) {
 	if err != nil {
 		return agent.Config{}, err
 	}
-	given := r.Named.Tools(slices.Concat(own, fromPlugins))
+	given := r.Named.Tools(slices.Concat(own, fromPlugins, a.unclaimed(r.remote, slices.Concat(ordinary, fromPlugins))))
+	if r.Subagents && !hasTool(own, subagent.ToolName) {
+		task, err := a.taskTool(r, given)
+		if err != nil {
+			return agent.Config{}, err
+		}
+		given = append(given, task)
+	}
 	return agent.Config{
 		Model: r.model.Client, Thinking: r.Thinking, Effort: r.Effort,
 		Instructions: prompt.Lead(prompt.Options{
@@ -122,6 +139,10 @@ func (a *App) assemble(r recipe) (agent.Config, error) {
 		}),
 		Tools: given, Middleware: chain, Threads: a.Threads, Logger: a.options.Logger,
 	}, nil
+}
+
+func hasTool(tools []agent.Tool, name string) bool {
+	return slices.ContainsFunc(tools, func(t agent.Tool) bool { return t.Name == name })
 }
 
 // checkAdditions finds faults in the program's own tools and middleware at

@@ -1,20 +1,137 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
+	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
-// Reload reads the plugins from their files again, with extra in the place of
-// Options.Plugins. See runtime.Registry.Load for the results.
-func (a *App) Reload(ctx context.Context, extra []runtime.Source) ([]*runtime.LoadError, error) {
+// plugins is what one reload leaves for the next.
+type plugins struct {
+	mu         sync.Mutex // held for a whole reload, so that the last to read the file is the last to load
+	configFile string     // absolute
+	extra      []runtime.Source
+	failures   []*runtime.LoadError
+	digests    map[string]string // the pin under which each serving version loaded, by name
+}
+
+// loadPlugins is the first load.
+func (a *App) loadPlugins(ctx context.Context) error {
+	a.plugins.configFile = filepath.Join(a.Config.Dir, filepath.Base(cmp.Or(a.options.ConfigPath, config.DefaultFile)))
+	a.plugins.extra, a.plugins.digests = a.options.Plugins, map[string]string{}
+	_, err := a.load(ctx, a.Config.PluginSet)
+	return err
+}
+
+// Reload reads the configuration's plugins and trusted keys again, and every
+// bundle. Unless it is nil, extra takes the place of Options.Plugins from now on.
+// See runtime.Registry.Load for the results.
+func (a *App) Reload(ctx context.Context, extra []runtime.Source) (failures []*runtime.LoadError, err error) {
+	a.plugins.mu.Lock()
+	defer a.plugins.mu.Unlock()
+	defer func() { a.auditReload(ctx, failures, err) }()
+	if extra != nil {
+		a.plugins.extra = extra
+	}
+	var set config.PluginSet
+	if _, err := os.Stat(a.plugins.configFile); err == nil || a.options.ConfigPath != "" {
+		if set, err = config.LoadPlugins(a.plugins.configFile); err != nil {
+			return nil, err
+		}
+	}
+	return a.load(ctx, set)
+}
+
+func (a *App) load(ctx context.Context, set config.PluginSet) ([]*runtime.LoadError, error) {
 	defer a.agents.clear()
-	return a.Registry.Load(ctx, append(combine(a.Config.Plugins, extra), a.options.OwnPlugins...))
+	sources, claims := combine(set.Plugins, a.plugins.extra), &claims{store: a.Store, logger: a.options.Logger}
+	for i := range sources {
+		source := &sources[i]
+		place := source.Path
+		if i >= len(sources)-len(a.plugins.extra) { // the Path of a --dev build is new each time
+			place, _ = filepath.Abs(source.Name)
+		}
+		source.TrustedKeys, source.Admit = set.TrustedKeys, claims.admit(set.Origins[source.Name], place)
+	}
+	failures, err := a.Registry.Load(ctx, append(sources, a.options.OwnPlugins...))
+	a.plugins.failures = failures
+	if err != nil {
+		return failures, err
+	}
+	for _, source := range sources {
+		if a.failure(source.Name) == nil {
+			a.plugins.digests[source.Name] = source.Digest
+		}
+	}
+	claims.record(context.WithoutCancel(ctx), a.Registry.Plugins())
+	return failures, nil
+}
+
+func (a *App) failure(name string) error {
+	for _, failure := range a.plugins.failures {
+		if failure.Name == name {
+			return failure.Err
+		}
+	}
+	return nil
+}
+
+func (a *App) auditReload(ctx context.Context, failures []*runtime.LoadError, err error) {
+	if err != nil {
+		a.options.Logger.ErrorContext(ctx, "reload failed; nothing has changed", "audit", "reload", "error", err)
+		return
+	}
+	var loaded, failed []string
+	for _, p := range a.Registry.Plugins() {
+		if a.failure(p.Name()) == nil {
+			loaded = append(loaded, p.Name())
+		}
+	}
+	for _, failure := range failures {
+		failed = append(failed, failure.Name)
+	}
+	a.options.Logger.InfoContext(ctx, "plugins were reloaded", "audit", "reload", "loaded", loaded, "failed", failed)
+}
+
+// PluginState is how one plugin stands after the last load.
+type PluginState struct {
+	Name string `json:"name"`
+	// Namespace, Version, Digest and Enabled are those of the version that serves.
+	// With no Namespace, none does.
+	Namespace string `json:"namespace,omitempty"`
+	Version   string `json:"version,omitempty"`
+	Digest    string `json:"digest,omitempty"`
+	Enabled   bool   `json:"enabled,omitempty"`
+	// Failure is why its latest version did not load.
+	Failure string `json:"failure,omitempty"`
+}
+
+// PluginStates lists the plugins that serve, then those that failed and don't.
+func (a *App) PluginStates() []PluginState {
+	a.plugins.mu.Lock()
+	defer a.plugins.mu.Unlock()
+	var states []PluginState
+	for _, p := range a.Registry.Plugins() {
+		c := p.Contribution()
+		states = append(states, PluginState{
+			Name: p.Name(), Namespace: c.Namespace, Version: c.Version, Digest: a.plugins.digests[p.Name()], Enabled: c.Enabled,
+		})
+	}
+	for _, failure := range a.plugins.failures {
+		at := slices.IndexFunc(states, func(s PluginState) bool { return s.Name == failure.Name })
+		if at < 0 {
+			at, states = len(states), append(states, PluginState{Name: failure.Name})
+		}
+		states[at].Failure = failure.Err.Error()
+	}
+	return states
 }
 
 // combine loads a plugin once if a record and the command line both name its
@@ -42,16 +159,4 @@ func sameFile(a, b string) bool {
 	first, errA := os.Stat(a)
 	second, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(first, second)
-}
-
-// plugins is what one reload leaves for the next.
-type plugins struct {
-	mu       sync.Mutex // held for a whole reload, so that the last to read the file is the last to load
-	extra    []runtime.Source
-	failures []*runtime.LoadError
-}
-
-func (a *App) loadPlugins(ctx context.Context) error {
-	_, err := a.Reload(ctx, a.options.Plugins)
-	return err
 }

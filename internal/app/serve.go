@@ -25,8 +25,11 @@ func (a *App) Handler() (_ http.Handler, err error) {
 	}
 	options := gateway.Options{
 		Accounts: a.Accounts, Store: a.Store, Plugins: a.Registry, Threads: a.Threads, Agent: a.agentForRun,
+		PluginTools: a.PluginTools, CallTool: a.CallTool, Builds: a.options.Builds,
 		TokenUsage: a.Config.TokenUsage.Enabled, Extensions: a.Extensions, Skills: a.Skills, Memory: a.Memory,
 		DataDir: a.options.DataDir, AgentsDir: a.agentsDir, Uploads: a.UploadLimits(), Logger: a.options.Logger,
+		Edge: a.Config.Server.Edge, SSO: a.Config.SSO, Observer: a.Observer,
+		MaxRunsPerUser: int(a.Config.Server.MaxRunsPerUser), MaxDiskPerUser: int64(a.Config.Server.MaxDiskPerUser),
 	}
 	for _, m := range a.Config.Models {
 		options.Models = append(options.Models, m.Config)
@@ -47,9 +50,19 @@ func (a *App) agentForRun(_ context.Context, _ identity.Principal, o gateway.Run
 	})
 }
 
-// Drain cancels every run and refuses new ones, which ends their streams. It
-// waits for them until ctx is done. Plugins and the store stay open.
+// Drain refuses new runs over HTTP, and lets those under way finish until ctx ends.
 func (a *App) Drain(ctx context.Context) {
+	a.serving.mu.Lock()
+	server := a.serving.server
+	a.serving.mu.Unlock()
+	if server != nil {
+		server.Drain(ctx)
+	}
+}
+
+// Interrupt cancels every run and refuses new ones, which ends their streams. It
+// waits for them until ctx is done. Plugins and the store stay open.
+func (a *App) Interrupt(ctx context.Context) {
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)

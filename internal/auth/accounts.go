@@ -3,17 +3,21 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/mail"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
 )
 
 const maxEmailBytes = 254
@@ -34,6 +38,8 @@ type Store interface {
 	Users(ctx context.Context) ([]record.User, error)
 	User(ctx context.Context, id string) (record.User, error)
 	UserByEmail(ctx context.Context, email string) (record.User, error)
+	UserBySubject(ctx context.Context, subject string) (record.User, error)
+	ChangeUser(ctx context.Context, id string, change func(*record.User) error) error
 	HasAdmin(ctx context.Context) (bool, error)
 	Password(ctx context.Context, userID string) (record.Password, error)
 	SetPassword(ctx context.Context, userID string, p record.Password) error
@@ -42,7 +48,10 @@ type Store interface {
 	AddToken(ctx context.Context, t record.Token) error
 	Token(ctx context.Context, hash string) (record.Token, error)
 	Tokens(ctx context.Context) ([]record.Token, error)
+	UserTokens(ctx context.Context, userID string) ([]record.Token, error)
 	RemoveToken(ctx context.Context, hash string) error
+
+	Secret(ctx context.Context, name string) ([]byte, error)
 }
 
 // Options configures Accounts.
@@ -50,6 +59,14 @@ type Options struct {
 	// AllowRegistration lets anyone who can reach the server make an ordinary
 	// account, and so spend on its models. The default is false.
 	AllowRegistration bool `yaml:"allow_registration"`
+	// SessionLifetime is how long a browser stays signed in. The default is 7 days.
+	SessionLifetime time.Duration
+	// TokenLifetime is how long a new bearer token lasts. The default is 90 days.
+	TokenLifetime time.Duration
+	// DataDir, if set, holds the users' files, which are removed with them.
+	DataDir string
+	// Logger, if set, is told of changes to accounts, as audit events.
+	Logger *slog.Logger
 }
 
 // Accounts is the server's users. It is safe for concurrent use.
@@ -58,28 +75,33 @@ type Accounts struct {
 	options  Options
 	hasher   *hasher
 	throttle *throttle
-	setup    setupLink
+	setup    sync.Mutex // lets one request spend the link
 }
 
 // New returns the accounts in store.
 func New(store Store, options Options) *Accounts {
+	options.SessionLifetime = cmp.Or(options.SessionLifetime, 7*24*time.Hour)
+	options.TokenLifetime = cmp.Or(options.TokenLifetime, 90*24*time.Hour)
+	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	return &Accounts{store: store, options: options, hasher: newHasher(), throttle: newThrottle()}
 }
 
 // AddUser makes an account.
 func (a *Accounts) AddUser(ctx context.Context, email, password string, admin bool) (record.User, error) {
-	email = foldEmail(email)
-	if parsed, err := mail.ParseAddress(email); err != nil || parsed.Address != email || len(email) > maxEmailBytes {
-		return record.User{}, fmt.Errorf("%w email address %.80q: write it like admin@example.com", ErrInvalid, email)
+	email, err := checkEmail(email)
+	if err != nil {
+		return record.User{}, err
 	}
 	hash, err := a.hasher.hash(ctx, password)
 	if err != nil {
 		return record.User{}, err
 	}
-	u := record.User{ID: uuid.NewString(), Email: email, Admin: admin, CreatedAt: time.Now().UTC()}
+	u := newUser(email)
+	u.Admin = admin
 	if err := a.store.AddUser(ctx, u, hash); err != nil {
 		return record.User{}, fmt.Errorf("user %s: %w", email, err)
 	}
+	a.audit(ctx, "user_added", u)
 	return u, nil
 }
 
@@ -109,16 +131,53 @@ func (a *Accounts) SetPassword(ctx context.Context, email, password string) erro
 	if err != nil {
 		return err
 	}
-	return a.store.SetPassword(ctx, u.ID, hash)
+	if err := a.store.SetPassword(ctx, u.ID, hash); err != nil {
+		return err
+	}
+	a.audit(ctx, "password_set", u)
+	return nil
 }
 
-// RemoveUser deletes an account. Its sessions and tokens stop working at once.
+// RemoveUser deletes an account and all that is stored for it. Its sessions and
+// tokens stop working at once.
 func (a *Accounts) RemoveUser(ctx context.Context, email string) error {
 	u, err := a.UserByEmail(ctx, email)
 	if err != nil {
 		return err
 	}
-	return a.store.RemoveUser(ctx, u.ID)
+	if err := a.store.RemoveUser(ctx, u.ID); err != nil {
+		return err
+	}
+	a.audit(ctx, "user_removed", u)
+	if a.options.DataDir == "" {
+		return nil
+	}
+	if err := threadfiles.OfUser(a.options.DataDir, u.ID).Remove(); err != nil {
+		return fmt.Errorf("the account is gone, but some of its files are left to delete by hand: %w", err)
+	}
+	return nil
+}
+
+func (a *Accounts) audit(ctx context.Context, event string, u record.User, attrs ...any) {
+	a.options.Logger.InfoContext(ctx, strings.ReplaceAll(event, "_", " "), append([]any{"audit", event, "user", u.ID, "email", u.Email}, attrs...)...)
+}
+
+func newUser(email string) record.User {
+	return record.User{ID: uuid.NewString(), Email: email, CreatedAt: time.Now().UTC()}
+}
+
+func checkEmail(email string) (string, error) {
+	email = foldEmail(email)
+	if parsed, err := mail.ParseAddress(email); err != nil || parsed.Address != email || len(email) > maxEmailBytes {
+		return "", fmt.Errorf("%w email address %.80q: write it like admin@example.com", ErrInvalid, email)
+	}
+	return email, nil
+}
+
+// Loggable gives what was typed as an address if it is one, since it may be a password.
+func Loggable(typed string) string {
+	email, _ := checkEmail(typed)
+	return email
 }
 
 func foldEmail(email string) string {

@@ -1,11 +1,15 @@
 package auth
 
 import (
+	"cmp"
 	"context"
-	"crypto/rand"
-	"crypto/subtle"
+	"crypto/hmac"
+	"crypto/sha256"
 	"errors"
-	"sync"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
 
 	"github.com/deerflow-wasm/deerflow/internal/record"
 )
@@ -13,12 +17,8 @@ import (
 // ErrSetupDone means that the first administrator exists already.
 var ErrSetupDone = errors.New("an administrator already exists")
 
-// setupLink is the secret that makes the first administrator. It is never stored,
-// so only someone who can read this process's output has it.
-type setupLink struct {
-	mu     sync.Mutex
-	secret string
-}
+// setupLifetime bounds the harm of a link that is left in a log.
+const setupLifetime = 24 * time.Hour
 
 // NeedsSetup reports whether there is no administrator yet.
 func (a *Accounts) NeedsSetup(ctx context.Context) (bool, error) {
@@ -33,30 +33,33 @@ func (a *Accounts) SetupPath(ctx context.Context) (string, error) {
 	if needed, err := a.NeedsSetup(ctx); err != nil || !needed {
 		return "", err
 	}
-	a.setup.mu.Lock()
-	defer a.setup.mu.Unlock()
-	if a.setup.secret == "" {
-		a.setup.secret = rand.Text()
+	secret, err := a.setupSecret(ctx, time.Now().Add(setupLifetime).Unix())
+	return "/setup#token=" + secret, err
+}
+
+// setupSecret is signed, not remembered, so that any server on the store accepts it.
+func (a *Accounts) setupSecret(ctx context.Context, expires int64) (string, error) {
+	key, err := a.store.Secret(ctx, "setup-link")
+	if err != nil {
+		return "", err
 	}
-	return "/setup#token=" + a.setup.secret, nil
+	signature := hmac.New(sha256.New, key)
+	_, _ = fmt.Fprint(signature, expires)
+	return fmt.Sprintf("%dx%.16x", expires, signature.Sum(nil)), nil
 }
 
 // Setup spends the link's secret to make the first administrator.
 func (a *Accounts) Setup(ctx context.Context, secret, email, password string) (record.User, error) {
-	a.setup.mu.Lock()
-	defer a.setup.mu.Unlock()
-	needed, err := a.NeedsSetup(ctx)
-	switch {
-	case err != nil:
-		return record.User{}, err
-	case !needed:
-		return record.User{}, ErrSetupDone
-	case secret == "" || subtle.ConstantTimeCompare([]byte(secret), []byte(a.setup.secret)) != 1:
-		return record.User{}, ErrCredentials
+	a.setup.Lock()
+	defer a.setup.Unlock()
+	if needed, err := a.NeedsSetup(ctx); err != nil || !needed {
+		return record.User{}, cmp.Or(err, ErrSetupDone)
 	}
-	u, err := a.AddUser(ctx, email, password, true)
-	if err == nil {
-		a.setup.secret = ""
+	until, _, _ := strings.Cut(secret, "x")
+	expires, _ := strconv.ParseInt(until, 10, 64)
+	want, err := a.setupSecret(ctx, expires)
+	if err != nil || !hmac.Equal([]byte(secret), []byte(want)) || time.Now().Unix() >= expires {
+		return record.User{}, cmp.Or(err, ErrCredentials)
 	}
-	return u, err
+	return a.AddUser(ctx, email, password, true)
 }

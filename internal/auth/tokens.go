@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -13,40 +14,49 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/record"
 )
 
-// SessionLifetime is how long a browser stays signed in.
-const SessionLifetime = 7 * 24 * time.Hour
-
 // The prefixes let a secret scanner recognise one that has leaked.
 const (
 	tokenPrefix   = "dft_"
 	sessionPrefix = "dfs_"
 )
 
-// CreateToken makes a bearer token that lasts until it is revoked. The secret
-// cannot be had again.
+// CreateToken makes a bearer token of the configured lifetime. The secret cannot be had again.
 func (a *Accounts) CreateToken(ctx context.Context, email, name string) (secret string, t record.Token, err error) {
+	return a.CreateTokenFor(ctx, 0, email, name)
+}
+
+// Forever is the lifetime of a token that lasts until it is revoked.
+const Forever time.Duration = -1
+
+// CreateTokenFor is CreateToken with a lifetime, or 0 for the configured one.
+func (a *Accounts) CreateTokenFor(ctx context.Context, lifetime time.Duration, email, name string) (secret string, t record.Token, err error) {
 	u, err := a.UserByEmail(ctx, email)
 	if err != nil {
 		return "", t, err
 	}
 	secret, t = newToken(tokenPrefix, u)
-	t.Name = name
-	return secret, t, a.store.AddToken(ctx, t)
+	if t.Name = name; lifetime != Forever {
+		t.ExpiresAt = t.CreatedAt.Add(cmp.Or(lifetime, a.options.TokenLifetime))
+	}
+	if err = a.store.AddToken(ctx, t); err == nil {
+		a.audit(ctx, "token_created", u, "token_id", t.ID)
+	}
+	return secret, t, err
 }
+
+// SessionLifetime is how long a browser stays signed in.
+func (a *Accounts) SessionLifetime() time.Duration { return a.options.SessionLifetime }
 
 // StartSession returns the secret for the cookie of a user who has just signed in.
 func (a *Accounts) StartSession(ctx context.Context, u record.User) (string, error) {
 	secret, t := newToken(sessionPrefix, u)
-	t.Session, t.ExpiresAt = true, t.CreatedAt.Add(SessionLifetime)
+	t.Session, t.ExpiresAt = true, t.CreatedAt.Add(a.SessionLifetime())
 	return secret, a.store.AddToken(ctx, t)
 }
 
 // EndSession signs a browser out. A session that has already ended is no error.
 func (a *Accounts) EndSession(ctx context.Context, secret string) error {
-	if err := a.store.RemoveToken(ctx, digest(secret)); !errors.Is(err, record.ErrNotFound) {
-		return err
-	}
-	return nil
+	return a.Revoke(ctx, record.Token{Hash: digest(secret), Session: true})
 }
 
 // Authenticate returns the owner of a token or session, or ErrCredentials. It costs
@@ -62,12 +72,45 @@ func (a *Accounts) Authenticate(ctx context.Context, secret string) (u record.Us
 	return u, err
 }
 
-// Tokens returns every user's bearer tokens, oldest first.
+// Tokens returns every user's bearer tokens that still work, oldest first.
 func (a *Accounts) Tokens(ctx context.Context) ([]record.Token, error) {
-	all, err := a.store.Tokens(ctx)
-	all = slices.DeleteFunc(all, func(t record.Token) bool { return t.Session })
+	return working(a.store.Tokens(ctx))
+}
+
+// TokensOf is Tokens for one user.
+func (a *Accounts) TokensOf(ctx context.Context, userID string) ([]record.Token, error) {
+	return working(a.store.UserTokens(ctx, userID))
+}
+
+// working keeps the bearer tokens that have not expired.
+func working(all []record.Token, err error) ([]record.Token, error) {
+	all = slices.DeleteFunc(all, func(t record.Token) bool { return t.Session || t.Expired(time.Now()) })
 	slices.SortFunc(all, func(x, y record.Token) int { return x.CreatedAt.Compare(y.CreatedAt) })
 	return all, err
+}
+
+// Revoke deletes a token or a session. One that is already gone is no error.
+func (a *Accounts) Revoke(ctx context.Context, t record.Token) error {
+	err := a.store.RemoveToken(ctx, t.Hash)
+	if errors.Is(err, record.ErrNotFound) {
+		return nil
+	} else if err == nil && !t.Session {
+		a.audit(ctx, "token_revoked", record.User{ID: t.UserID, Email: t.Email}, "token_id", t.ID)
+	}
+	return err
+}
+
+// RevokeAll deletes a user's tokens, and signs out their browsers.
+func (a *Accounts) RevokeAll(ctx context.Context, email string) error {
+	u, err := a.UserByEmail(ctx, email)
+	if err != nil {
+		return err
+	}
+	all, err := a.store.UserTokens(ctx, u.ID)
+	for _, t := range all {
+		err = cmp.Or(err, a.Revoke(ctx, t))
+	}
+	return err
 }
 
 // RevokeToken deletes the bearer token with the given id.
@@ -80,7 +123,7 @@ func (a *Accounts) RevokeToken(ctx context.Context, id string) error {
 	if i < 0 {
 		return fmt.Errorf("token %s: %w", id, record.ErrNotFound)
 	}
-	return a.store.RemoveToken(ctx, all[i].Hash)
+	return a.Revoke(ctx, all[i])
 }
 
 func newToken(prefix string, u record.User) (string, record.Token) {

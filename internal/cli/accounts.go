@@ -9,20 +9,23 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/deerflow-wasm/deerflow/internal/auth"
+	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/control"
 	"github.com/deerflow-wasm/deerflow/internal/store"
 )
 
 // accountRequest is the arguments of any user or token command.
 type accountRequest struct {
-	Email    string `json:"email,omitempty"`
-	Password string `json:"password,omitempty"`
-	Admin    bool   `json:"admin,omitempty"`
-	ID       string `json:"id,omitempty"`
+	Email    string        `json:"email,omitempty"`
+	Password string        `json:"password,omitempty"`
+	Admin    bool          `json:"admin,omitempty"`
+	ID       string        `json:"id,omitempty"`
+	Expires  time.Duration `json:"expires,omitempty"`
 }
 
 // accountTasks are the user and token commands, by name. Each runs in the process
@@ -31,6 +34,7 @@ var accountTasks = map[string]func(context.Context, *auth.Accounts, accountReque
 	"user/add":     addUser,
 	"user/list":    listUsers,
 	"user/passwd":  setPassword,
+	"user/signout": signOutUser,
 	"user/remove":  removeUser,
 	"token/create": createToken,
 	"token/list":   listTokens,
@@ -40,10 +44,14 @@ var accountTasks = map[string]func(context.Context, *auth.Accounts, accountReque
 // runAccountTask runs cmd's task here or, if a server holds the folder, there.
 func runAccountTask(cmd *cobra.Command, dataDir string, request accountRequest) error {
 	task := cmd.Parent().Name() + "/" + cmd.Name()
+	database, options, err := config.LoadStore(cmd.Flag("config").Value.String())
+	if err != nil {
+		return err
+	}
 	if _, err := os.Stat(dataDir); errors.Is(err, fs.ErrNotExist) && task != "user/add" {
 		return fmt.Errorf("there is no data folder at %s; give the server's with --data-dir, or start one with `deerflow user add`", dataDir)
 	}
-	db, err := store.Open(dataDir)
+	db, err := store.Connect(cmd.Context(), dataDir, database)
 	if errors.Is(err, store.ErrLocked) {
 		server, dialErr := control.Dial(dataDir)
 		if errors.Is(dialErr, control.ErrNoServer) {
@@ -55,7 +63,8 @@ func runAccountTask(cmd *cobra.Command, dataDir string, request accountRequest) 
 	} else if err != nil {
 		return err
 	}
-	output, err := accountTasks[task](cmd.Context(), auth.New(db, auth.Options{}), request)
+	options.DataDir = dataDir
+	output, err := accountTasks[task](cmd.Context(), auth.New(db, options), request)
 	if err := errors.Join(err, db.Close()); err != nil {
 		return err
 	}

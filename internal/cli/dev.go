@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/deerflow-wasm/deerflow/internal/app"
+	"github.com/deerflow-wasm/deerflow/internal/devbuilds"
 	"github.com/deerflow-wasm/deerflow/internal/guestbuild"
 	"github.com/deerflow-wasm/deerflow/internal/watch"
 	"github.com/deerflow-wasm/deerflow/runtime"
@@ -23,12 +24,13 @@ type workbench struct {
 	sources []runtime.Source
 	scratch string // holds the builds, so that the author's folders stay clean
 	watcher *watch.Watcher
+	status  *devbuilds.Status // for open pages
 	logger  *slog.Logger
 }
 
 // newWorkbench starts watching at once, so that no edit during the first build is missed.
 func newWorkbench(sources []runtime.Source, dataDir string, logger *slog.Logger) (*workbench, error) {
-	w := &workbench{sources: sources, logger: logger}
+	w := &workbench{sources: sources, status: devbuilds.New(), logger: logger}
 	var paths []string
 	for i := range sources {
 		paths = append(paths, sources[i].Name)
@@ -64,6 +66,7 @@ func (w *workbench) built() []runtime.Source {
 
 // build reports whether there is a new version to load.
 func (w *workbench) build(ctx context.Context, source *runtime.Source) bool {
+	w.status.Begin(source.Name)
 	if !guestbuild.IsSource(source.Name) {
 		source.Path = source.Name
 		return true
@@ -79,6 +82,7 @@ func (w *workbench) build(ctx context.Context, source *runtime.Source) bool {
 			// The compiler's lines stay as they are, for terminals that link them.
 			w.logger.Error("build failed; it will be tried again at the next change", "source", source.Name)
 			fmt.Fprintln(os.Stderr, err)
+			w.status.Fail(source.Name, err)
 		}
 		return false
 	}
@@ -91,8 +95,8 @@ func (w *workbench) build(ctx context.Context, source *runtime.Source) bool {
 
 // watch reloads in the background until ctx ends or stop is called.
 func (w *workbench) watch(ctx context.Context, a *app.App) (stop func()) {
-	for _, source := range w.sources {
-		w.reportGrant(a.Registry, source.Name)
+	for _, source := range w.built() {
+		w.reportLoad(a, source.Name)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var loop sync.WaitGroup
@@ -124,24 +128,30 @@ func (w *workbench) reload(ctx context.Context, a *app.App, changed []string) {
 	if rebuilt == nil {
 		return
 	}
-	failures, err := a.Reload(ctx, w.built())
-	if err != nil {
-		w.logger.Error("reload failed", "error", err)
-		return
-	}
+	_, err := a.Reload(ctx, w.built()) // which logs its failures
 	for _, name := range rebuilt {
-		if !slices.ContainsFunc(failures, func(f *runtime.LoadError) bool { return f.Name == name }) {
-			w.reportGrant(a.Registry, name)
+		if err != nil {
+			w.status.Fail(name, err)
+		} else if w.reportLoad(a, name) {
 			w.logger.Info("reloaded", "source", name)
 		}
 	}
 }
 
-func (w *workbench) reportGrant(registry *runtime.Registry, name string) {
-	if plugin := pluginNamed(registry, name); plugin != nil {
+// reportLoad tells the terminal and the open pages how a source's latest build has loaded, and returns whether it did.
+func (w *workbench) reportLoad(a *app.App, name string) bool {
+	for _, state := range a.PluginStates() {
+		if state.Name == name && state.Failure != "" {
+			w.status.Fail(name, errors.New(state.Failure))
+			return false
+		}
+	}
+	if plugin := pluginNamed(a.Registry, name); plugin != nil {
 		c := plugin.Contribution()
 		w.logger.Info("granted by --dev", "plugin", c.Namespace, "grant", plugin.Grant().Allowed(c.Permissions).String())
 	}
+	w.status.Loaded(name)
+	return true
 }
 
 func pluginNamed(registry *runtime.Registry, name string) *runtime.Plugin {

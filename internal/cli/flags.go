@@ -1,13 +1,18 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
+	"log/slog"
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/deerflow-wasm/deerflow/internal/config"
+	"github.com/deerflow-wasm/deerflow/internal/store"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
@@ -27,6 +32,12 @@ func (f *serverFlags) register(cmd *cobra.Command) {
 
 func registerDataDir(cmd *cobra.Command, dir *string) {
 	cmd.PersistentFlags().StringVar(dir, "data-dir", config.DefaultDataDir, "`DIR` that holds accounts, threads and plugin data")
+}
+
+// registerFormat adds --format. The first of formats is the default.
+func registerFormat(cmd *cobra.Command, format *string, formats ...string) {
+	cmd.Flags().StringVar(format, "format", formats[0], "`FORMAT` of the output: "+strings.Join(formats, ", "))
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 }
 
 // bundleSources gives what bundles named on the command line get: they are
@@ -67,4 +78,45 @@ func (f *pluginConfigFlag) sources(paths []string) ([]runtime.Source, error) {
 		sources[i].Grant, sources[i].Limits = record.Grant, record.Limits
 	}
 	return sources, nil
+}
+
+// callerFlags are those of a command that calls bundles with no server.
+type callerFlags struct {
+	pluginConfig pluginConfigFlag
+	user         string
+	dataDir      string
+}
+
+func (f *callerFlags) register(cmd *cobra.Command) {
+	f.pluginConfig.register(cmd)
+	cmd.Flags().StringVar(&f.user, "user", localUser, "`ID` of the user who calls")
+	cmd.Flags().StringVar(&f.dataDir, "data-dir", "", "`DIR` that keeps the plugin's storage (default: nothing is kept)")
+}
+
+func (f *callerFlags) sources(paths []string) ([]runtime.Source, error) {
+	if f.user == "" {
+		return nil, usagef("--user must not be empty")
+	}
+	return f.pluginConfig.sources(paths)
+}
+
+// openRegistry gives an empty registry whose storage is that of --data-dir, if any.
+func (f *callerFlags) openRegistry(logger *slog.Logger) (registry *runtime.Registry, closeAll func(), err error) {
+	if f.dataDir == "" {
+		registry, err = newRegistry(nil, logger)
+		return registry, func() { registry.Close() }, err
+	}
+	db, err := store.Open(f.dataDir)
+	if errors.Is(err, store.ErrLocked) {
+		return nil, nil, fmt.Errorf("%w; stop it, call the plugin through it over HTTP, or choose another folder with --data-dir", err)
+	} else if err != nil {
+		return nil, nil, err
+	}
+	if registry, err = newRegistry(db.PluginStorage(), logger); err != nil {
+		return nil, nil, errors.Join(err, db.Close())
+	}
+	return registry, func() {
+		registry.Close()
+		db.Close()
+	}, nil
 }

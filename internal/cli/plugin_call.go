@@ -12,9 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
-	"github.com/deerflow-wasm/deerflow/internal/store"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
@@ -22,10 +20,8 @@ import (
 const defaultCallTimeout = 30 * time.Second
 
 type callCommand struct {
-	pluginConfig pluginConfigFlag
-	user         string
-	dataDir      string
-	timeout      time.Duration
+	callerFlags
+	timeout time.Duration
 }
 
 func newCallCommand() *cobra.Command {
@@ -41,22 +37,20 @@ The input is a JSON object, or - for standard input, and is {} by default.`,
 		Args:    cobra.RangeArgs(2, 3),
 		RunE:    c.run,
 	}
-	c.pluginConfig.register(cmd)
-	cmd.Flags().StringVar(&c.user, "user", localUser, "`ID` of the user who calls")
-	cmd.Flags().StringVar(&c.dataDir, "data-dir", "", "`DIR` that keeps the plugin's storage (default: nothing is kept)")
+	c.register(cmd)
 	cmd.Flags().DurationVar(&c.timeout, "timeout", defaultCallTimeout, "how long the call may run")
 	return cmd
 }
 
 func (c *callCommand) run(cmd *cobra.Command, args []string) error {
-	if c.user == "" || c.timeout <= 0 {
-		return usagef("--user must not be empty, and --timeout must be above zero")
+	if c.timeout <= 0 {
+		return usagef("--timeout must be above zero")
 	}
 	input, err := readInput(cmd, args[2:])
 	if err != nil {
 		return err
 	}
-	sources, err := c.pluginConfig.sources(args[:1])
+	sources, err := c.sources(args[:1])
 	if err != nil {
 		return err
 	}
@@ -65,33 +59,19 @@ func (c *callCommand) run(cmd *cobra.Command, args []string) error {
 		c.timeout = cmp.Or(limits.Timeout, c.timeout)
 	}
 	limits.Timeout = max(c.timeout, limits.Timeout, defaultCallTimeout) // it bounds start-up too
-	sources[0].Required = true
 
-	var storage hostfuncs.Store
-	if c.dataDir != "" {
-		db, err := store.Open(c.dataDir)
-		if errors.Is(err, store.ErrLocked) {
-			return fmt.Errorf("%w; stop it, call the plugin through it over HTTP, or choose another folder with --data-dir", err)
-		} else if err != nil {
-			return err
-		}
-		defer db.Close()
-		storage = db.PluginStorage()
-	}
-	registry, err := newRegistry(storage, newAuthorLogger(cmd))
+	registry, closeAll, err := c.openRegistry(newAuthorLogger(cmd))
 	if err != nil {
 		return err
 	}
-	defer registry.Close()
+	defer closeAll()
 	return c.call(cmd, registry, sources, args[1], input)
 }
 
 func (c *callCommand) call(cmd *cobra.Command, registry *runtime.Registry, sources []runtime.Source, name string, input []byte) error {
 	ctx, stop := untilStopped(cmd)
 	defer stop()
-	if failures, err := registry.Load(ctx, sources); len(failures) > 0 {
-		return failures[0]
-	} else if err != nil {
+	if err := loadAll(ctx, registry, sources); err != nil {
 		return err
 	}
 	call, err := findHandler(registry.Plugins()[0].Contribution(), name)
@@ -112,6 +92,18 @@ func (c *callCommand) call(cmd *cobra.Command, registry *runtime.Registry, sourc
 		return err
 	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n", bytes.TrimSpace(result))
+	return err
+}
+
+// loadAll fails if any of the sources does.
+func loadAll(ctx context.Context, registry *runtime.Registry, sources []runtime.Source) error {
+	for i := range sources {
+		sources[i].Required = true
+	}
+	failures, err := registry.Load(ctx, sources)
+	if len(failures) > 0 {
+		return failures[0]
+	}
 	return err
 }
 

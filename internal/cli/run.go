@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deerflow-wasm/deerflow/internal/app"
+	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/store"
 )
 
@@ -62,23 +63,37 @@ func (c *runCommand) start(ctx context.Context, cmd *cobra.Command, paths []stri
 	}
 	defer listener.Close()
 
-	logger := newLogger(cmd)
-	sources := bundleSources(paths)
+	settings, err := config.Load(c.config)
+	if err != nil {
+		return err
+	}
+	logger, closeLog, err := newServerLogger(cmd, settings.Observability)
+	if err != nil {
+		return err
+	}
+	defer closeLog()
+	options := app.Options{ConfigPath: c.config, Config: settings, DataDir: c.dataDir, Logger: logger, Plugins: bundleSources(paths)}
 	var dev *workbench
 	if c.dev {
-		if dev, err = newWorkbench(sources, c.dataDir, logger); err != nil {
+		if dev, err = newWorkbench(options.Plugins, c.dataDir, logger); err != nil {
 			return err
 		}
 		defer dev.close()
-		sources = dev.buildAll(ctx)
+		options.Plugins, options.Builds = dev.buildAll(ctx), dev.status
 	}
-	server, err := app.Open(ctx, app.Options{ConfigPath: c.config, DataDir: c.dataDir, Logger: logger, Plugins: sources})
+	server, err := app.Open(ctx, options)
 	if errors.Is(err, store.ErrLocked) {
 		return fmt.Errorf("%w; stop it, or choose another folder with --data-dir", err)
 	} else if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, server.Close()) }()
+	if traces := settings.Observability.Traces; traces.Endpoint != "" {
+		if err := server.Observer.Export(ctx, traces, logger); err != nil {
+			return fmt.Errorf("observability.traces: %w", err)
+		}
+		defer server.Observer.Close()
+	}
 
 	if dev != nil {
 		defer dev.watch(ctx, server)()

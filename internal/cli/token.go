@@ -9,23 +9,33 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deerflow-wasm/deerflow/internal/auth"
+	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 )
 
 func newTokenCommand() *cobra.Command {
-	var dataDir string
+	var dataDir, expires string
 	token := &cobra.Command{Use: "token", Short: "Manage bearer tokens"}
-	registerDataDir(token, &dataDir)
-	token.AddCommand(
-		&cobra.Command{
-			Use:     "create EMAIL",
-			Short:   "Print a new token for a user; it cannot be shown again",
-			Example: `  curl -H "Authorization: Bearer $(deerflow token create admin@example.com)" http://127.0.0.1:2026/api/plugins`,
-			Args:    cobra.ExactArgs(1),
-			RunE: func(cmd *cobra.Command, args []string) error {
-				return runAccountTask(cmd, dataDir, accountRequest{Email: args[0]})
-			},
+	registerAccountFlags(token, &dataDir)
+	create := &cobra.Command{
+		Use:     "create EMAIL",
+		Short:   "Print a new token for a user; it cannot be shown again",
+		Example: `  curl -H "Authorization: Bearer $(deerflow token create admin@example.com)" http://127.0.0.1:2026/api/plugins`,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			request := accountRequest{Email: args[0]}
+			if expires == "never" {
+				request.Expires = auth.Forever
+			} else if expires != "" {
+				if request.Expires, err = config.ParseDuration(expires); err != nil {
+					return usagef("--expires %q is not a time such as 12h or 30d, or never", expires)
+				}
+			}
+			return runAccountTask(cmd, dataDir, request)
 		},
+	}
+	create.Flags().StringVar(&expires, "expires", "", "`TIME` that the token lasts, such as 30d, or never (default auth.token_lifetime, 90d)")
+	token.AddCommand(create,
 		&cobra.Command{
 			Use:   "list",
 			Short: "List the tokens, without their secrets",
@@ -47,7 +57,7 @@ func newTokenCommand() *cobra.Command {
 }
 
 func createToken(ctx context.Context, accounts *auth.Accounts, r accountRequest) (string, error) {
-	secret, _, err := accounts.CreateToken(ctx, r.Email, "")
+	secret, _, err := accounts.CreateTokenFor(ctx, r.Expires, r.Email, "")
 	if errors.Is(err, record.ErrNotFound) {
 		err = fmt.Errorf("%w; add the account with `deerflow user add`", err)
 	}
@@ -65,9 +75,13 @@ func revokeToken(ctx context.Context, accounts *auth.Accounts, r accountRequest)
 
 func listTokens(ctx context.Context, accounts *auth.Accounts, _ accountRequest) (string, error) {
 	tokens, err := accounts.Tokens(ctx)
-	rows := []string{"ID\tEMAIL\tCREATED"}
+	rows := []string{"ID\tEMAIL\tCREATED\tEXPIRES"}
 	for _, token := range tokens {
-		rows = append(rows, fmt.Sprintf("%s\t%s\t%s", token.ID, token.Email, token.CreatedAt.Format(time.RFC3339)))
+		expires := "never"
+		if !token.ExpiresAt.IsZero() {
+			expires = token.ExpiresAt.Format(time.RFC3339)
+		}
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s", token.ID, token.Email, token.CreatedAt.Format(time.RFC3339), expires))
 	}
 	return table(rows), err
 }

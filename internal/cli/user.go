@@ -37,12 +37,18 @@ func newUserCommand() *cobra.Command {
 	}
 
 	user := &cobra.Command{Use: "user", Short: "Manage accounts"}
-	registerDataDir(user, &dataDir)
+	registerAccountFlags(user, &dataDir)
 	user.AddCommand(add, passwd,
 		&cobra.Command{Use: "list", Short: "List the accounts", Args: cobra.NoArgs, RunE: run},
-		&cobra.Command{Use: "remove EMAIL", Short: "Remove an account, with its sessions and tokens", Args: cobra.ExactArgs(1), RunE: run},
+		&cobra.Command{Use: "signout EMAIL", Short: "End a user's sessions, and revoke their tokens", Args: cobra.ExactArgs(1), RunE: run},
+		&cobra.Command{Use: "remove EMAIL", Short: "Remove an account, with its threads, files, memory and plugin data", Args: cobra.ExactArgs(1), RunE: run},
 	)
 	return user
+}
+
+func registerAccountFlags(group *cobra.Command, dataDir *string) {
+	group.PersistentFlags().String("config", "", "configuration `FILE` (default config.yaml, if there is one)")
+	registerDataDir(group, dataDir)
 }
 
 func addUser(ctx context.Context, accounts *auth.Accounts, r accountRequest) (string, error) {
@@ -52,6 +58,10 @@ func addUser(ctx context.Context, accounts *auth.Accounts, r accountRequest) (st
 
 func setPassword(ctx context.Context, accounts *auth.Accounts, r accountRequest) (string, error) {
 	return "", accounts.SetPassword(ctx, r.Email, r.Password)
+}
+
+func signOutUser(ctx context.Context, accounts *auth.Accounts, r accountRequest) (string, error) {
+	return "", accounts.RevokeAll(ctx, r.Email)
 }
 
 func removeUser(ctx context.Context, accounts *auth.Accounts, r accountRequest) (string, error) {

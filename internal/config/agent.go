@@ -29,14 +29,17 @@ type Agent struct {
 		ToolFreqWarn      count `yaml:"tool_freq_warn"`
 		ToolFreqHardLimit count `yaml:"tool_freq_hard_limit"`
 	}
-	Subagents struct {
-		MaxTotalPerRun count `yaml:"max_total_per_run"`
-	}
-	Uploads struct {
+	Subagents Subagents
+	Uploads   struct {
 		MaxFiles     count `yaml:"max_files"`
 		MaxFileSize  size  `yaml:"max_file_size"`
 		MaxTotalSize size  `yaml:"max_total_size"`
+		// AutoConvert has no effect: a document is converted when it is first read.
+		AutoConvert bool `yaml:"auto_convert_documents"`
 	}
+	Sandbox Sandbox
+	// Tools has each built-in tool that is on, by name.
+	Tools                  map[string]Tool
 	ToolSearch, TokenUsage struct {
 		Enabled bool `yaml:"enabled"`
 	}
@@ -166,8 +169,6 @@ func (l *loader) memory(section *node) error {
 }
 
 func (l *loader) loopDetection(section *node) error { return l.env.bind(section, &l.LoopDetection) }
-
-func (l *loader) subagents(section *node) error { return l.env.bind(section, &l.Subagents) }
 
 func (l *loader) skills(section *node) error {
 	var path string

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 
 	"github.com/deerflow-wasm/deerflow/internal/auth"
+	"github.com/deerflow-wasm/deerflow/internal/sso"
 )
 
 const (
@@ -34,7 +35,11 @@ type Config struct {
 	MemoryBudget int64
 	Auth         auth.Options
 	Database     Database
-	SkillsDir    string
+	// SSO is nil without single sign-on.
+	SSO           *sso.Options
+	Server        Server
+	Observability Observability
+	SkillsDir     string
 	Agent
 
 	// Unsupported names what the file has that has no effect.
@@ -65,6 +70,9 @@ func decode(root *node, env environment) (*Config, error) {
 	}
 	l := &loader{Config: &Config{Dir: dir, Agent: defaultAgent()}, env: env}
 	root.get("config_version")
+	if err := l.logLevel(root.get("log_level")); err != nil {
+		return nil, err
+	}
 	// Protections come first, and models before the sections that name one.
 	for _, section := range []struct {
 		key  string
@@ -74,7 +82,9 @@ func decode(root *node, env environment) (*Config, error) {
 		{"guardrails", l.guardrails},
 		{"database", l.database},
 		{"checkpointer", l.checkpointer},
+		{"server", l.server},
 		{"auth", l.auth},
+		{"observability", l.observability},
 		{"sandbox", l.sandbox},
 		{"models", l.models},
 		{"plugins", l.plugins},

@@ -1,32 +1,89 @@
 package config
 
-// database refuses PostgreSQL: whoever asks for it expects several servers to
-// share data, and each would quietly keep its own.
+import (
+	"cmp"
+	"strings"
+
+	"github.com/deerflow-wasm/deerflow/internal/store"
+)
+
+// Database says where the data is kept.
+type Database = store.Config
+
+// database is strict about PostgreSQL: whoever asks for it expects several servers
+// to share data, and each would otherwise quietly keep its own.
 func (l *loader) database(section *node) error {
 	var backend string
+	url, theirs, size := section.get("url"), section.get("postgres_url"), section.get("pool_size")
 	if err := l.env.bind(section.get("backend"), &backend); err != nil {
 		return err
 	}
-	const refusal = "PostgreSQL is not supported yet; remove the database section to keep data in the data folder"
-	if url := section.get("url"); url.text != "" {
-		return url.errorf(refusal)
+	if err := misspeltKey(section, "url", "backend"); err != nil {
+		return err
 	}
 	switch backend {
 	case "postgres", "postgresql":
-		return section.get("backend").errorf(refusal)
-	case "memory":
-		l.Unsupported = append(l.Unsupported, "database.backend memory (data is kept in the data folder)")
-	case "", "sqlite":
+		if url.kind == null {
+			url = theirs
+		}
+	case "", "sqlite", "memory":
+		if url.kind != null && backend != "" {
+			return url.errorf("this is for PostgreSQL, but backend is %s; remove one of them", backend)
+		}
+		if backend == "memory" {
+			l.Unsupported = append(l.Unsupported, "database.backend memory (data is kept in the data folder)")
+		}
+		if url.kind == null {
+			return nil
+		}
 	default:
-		return section.get("backend").errorf("unknown backend; remove the database section to keep data in the data folder")
+		return section.get("backend").errorf("unknown backend; use postgres, or remove the database section to keep data in the data folder")
+	}
+	if err := cmp.Or(l.postgresURL(url), l.env.bind(size, &l.Database.PoolSize)); err != nil {
+		return err
+	}
+	if size.kind != null && (l.Database.PoolSize < 2 || l.Database.PoolSize > 1000) {
+		return size.errorf("expected a number of connections from 2 to 1000")
+	}
+	return nil
+}
+
+// misspeltKey refuses an unknown key that resembles one of keys.
+func misspeltKey(section *node, keys ...string) error {
+	for _, key := range section.unknown() {
+		if meant := resembling(key.key, keys); meant != "" {
+			return key.errorf("unknown key; did you mean %s?", meant)
+		}
 	}
 	return nil
 }
 
 // checkpointer is DeerFlow's older way to choose a database.
 func (l *loader) checkpointer(section *node) error {
-	if kind := section.get("type"); kind.text == "postgres" {
-		return kind.errorf("PostgreSQL is not supported yet; remove the checkpointer section to keep data in the data folder")
+	kind, url := section.get("type"), section.get("connection_string")
+	if kind.text != "postgres" {
+		return nil
 	}
+	chosen := l.Database.URL
+	if err := l.postgresURL(url); err != nil {
+		return err
+	}
+	if chosen != "" && chosen != l.Database.URL {
+		return url.errorf("this is not the one in the database section, and all data is kept in one database; remove one of them")
+	}
+	return nil
+}
+
+// postgresURL drops the driver that SQLAlchemy's addresses name.
+func (l *loader) postgresURL(n *node) error {
+	var url string
+	if err := l.env.bind(n, &url); err != nil {
+		return err
+	}
+	scheme, rest, found := strings.Cut(strings.TrimSpace(url), "://")
+	if scheme, _, _ = strings.Cut(scheme, "+"); !found || scheme != "postgres" && scheme != "postgresql" {
+		return n.errorf("expected PostgreSQL's address, such as postgres://deerflow:PASSWORD@db.example.com/deerflow")
+	}
+	l.Database.URL = "postgres://" + rest
 	return nil
 }

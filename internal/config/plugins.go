@@ -15,6 +15,8 @@ import (
 // pythonName matches DeerFlow's package.module:attribute.
 var pythonName = regexp.MustCompile(`^[A-Za-z_][\w.]+:[A-Za-z_][\w.]*$`)
 
+var digestForm = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
+
 // ReadPlugin reads a file that holds one plugin record's config, grant and
 // limits. A whole record may be pasted in: its other keys have no effect.
 func ReadPlugin(path string) (runtime.Source, error) {
@@ -22,7 +24,7 @@ func ReadPlugin(path string) (runtime.Source, error) {
 	if err != nil {
 		return runtime.Source{}, err
 	}
-	for _, key := range []string{"name", "use", "enabled", "required", "ui"} {
+	for _, key := range []string{"name", "use", "enabled", "required", "ui", "source", "namespace", "digest"} {
 		root.get(key)
 	}
 	return env.pluginSettings(root)
@@ -64,58 +66,89 @@ func (e environment) pluginSettings(record *node) (runtime.Source, error) {
 }
 
 func (l *loader) plugins(section *node) error {
+	if err := l.trustedKeys(section.parent); err != nil {
+		return err
+	}
 	lines := map[string]int{}
-	for _, record := range section.items() {
-		source, load, err := l.plugin(record)
+	l.Origins = map[string]string{}
+	for _, item := range section.items() {
+		record, load, err := l.plugin(item)
 		if err != nil {
 			return err
 		}
 		if !load {
-			record.skip()
+			item.skip()
 			continue
 		}
-		if line, taken := lines[source.Name]; taken {
-			return record.errorf("the plugin on line %d is named %q too; give each its own name", line, source.Name)
+		if line, taken := lines[record.Name]; taken {
+			return item.errorf("the plugin on line %d is named %q too; give each its own name", line, record.Name)
 		}
-		lines[source.Name] = record.line
-		l.Plugins = append(l.Plugins, source)
+		lines[record.Name], l.Origins[record.Name] = item.line, record.Origin
+		l.Plugins = append(l.Plugins, record.Source)
 	}
 	return nil
 }
 
-func (l *loader) plugin(record *node) (source runtime.Source, load bool, err error) {
-	header := struct {
+func (l *loader) plugin(item *node) (record Record, load bool, err error) {
+	record, err = l.recordHead(item)
+	switch {
+	case err != nil || !record.Enabled:
+		return record, false, err
+	case record.Python && record.Required:
+		return record, false, item.get("use").errorf("this required plugin is a Python package, which can't be loaded; use a WebAssembly bundle, or remove required: true")
+	case record.Python:
+		l.Unsupported = append(l.Unsupported, "Python plugin "+record.Name)
+		return record, false, nil
+	}
+	err = l.recordBody(item, &record)
+	return record, true, err
+}
+
+// recordHead reads what says whether a record is loaded, and what it is called.
+func (l *loader) recordHead(item *node) (Record, error) {
+	head := struct {
 		Name     string `yaml:"name"`
 		Use      string `yaml:"use"`
 		Enabled  bool   `yaml:"enabled"`
 		Required bool   `yaml:"required"`
-		UI       string `yaml:"ui"`
-	}{Enabled: true, UI: "isolated"}
-	if record.kind != mapping {
-		return source, false, record.errorf("expected a record, such as {use: ./plugins/notes.zip, config: {enabled: true}}")
+	}{Enabled: true}
+	err := l.env.bind(item, &head)
+	if item.kind != mapping {
+		err = item.errorf("expected a record, such as {use: ./plugins/notes.zip, config: {enabled: true}}")
 	}
-	if err := l.env.bind(record, &header); err != nil || !header.Enabled {
-		return source, false, err
+	record := Record{Line: item.line, Enabled: head.Enabled, Python: pythonName.MatchString(head.Use)}
+	record.Name, record.Required = cmp.Or(head.Name, head.Use), head.Required
+	if head.Use != "" && !record.Python {
+		record.Path = l.resolve(head.Use)
+		record.Name = cmp.Or(head.Name, strings.TrimSuffix(filepath.Base(record.Path), ".zip"))
 	}
-	if pythonName.MatchString(header.Use) {
-		if header.Required {
-			return source, false, record.get("use").errorf("this required plugin is a Python package, which can't be loaded; use a WebAssembly bundle, or remove required: true")
-		}
-		l.Unsupported = append(l.Unsupported, "Python plugin "+cmp.Or(header.Name, header.Use))
-		return source, false, nil
+	return record, err
+}
+
+func (l *loader) recordBody(item *node, record *Record) error {
+	body := struct {
+		UI        string `yaml:"ui"`
+		Source    string `yaml:"source"`
+		Namespace string `yaml:"namespace"`
+		Digest    string `yaml:"digest"`
+	}{UI: "isolated"}
+	if err := l.env.bind(item, &body); err != nil {
+		return err
 	}
-	if source, err = l.env.pluginSettings(record); err != nil {
-		return source, false, err
+	record.TrustedUI, record.Origin, record.Namespace, record.Digest = body.UI == "trusted", body.Source, body.Namespace, body.Digest
+	settings, err := l.env.pluginSettings(item)
+	record.Config, record.Grant, record.Limits = settings.Config, settings.Grant, settings.Limits
+	switch {
+	case err != nil:
+		return err
+	case record.Path == "":
+		return item.errorf("add use: with the path of the bundle's folder or zip")
+	case body.UI != "isolated" && body.UI != "trusted":
+		return item.get("ui").errorf("expected isolated or trusted")
+	case body.Digest != "" && !digestForm.MatchString(body.Digest):
+		return item.get("digest").errorf("expected sha256: and the 64 digits that sha256sum prints for the zip, in lower case")
 	}
-	if header.Use == "" {
-		return source, false, record.errorf("add use: with the path of the bundle's folder or zip")
-	}
-	if header.UI != "isolated" && header.UI != "trusted" {
-		return source, false, record.get("ui").errorf("expected isolated or trusted")
-	}
-	source.Path, source.Required, source.TrustedUI = l.resolve(header.Use), header.Required, header.UI == "trusted"
-	source.Name = cmp.Or(header.Name, strings.TrimSuffix(filepath.Base(source.Path), ".zip"))
-	return source, true, nil
+	return nil
 }
 
 // resolve gives the file that a path in the configuration means.

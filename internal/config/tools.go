@@ -2,45 +2,96 @@ package config
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
-func (l *loader) sandbox(section *node) error {
-	var settings struct {
-		Use           string `yaml:"use"`
-		AllowHostBash bool   `yaml:"allow_host_bash"`
-		MemoryBudget  size   `yaml:"memory_budget"`
-	}
-	if err := l.env.bind(section, &settings); err != nil {
-		return err
-	}
-	if settings.MemoryBudget != 0 && settings.MemoryBudget < 1<<20 {
-		return section.get("memory_budget").errorf("expected a size with a unit, such as 2GiB")
-	}
-	l.MemoryBudget = int64(settings.MemoryBudget)
-	provider := cmp.Or(settings.Use, "wasm")
-	if pythonName.MatchString(provider) {
-		provider = "wasm"
-		if strings.HasSuffix(settings.Use, ":LocalSandboxProvider") && settings.AllowHostBash {
-			provider = "host"
-		}
-	}
-	switch provider {
-	case "wasm":
-	case "bubblewrap", "host":
-		l.Unsupported = append(l.Unsupported, "sandbox provider "+provider)
-	default:
-		return section.get("use").errorf("expected wasm, bubblewrap or host")
-	}
-	return nil
+var (
+	sandboxTools = []string{"ls", "read_file", "glob", "grep", "write_file", "str_replace", "bash"}
+	webTools     = []string{"web_search", "web_fetch", "image_search"}
+	builtinTools = slices.Concat(sandboxTools, webTools)
+)
+
+// Tool is the settings of one built-in tool that is on.
+type Tool struct {
+	// Group, unless empty, replaces the tool's own.
+	Group string
+	Web   Web
 }
 
-// tools names each tool: the agent has only the built-in ones, which need no
-// record, and those of plugins.
+// deerFlowSandbox starts the use of a file tool or bash in DeerFlow's own configuration.
+const deerFlowSandbox = "deerflow.sandbox.tools:"
+
+// tools lets a record adjust a built-in tool, and leaves the others on. But a list that
+// is empty, or was written for DeerFlow, is complete: there, omitting a tool forbids it.
 func (l *loader) tools(section *node) error {
+	records := map[string]*node{}
+	complete := section.kind == list && len(section.children) == 0
 	for _, record := range section.items() {
-		l.Unsupported = append(l.Unsupported, "tool "+cmp.Or(record.get("name").text, record.text, record.path()))
+		var name string
+		if err := l.env.bind(record.get("name"), &name); err != nil {
+			return err
+		}
+		complete = complete || strings.HasPrefix(record.get("use").text, deerFlowSandbox)
+		switch meant := resembling(name, builtinTools); {
+		case name == "":
+			return record.errorf("expected a record, such as {name: bash, enabled: false}")
+		case records[name] != nil:
+			return record.errorf("line %d has a record for %s too; keep one", records[name].line, name)
+		case name == meant:
+			records[name] = record
+		case meant != "" && !pythonName.MatchString(record.get("use").text):
+			return record.get("name").errorf("no tool has this name; did you mean %s?", meant)
+		default:
+			l.Unsupported = append(l.Unsupported, "tool "+name)
+			record.skip()
+		}
+	}
+	l.Tools = map[string]Tool{}
+	for _, name := range builtinTools {
+		if records[name] != nil || !complete {
+			if err := l.tool(name, cmp.Or(records[name], &node{})); err != nil {
+				return err
+			}
+		}
+	}
+	return l.toolGroups(section.parent.get("tool_groups"), records)
+}
+
+func (l *loader) tool(name string, record *node) (err error) {
+	header := struct {
+		Enabled bool   `yaml:"enabled"`
+		Group   string `yaml:"group"`
+		Use     string `yaml:"use"`
+	}{Enabled: true}
+	if err := l.env.bind(record, &header); err != nil || !header.Enabled {
 		record.skip()
+		return err
+	}
+	tool := Tool{Group: header.Group}
+	if slices.Contains(webTools, name) {
+		tool.Web, err = l.webTool(name, header.Use, record)
+	} else if header.Use != "" && !strings.HasPrefix(header.Use, deerFlowSandbox) {
+		l.Unsupported = append(l.Unsupported, record.get("use").path())
+	}
+	l.Tools[name] = tool
+	return err
+}
+
+// toolGroups only catches slips, since a group exists by having a tool.
+func (l *loader) toolGroups(section *node, records map[string]*node) error {
+	var declared []string
+	for _, group := range section.items() {
+		name := cmp.Or(group.text, group.get("name").text)
+		if name == "" {
+			return group.errorf("expected a record, such as {name: web}")
+		}
+		declared = append(declared, name)
+	}
+	for _, name := range builtinTools {
+		if group := l.Tools[name].Group; group != "" && declared != nil && !slices.Contains(declared, group) {
+			l.Warnings = append(l.Warnings, records[name].get("group").errorf("%s is not among the tool_groups", group).Error())
+		}
 	}
 	return nil
 }

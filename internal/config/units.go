@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"math"
+	"strconv"
 	"strings"
 	"time"
 
@@ -31,12 +32,22 @@ func (d *duration) UnmarshalText(text []byte) error {
 	if _, isNumber := parseNumber(written); isNumber {
 		written += "s"
 	}
+	if days, isDays := parseNumber(strings.TrimSuffix(written, "d")); isDays {
+		written = strconv.FormatFloat(days*24, 'f', -1, 64) + "h"
+	}
 	parsed, err := time.ParseDuration(written)
 	if err != nil || parsed <= 0 {
 		return errors.New("expected a time above zero, such as 30s or 2m")
 	}
 	*d = duration(parsed)
 	return nil
+}
+
+// ParseDuration reads a time as the file would have it.
+func ParseDuration(text string) (time.Duration, error) {
+	var d duration
+	err := d.UnmarshalText([]byte(text))
+	return time.Duration(d), err
 }
 
 // count is a whole number above zero.

@@ -51,7 +51,7 @@ func (l *loader) reportUnknown(root *node) error {
 	for _, key := range root.unknown() {
 		meant := resembling(key.key, key.parent.known)
 		switch {
-		case key.parent == root && (meant == "guardrails" || meant == "authorization"):
+		case key.parent == root && slices.Contains([]string{"guardrails", "authorization", "server"}, meant):
 			return key.errorf("unknown key; did you mean %s?", meant)
 		case meant != "":
 			l.Warnings = append(l.Warnings, key.errorf("unknown key, ignored; did you mean %s?", meant).Error())

@@ -56,7 +56,7 @@ func Listen(dataDir string) (net.Listener, error) {
 		return nil, err
 	}
 	c.Address = inner.Addr().String()
-	l := listener{inner, filepath.Join(dataDir, fileName)}
+	l := listener{inner, filepath.Join(dataDir, fileName), c.Certificate}
 	if err := c.write(l.file); err != nil {
 		return nil, errors.Join(err, inner.Close())
 	}
@@ -65,10 +65,17 @@ func Listen(dataDir string) (net.Listener, error) {
 
 type listener struct {
 	net.Listener
-	file string
+	file        string
+	certificate []byte
 }
 
+// Close leaves a file that is another's: the nodes of a cluster share the folder.
 func (l listener) Close() error {
+	var current contact
+	text, _ := os.ReadFile(l.file)
+	if json.Unmarshal(text, &current) != nil || !bytes.Equal(current.Certificate, l.certificate) {
+		return l.Listener.Close()
+	}
 	return errors.Join(os.Remove(l.file), l.Listener.Close())
 }
 

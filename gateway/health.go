@@ -1,0 +1,36 @@
+package gateway
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/deerflow-wasm/deerflow/gateway/internal/runs"
+)
+
+const readyTimeout = 2 * time.Second
+
+func health(c *call) error {
+	return c.ok(gin.H{"status": "healthy"})
+}
+
+// ready says whether a load balancer should send requests here.
+func (s *Server) ready(c *call) error {
+	if s.draining.Load() {
+		return runs.ErrClosed
+	}
+	ctx, cancel := context.WithTimeout(c.ctx, readyTimeout)
+	defer cancel()
+	if err := s.parts.Store.Ping(ctx); err != nil {
+		s.parts.Logger.WarnContext(ctx, "not ready", "error", err)
+		return refuse(http.StatusServiceUnavailable, unavailable)
+	}
+	return c.ok(gin.H{"status": "ready"})
+}
+
+func (s *Server) metrics(c *call) error {
+	s.parts.Observer.Metrics().ServeHTTP(c.Writer, c.Request)
+	return nil
+}

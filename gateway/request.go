@@ -1,0 +1,85 @@
+package gateway
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/deerflow-wasm/deerflow/internal/logs"
+)
+
+const requestIDHeader = "X-Request-Id"
+
+// A proxy's request ID is kept, so that its log and ours can be joined.
+var usableID = regexp.MustCompile(`^[\w.-]{8,64}$`)
+
+// ServeHTTP implements http.Handler.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	id := r.Header.Get(requestIDHeader)
+	if !usableID.MatchString(id) {
+		id = rand.Text()[:16]
+	}
+	w.Header().Set(requestIDHeader, id)
+	r = r.WithContext(logs.WithRequestID(r.Context(), id))
+	w, r.Body = s.pace.Hold(w, r)
+	if s.parts.Edge.Share(w, r) {
+		return
+	}
+	r.URL = s.parts.Edge.Unprefixed(r.URL)
+	if rest, ok := strings.CutPrefix(r.URL.Path, "/api/langgraph/"); ok {
+		alias := *r.URL
+		alias.Path, alias.RawPath = "/api/"+rest, ""
+		r.URL = &alias
+	}
+	s.engine.ServeHTTP(w, r)
+}
+
+// handle is the path of every request: admit the caller, answer, or report why not.
+func (s *Server) handle(who access, h handler) gin.HandlerFunc {
+	return func(g *gin.Context) {
+		c := &call{Context: g, visit: s.parts.Edge.Visit(g.Request), prefix: s.parts.Edge.Prefix()}
+		defer s.observe(c)()
+		defer s.recoverFrom(c)
+		c.Header("X-Content-Type-Options", "nosniff")
+		c.Header("Cache-Control", "private, no-store")
+		err := s.admit(c, who)
+		if err == nil {
+			err = h(c)
+		}
+		if err != nil {
+			s.fail(c, err)
+		}
+	}
+}
+
+// observe sets c.ctx, and reports the request when done is called. It names the
+// route and never the path or the query, either of which may hold a token.
+func (s *Server) observe(c *call) (done func()) {
+	began := time.Now()
+	ctx, ended := s.parts.Observer.Request(c.Request, c.FullPath())
+	if c.ctx = ctx; ctx != c.Request.Context() {
+		c.Request = c.Request.WithContext(ctx)
+	}
+	return func() {
+		ended(c.Writer.Status())
+		if s.parts.Logger.Enabled(ctx, slog.LevelDebug) {
+			s.parts.Logger.DebugContext(ctx, "request", "method", c.Request.Method, "route", c.FullPath(),
+				"status", c.Writer.Status(), "took", time.Since(began), "user", c.user.ID, "client", c.visit.Client)
+		}
+	}
+}
+
+// audit records something that the caller did, or was refused.
+func (s *Server) audit(c *call, event, message string, attrs ...any) {
+	who := []any{"audit", event, "client", c.visit.Client}
+	if c.user.ID != "" {
+		who = append(who, "user", c.user.ID, "email", c.user.Email)
+	}
+	s.parts.Logger.InfoContext(context.WithoutCancel(c.ctx), message, append(who, attrs...)...)
+}

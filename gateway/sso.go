@@ -1,0 +1,80 @@
+package gateway
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/deerflow-wasm/deerflow/internal/auth"
+	"github.com/deerflow-wasm/deerflow/internal/sso"
+)
+
+const (
+	ssoPath     = "/api/v1/auth/sso"
+	flowCookie  = "sso_flow"
+	flowSeconds = 600
+	maxNextPath = 1000
+)
+
+var errNoSSO = refuse(http.StatusNotFound, "Single sign-on is not configured.")
+
+func (s *Server) startSSO(c *call) error {
+	if s.sso == nil {
+		return errNoSSO
+	}
+	// The cookie must be set under the name that the provider sends the browser back to.
+	if public := s.parts.Edge.URL; c.visit.Host != public.Host && !c.Request.URL.Query().Has("moved") {
+		return redirect(c, public.String()+ssoPath+"/start?"+url.Values{"next": {c.Query("next")}, "moved": {"1"}}.Encode())
+	}
+	flow, address, err := s.sso.Start(c.ctx)
+	if err != nil {
+		return s.failSSO(c, "", err)
+	}
+	kept := url.Values{"state": {flow.State}, "nonce": {flow.Nonce}, "verifier": {flow.Verifier}, "next": {nextPath(c.Query("next"))}}
+	setCookie(c, &http.Cookie{Name: flowCookie, Value: kept.Encode(), Path: ssoPath, MaxAge: flowSeconds, HttpOnly: true, SameSite: http.SameSiteLaxMode})
+	return redirect(c, address)
+}
+
+func (s *Server) finishSSO(c *call) error {
+	if s.sso == nil {
+		return errNoSSO
+	}
+	kept, _ := url.ParseQuery(cookie(c.Request, flowCookie))
+	setCookie(c, &http.Cookie{Name: flowCookie, Path: ssoPath, MaxAge: -1})
+	flow := sso.Flow{State: kept.Get("state"), Nonce: kept.Get("nonce"), Verifier: kept.Get("verifier")}
+	who, err := s.sso.Finish(c.ctx, flow, c.Request.URL.Query())
+	if err == nil {
+		c.user, err = s.parts.Accounts.SignOn(c.ctx, who)
+	}
+	if err == nil {
+		err = s.startSession(c, "sso")
+	}
+	if err != nil {
+		return s.failSSO(c, who.Email, err)
+	}
+	return redirect(c, c.prefix+nextPath(kept.Get("next")))
+}
+
+// failSSO gives the cause to the operator, and the login page only its kind.
+func (s *Server) failSSO(c *call, email string, err error) error {
+	s.parts.Logger.WarnContext(c.ctx, "single sign-on failed", "audit", "login_failed", "client", c.visit.Client, "email", email, "error", err)
+	if errors.Is(err, auth.ErrDenied) {
+		return redirect(c, c.prefix+"/login?error=sso_denied")
+	}
+	return redirect(c, c.prefix+"/login?error=sso_failed")
+}
+
+// nextPath keeps a link from sending someone who has signed in to another site.
+func nextPath(next string) string {
+	if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/workspace/") || strings.Contains(next, `\`) || len(next) > maxNextPath {
+		return "/workspace"
+	}
+	return next
+}
+
+func redirect(c *call, to string) error {
+	c.Header("Location", to)
+	c.Status(http.StatusFound)
+	return nil
+}

@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/spf13/cobra"
+
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/identity"
+	"github.com/deerflow-wasm/deerflow/internal/mcpserver"
+	"github.com/deerflow-wasm/deerflow/internal/toolcall"
+	"github.com/deerflow-wasm/deerflow/runtime"
+)
+
+type mcpCommand struct {
+	callerFlags
+	files string
+}
+
+func newMCPCommand() *cobra.Command {
+	var c mcpCommand
+	cmd := &cobra.Command{
+		Use:   "mcp BUNDLE...",
+		Short: "Serve bundles' tools to an MCP client, on standard input and output",
+		Long: `Serve the tools of the bundles over the Model Context Protocol, in the same sandbox
+as the server's. An MCP client starts this command, and talks to it on standard
+input and output. The bundles have no grants but those of --plugin-config.`,
+		Example: `  deerflow mcp --data-dir ~/.deer-flow/mcp notes.zip time.wasm`,
+		Args:    cobra.MinimumNArgs(1),
+		RunE:    c.run,
+	}
+	c.register(cmd)
+	cmd.Flags().StringVar(&c.files, "files", "", "`DIR` that tools with the files grant see as /mnt/user-data")
+	return cmd
+}
+
+func (c *mcpCommand) run(cmd *cobra.Command, paths []string) error {
+	sources, err := c.sources(paths)
+	if err != nil {
+		return err
+	}
+	if info, err := os.Stat(c.files); c.files != "" && (err != nil || !info.IsDir()) {
+		return usagef("--files %q is not a folder", c.files)
+	}
+	logger := newLogger(cmd)
+	registry, closeAll, err := c.openRegistry(logger)
+	if err != nil {
+		return err
+	}
+	defer closeAll()
+	ctx, stop := untilStopped(cmd)
+	defer stop()
+	if err := loadAll(ctx, registry, sources); err != nil {
+		return err
+	}
+	service := mcpserver.Service{
+		Principal: identity.Principal{UserID: c.user}, Tools: toolsByDeclaredName(registry),
+		Call: c.caller(registry), Plugins: registry, Explain: error.Error,
+	}
+	if len(service.Tools) == 0 {
+		return fmt.Errorf("no enabled plugin has a tool; `deerflow plugin inspect %s` shows what it offers", paths[0])
+	}
+	logger.Info("serving MCP on standard input and output", "tools", len(service.Tools))
+	if c.dataDir == "" {
+		logger.Info("what plugins store is lost at exit; --data-dir keeps it")
+	}
+	if err := service.Run(ctx, &mcp.StdioTransport{}); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
+func (c *mcpCommand) caller(registry *runtime.Registry) toolcall.Func {
+	return func(ctx context.Context, req toolcall.Request) (json.RawMessage, error) {
+		return registry.Call(ctx, runtime.Call{
+			Kind: runtime.Tool, Namespace: req.Namespace, Name: req.Name, Input: req.Input,
+			Principal: req.Principal, Folders: hostfuncs.Folders{UserData: c.files},
+		})
+	}
+}
+
+// toolsByDeclaredName keeps names short, since clients put the server's before
+// them. Only tools whose names clash get the long ones that the agent uses.
+func toolsByDeclaredName(registry *runtime.Registry) []toolcall.Tool {
+	var tools []toolcall.Tool
+	uses := map[string]int{}
+	for _, plugin := range registry.Plugins() {
+		if c := plugin.Contribution(); c.Enabled {
+			for _, tool := range c.Tools {
+				uses[tool.Name]++
+				uses[tool.ModelName]++
+				tools = append(tools, toolcall.Tool{
+					Namespace: c.Namespace, Name: tool.Name, ModelName: tool.ModelName, Description: tool.Description, InputSchema: tool.InputSchema,
+				})
+			}
+		}
+	}
+	for i, tool := range tools {
+		if uses[tool.Name] == 1 {
+			tools[i].ModelName = tool.Name
+		}
+	}
+	return tools
+}

@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
+)
+
+func newInspectCommand() *cobra.Command {
+	var pluginConfig pluginConfigFlag
+	var format string
+	cmd := &cobra.Command{
+		Use:   "inspect BUNDLE",
+		Short: "Show what a bundle offers and asks for",
+		Long: `Show what a bundle offers and asks for. To learn that, its module is started in
+the sandbox, where it can reach nothing.`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if format != "text" && format != "json" {
+				return usagef("--format %q is not text or json", format)
+			}
+			sources, err := pluginConfig.sources(args)
+			if err != nil {
+				return err
+			}
+			registry, err := newRegistry(nil, slog.New(slog.DiscardHandler))
+			if err != nil {
+				return err
+			}
+			defer registry.Close()
+			ctx, stop := untilStopped(cmd)
+			defer stop()
+			if err := loadAll(ctx, registry, sources); err != nil {
+				return err
+			}
+			if format == "json" {
+				return writeOfferJSON(cmd.OutOrStdout(), registry.Plugins()[0].Contribution())
+			}
+			return writeOffer(cmd.OutOrStdout(), registry.Plugins()[0].Contribution())
+		},
+	}
+	pluginConfig.register(cmd)
+	registerFormat(cmd, &format, "text", "json")
+	return cmd
+}
+
+// writeOffer tells a person what a plugin offers and asks for. The plugin's own
+// words stay on their lines, so they cannot pass for ours.
+func writeOffer(w io.Writer, c *bundle.Contribution) error {
+	var out strings.Builder
+	line := func(format string, args ...any) { out.WriteString(oneLine(fmt.Sprintf(format, args...)) + "\n") }
+	heading := func(text string, n int) {
+		if n > 0 {
+			out.WriteString("\n" + text + "\n")
+		}
+	}
+	line("%.200s (%s)", c.Title, strings.TrimSpace(fmt.Sprintf("%s %.40s", c.Namespace, c.Version)))
+	if c.Description != "" {
+		line("  %.1000s", c.Description)
+	}
+	heading("Tools, which the model can call:", len(c.Tools))
+	for _, tool := range c.Tools {
+		line("  %s(%s)", tool.Name, parameters(tool.InputSchema))
+		line("      %.1000s", tool.Description)
+	}
+	heading("Actions, which its browser code can call:", len(c.Actions))
+	for _, action := range c.Actions {
+		line("  %s", action.Name)
+	}
+	if f := c.Frontend; f != nil {
+		heading("Browser code:", 1)
+		line("  %s (%s, %s)", f.Module, f.Transport, count(max(1, len(f.Files)), "file"))
+	}
+	heading("Settings:", len(c.Fields))
+	for _, field := range c.Fields {
+		line("  %s = %#v: %.200s", field.Key, field.Value, field.Title)
+	}
+	switch asks := describePermissions(c.Permissions); {
+	case c.Dialect != "":
+		heading("It was written for hyper-mcp or mcp.run, so it asks for nothing and gets whatever it is granted.", 1)
+	case len(asks) == 0:
+		heading("It asks for no permissions: it can keep data for each user, and reach nothing else.", 1)
+	default:
+		heading("It asks to:", 1)
+		for _, ask := range asks {
+			line("  - %s", ask)
+		}
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// parameters lists a tool's parameters, with ? after the optional ones.
+func parameters(schema json.RawMessage) string {
+	var object struct {
+		Properties map[string]json.RawMessage
+		Required   []string
+	}
+	_ = json.Unmarshal(schema, &object) // the loader has checked it
+	names := slices.Sorted(maps.Keys(object.Properties))
+	for i, name := range names {
+		if !slices.Contains(object.Required, name) {
+			names[i] += "?"
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+// offer is inspect's JSON, a public format.
+type offer struct {
+	Namespace   string                `json:"namespace"`
+	Title       string                `json:"title"`
+	Description string                `json:"description"`
+	Version     string                `json:"version"`
+	Dialect     string                `json:"dialect,omitempty"`
+	Tools       []offeredTool         `json:"tools"`
+	Actions     []string              `json:"actions"`
+	Frontend    map[string]string     `json:"frontend"`
+	Settings    map[string]any        `json:"settings"`
+	Permissions hostfuncs.Permissions `json:"permissions"`
+	Files       []string              `json:"files"`
+}
+
+type offeredTool struct {
+	Name        string          `json:"name"`
+	ModelName   string          `json:"model_name"`
+	Description string          `json:"description"`
+	Group       string          `json:"group"`
+	InputSchema json.RawMessage `json:"input_schema"`
+}
+
+func writeOfferJSON(w io.Writer, c *bundle.Contribution) error {
+	o := offer{c.Namespace, c.Title, c.Description, c.Version, c.Dialect, []offeredTool{}, []string{}, nil, c.Settings(), c.Permissions, c.Paths}
+	for _, tool := range c.Tools {
+		o.Tools = append(o.Tools, offeredTool{tool.Name, tool.ModelName, tool.Description, tool.Group, tool.InputSchema})
+	}
+	for _, action := range c.Actions {
+		o.Actions = append(o.Actions, action.Name)
+	}
+	if f := c.Frontend; f != nil {
+		o.Frontend = map[string]string{"module": f.Module, "transport": string(f.Transport), "revision": f.Revision}
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(o)
+}
+
+// oneLine makes a stranger's text one line that a terminal shows as it is.
+func oneLine(text string) string {
+	return strings.NewReplacer("\n", " ", "\t", " ").Replace(inert(text))
+}

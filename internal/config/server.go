@@ -1,0 +1,72 @@
+package config
+
+import (
+	"cmp"
+	"net/netip"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/deerflow-wasm/deerflow/internal/edge"
+)
+
+// Server says how the gateway is reached, and what one user may take of it.
+type Server struct {
+	Edge edge.Rules
+	// TLS has absolute paths, both or neither.
+	TLS struct {
+		CertFile string `yaml:"cert_file"`
+		KeyFile  string `yaml:"key_file"`
+	} `yaml:"tls"`
+	DrainTimeout   duration `yaml:"drain_timeout"`
+	MaxRunsPerUser count    `yaml:"max_runs_per_user"`
+	MaxDiskPerUser size     `yaml:"max_disk_per_user"`
+}
+
+func (l *loader) server(section *node) error {
+	l.Server = Server{DrainTimeout: duration(30 * time.Second), MaxRunsPerUser: 16, MaxDiskPerUser: 10 << 30}
+	var reached struct {
+		URL     siteURL    `yaml:"url"`
+		Hosts   []hostName `yaml:"allowed_hosts"`
+		Proxies []network  `yaml:"trusted_proxies"`
+		Origins []siteURL  `yaml:"cors_origins"`
+	}
+	// A misspelt tls would serve passwords in the clear.
+	if err := cmp.Or(l.env.bind(section, &l.Server), l.env.bind(section, &reached), refuseUnknown(section)); err != nil {
+		return err
+	}
+	rules, tls := &l.Server.Edge, &l.Server.TLS
+	rules.URL = reached.URL.url
+	if first := strings.Split(rules.Prefix()+"/", "/")[1]; slices.Contains(routeWords, first) {
+		return section.get("url").errorf("the path can't start with /%s, which is one of the server's own; use one such as /deerflow", first)
+	}
+	for _, host := range reached.Hosts {
+		rules.Hosts = append(rules.Hosts, string(host))
+	}
+	for _, proxy := range reached.Proxies {
+		rules.Proxies = append(rules.Proxies, netip.Prefix(proxy))
+	}
+	for i, origin := range reached.Origins {
+		if origin.url == nil || origin.url.Path != "" {
+			return section.get("cors_origins").items()[i].errorf("expected an origin with no path, such as https://app.example.com")
+		}
+		rules.Origins = append(rules.Origins, origin.url.String())
+	}
+	if (tls.CertFile == "") != (tls.KeyFile == "") {
+		return section.get("tls").errorf("give both cert_file and key_file")
+	}
+	tls.CertFile, tls.KeyFile = l.file(tls.CertFile), l.file(tls.KeyFile)
+	return nil
+}
+
+// file resolves a path, unless it is empty.
+func (l *loader) file(path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(l.Dir, path)
+}
+
+// routeWords begin the gateway's paths. A prefix like one could not be told from it.
+var routeWords = []string{"api", "health", "login", "mcp", "metrics", "ready", "setup", "static", "workspace"}

@@ -1,0 +1,104 @@
+package config
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+)
+
+// Web is the settings of one web tool.
+type Web struct {
+	// Provider is empty if there is none.
+	Provider, APIKey string
+	BaseURL          string   `yaml:"base_url"`
+	MaxResults       count    `yaml:"max_results"`
+	MaxChars         count    `yaml:"max_chars"`
+	Timeout          duration `yaml:"timeout"`
+	PrivateHosts     []string `yaml:"private_hosts"`
+}
+
+type webProvider struct {
+	name string
+	// variable has the key, or for SearXNG the base URL, if a record does not.
+	variable string
+	tools    []string
+}
+
+// webProviders are in the order of preference.
+var webProviders = []webProvider{
+	{"tavily", "TAVILY_API_KEY", webTools},
+	{"firecrawl", "FIRECRAWL_API_KEY", webTools},
+	{"jina", "JINA_API_KEY", []string{"web_search", "web_fetch"}},
+	{"searxng", "SEARXNG_URL", []string{"web_search", "image_search"}},
+}
+
+func providersOf(tool string) []webProvider {
+	return slices.DeleteFunc(slices.Clone(webProviders), func(p webProvider) bool { return !slices.Contains(p.tools, tool) })
+}
+
+// webTool reads a tool's record, which may be null. A search with no provider takes the
+// first that the environment has. Pages go through a provider only if a record says so.
+func (l *loader) webTool(tool, use string, record *node) (w Web, err error) {
+	name := strings.ToLower(use)
+	if module, _, isPython := strings.Cut(strings.TrimPrefix(name, "deerflow.community."), ".tools:"); isPython {
+		name = strings.TrimSuffix(module, "_ai")
+	}
+	usable := providersOf(tool)
+	i := slices.IndexFunc(usable, func(p webProvider) bool { return p.name == name })
+	switch {
+	case i < 0 && pythonName.MatchString(use):
+		l.Unsupported = append(l.Unsupported, "provider "+use)
+		record.skip() // its key is not for any of ours
+	case i < 0 && use != "":
+		var names []string
+		for _, p := range usable {
+			names = append(names, p.name)
+		}
+		return w, record.get("use").errorf("expected one of the providers of %s: %s", tool, strings.Join(names, ", "))
+	case i < 0 && (record.get("api_key").kind != null || record.get("base_url").kind != null):
+		return w, record.errorf("add use: with the name of the provider, such as tavily")
+	}
+	if w, err = l.webSettings(record); err != nil {
+		return w, err
+	}
+	if i < 0 && tool != "web_fetch" {
+		i = slices.IndexFunc(usable, func(p webProvider) bool { return l.env.get(p.variable) != "" })
+	}
+	if i < 0 {
+		return w, nil
+	}
+	fallback := strings.TrimSpace(l.env.get(usable[i].variable))
+	if w.Provider = usable[i].name; w.Provider == "searxng" {
+		w.BaseURL = cmp.Or(w.BaseURL, fallback)
+	} else if record.get("api_key").kind == null {
+		w.APIKey = fallback
+	}
+	return w, nil
+}
+
+func (l *loader) webSettings(record *node) (w Web, err error) {
+	if err := l.env.bind(record, &w); err != nil {
+		return w, err
+	}
+	// A key that is not set costs only its tool.
+	key := record.get("api_key")
+	if variable, ok := strings.CutPrefix(key.text, "$"); ok && variableName.MatchString(variable) {
+		w.APIKey = l.env.get(variable)
+	} else if err := l.env.bind(key, &w.APIKey); err != nil {
+		return w, err
+	}
+	w.APIKey = strings.TrimSpace(w.APIKey)
+	if u, err := url.Parse(w.BaseURL); w.BaseURL != "" && (err != nil || u.Host == "") {
+		return w, record.get("base_url").errorf("expected an address such as http://127.0.0.1:8080")
+	}
+	if w.MaxChars != 0 && (w.MaxChars < 200 || w.MaxChars > 1_000_000) {
+		return w, record.get("max_chars").errorf("expected a number from 200 to 1000000")
+	}
+	if err := (hostfuncs.Grant{HTTP: w.PrivateHosts}).Validate(); err != nil {
+		return w, record.get("private_hosts").errorf("%w", err)
+	}
+	return w, nil
+}

@@ -1,0 +1,57 @@
+package deerflow_test
+
+import (
+	"context"
+	"slices"
+	"testing"
+
+	"github.com/deerflow-wasm/deerflow"
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/guesttest"
+	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/runtime"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
+)
+
+var openSkill = modeltest.Call{Name: "read_file", Args: `{"path":"/mnt/skills/public/./careful/SKILL.md"}`}
+
+// withSkill opens a client with one skill, and with tools that answer "ran".
+func (s site) withSkill(allowed string, options deerflow.Options) *deerflow.Client {
+	s.write("skills/public/careful/SKILL.md", "---\nname: careful\ndescription: d\nallowed-tools: "+allowed+"\n---\n")
+	for _, name := range []string{"read_file", "bash", "post"} {
+		options.Tools = append(options.Tools, plainTool(name, func(context.Context, agent.Call) string { return "ran" }))
+	}
+	options.KeepThreads = true
+	return s.open(options, deerflow.WithThread("t"), deerflow.WithSubagents(true))
+}
+
+func TestAllowedToolsHoldFromOpeningASkillToTheEndOfTheTurn(t *testing.T) {
+	s := newSite(t)
+	client := s.withSkill("test.clash/act Bash(jq:*)", deerflow.Options{Plugins: []runtime.Source{{
+		Path: guesttest.Bundle(t, "agent/tools/testdata/guest"), Config: map[string]any{"enabled": true}, Required: true,
+	}}})
+	act, other := bundle.ToolName("test.clash", "act"), bundle.ToolName("test.clash", "other")
+	const echo = `{"do":"echo","text":"hi"}`
+	s.model.Push(
+		modeltest.CallTool(other, echo),
+		modeltest.Reply{Calls: []modeltest.Call{{Name: other, Args: echo}, openSkill}},
+		modeltest.Reply{Calls: []modeltest.Call{{Name: act, Args: echo}, {Name: "bash", Args: `{"command":"jq . a"}`}, {Name: "bash", Args: `{"command":"rm a"}`}}},
+		modeltest.CallTool("ask_clarification", `{"question":"Which?","clarification_type":"missing_info"}`),
+	)
+	s.collect(client.Stream(t.Context(), "go"))
+	s.equal("results", toolResults(s.lastRequest()), `["hi","local",false,"t"]|Error: the tool "`+other+`" is not allowed while you use the skill careful.|ran|`+
+		`["hi","local",false,"t"]|ran|Error: bash may only run jq:*, with no variables set and no output redirected to a file, while you use the skill careful.`)
+
+	limited := []string{"ask_clarification", "bash", act, "present_files", "read_file"}
+	s.equal("offered after a question", slices.Sorted(slices.Values(s.ask(client, "The first").Tools)), limited)
+	s.contains(s.ask(client, "Something else").Tools, other, true)
+}
+
+func TestASubagentKeepsToTheSkillThatItsParentUses(t *testing.T) {
+	s := newSite(t)
+	client := s.withSkill("[task]", deerflow.Options{})
+	first := tasks("general-purpose", "post")
+	first.Calls = append(first.Calls, openSkill)
+	s.delegating(first, calling)
+	s.contains(answerOf(s.collect(client.Stream(t.Context(), "go"))), `Result: Error: the tool "post" is not allowed`, true)
+}
