@@ -50,13 +50,11 @@ export async function startServer({ config, files, args = [] }: ServerOptions = 
     writeFileSync(join(dir, name), text);
   }
 
-  // DEERFLOW_SERVE may name a program that starts a site some other way. It runs in the same folder, must
-  // print the same "serving on" line, and must end on SIGTERM.
+  // DEERFLOW_SERVE may be a shell command that takes the place of `deerflow run`, to test another deployment.
   const other = process.env.DEERFLOW_SERVE;
-  const options = { cwd: dir, env };
-  const child = other
-    ? spawn(other, args, options)
-    : spawn(binary(), ["run", "--listen", "127.0.0.1:0", ...args], options);
+  const [program, ...first] = other ? ["sh", "-c", `exec ${other} "$@"`, "serve"] : [binary(), "run"];
+  const child = spawn(program as string, [...first, "--listen", "127.0.0.1:0", ...args], { cwd: dir, env });
+  child.stdout.resume();
   const closed = once(child, "close");
   let log = "";
   const url = await new Promise<string>((resolve, reject) => {
