@@ -13,7 +13,7 @@ import (
 
 func newPluginCommand() *cobra.Command {
 	plugin := &cobra.Command{Use: "plugin", Short: "Build, check and try plugins"}
-	plugin.AddCommand(newBuildCommand(), newValidateCommand(), newCallCommand())
+	plugin.AddCommand(newNewCommand(), newBuildCommand(), newTestCommand(), newValidateCommand(), newInspectCommand(), newCallCommand())
 	return plugin
 }
 
