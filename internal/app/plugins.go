@@ -3,6 +3,8 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -25,7 +27,10 @@ type plugins struct {
 // loadPlugins is the first load.
 func (a *App) loadPlugins(ctx context.Context) error {
 	a.plugins.configFile = filepath.Join(a.Config.Dir, filepath.Base(cmp.Or(a.options.ConfigPath, config.DefaultFile)))
-	a.plugins.extra, a.plugins.digests = a.options.Plugins, map[string]string{}
+	a.plugins.extra = a.options.Plugins
+	a.plugins.mu.Lock()
+	defer a.plugins.mu.Unlock()
+	a.answerPeers() // first, so that a reload asked for during this load is not missed
 	_, err := a.load(ctx, a.Config.PluginSet)
 	return err
 }
@@ -41,7 +46,7 @@ func (a *App) Reload(ctx context.Context, extra []runtime.Source) (failures []*r
 		a.plugins.extra = extra
 	}
 	var set config.PluginSet
-	if _, err := os.Stat(a.plugins.configFile); err == nil || a.options.ConfigPath != "" {
+	if _, err := os.Stat(a.plugins.configFile); !errors.Is(err, fs.ErrNotExist) || a.options.ConfigPath != "" {
 		if set, err = config.LoadPlugins(a.plugins.configFile); err != nil {
 			return nil, err
 		}
@@ -65,11 +70,13 @@ func (a *App) load(ctx context.Context, set config.PluginSet) ([]*runtime.LoadEr
 	if err != nil {
 		return failures, err
 	}
+	digests := map[string]string{}
 	for _, source := range sources {
-		if a.failure(source.Name) == nil {
-			a.plugins.digests[source.Name] = source.Digest
+		if digests[source.Name] = source.Digest; a.failure(source.Name) != nil {
+			digests[source.Name] = a.plugins.digests[source.Name]
 		}
 	}
+	a.plugins.digests = digests
 	claims.record(context.WithoutCancel(ctx), a.Registry.Plugins())
 	return failures, nil
 }
@@ -148,7 +155,7 @@ func combine(records, extra []runtime.Source) []runtime.Source {
 		maps.Copy(config, source.Config)
 		maps.Copy(config, records[at].Config)
 		source.Config, source.Grant, source.Limits = config, records[at].Grant, records[at].Limits
-		source.TrustedUI = records[at].TrustedUI
+		source.TrustedUI, source.Digest, source.Namespace = records[at].TrustedUI, records[at].Digest, records[at].Namespace
 		source.Required = source.Required || records[at].Required
 		records = slices.Delete(records, at, at+1)
 	}

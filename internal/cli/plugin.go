@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -12,8 +13,17 @@ import (
 )
 
 func newPluginCommand() *cobra.Command {
-	plugin := &cobra.Command{Use: "plugin", Short: "Build, check and try plugins"}
-	plugin.AddCommand(newNewCommand(), newBuildCommand(), newTestCommand(), newValidateCommand(), newInspectCommand(), newCallCommand())
+	plugin := &cobra.Command{Use: "plugin", Short: "Write, publish and install plugins"}
+	group := func(id, title string, commands ...*cobra.Command) {
+		plugin.AddGroup(&cobra.Group{ID: id, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = id
+			plugin.AddCommand(cmd)
+		}
+	}
+	group("write", "Writing:", newNewCommand(), newBuildCommand(), newTestCommand(), newValidateCommand(), newInspectCommand(), newCallCommand())
+	group("publish", "Publishing:", newPackCommand(), newKeygenCommand(), newSignCommand(), newPushCommand())
+	group("manage", "On a server:", newInstallCommand(), newListCommand(), newEnableCommand(), newDisableCommand(), newRemoveCommand())
 	return plugin
 }
 
@@ -21,6 +31,24 @@ func newPluginCommand() *cobra.Command {
 // nil storage, what plugins store is lost at Close.
 func newRegistry(storage hostfuncs.Store, logger *slog.Logger) (*runtime.Registry, error) {
 	return runtime.New(runtime.Options{CacheDir: userCacheDir(), Storage: storage, Logger: logger})
+}
+
+// tryPlugin loads one source as a server would, to learn what it declares and who
+// signed it. The plugin is closed: it takes no calls.
+func tryPlugin(ctx context.Context, source runtime.Source) (*runtime.Plugin, error) {
+	registry, err := newRegistry(nil, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return nil, err
+	}
+	defer registry.Close()
+	source.Required = true
+	failures, err := registry.Load(ctx, []runtime.Source{source})
+	if len(failures) > 0 {
+		return nil, failures[0]
+	} else if err != nil {
+		return nil, err
+	}
+	return registry.Plugins()[0], nil
 }
 
 // userCacheDir saves an author from compiling a module at every command. It is

@@ -20,6 +20,9 @@ import (
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
+// ErrNoRecord means that no plugin of the file has a name.
+var ErrNoRecord = errors.New("no plugin named")
+
 // PluginFile is a configuration file as the commands that edit its plugins see
 // it. They need not run with the server's variables, and must be able to remove
 // a record that is wrong, so neither stops it from being read.
@@ -127,9 +130,9 @@ func (f *PluginFile) Variable(name string) (value string, isSet bool, err error)
 	return value, isSet, nil
 }
 
-// Edit rewrites the file in place, so that it keeps its owner, mode and links,
+// edit rewrites the file in place, so that it keeps its owner, mode and links,
 // and in the encoding that it has. It fails if the file has changed since it was read.
-func (f *PluginFile) Edit(change func(text string) (string, error)) error {
+func (f *PluginFile) edit(change func(text string) (string, error)) error {
 	err := lockedfile.Transform(f.Path, func(old []byte) ([]byte, error) {
 		if !bytes.Equal(old, f.read) {
 			return nil, errors.New("it changed while this command ran; run the command again")
@@ -158,4 +161,19 @@ func encodingOf(data []byte) encoding.Encoding {
 		return unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM)
 	}
 	return encoding.Nop
+}
+
+// Find gives the record with that name or, if none has it, that pinned namespace.
+func (f *PluginFile) Find(name string) (Record, error) {
+	found := slices.DeleteFunc(slices.Clone(f.Records), func(r Record) bool { return r.Name != name })
+	if len(found) == 0 {
+		found = slices.DeleteFunc(slices.Clone(f.Records), func(r Record) bool { return r.Namespace == "" || r.Namespace != name })
+	}
+	switch len(found) {
+	case 0:
+		return Record{}, fmt.Errorf("%s has %w %q; `deerflow plugin list` shows the names", f.Path, ErrNoRecord, name)
+	case 1:
+		return found[0], nil
+	}
+	return Record{}, fmt.Errorf("%s: %q could be the plugin on line %d or the one on line %d; give each its own name", f.Path, name, found[0].Line, found[1].Line)
 }

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/rogpeppe/go-internal/lockedfile"
+
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
@@ -23,6 +25,9 @@ type PluginSet struct {
 
 // LoadPlugins is Load for the plugins alone.
 func LoadPlugins(path string) (PluginSet, error) {
+	if lock, err := lockedfile.Open(path); err == nil { // a PluginFile is edited in place
+		defer lock.Close()
+	}
 	l, root, err := openPlugins(path)
 	if err != nil {
 		return PluginSet{}, err

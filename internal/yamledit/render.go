@@ -40,6 +40,13 @@ func inline(value any) string {
 			return value
 		}
 		return strconv.Quote(value)
+	case float64:
+		if text := strconv.FormatFloat(value, 'f', -1, 64); strings.Contains(text, ".") {
+			return text
+		}
+		return strconv.FormatFloat(value, 'f', 1, 64)
+	case nil:
+		return "null"
 	}
 	return fmt.Sprint(value)
 }

@@ -2,7 +2,7 @@
 // byte as it is: comments, quotes, indentation and line ends.
 //
 // A path is the keys (strings) and indexes (ints) that lead to a value. A value
-// is a bool, an int64, a string, a []any or a yaml.MapSlice of them.
+// is nil, a bool, an int64, a float64, a string, a []any or a yaml.MapSlice of them.
 //
 // The library's own printer respaces a document and moves its comments, so edits
 // are made to the text. Each is then checked by reading the text again, and one

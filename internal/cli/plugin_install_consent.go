@@ -1,0 +1,183 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/config"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
+)
+
+var errDeclined = errors.New("nothing was installed")
+
+// consent shows the plugin, gets the operator's agreement where it is needed, and
+// gives the changes to the record's grant.
+func (in *installation) consent() ([]config.Change, error) {
+	c, wanted := in.plugin.Contribution(), in.wanted()
+	for _, secret := range in.secrets {
+		if c.Dialect == "" && !slices.Contains(c.Permissions.Secrets, secret.name) {
+			return nil, fmt.Errorf("--secret: %s asks for no secret %q; it asks for %s", c.Namespace, secret.name, cmp.Or(strings.Join(c.Permissions.Secrets, ", "), "none"))
+		}
+	}
+	mustAsk, err := in.show(wanted)
+	if err != nil {
+		return nil, err
+	}
+	if mustAsk && !in.yes {
+		if !term.IsTerminal(int(os.Stdin.Fd())) {
+			return nil, fmt.Errorf("%w: there is no terminal to ask on; --yes agrees to the above", errDeclined)
+		}
+		if err := in.interview(newQuestioner(in.cmd), wanted.Secrets); err != nil {
+			return nil, err
+		}
+	}
+	in.tellWhatIsLacking(wanted)
+	return in.grantChanges(wanted), nil
+}
+
+// wanted is what installing adds to the grant. What the old version asked for too
+// and the operator withheld stays withheld, and a grant in --plugin-config is the last word.
+func (in *installation) wanted() hostfuncs.Permissions {
+	if in.hasGrant {
+		return hostfuncs.Permissions{}
+	}
+	var decided hostfuncs.Permissions
+	if in.samePublisher() {
+		decided = in.old.declared.Permissions
+	}
+	wanted := notGranted(in.plugin.Contribution().Permissions, in.plugin.Grant().With(decided))
+	wanted.Secrets = slices.DeleteFunc(wanted.Secrets, func(name string) bool { return slices.Contains(decided.Secrets, name) })
+	return wanted
+}
+
+// notGranted is the part of asked that grant does not give.
+func notGranted(asked hostfuncs.Permissions, grant hostfuncs.Grant) (missing hostfuncs.Permissions) {
+	full := grant.With(asked)
+	missing.HTTP, missing.SharedStorage = full.HTTP[len(grant.HTTP):], full.SharedStorage != grant.SharedStorage
+	if full.Files != grant.Files {
+		missing.Files = full.Files
+	}
+	for _, name := range asked.Secrets {
+		if _, has := grant.Secrets[name]; !has {
+			missing.Secrets = append(missing.Secrets, name)
+		}
+	}
+	return missing
+}
+
+// show reports whether the operator has anything to decide.
+func (in *installation) show(wanted hostfuncs.Permissions) (mustAsk bool, err error) {
+	cmd, c, signature := in.cmd, in.plugin.Contribution(), "none"
+	if err := writeOffer(cmd.ErrOrStderr(), c); err != nil {
+		return false, err
+	}
+	if key := in.plugin.Signer(); key != nil && len(in.file.TrustedKeys) > 0 {
+		signature = bundle.FormatKey(key) + " (in trusted_keys)"
+	} else if key != nil {
+		signature = bundle.FormatKey(key) + " (anyone can sign: compare it with the publisher's key)"
+	}
+	tell(cmd, "")
+	tell(cmd, "Source:    %s", in.origin)
+	tell(cmd, "Digest:    %s", bundle.Digest(in.zip))
+	tell(cmd, "Signature: %s", signature)
+	if in.hasGrant {
+		tell(cmd, "Grant:     %s (from %s)", in.given.Grant.Allowed(c.Permissions), in.pluginConfig.file)
+	}
+	tell(cmd, "")
+	if in.old == nil {
+		return true, nil
+	}
+
+	tell(cmd, "It replaces %s.", strings.TrimSpace(fmt.Sprintf("%s %.40s", in.old.Name, in.old.declared.Version)))
+	surprises, more := in.surprises(), describePermissions(wanted)
+	for _, surprise := range surprises {
+		tell(cmd, "%s", surprise)
+	}
+	if len(more) > 0 {
+		tell(cmd, "It wants more than that version has. New permissions:")
+	}
+	for _, line := range more {
+		tell(cmd, "  + %s", line)
+	}
+	return len(surprises)+len(more) > 0, nil
+}
+
+func (in *installation) interview(q questioner, secrets []string) error {
+	answer, err := q.ask("Install it, and grant that? [y/N]")
+	if err != nil || !slices.Contains([]string{"y", "yes"}, strings.ToLower(answer)) {
+		return errDeclined
+	}
+	for _, name := range secrets {
+		if in.grantsSecret(name) {
+			continue
+		}
+		secret, err := askForSecret(q, in.file, name, in.plugin.Contribution().Permissions.HTTP)
+		if err != nil {
+			return errDeclined
+		}
+		if secret.variable != "" {
+			in.secrets = append(in.secrets, secret)
+		}
+	}
+	return nil
+}
+
+func (in *installation) grantsSecret(name string) bool {
+	return slices.ContainsFunc(in.secrets, func(s secretGrant) bool { return s.name == name })
+}
+
+func (in *installation) tellWhatIsLacking(wanted hostfuncs.Permissions) {
+	lacking := notGranted(in.plugin.Contribution().Permissions, in.plugin.Grant().With(wanted))
+	for _, name := range slices.DeleteFunc(lacking.Secrets, in.grantsSecret) {
+		tell(in.cmd, "The secret %s is not granted. To grant it, install again with --secret %[1]s=VARIABLE@HOST.", name)
+	}
+	if lacking.Secrets = nil; len(describePermissions(lacking)) > 0 {
+		tell(in.cmd, "Asked for, and still withheld: %s.", lacking)
+	}
+	for _, secret := range in.secrets {
+		if value, _, _ := in.file.Variable(secret.variable); value == "" {
+			tell(in.cmd, "%s has no value here. The server will not start or reload until its environment, or the .env beside %s, has one.", secret.variable, in.file.Path)
+		}
+	}
+}
+
+func (in *installation) grantChanges(wanted hostfuncs.Permissions) (changes []config.Change) {
+	for _, host := range wanted.HTTP {
+		changes = append(changes, config.Change{Keys: []string{"grant", "http"}, Value: host, Append: true})
+	}
+	for _, secret := range in.secrets {
+		changes = append(changes, secret.changes()...)
+	}
+	if wanted.Files != "" {
+		changes = append(changes, config.Setting(string(wanted.Files), "grant", "files"))
+	}
+	if wanted.SharedStorage {
+		changes = append(changes, config.Setting(true, "grant", "shared_storage"))
+	}
+	return changes
+}
+
+// questioner asks on the terminal.
+type questioner struct {
+	cmd     *cobra.Command
+	answers *bufio.Reader
+}
+
+func newQuestioner(cmd *cobra.Command) questioner {
+	return questioner{cmd, bufio.NewReader(cmd.InOrStdin())}
+}
+
+func (q questioner) ask(question string) (string, error) {
+	fmt.Fprint(q.cmd.ErrOrStderr(), question, " ")
+	answer, err := q.answers.ReadString('\n')
+	return strings.TrimSpace(answer), err
+}

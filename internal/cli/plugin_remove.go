@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/deerflow-wasm/deerflow/internal/app"
+	"github.com/deerflow-wasm/deerflow/internal/config"
+	"github.com/deerflow-wasm/deerflow/internal/record"
+)
+
+type removeCommand struct {
+	serverFlags
+	purge bool
+}
+
+func newRemoveCommand() *cobra.Command {
+	var c removeCommand
+	cmd := &cobra.Command{
+		Use:   "remove NAME",
+		Short: "Take a plugin out of the configuration, and keep its data",
+		Long: `Take a plugin's record out of the configuration, and delete the copy of its bundle
+that install made. What it stored is kept, for when it is installed again.
+
+--purge also deletes what it stored, for every user. A running server is reloaded
+first, so that the plugin can store no more. NAME may then be the namespace of a
+plugin that was removed earlier.`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: c.completePluginName,
+		RunE:              c.run,
+	}
+	c.register(cmd)
+	cmd.Flags().BoolVar(&c.purge, "purge", false, "also delete all that the plugin stored, for ever")
+	return cmd
+}
+
+func (c *removeCommand) run(cmd *cobra.Command, args []string) error {
+	file, err := config.OpenPluginFile(c.config)
+	if err != nil {
+		return err
+	}
+	r, notFound := file.Find(args[0])
+	if notFound != nil && (!c.purge || !errors.Is(notFound, config.ErrNoRecord)) {
+		return notFound
+	}
+	if notFound != nil {
+		r = config.Record{Index: -1}
+		r.Namespace = args[0]
+	}
+	namespace := r.Namespace
+	if c.purge {
+		var tenure app.Tenure
+		if namespace, tenure, err = c.dataToPurge(cmd.Context(), file, r); err != nil {
+			return err
+		}
+		if notFound != nil && !tenure.Taken && tenure.Owner == (record.PluginOwner{}) {
+			return fmt.Errorf("%w, and no data is stored under that namespace", notFound)
+		}
+	}
+	if notFound == nil {
+		if err := file.Remove(r); err != nil {
+			return err
+		}
+		discardInstalled(cmd, file, r)
+		tell(cmd, "Removed %s from %s.", r.Name, file.Path)
+	}
+	if !c.purge {
+		tell(cmd, "Its data is kept; `deerflow plugin remove %s --purge` deletes it.", cmp.Or(namespace, "NAMESPACE"))
+		tellToReload(cmd)
+		return nil
+	}
+	if _, err := c.pluginTask(cmd.Context(), app.PluginRequest{Task: app.TaskPurge, Namespace: namespace}); err != nil {
+		return fmt.Errorf("the data was not deleted: %w; see to that, then run `deerflow plugin remove %s --purge`", err, namespace)
+	}
+	tell(cmd, "Deleted the data of %s.", namespace)
+	return nil
+}
+
+// dataToPurge finds the namespace of a record, and makes sure that its data can be
+// reached and is no other record's, while nothing has been changed yet.
+func (c *removeCommand) dataToPurge(ctx context.Context, file *config.PluginFile, r config.Record) (string, app.Tenure, error) {
+	namespace, err := namespaceOf(ctx, r)
+	if err != nil {
+		return "", app.Tenure{}, fmt.Errorf("the namespace of %s can't be learnt, so remove it without --purge and then purge its namespace: %w", r.Name, err)
+	}
+	for _, other := range file.Records {
+		if other.Index == r.Index || other.Python {
+			continue
+		}
+		if theirs, _ := namespaceOf(ctx, other); theirs == namespace {
+			return "", app.Tenure{}, fmt.Errorf("%s:%d: %s has the namespace %s, and so that data; remove that plugin by its name", file.Path, other.Line, other.Name, namespace)
+		}
+	}
+	reply, err := c.pluginTask(ctx, app.PluginRequest{Task: app.TaskTenure, Namespace: namespace})
+	return namespace, reply.Tenure, err
+}
+
+func namespaceOf(ctx context.Context, r config.Record) (string, error) {
+	if r.Index < 0 || r.Namespace != "" {
+		return r.Namespace, nil
+	}
+	p, err := tryRecord(ctx, r)
+	if err != nil {
+		return "", err
+	}
+	return p.Contribution().Namespace, nil
+}
+
+// discardInstalled deletes the bundle of a record that is gone, if install put it
+// there and no other record uses it. A file of the operator's own is never deleted.
+func discardInstalled(cmd *cobra.Command, file *config.PluginFile, r config.Record) {
+	ours := r.Origin != "" && r.Path == filepath.Join(file.Dir, installedFolder, installedName(r.Namespace, r.Digest))
+	shared := slices.ContainsFunc(file.Records, func(other config.Record) bool { return other.Index != r.Index && other.Path == r.Path })
+	if !ours || shared {
+		return
+	}
+	if err := os.Remove(r.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		tell(cmd, "The old bundle is left: %v", err)
+	}
+}

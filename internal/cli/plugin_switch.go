@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/deerflow-wasm/deerflow/internal/config"
+)
+
+// switchesOn sets the record's switch, which loads the plugin, and the plugin's own.
+var switchesOn = []config.Change{config.Setting(true, "enabled"), config.Setting(true, "config", "enabled")}
+
+func newEnableCommand() *cobra.Command {
+	return newSwitchCommand("enable", "Switch a plugin on in the configuration", func(file *config.PluginFile, r config.Record) error {
+		switch {
+		case r.Python:
+			return fmt.Errorf("%s is a Python package, which can't be loaded; install a WebAssembly bundle", r.Name)
+		case r.Err != nil: // with which the server would refuse the whole file
+			return fmt.Errorf("%w; correct that first", r.Err)
+		}
+		return file.Change(r, switchesOn...)
+	})
+}
+
+func newDisableCommand() *cobra.Command {
+	return newSwitchCommand("disable", "Keep a plugin from loading, and keep its settings and data", func(file *config.PluginFile, r config.Record) error {
+		return file.Change(r, config.Setting(false, "enabled"))
+	})
+}
+
+func newSwitchCommand(verb, short string, flip func(*config.PluginFile, config.Record) error) *cobra.Command {
+	var flags serverFlags
+	cmd := &cobra.Command{
+		Use:               verb + " NAME",
+		Short:             short,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: flags.completePluginName,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			file, err := config.OpenPluginFile(flags.config)
+			if err != nil {
+				return err
+			}
+			r, err := file.Find(args[0])
+			if err != nil {
+				return err
+			}
+			if err := flip(file, r); err != nil {
+				return err
+			}
+			tell(cmd, "%s is %sd in %s.", r.Name, verb, file.Path)
+			if verb == "enable" && len(r.Unset) > 0 {
+				tell(cmd, "It needs $%s, which has no value here. The server will not start or reload without one.", r.Unset[0])
+			}
+			tellToReload(cmd)
+			return nil
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}
+
+func (f *serverFlags) completePluginName(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	if file, err := config.OpenPluginFile(f.config); err == nil && len(args) == 0 {
+		for _, r := range file.Records {
+			names = append(names, r.Name)
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
