@@ -2,7 +2,7 @@ version: "3"
 
 vars:
   # Every build tag that hides Go code from `go test ./...`.
-  TAGS: clients,llm,toolchains
+  TAGS: ship,clients,llm,toolchains
 
 includes:
   mcp: {taskfile: tasks/mcp.yml, flatten: true, optional: true}

@@ -26,6 +26,7 @@ func Main() int {
 	}
 	root.SetVersionTemplate("deerflow {{.Version}}\n")
 	root.AddCommand(newRunCommand(), newChatCommand(), newPluginCommand(), newUserCommand(), newTokenCommand(), newVersionCommand())
+	root.AddCommand(newReloadCommand())
 	root.InitDefaultCompletionCmd()
 	requireSubcommands(root)
 

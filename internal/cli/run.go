@@ -57,6 +57,7 @@ func (c *runCommand) run(cmd *cobra.Command, paths []string) error {
 
 // start takes the port first, so that a busy one is named before any slow work.
 func (c *runCommand) start(ctx context.Context, cmd *cobra.Command, paths []string) (err error) {
+	hangups := catchHangups()
 	listener, err := listen(c.listen)
 	if err != nil {
 		return err
@@ -95,6 +96,7 @@ func (c *runCommand) start(ctx context.Context, cmd *cobra.Command, paths []stri
 		defer server.Observer.Close()
 	}
 
+	defer hangups.reload(ctx, server)()
 	if dev != nil {
 		defer dev.watch(ctx, server)()
 	}

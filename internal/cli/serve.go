@@ -48,6 +48,7 @@ func serve(ctx context.Context, console io.Writer, logger *slog.Logger, a *app.A
 	commands := http.NewServeMux()
 	accountRoutes(commands, a.Accounts)
 	chatRoutes(commands, a)
+	pluginRoutes(commands, a)
 
 	all := servers{logger: logger, failed: make(chan error, 3)}
 	if address := a.Config.Observability.MetricsListen; address != "" {
