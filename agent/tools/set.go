@@ -4,8 +4,10 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
 // Options are what the built-in tools that run in the sandbox have in common.
@@ -20,6 +22,8 @@ type Options struct {
 	FileQuota int64
 	// Logger defaults to slog.Default.
 	Logger *slog.Logger
+	// Observe is that of runtime.Options.
+	Observe func(call runtime.Call, took time.Duration, err error)
 }
 
 // Set is some built-in tools, with the guests that run them. A guest is compiled for its

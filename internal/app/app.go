@@ -71,6 +71,7 @@ type App struct {
 	options   Options // with defaults, and DataDir absolute
 	agentsDir string
 	agents    agentCache
+	builtins  builtins
 	plugins   plugins
 	turns     turns
 	serving   serving
@@ -95,6 +96,7 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 	a.Registry, err = runtime.New(runtime.Options{
 		CacheDir: filepath.Join(options.DataDir, "cache"), Storage: a.Store.PluginStorage(),
 		Logger: options.Logger, MemoryBudget: a.Config.MemoryBudget, Observe: a.Observer.PluginCall,
+		FileQuota: int64(a.Config.Sandbox.FileQuota),
 	})
 	if err != nil {
 		return nil, errors.Join(err, a.Store.Close())
@@ -110,6 +112,9 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 	a.close = sync.OnceValue(a.shutDown)
 
 	a.warn()
+	if err := a.openTools(); err != nil {
+		return nil, errors.Join(err, a.Close())
+	}
 	if err = a.checkAdditions(); err == nil {
 		err = a.loadPlugins(ctx)
 	}
@@ -168,7 +173,7 @@ func (a *App) shutDown() error {
 	flush, cancel := context.WithTimeout(context.Background(), time.Duration(a.Config.Memory.FlushTimeout))
 	defer cancel()
 	a.Memory.Close(flush)
-	return errors.Join(a.Registry.Close(), a.Store.Close())
+	return errors.Join(a.builtins.close(), a.Registry.Close(), a.Store.Close())
 }
 
 type sharedKey struct{}

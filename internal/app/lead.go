@@ -110,7 +110,7 @@ func (a *App) assemble(r recipe) (agent.Config, error) {
 	if err != nil {
 		return agent.Config{}, err
 	}
-	own := slices.Clone(a.options.Tools)
+	own := a.builtins.with(a.options.Tools)
 	if !r.Subagents {
 		own = slices.DeleteFunc(own, func(t agent.Tool) bool { return t.Name == subagent.ToolName })
 	}

@@ -91,7 +91,7 @@ func TestAFullFileWrittenForDeerFlowLoads(t *testing.T) {
 			equal(t, "guardrails", c.Guardrails, &Guardrails{Denied: []string{"bash", "write_file"}})
 			equal(t, "registration", c.Auth.AllowRegistration, true)
 			equal(t, "warnings", c.Warnings, []string(nil))
-			for _, want := range []string{"channels", "scheduler", "tool web_search", "Python plugin bookmarks", "sandbox.environment", "models[0].pricing"} {
+			for _, want := range []string{"channels", "scheduler", "Python plugin bookmarks", "sandbox.environment", "models[0].pricing"} {
 				if !slices.Contains(c.Unsupported, want) {
 					t.Errorf("%q is not among %q", want, c.Unsupported)
 				}
@@ -153,7 +153,7 @@ plugins:
   - {use: off, enabled: false, config: {key: $UNSET}}
 `, "LABEL='$5 off'\nTOKEN=t0")
 	equal(t, "plugins", c.Plugins, []runtime.Source{{
-		Name: "issues", Path: filepath.Join(c.Dir, "plugins", "issues.zip"), Required: true,
+		Name: "issues", Path: filepath.Join(c.Dir, "plugins", "issues.zip"), Required: true, TrustedUI: true,
 		Config: map[string]any{"enabled": true, "label": "$5 off", "ratio": 0.5, "tags": []any{"a", nil}, "floor": int64(-1)},
 		Grant: hostfuncs.Grant{
 			HTTP: []string{"api.example.com"}, Files: hostfuncs.FilesRead,
@@ -180,14 +180,12 @@ func TestReadPluginTakesOneRecord(t *testing.T) {
 
 func TestWhatHasNoEffectIsNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"sandbox: {use: bubblewrap}": "sandbox provider bubblewrap",
-		"sandbox: {use: 'deerflow.sandbox.local:LocalSandboxProvider', allow_host_bash: true}": "sandbox provider host",
-		"sandbox: {use: 'deerflow.sandbox.local:LocalSandboxProvider'}":                        "",
-		"memory: {storage_path: memory.json, max_facts: 5}":                                    "memory.storage_path",
-		"auth: {oidc: {enabled: true}}":                                                        "auth.oidc",
-		"modles: []":                                                                           ":1: modles: unknown key, ignored; did you mean models?",
-		"title:\n  max_word: 3":                                                                ":2: title.max_word: unknown key, ignored; did you mean max_words?",
-		"guardrails: {provider: {use: allowlist}}":                                             "has no effect without enabled: true",
+		"sandbox: {use: 'deerflow.sandbox.local:LocalSandboxProvider'}": "",
+		"memory: {storage_path: memory.json, max_facts: 5}":             "memory.storage_path",
+		"auth: {oidc: {enabled: true}}":                                 "auth.oidc",
+		"modles: []":                                                    ":1: modles: unknown key, ignored; did you mean models?",
+		"title:\n  max_word: 3":                                         ":2: title.max_word: unknown key, ignored; did you mean max_words?",
+		"guardrails: {provider: {use: allowlist}}":                      "has no effect without enabled: true",
 	} {
 		c := load(t, text, "")
 		if got := strings.Join(slices.Concat(c.Unsupported, c.Warnings), "\n"); !strings.HasSuffix(got, want) || want == "" && got != "" {

@@ -64,7 +64,8 @@ func (l *loader) tool(name string, record *node) (err error) {
 		Group   string `yaml:"group"`
 		Use     string `yaml:"use"`
 	}{Enabled: true}
-	if err := l.env.bind(record, &header); err != nil || !header.Enabled {
+	// A slip in enabled would leave the tool on.
+	if err := cmp.Or(l.env.bind(record, &header), misspelt(record)); err != nil || !header.Enabled {
 		record.skip()
 		return err
 	}

@@ -39,6 +39,17 @@ func providersOf(tool string) []webProvider {
 	return slices.DeleteFunc(slices.Clone(webProviders), func(p webProvider) bool { return !slices.Contains(p.tools, tool) })
 }
 
+// Fix says what would give a tool with these settings a usable provider.
+func (w Web) Fix(tool string) string {
+	var variables []string
+	for _, p := range providersOf(tool) {
+		if w.Provider == "" || w.Provider == p.name {
+			variables = append(variables, p.variable)
+		}
+	}
+	return "set " + strings.Join(variables, " or ") + ", or name a provider with its api_key or base_url under tools in the configuration"
+}
+
 // webTool reads a tool's record, which may be null. A search with no provider takes the
 // first that the environment has. Pages go through a provider only if a record says so.
 func (l *loader) webTool(tool, use string, record *node) (w Web, err error) {

@@ -94,7 +94,7 @@ func (t Thread) SaveUploads(batch iter.Seq2[Upload, error], limits Limits) (save
 		}
 		saved = append(saved, File{Name: name, Size: size, Modified: time.Now()})
 	}
-	if err := t.WithQuota(limits.Quota).roomFor(root, limits.MaxTotalSize - room); err != nil {
+	if err := t.WithQuota(limits.Quota).roomFor(root, limits.MaxTotalSize-room); err != nil {
 		return nil, nil, fmt.Errorf("%w: %w", ErrTooLarge, err)
 	}
 	if err := t.publish(filepath.Base(staging), saved); err != nil {

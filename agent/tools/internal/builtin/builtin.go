@@ -36,6 +36,8 @@ type Options struct {
 	FileQuota int64
 	// Logger defaults to slog.Default.
 	Logger *slog.Logger
+	// Observe is that of runtime.Options.
+	Observe func(call runtime.Call, took time.Duration, err error)
 }
 
 // WithDefaults fills in FileQuota and Logger.
@@ -117,7 +119,10 @@ func (g *Guest) start() (*runtime.Registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	registry, err := runtime.New(runtime.Options{CacheDir: g.options.CacheDir, MemoryBudget: g.options.MemoryBudget, FileQuota: g.options.FileQuota, Logger: g.options.Logger})
+	o := g.options
+	registry, err := runtime.New(runtime.Options{
+		CacheDir: o.CacheDir, MemoryBudget: o.MemoryBudget, FileQuota: o.FileQuota, Logger: o.Logger, Observe: o.Observe,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,85 @@
+package app
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/tools"
+	"github.com/deerflow-wasm/deerflow/internal/config"
+)
+
+// builtins are the file, shell and web tools that the configuration has on. Each guest
+// is compiled for its first call, so opening them takes no time.
+type builtins struct {
+	tools []agent.Tool
+	sets  []*tools.Set
+}
+
+func (a *App) openTools() error {
+	c := a.Config
+	common := tools.Options{
+		DataDir: a.options.DataDir, SkillsDir: c.SkillsDir, CacheDir: filepath.Join(a.options.DataDir, "cache"),
+		MemoryBudget: c.MemoryBudget, FileQuota: int64(c.Sandbox.FileQuota), Logger: a.options.Logger, Observe: a.Observer.PluginCall,
+	}
+	a.builtins.add(tools.Files(common), c.Tools)
+	if _, on := c.Tools["bash"]; on {
+		s := c.Sandbox
+		bash, err := tools.Bash(common, tools.BashOptions{Provider: s.Provider, Timeout: time.Duration(s.Timeout), Network: s.Network, Env: s.Env})
+		if err != nil {
+			return err
+		}
+		a.builtins.add(bash, c.Tools)
+	}
+	a.openWebTool("web_search", tools.WebSearch, common)
+	a.openWebTool("web_fetch", tools.WebFetch, common)
+	a.openWebTool("image_search", tools.ImageSearch, common)
+	return nil
+}
+
+// openWebTool leaves out a tool with no usable provider, since the agent can do without it.
+func (a *App) openWebTool(name string, open func(tools.Options, tools.WebOptions) (*tools.Set, error), common tools.Options) {
+	tool, on := a.Config.Tools[name]
+	if !on || hasTool(a.options.Tools, name) {
+		return
+	}
+	w := tool.Web
+	set, err := open(common, tools.WebOptions{
+		Provider: w.Provider, APIKey: w.APIKey, BaseURL: w.BaseURL, PrivateHosts: w.PrivateHosts,
+		MaxResults: int(w.MaxResults), MaxChars: int(w.MaxChars), Timeout: time.Duration(w.Timeout),
+	})
+	switch {
+	case err == nil:
+		a.builtins.add(set, a.Config.Tools)
+	case w.Provider == "":
+		a.options.Logger.Info(name+" is left out: it has no provider", "fix", w.Fix(name))
+	default:
+		a.options.Logger.Warn(name+" is left out", "reason", err, "fix", w.Fix(name))
+	}
+}
+
+func (b *builtins) add(set *tools.Set, configured map[string]config.Tool) {
+	b.sets = append(b.sets, set)
+	for _, tool := range set.Tools {
+		if settings, on := configured[tool.Name]; on {
+			tool.Group = cmp.Or(settings.Group, tool.Group)
+			b.tools = append(b.tools, tool)
+		}
+	}
+}
+
+// with returns the built-in tools and then a program's own, each of which replaces the
+// built-in tool of its name.
+func (b *builtins) with(own []agent.Tool) []agent.Tool {
+	return append(slices.DeleteFunc(slices.Clone(b.tools), func(t agent.Tool) bool { return hasTool(own, t.Name) }), own...)
+}
+
+func (b *builtins) close() (err error) {
+	for _, set := range b.sets {
+		err = errors.Join(err, set.Close())
+	}
+	return err
+}
