@@ -8,7 +8,6 @@ package gateway
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -81,7 +80,6 @@ type store interface {
 	Threads(ctx context.Context, userID string) ([]record.Thread, error)
 	ChangeThread(ctx context.Context, userID, id string, change func(*record.Thread) error) error
 	RemoveThread(ctx context.Context, userID, id string) error
-	Run(ctx context.Context, userID, threadID, id string) (record.Run, error)
 	Runs(ctx context.Context, userID, threadID string) ([]record.Run, error)
 	RemoveRun(ctx context.Context, userID, threadID, id string) error
 }
@@ -100,25 +98,21 @@ type Server struct {
 	draining  atomic.Bool
 }
 
-// New returns a server. Make only one for a store: runs that are recorded as under
-// way are taken for those of a process that died, and become interrupted.
+// New returns a server, which must be closed. Make only one for an open store.
 func New(ctx context.Context, options Options) (*Server, error) {
 	options.Logger = cmp.Or(options.Logger, slog.Default())
 	if options.Observer == nil {
 		options.Observer = observe.New()
 	}
-	runner, err := runs.New(ctx, options.Store, options.Threads, options.Logger)
-	if err != nil {
-		return nil, fmt.Errorf("recover unfinished runs: %w", err)
-	}
 	gin.SetMode(gin.ReleaseMode) // or it prints to standard output
-	s := &Server{parts: options, engine: gin.New(), runner: runner, started: time.Now().UTC(), heartbeat: 15 * time.Second, pace: edge.DefaultPace}
+	s := &Server{parts: options, engine: gin.New(), started: time.Now().UTC(), heartbeat: 15 * time.Second, pace: edge.DefaultPace}
 	if options.SSO != nil {
 		s.sso = sso.New(*options.SSO, options.Edge.URL.String()+ssoPath+"/callback")
 	}
 	if err := s.trustOrigins(); err != nil {
 		return nil, err
 	}
+	s.runner = runs.New(ctx, options.Store, options.Threads, options.Logger)
 	s.addRoutes()
 	return s, nil
 }
@@ -127,7 +121,7 @@ func New(ctx context.Context, options Options) (*Server, error) {
 // until ctx ends. Everything else is still answered.
 func (s *Server) Drain(ctx context.Context) {
 	s.draining.Store(true)
-	_ = ctx
+	s.runner.Drain(ctx)
 }
 
 // Close interrupts every run, waits until that is recorded, and refuses new ones.

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"net/http"
 	"slices"
@@ -9,8 +10,6 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/gateway/internal/langgraph"
 	"github.com/deerflow-wasm/deerflow/gateway/internal/runs"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 )
@@ -39,18 +38,20 @@ func runLocation(r record.Run) string {
 	return "/threads/" + r.ThreadID + "/runs/" + r.ID
 }
 
-// findRun returns the run in the path. live is nil once its events are no longer held.
-func (s *Server) findRun(c *call) (r record.Run, live *runs.Run, err error) {
-	key, id := c.threadKey(), c.Param("run_id")
-	if live = s.runner.Find(key, id); live != nil {
-		return live.Record(), live, nil
-	}
-	r, err = s.parts.Store.Run(c.ctx, key.UserID, key.ThreadID, id)
-	return r, nil, missing(err, "Run")
+// findRun returns the run in the path.
+func (s *Server) findRun(c *call) (runs.Handle, error) {
+	run, err := s.runner.Find(c.ctx, c.threadKey(), c.Param("run_id"))
+	return run, missing(err, "Run")
+}
+
+// runRecord is findRun for a handler that needs only the record.
+func (s *Server) runRecord(c *call) (record.Run, error) {
+	r, err := s.runner.Record(c.ctx, c.threadKey(), c.Param("run_id"))
+	return r, missing(err, "Run")
 }
 
 func (s *Server) getRun(c *call) error {
-	r, _, err := s.findRun(c)
+	r, err := s.runRecord(c)
 	if err != nil {
 		return err
 	}
@@ -75,7 +76,7 @@ func (s *Server) listRuns(c *call) error {
 }
 
 func (s *Server) deleteRun(c *call) error {
-	r, _, err := s.findRun(c)
+	r, err := s.runRecord(c)
 	if err != nil {
 		return err
 	}
@@ -91,7 +92,7 @@ func (s *Server) deleteRun(c *call) error {
 }
 
 func (s *Server) cancelRun(c *call) error {
-	_, live, err := s.findRun(c)
+	run, err := s.findRun(c)
 	if err != nil {
 		return err
 	}
@@ -99,19 +100,21 @@ func (s *Server) cancelRun(c *call) error {
 	if err := cmp.Or(err, oneOf("action", c.Query("action"), "interrupt", "rollback")); err != nil {
 		return err
 	}
-	if live == nil || !live.Cancel(c.Query("action") == "rollback") {
+	if cancelled, err := run.Cancel(c.ctx, c.Query("action") == "rollback"); err != nil {
+		return err
+	} else if !cancelled {
 		return refuse(http.StatusConflict, "The run has already ended.")
 	}
 	c.Status(http.StatusAccepted)
 	if wait {
 		c.Status(http.StatusNoContent)
-		_, err = live.Wait(c.ctx)
+		_, err = run.Wait(c.ctx)
 	}
 	return err
 }
 
 func (s *Server) joinRun(c *call) error {
-	r, live, err := s.findRun(c)
+	run, err := s.findRun(c)
 	if err != nil {
 		return err
 	}
@@ -119,33 +122,26 @@ func (s *Server) joinRun(c *call) error {
 	if err != nil {
 		return err
 	}
-	if live != nil {
-		return await(c, live, cancel)
-	}
-	last, err := s.parts.Threads.Get(c.ctx, c.threadKey(), "")
-	if err != nil {
-		return err
-	}
-	return sendResult(c, r, &last)
+	return await(c, run, cancel)
 }
 
-// await answers with the run's result when it has one.
-func await(c *call, run *runs.Run, cancelOnDisconnect bool) error {
-	last, err := run.Wait(c.ctx)
-	if err != nil {
-		if cancelOnDisconnect {
-			run.Cancel(false)
+// await answers with the run's result when it has one. It reports a failed run with
+// 200, as the clients expect: on a 5xx they would post the run again.
+func await(c *call, run runs.Handle, cancelOnDisconnect bool) error {
+	result, err := run.Wait(c.ctx)
+	switch {
+	case err != nil:
+		if cancelOnDisconnect && c.ctx.Err() != nil {
+			cancelUnwanted(c, run)
 		}
 		return err
+	case result.Failure != nil:
+		return c.ok(gin.H{"__error__": runs.Problem(result.Failure)})
 	}
-	return sendResult(c, run.Record(), last)
+	return c.ok(result.Values)
 }
 
-// sendResult reports a failed run with 200, as the clients expect: on a 5xx they
-// would post the run again.
-func sendResult(c *call, r record.Run, last *agent.Checkpoint) error {
-	if r.Failure != nil {
-		return c.ok(gin.H{"__error__": runs.Problem(r.Failure)})
-	}
-	return c.ok(langgraph.Values{Checkpoint: last})
+// cancelUnwanted is for a client that has left, so nobody can be told of a failure.
+func cancelUnwanted(c *call, run runs.Handle) {
+	_, _ = run.Cancel(context.WithoutCancel(c.ctx), false)
 }

@@ -128,7 +128,7 @@ func TestASuspendedRunResumesWithTheAnswer(t *testing.T) {
 }
 
 func TestCancellingKeepsOrDropsTheRunsSteps(t *testing.T) {
-	for action, want := range map[string]string{"interrupt": `["first"]`, "rollback": `[]`} {
+	for action, want := range map[string]string{"interrupt": `["first","partial"]`, "rollback": `[]`} {
 		s := newSite(t)
 		c, thread := s.owner, s.owner.thread("t")
 		events, _ := s.streaming(thread)
@@ -136,7 +136,7 @@ func TestCancellingKeepsOrDropsTheRunsSteps(t *testing.T) {
 		c.post(events.run+"/cancel?wait=1&action="+action, "").is(204)
 		c.get(events.run).is(200, "status", "interrupted")
 		c.get(thread).is(200, "status", "idle")
-		equal(t, names(events.rest()), "end")
+		equal(t, names(events.rest()), "messages end") // the last piece says that the reply was cancelled
 		equal(t, c.texts(thread), want)
 	}
 }
@@ -145,11 +145,11 @@ func TestCancellingWithoutWaitingIsAccepted(t *testing.T) {
 	s := newSite(t)
 	events, _ := s.streaming(s.owner.thread("t"))
 	s.owner.post(events.run+"/cancel?wait=0", "").is(202)
-	s.owner.get(events.run+"/join").is(200, "messages.*.content", `["first"]`)
+	s.owner.get(events.run+"/join").is(200, "messages.*.content", `["first","partial"]`)
 }
 
 func TestASecondRunFollowsItsStrategy(t *testing.T) {
-	for strategy, want := range map[string]string{"interrupt": `["first","second","ok"]`, "rollback": `["second","ok"]`} {
+	for strategy, want := range map[string]string{"interrupt": `["first","partial","second","ok"]`, "rollback": `["second","ok"]`} {
 		s := newSite(t)
 		c, thread := s.owner, s.owner.thread("t")
 		first, _ := s.streaming(thread)

@@ -2,8 +2,10 @@ package gateway
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
 
 	"github.com/google/uuid"
 
@@ -15,7 +17,7 @@ import (
 // startedRun is a run as the request that started it holds it. reader must be closed.
 type startedRun struct {
 	*runs.Run
-	reader             *runs.Reader
+	reader             runs.Stream
 	cancelOnDisconnect bool
 }
 
@@ -70,12 +72,15 @@ func (s *Server) startRun(c *call) (*startedRun, error) {
 		}
 	}
 	if temporary && body.OnCompletion != "keep" {
-		req.Cleanup = func() { s.discardThread(key) }
+		req.Discard = func(ctx context.Context) { s.discardThread(ctx, key) }
 	}
 	run, reader, err := s.runner.Start(c.ctx, req)
 	if err != nil {
 		if temporary {
-			s.discardThread(key)
+			s.discardThread(context.WithoutCancel(c.ctx), key)
+		}
+		if errors.Is(err, record.ErrTooManyRuns) {
+			err = refuse(http.StatusTooManyRequests, "You have as many runs under way as are allowed (%d); wait for one to end, or cancel one.", req.Limit)
 		}
 		return nil, err
 	}
@@ -98,12 +103,12 @@ func (s *Server) request(c *call, key agent.ThreadKey, body *runBody) (runs.Requ
 	recorded, err := json.Marshal(map[string]any{"context": options, "stream_mode": body.StreamMode})
 	return runs.Request{
 		Agent: lead, Input: input, Modes: body.StreamMode, Strategy: runs.Strategy(body.MultitaskStrategy),
-		AssistantID: body.AssistantID, Metadata: body.Metadata, Options: recorded,
+		AssistantID: body.AssistantID, Metadata: body.Metadata, Options: recorded, Limit: s.parts.MaxRunsPerUser,
 	}, err
 }
 
-func (s *Server) discardThread(key agent.ThreadKey) {
-	if err := s.removeThread(key); err != nil {
-		s.parts.Logger.Error("cannot delete a temporary thread", "thread", key.ThreadID, "error", err)
+func (s *Server) discardThread(ctx context.Context, key agent.ThreadKey) {
+	if err := s.removeThread(ctx, key); err != nil {
+		s.parts.Logger.ErrorContext(ctx, "cannot delete a temporary thread", "thread", key.ThreadID, "error", err)
 	}
 }

@@ -20,7 +20,7 @@ const stallLimit = time.Minute
 
 // joinStream sends the events of a run that is already started.
 func (s *Server) joinStream(c *call) error {
-	r, live, err := s.findRun(c)
+	run, err := s.findRun(c)
 	if err != nil {
 		return err
 	}
@@ -36,19 +36,9 @@ func (s *Server) joinStream(c *call) error {
 	if lastID == "-1" { // how the clients ask for everything
 		lastID = ""
 	}
-	if live != nil {
-		reader := live.Log.Follow(lastID)
-		defer reader.Close()
-		return s.follow(c, live, reader, only, cancel)
-	}
-
-	events := []runs.Event{{Name: runs.EventEnd}}
-	if lastID != "" {
-		events = []runs.Event{gap(r, "")}
-	} else if r.Failure != nil {
-		events = slices.Insert(events, 0, runs.Event{Name: runs.EventError, Data: runs.Problem(r.Failure)})
-	}
-	return openStream(c, r).send(events...)
+	events := run.Follow(lastID)
+	defer events.Close()
+	return s.follow(c, run, events, only, cancel)
 }
 
 // queryModes reads stream_mode, which the clients repeat, leave empty or send as a JSON list.
@@ -63,43 +53,25 @@ func queryModes(c *call) (langgraph.Modes, error) {
 }
 
 // follow sends a run's events, or only those of some modes, until it ends or the client leaves.
-func (s *Server) follow(c *call, run *runs.Run, reader *runs.Reader, only langgraph.Modes, cancelOnDisconnect bool) error {
+func (s *Server) follow(c *call, run runs.Handle, stream runs.Stream, only langgraph.Modes, cancelOnDisconnect bool) error {
 	out := openStream(c, run.Record())
-	idle := time.NewTimer(s.heartbeat)
-	defer idle.Stop()
 	err := out.send()
-	for ended := false; err == nil && !ended; {
-		select {
-		case <-c.ctx.Done():
-			err = c.ctx.Err()
-		case <-idle.C:
-			idle.Reset(s.heartbeat)
-			err = out.heartbeat()
-		case <-reader.Ready():
-			var events []runs.Event
-			if events, ended, err = reader.Read(); err != nil {
-				return out.send(gap(run.Record(), reader.LatestID()))
-			}
-			events = slices.DeleteFunc(events, func(e runs.Event) bool { return len(only) > 0 && !only.Want(e.Name) })
-			if len(events) > 0 {
-				idle.Reset(s.heartbeat)
-				err = out.send(events...)
-			}
+	for beat, ended := time.Now().Add(s.heartbeat), false; err == nil && !ended; {
+		var events []runs.Event
+		if events, ended, err = stream.Next(c.ctx, time.Until(beat)); err != nil && c.ctx.Err() == nil {
+			return err // the run's node is out of reach, and the client will reconnect
+		}
+		events = slices.DeleteFunc(events, func(e runs.Event) bool { return len(only) > 0 && !only.Want(e.Name) })
+		if now := time.Now(); len(events) > 0 {
+			beat, err = now.Add(s.heartbeat), out.send(events...)
+		} else if err == nil && !ended && !now.Before(beat) {
+			beat, err = now.Add(s.heartbeat), out.heartbeat()
 		}
 	}
 	if err != nil && cancelOnDisconnect {
-		run.Cancel(false)
+		cancelUnwanted(c, run)
 	}
 	return err
-}
-
-// gap closes a stream that cannot go on. Its ID is the newest event's: the clients
-// reconnect by themselves, and so pick the run up there and not at the gap again.
-func gap(r record.Run, latestID string) runs.Event {
-	return runs.Event{ID: latestID, Name: "gap", Data: map[string]string{
-		"code": "stream_replay_gap", "run_id": r.ID, "thread_id": r.ThreadID,
-		"message": "Some events are no longer held; read the thread's state.",
-	}}
 }
 
 // eventStream writes server-sent events.

@@ -136,15 +136,14 @@ func mergeMetadata(old, added record.Metadata) (record.Metadata, error) {
 
 func (s *Server) deleteThread(c *call) error {
 	key := c.threadKey()
-	if err := s.runner.Evict(c.ctx, key, func() error { return s.removeThread(key) }); err != nil {
+	if err := s.runner.Evict(c.ctx, key, func(held context.Context) error { return s.removeThread(held, key) }); err != nil {
 		return err
 	}
 	return c.ok(gin.H{"success": true, "message": "Thread deleted."})
 }
 
 // removeThread deletes the listing last, so that a deletion which is cut short can be repeated.
-func (s *Server) removeThread(key agent.ThreadKey) error {
-	ctx := context.Background()
+func (s *Server) removeThread(ctx context.Context, key agent.ThreadKey) error {
 	if err := s.parts.Threads.Delete(ctx, key); err != nil {
 		return err
 	}

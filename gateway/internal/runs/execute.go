@@ -25,29 +25,34 @@ type Request struct {
 	AssistantID string
 	Metadata    record.Metadata
 	Options     json.RawMessage
-	// Cleanup, if set, is called when the run has been recorded as ended, before
-	// its readers learn of that.
-	Cleanup func()
+	// Limit is the most runs that the user may have under way, on all nodes. Past it
+	// Start gives record.ErrTooManyRuns. Zero is no limit.
+	Limit int
+	// Discard is set if the thread is temporary, and deletes it. It is called when the
+	// run has been recorded as ended, before its readers learn of that.
+	Discard func(context.Context)
 }
 
 // Start returns once the agent has accepted the input and the run is recorded, with
-// a reader that has missed none of its events. An input that the agent refuses
+// a stream that has missed none of its events. An input that the agent refuses
 // is Start's error, and leaves no run behind.
-func (r *Runner) Start(ctx context.Context, req Request) (*Run, *Reader, error) {
+func (r *Runner) Start(ctx context.Context, req Request) (*Run, Stream, error) {
 	now := time.Now().UTC()
 	req.Input.RunID = uuid.Must(uuid.NewV7()).String()
 	key := agent.ThreadKey{UserID: req.Input.Principal.UserID, ThreadID: req.Input.ThreadID}
 	runCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	run := &Run{Log: newLog(now), key: key, cancel: cancel, done: make(chan struct{}), record: record.Run{
+	run := &Run{log: newLog(now), key: key, temporary: req.Discard != nil, cancel: cancel, done: make(chan struct{}), record: record.Run{
 		UserID: key.UserID, ThreadID: key.ThreadID, ID: req.Input.RunID, AssistantID: req.AssistantID,
 		Status: record.RunRunning, MultitaskStrategy: string(req.Strategy), Metadata: req.Metadata, Options: req.Options,
 		CreatedAt: now, UpdatedAt: now,
 	}}
-	if err := r.claim(ctx, run, req.Strategy); err != nil {
+	held, err := r.claim(ctx, runCtx, run, req.Strategy, req.Limit)
+	if err != nil {
+		cancel()
 		return nil, nil, err
 	}
-	reader, accepted := run.Log.Follow(""), make(chan error, 1)
-	go r.execute(runCtx, run, req, accepted)
+	reader, accepted := run.Follow(""), make(chan error, 1)
+	go r.execute(held, run, req, accepted)
 
 	defer context.AfterFunc(ctx, cancel)() // a client that leaves before this returns has no ID to cancel by
 	if err := <-accepted; err != nil {
@@ -56,12 +61,13 @@ func (r *Runner) Start(ctx context.Context, req Request) (*Run, *Reader, error) 
 	return run, reader, nil
 }
 
-// execute is a run's whole life. It sends on accepted exactly once.
+// execute is a run's whole life. It sends on accepted exactly once. Every write is
+// under ctx, or under recording, so none succeeds once the run has lost its thread.
 func (r *Runner) execute(ctx context.Context, run *Run, req Request, accepted chan<- error) {
 	defer run.cancel()
-	id := req.Input.RunID
-	stream := langgraph.Translator{ThreadID: run.key.ThreadID, RunID: id, Modes: req.Modes, Send: run.Log.append}
-	run.Log.append(EventMetadata, map[string]string{"run_id": id, "thread_id": run.key.ThreadID})
+	id, recording := req.Input.RunID, context.WithoutCancel(ctx)
+	stream := langgraph.Translator{ThreadID: run.key.ThreadID, RunID: id, Modes: req.Modes, Send: run.log.append}
+	run.log.append(EventMetadata, map[string]string{"run_id": id, "thread_id": run.key.ThreadID})
 
 	var begun bool
 	var refusal error
@@ -69,17 +75,18 @@ func (r *Runner) execute(ctx context.Context, run *Run, req Request, accepted ch
 		if begun || refusal != nil {
 			return
 		}
-		if refusal = r.save(run.Record(), nil); refusal != nil {
+		r.remember(id, run) // first, so that whoever reads the record can find the run
+		if refusal = r.save(recording, run.Record(), nil); refusal != nil {
+			r.Forget(id)
 			run.cancel()
 			return
 		}
 		begun = true
-		r.remember(id, run)
 		accepted <- nil
 	}
 
 	// Now that the thread is held it cannot be deleted, but it may just have been.
-	_, err := r.store.Thread(context.WithoutCancel(ctx), run.key.UserID, run.key.ThreadID)
+	_, err := r.store.Thread(recording, run.key.UserID, run.key.ThreadID)
 	if refusal = err; refusal == nil {
 		run.last, err = req.Agent.Run(ctx, req.Input, func(e agent.Event) {
 			begin()
@@ -87,6 +94,9 @@ func (r *Runner) execute(ctx context.Context, run *Run, req Request, accepted ch
 		})
 	}
 	rollback := run.settle()
+	if lost := context.Cause(ctx); err != nil && errors.Is(lost, record.ErrUnavailable) {
+		err = lost
+	}
 	if !begun && refusesInput(err) {
 		refusal = err
 	}
@@ -98,44 +108,49 @@ func (r *Runner) execute(ctx context.Context, run *Run, req Request, accepted ch
 	}
 
 	if rollback {
-		err = cmp.Or(r.threads.Rollback(context.Background(), run.key, id), context.Canceled)
+		err = cmp.Or(r.threads.Rollback(recording, run.key, id), context.Canceled)
 	}
 	if stale {
 		var readErr error
-		run.last, readErr = r.threads.Get(context.Background(), run.key, "")
+		run.last, readErr = r.threads.Get(recording, run.key, "")
 		err = cmp.Or(readErr, err)
 	}
-	r.finish(run, err, req.Cleanup)
+	r.finish(recording, run, err, req.Discard)
 	r.forgetLater(run.key, id)
 	r.release(run)
 }
 
 func refusesInput(err error) bool {
 	return errors.Is(err, agent.ErrInvalidInput) || errors.Is(err, agent.ErrNotSuspended) ||
-		errors.Is(err, agent.ErrNoCheckpoint) || errors.Is(err, agent.ErrBusy)
+		errors.Is(err, agent.ErrNoCheckpoint) || errors.Is(err, agent.ErrBusy) || errors.Is(err, record.ErrUnavailable)
 }
 
 // finish records how the run ended, and only then tells its readers.
-func (r *Runner) finish(run *Run, err error, cleanup func()) {
+func (r *Runner) finish(ctx context.Context, run *Run, err error, discard func(context.Context)) {
 	ended := run.Record()
 	ended.Status, ended.Failure = outcome(err)
 	ended.UpdatedAt = time.Now().UTC()
+	switch unsaved := r.save(ctx, ended, &run.last); {
+	case errors.Is(unsaved, record.ErrNotFound): // its user has been removed
+		ended.Status, ended.Failure = record.RunInterrupted, nil
+	case unsaved != nil: // a sweep will record it as interrupted, so its readers must not hear of a success
+		err = errors.Join(err, unsaved)
+		ended.Status, ended.Failure = outcome(unsaved)
+	}
 	if ended.Failure != nil {
-		r.logger.Error("run failed", "user", ended.UserID, "thread", ended.ThreadID, "run", ended.ID, "error", err)
+		r.logger.ErrorContext(ctx, "run failed", "user", ended.UserID, "thread", ended.ThreadID, "run", ended.ID, "error", err)
 	}
-	if err := r.save(ended, &run.last); err != nil {
-		r.logger.Error("cannot record the end of a run", "run", ended.ID, "error", err)
+	if discard != nil {
+		discard(ctx)
 	}
-	if cleanup != nil {
-		cleanup()
-	}
+	run.leaveStore()
 	run.mu.Lock()
 	defer run.mu.Unlock()
 	run.record = ended
 	if ended.Failure != nil {
-		run.Log.append(EventError, Problem(ended.Failure))
+		run.log.append(EventError, Problem(ended.Failure))
 	}
-	run.Log.append(EventEnd, nil)
+	run.log.append(EventEnd, nil)
 }
 
 // Problem is a failure's JSON. DeerFlow's clients read "name", and LangGraph's "error".
@@ -143,16 +158,20 @@ func Problem(f *record.Failure) map[string]string {
 	return map[string]string{"name": f.Name, "error": f.Name, "message": f.Message}
 }
 
-// save stores a run and brings its thread's listing up to date with last, which is
+func (r *Runner) save(ctx context.Context, run record.Run, last *agent.Checkpoint) error {
+	return r.store.SaveRun(ctx, run, listing(run, last))
+}
+
+// listing brings a thread's listing up to date with its run and with last, which is
 // nil until the run has ended.
-func (r *Runner) save(run record.Run, last *agent.Checkpoint) error {
-	return r.store.SaveRun(context.Background(), run, func(t *record.Thread) error {
+func listing(run record.Run, last *agent.Checkpoint) func(*record.Thread) error {
+	return func(t *record.Thread) error {
 		switch {
 		case last == nil:
 			t.Status = record.ThreadBusy
 		case len(last.Interrupts) > 0:
 			t.Status = record.ThreadInterrupted
-		case run.Failure != nil:
+		case run.Failure != nil && run.Status != record.RunInterrupted:
 			t.Status = record.ThreadError
 		default:
 			t.Status = record.ThreadIdle
@@ -162,5 +181,5 @@ func (r *Runner) save(run record.Run, last *agent.Checkpoint) error {
 		}
 		t.UpdatedAt = run.UpdatedAt
 		return nil
-	})
+	}
 }

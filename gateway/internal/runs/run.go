@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/gateway/internal/langgraph"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 )
 
@@ -16,13 +19,14 @@ const (
 	EventEnd      = "end"
 )
 
-// Run is a run that is under way, or that ended a short while ago.
+// Run is the Handle of a run of this node that is under way, or that ended a short while ago.
 type Run struct {
-	Log *Log
-
-	key    agent.ThreadKey
-	cancel context.CancelFunc
-	done   chan struct{}
+	log       *Log
+	key       agent.ThreadKey
+	temporary bool // its thread is deleted when it ends
+	cancel    context.CancelFunc
+	letGo     atomic.Pointer[func()] // set once it holds its thread in the store
+	done      chan struct{}
 
 	mu       sync.Mutex
 	record   record.Run
@@ -38,9 +42,10 @@ func (r *Run) Record() record.Run {
 	return r.record
 }
 
-// Cancel stops the run and, with rollback, drops what it added to the thread. It
-// does not wait, and reports false if the run had ended.
-func (r *Run) Cancel(rollback bool) bool {
+// Cancel implements Handle.
+func (r *Run) Cancel(_ context.Context, rollback bool) (bool, error) { return r.stop(rollback), nil }
+
+func (r *Run) stop(rollback bool) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.settled {
@@ -51,13 +56,47 @@ func (r *Run) Cancel(rollback bool) bool {
 	return true
 }
 
-// Wait returns the thread's last checkpoint once the run has ended and that is stored.
-func (r *Run) Wait(ctx context.Context) (*agent.Checkpoint, error) {
+// Wait implements Handle.
+func (r *Run) Wait(ctx context.Context) (Result, error) {
+	if err := r.awaitEnd(ctx); err != nil {
+		return Result{}, err
+	}
+	return Result{r.Record().Failure, langgraph.Values{Checkpoint: &r.last}}, nil
+}
+
+func (r *Run) awaitEnd(ctx context.Context) error {
 	select {
 	case <-r.done:
-		return &r.last, nil
+		return nil
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return ctx.Err()
+	}
+}
+
+// Follow implements Handle.
+func (r *Run) Follow(lastID string) Stream { return localStream{r.log.Follow(lastID), r} }
+
+type localStream struct {
+	*Reader
+	run *Run
+}
+
+func (s localStream) Next(ctx context.Context, patience time.Duration) ([]Event, bool, error) {
+	for {
+		events, ended, err := s.Read()
+		if err != nil {
+			return []Event{gap(s.run.Record(), s.LatestID())}, true, nil
+		}
+		if len(events) > 0 || ended || patience <= 0 {
+			return events, ended, nil
+		}
+		select {
+		case <-s.Ready():
+		case <-time.After(patience):
+			return nil, false, nil
+		case <-ctx.Done():
+			return nil, false, ctx.Err()
+		}
 	}
 }
 
@@ -82,6 +121,8 @@ func outcome(err error) (record.RunStatus, *record.Failure) {
 	switch {
 	case err == nil:
 		return record.RunSuccess, nil
+	case errors.Is(err, record.ErrUnavailable):
+		return record.RunInterrupted, &record.Failure{Name: "UnavailableError", Message: "Storage became unavailable, and the run was interrupted. Continue it shortly."}
 	case errors.Is(err, context.Canceled):
 		return record.RunInterrupted, nil
 	case errors.As(err, &model):

@@ -1,11 +1,15 @@
 // Package runs carries out runs in the background, one at a time on each thread. It
 // records their status and holds their events for any number of readers. It knows
 // no HTTP: a run outlives the request that started it.
+//
+// A run and its events stay on the node that started it. Other nodes that share the
+// store reach it by asking that one (remote.go, answer.go).
 package runs
 
 import (
 	"context"
 	"errors"
+	"iter"
 	"log/slog"
 	"maps"
 	"slices"
@@ -14,6 +18,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/store"
 )
 
 const (
@@ -27,60 +32,79 @@ const (
 // ErrClosed means that the server is shutting down.
 var ErrClosed = errors.New("the server is shutting down")
 
-// Strategy says what to do about a run that already holds the thread.
-type Strategy string
-
-// The strategies.
-const (
-	Reject    Strategy = "reject"    // give agent.ErrBusy
-	Interrupt Strategy = "interrupt" // cancel it
-	Rollback  Strategy = "rollback"  // cancel it, and drop its steps
-)
-
-// Store is where runs are recorded.
+// Store is where runs are recorded, and how nodes reach each other.
 type Store interface {
 	Thread(ctx context.Context, userID, id string) (record.Thread, error)
+	HoldThread(ctx context.Context, thread agent.ThreadKey, runID string, limit int) (held context.Context, release func(), err error)
+
+	Run(ctx context.Context, userID, threadID, id string) (record.Run, error)
 	SaveRun(ctx context.Context, r record.Run, change func(*record.Thread) error) error
-	UnfinishedRuns(ctx context.Context) ([]record.Run, error)
+	AbandonedRuns(ctx context.Context) ([]record.Run, error)
+	SaveAbandonedRun(ctx context.Context, r record.Run, change func(*record.Thread) error) error
+
+	Answer(topic string, answer func(ctx context.Context, request []byte) (reply []byte))
+	Ask(ctx context.Context, node store.Node, topic string, request []byte) ([]byte, error)
+	AskAll(ctx context.Context, topic string, request []byte) iter.Seq2[store.Reply, error]
 }
 
 // Runner knows the runs of this process. It is safe for concurrent use.
 type Runner struct {
-	store   Store
-	threads *agent.Threads
-	logger  *slog.Logger
+	store        Store
+	threads      *agent.Threads
+	logger       *slog.Logger
+	stopWatching func()
+	bookmarks    bookmarks
 
-	mu        sync.Mutex
-	holders   map[agent.ThreadKey]*Run
-	byID      map[string]*Run // under way or lingering
-	lingering []endedRun      // oldest first
-	closed    bool
+	mu               sync.Mutex
+	holders          map[agent.ThreadKey]*Run
+	byID             map[string]*Run // under way or lingering
+	lingering        []endedRun      // oldest first
+	draining, closed bool
 }
 
-// New returns a runner, having recorded as interrupted the runs that an earlier
-// process left unfinished.
-func New(ctx context.Context, store Store, threads *agent.Threads, logger *slog.Logger) (*Runner, error) {
+// New returns a runner, which must be closed. From now until then it records as
+// interrupted the runs whose process has died.
+func New(ctx context.Context, store Store, threads *agent.Threads, logger *slog.Logger) *Runner {
 	r := &Runner{store: store, threads: threads, logger: logger, holders: map[agent.ThreadKey]*Run{}, byID: map[string]*Run{}}
-	unfinished, err := store.UnfinishedRuns(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, run := range unfinished {
-		// One unreadable thread must not keep the server from starting.
-		last, err := threads.Get(ctx, agent.ThreadKey{UserID: run.UserID, ThreadID: run.ThreadID}, "")
-		if err != nil {
-			logger.Error("cannot read the thread of an unfinished run", "run", run.ID, "error", err)
-		}
-		run.Status, run.UpdatedAt = record.RunInterrupted, time.Now().UTC()
-		if err := r.save(run, &last); err != nil {
-			return nil, err
-		}
-	}
-	return r, nil
+	store.Answer(topic, r.answer)
+	r.stopWatching = r.watch(ctx)
+	return r
 }
 
-// Find returns a run that is under way or whose events are still held, or nil.
-func (r *Runner) Find(thread agent.ThreadKey, id string) *Run {
+// Drain refuses new runs, and waits for those under way until ctx ends.
+func (r *Runner) Drain(ctx context.Context) {
+	for _, run := range r.refuse(&r.draining) {
+		select {
+		case <-run.done:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// Close interrupts every run, and returns once they are recorded and their streams have ended.
+func (r *Runner) Close() {
+	holders := r.refuse(&r.closed)
+	for _, run := range holders {
+		run.stop(false)
+	}
+	for _, run := range holders {
+		<-run.done
+	}
+	r.stopWatching()
+	r.bookmarks.awaitNone()
+}
+
+// refuse sets one of the flags that turn claims away, and returns those made before it.
+func (r *Runner) refuse(flag *bool) []*Run {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	*flag = true
+	return slices.Collect(maps.Values(r.holders))
+}
+
+// local returns a run of this node that is under way or whose events are still held, or nil.
+func (r *Runner) local(thread agent.ThreadKey, id string) *Run {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if run := r.byID[id]; run != nil && run.key == thread {
@@ -89,79 +113,18 @@ func (r *Runner) Find(thread agent.ThreadKey, id string) *Run {
 	return nil
 }
 
-// Forget drops the events of a run whose record has been deleted.
-func (r *Runner) Forget(id string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.byID, id)
-}
-
-// Evict cancels the thread's run, forgets the events of its earlier ones, and calls
-// remove while no other can start.
-func (r *Runner) Evict(ctx context.Context, thread agent.ThreadKey, remove func() error) error {
-	placeholder := &Run{key: thread, done: make(chan struct{}), settled: true}
-	if err := r.claim(ctx, placeholder, Interrupt); err != nil {
-		return err
-	}
-	defer r.release(placeholder)
-	r.mu.Lock()
-	maps.DeleteFunc(r.byID, func(_ string, run *Run) bool { return run.key == thread })
-	r.mu.Unlock()
-	return remove()
-}
-
-// Close interrupts every run, and returns once they are recorded and their streams have ended.
-func (r *Runner) Close() {
-	r.mu.Lock()
-	r.closed = true
-	holders := slices.Collect(maps.Values(r.holders))
-	r.mu.Unlock()
-	for _, run := range holders {
-		run.Cancel(false)
-	}
-	for _, run := range holders {
-		<-run.done
-	}
-}
-
-// claim makes run the holder of its thread, until release.
-func (r *Runner) claim(ctx context.Context, run *Run, strategy Strategy) error {
-	for {
-		r.mu.Lock()
-		holder, closed := r.holders[run.key], r.closed
-		if holder == nil && !closed {
-			r.holders[run.key] = run
-		}
-		r.mu.Unlock()
-		switch {
-		case closed:
-			return ErrClosed
-		case holder == nil:
-			return nil
-		case strategy != Reject:
-			holder.Cancel(strategy == Rollback)
-		case !holder.isSettled():
-			return agent.ErrBusy
-		}
-		// A holder that has settled is only being recorded. A client may have seen
-		// that it ended, so even Reject waits for it.
-		if _, err := holder.Wait(ctx); err != nil {
-			return err
-		}
-	}
-}
-
-func (r *Runner) release(run *Run) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.holders, run.key)
-	close(run.done)
-}
-
 func (r *Runner) remember(id string, run *Run) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.byID[id] = run
+}
+
+// Forget drops the events of a run whose record has been deleted. If another node
+// holds them they stay until their time is up, and nobody is given them.
+func (r *Runner) Forget(id string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.byID, id)
 }
 
 // endedRun names a run without keeping it in memory.
