@@ -432,6 +432,15 @@ paths:
       summary: Switch a skill on or off for everyone (administrators only)
       requestBody: {content: {application/json: {schema: {type: object, required: [enabled], properties: {enabled: {type: boolean}}}}}}
       responses: {"200": *skill, default: *error}
+  /mcp:
+    post:
+      summary: List and call the plugins' tools over MCP's Streamable HTTP transport, with no session
+      description: A request that breaks the transport's rules is refused in the protocol's own form, not with the Error body.
+      requestBody: {content: {application/json: {schema: {type: object, required: [jsonrpc]}}}}
+      responses:
+        "200": {description: The JSON-RPC response, content: {application/json: {schema: {type: object, required: [jsonrpc]}}}}
+        "202": {description: A notification was accepted}
+        default: *error
   /api/mcp/config:
     get:
       summary: Get the MCP servers, with secrets masked (administrators only)

@@ -34,6 +34,7 @@ func (s *Server) addRoutes() {
 	s.route("GET", "/api/plugins/modules/:module/:file/*path", pluginUsers, s.assetUnderModules)
 	s.route("GET", "/api/plugins/:namespace/assets/:revision/*path", pluginUsers, s.pluginAsset)
 	s.route("POST", "/api/plugins/:namespace/actions/:name", pluginUsers, s.pluginAction)
+	s.route("POST", "/mcp", users, s.serveMCP)
 
 	s.route("POST", "/api/assistants/search", users, s.searchAssistants)
 	s.route("GET", "/api/assistants/:assistant_id", users, s.getAssistant)

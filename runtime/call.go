@@ -121,7 +121,7 @@ func (p *Plugin) invoke(ctx context.Context, call Call, export string, session *
 	defer p.gate.Leave(call.Principal.UserID)
 	ctx, cancel := context.WithTimeout(ctx, p.limits.Timeout)
 	defer cancel()
-	returned, err := p.guest.Call(tracing.Allow(ctx, maxHostSpans), export, call.Input, callHost{session})
+	returned, err := p.guest.Call(tracing.Allow(ctx, maxHostSpans), export, p.inputOf(call), callHost{session})
 	return returned, classify(err, ErrFailed)
 }
 

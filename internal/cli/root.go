@@ -25,7 +25,7 @@ func Main() int {
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("deerflow {{.Version}}\n")
-	root.AddCommand(newRunCommand(), newChatCommand(), newPluginCommand(), newUserCommand(), newTokenCommand(), newVersionCommand())
+	root.AddCommand(newRunCommand(), newChatCommand(), newMCPCommand(), newPluginCommand(), newUserCommand(), newTokenCommand(), newVersionCommand())
 	root.AddCommand(newReloadCommand())
 	root.InitDefaultCompletionCmd()
 	requireSubcommands(root)

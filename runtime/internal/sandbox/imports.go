@@ -19,7 +19,7 @@ type types = []api.ValueType
 
 // imports lists all that a guest can import.
 func imports(functions []Function) []extism.HostFunction {
-	all := slices.Concat(extismImports(), wasiImports(), []extism.HostFunction{
+	all := slices.Concat(extismImports(), wasiImports(), hyperMCPImports(), []extism.HostFunction{
 		define(prepare.ModuleOwnEnv, prepare.ImportTick, nil, types{i32}, (*call).tick),
 		define(prepare.ModuleUser, "deerflow_load_bytes", types{i64, i32, i32}, nil, (*call).loadBytes),
 		define(prepare.ModuleUser, "deerflow_store_bytes", types{i64, i32, i32}, nil, (*call).storeBytes),
