@@ -20,12 +20,17 @@ func (e *ToolError) Error() string {
 }
 func (e *ToolError) Unwrap() error { return ErrFailed }
 
+// foreignResultBytes leaves room for the pages and images that such tools return.
+// Their own hosts have no limit, and the plugin contract's does not bind them.
+const foreignResultBytes = 1 << 20
+
 // declareIn asks a module of another dialect for its tools, with no more power
 // than install has, and gives the declaration that they make.
 func (p *Plugin) declareIn(ctx context.Context, d dialect.Dialect, file string, enabled any, host sandbox.Host) (declaration []byte, err error) {
 	if err := p.guest.CheckHandler(d.List); err != nil {
 		return nil, err
 	}
+	p.limits.Result = max(p.limits.Result, foreignResultBytes)
 	ctx, cancel := context.WithTimeout(ctx, p.limits.Timeout)
 	defer cancel()
 	listed, err := p.guest.Call(ctx, d.List, []byte(d.ListInput), host)

@@ -8,7 +8,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/rule"
 )
 
-const helpURL = "https://github.com/deerflow-wasm/deerflow/blob/main/docs/validation.md"
+const helpURL = "https://github.com/deerflow-wasm/deerflow/blob/main/docs/validate.md"
 
 type object = map[string]any
 

@@ -49,6 +49,9 @@ type Tool struct {
 
 // Text is all that a model or a caller learns of a failed call. The cause is in the registry's log.
 func Text(err error) string {
+	if reported, ok := errors.AsType[*runtime.ToolError](err); ok {
+		return reported.Text
+	}
 	switch {
 	case errors.Is(err, ErrRefused), errors.Is(err, ErrNeedsApproval):
 		return "Error: " + err.Error()

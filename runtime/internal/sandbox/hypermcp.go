@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -9,8 +10,8 @@ import (
 	"github.com/deerflow-wasm/deerflow/runtime/internal/prepare"
 )
 
-// hyperMCPImports lets a module that was written for hyper-mcp link. There is no
-// client to notify, and a request has no way to return an error, so it ends the call.
+// hyperMCPImports lets a module that was written for hyper-mcp or mcp.run link. There
+// is no client to notify, and a request has no way to return an error, so it ends the call.
 func hyperMCPImports() (all []extism.HostFunction) {
 	notification := func(name string, blocks int) {
 		all = append(all, define(prepare.ModuleUser, name, slices.Repeat(types{i64}, blocks), nil, func(c *call, stack []uint64) {
@@ -36,7 +37,16 @@ func hyperMCPImports() (all []extism.HostFunction) {
 	request("list_roots", 0, "see a client's folders")
 	request("get_access_token", 1, "hold a token; grant it a secret")
 	request("get_keyring_secret", 1, "read the keyring; grant it a secret")
-	return all
+	return append(all, define(prepare.ModuleUser, "config_get", types{i64}, types{i64}, (*call).configAsJSON))
+}
+
+// configAsJSON is mcp.run's own config_get, which quotes the value that Extism's gives bare.
+func (c *call) configAsJSON(stack []uint64) {
+	var quoted []byte
+	if value, ok := c.instance.guest.config.Values[string(c.arena.at(stack[0]))]; ok {
+		quoted, _ = json.Marshal(value) // a string
+	}
+	stack[0] = c.give(quoted)
 }
 
 // Exports reports whether the module exports a function.
