@@ -16,7 +16,6 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/auth"
 	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/control"
-	"github.com/deerflow-wasm/deerflow/internal/store"
 )
 
 // accountRequest is the arguments of any user or token command.
@@ -51,17 +50,11 @@ func runAccountTask(cmd *cobra.Command, dataDir string, request accountRequest) 
 	if _, err := os.Stat(dataDir); errors.Is(err, fs.ErrNotExist) && task != "user/add" {
 		return fmt.Errorf("there is no data folder at %s; give the server's with --data-dir, or start one with `deerflow user add`", dataDir)
 	}
-	db, err := store.Connect(cmd.Context(), dataDir, database)
-	if errors.Is(err, store.ErrLocked) {
-		server, dialErr := control.Dial(dataDir)
-		if errors.Is(dialErr, control.ErrNoServer) {
-			return fmt.Errorf("%w, which is still starting or is not a server; try again when it is ready or done", err)
-		} else if dialErr != nil {
-			return dialErr
-		}
-		return forward(cmd, server, "/"+task, request)
-	} else if err != nil {
+	db, server, err := reachStore(cmd.Context(), dataDir, database)
+	if err != nil {
 		return err
+	} else if server != nil {
+		return forward(cmd, server, "/"+task, request)
 	}
 	options.DataDir = dataDir
 	output, err := accountTasks[task](cmd.Context(), auth.New(db, options), request)

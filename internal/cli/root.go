@@ -27,6 +27,7 @@ func Main() int {
 	root.SetVersionTemplate("deerflow {{.Version}}\n")
 	root.AddCommand(newRunCommand(), newChatCommand(), newMCPCommand(), newPluginCommand(), newUserCommand(), newTokenCommand(), newVersionCommand())
 	root.AddCommand(newReloadCommand())
+	root.AddCommand(newBackupCommand(), newRestoreCommand(), newMigrateCommand())
 	root.InitDefaultCompletionCmd()
 	requireSubcommands(root)
 

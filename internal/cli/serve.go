@@ -46,6 +46,7 @@ func serve(ctx context.Context, console io.Writer, logger *slog.Logger, a *app.A
 	}
 	defer channel.Close()
 	commands := http.NewServeMux()
+	backupRoutes(commands, a.Store, logger)
 	accountRoutes(commands, a.Accounts)
 	chatRoutes(commands, a)
 	pluginRoutes(commands, a)
