@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
 )
 
 func TestAFrameLoadsItsPluginsCodeWithNoCredentials(t *testing.T) {

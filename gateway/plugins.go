@@ -152,6 +152,7 @@ var pluginErrors = []struct {
 	{runtime.ErrInputTooLarge, http.StatusRequestEntityTooLarge, "Plugin KIND input exceeds 256 KiB."},
 	{runtime.ErrNotObject, http.StatusUnprocessableEntity, "Plugin KIND requires a JSON object."},
 	{runtime.ErrOverloaded, http.StatusServiceUnavailable, "Plugin is busy; try again shortly."},
+	{runtime.ErrUnavailable, http.StatusServiceUnavailable, unavailable},
 	{runtime.ErrInvalidInput, http.StatusUnprocessableEntity, "Invalid plugin KIND input."},
 	{runtime.ErrTimeout, http.StatusGatewayTimeout, "Plugin KIND timed out."},
 }

@@ -1,0 +1,104 @@
+package gateway
+
+import (
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+)
+
+// public is every route that answers without credentials.
+var public = []string{
+	"GET /", "GET /setup", "GET /login", "GET /workspace", "GET /workspace/*page", "GET /static/*file",
+	"GET /health", "GET /ready", "GET /api/openapi.json",
+	"GET /api/v1/auth/setup-status", "POST /api/v1/auth/initialize", "POST /api/v1/auth/register",
+	"POST /api/v1/auth/login/local", "POST /api/v1/auth/logout", "GET " + ssoPath + "/start", "GET " + ssoPath + "/callback",
+	// A signed token in the path is the credential of these.
+	"GET " + framesPath + ":namespace/:token", "GET " + frameAssetsPath + ":namespace/:token/*path",
+}
+
+// try calls a route with its parameters filled in from values, or else with "x".
+func try(c *client, route gin.RouteInfo, values map[string]string, body string) (status int, text string) {
+	path := parameter.ReplaceAllStringFunc(route.Path, func(name string) string {
+		if value, ok := values[name[1:]]; ok {
+			return value
+		}
+		return "x"
+	})
+	response := c.with("Content-Type", "application/json").open(route.Method, path, strings.NewReader(body))
+	defer response.Body.Close()
+	return response.StatusCode, string(must(io.ReadAll(response.Body)))
+}
+
+func TestOnlyTheListedRoutesAnswerWithoutCredentials(t *testing.T) {
+	s := newSite(t)
+	for _, caller := range []*client{s.visitor(), s.visitor().with("Authorization", "Bearer wrong"), s.visitor().with("Cookie", "access_token=wrong")} {
+		var answered []string
+		for _, route := range s.engine.Routes() {
+			if status, _ := try(caller, route, nil, ""); status != 401 {
+				answered = append(answered, route.Method+" "+route.Path)
+			}
+		}
+		equal(t, strings.Join(slices.Sorted(slices.Values(answered)), "\n"), strings.Join(slices.Sorted(slices.Values(public)), "\n"))
+	}
+}
+
+// Every route is called with the IDs of the owner's things, all of which hold a marker.
+func TestNoRouteServesOrChangesAnotherUsersData(t *testing.T) {
+	const marker = "0wners-own"
+	s := newSite(t).load(notes(t, true))
+	s.model.Respond(func(modeltest.Request) modeltest.Reply { return modeltest.Say("noted") })
+	thread := "/api/threads/private"
+	s.owner.post("/api/threads", `{"thread_id":"private","metadata":{"about":"`+marker+`"}}`).is(200)
+	upload(s.owner, thread, marker+".txt", marker).is(200)
+	upload(s.owner, thread, "a.txt", marker).is(200)
+	s.owner.post(thread+"/runs/wait", say(marker, `"metadata":{"about":"`+marker+`"}`)).is(200)
+	s.owner.post(notesActions+"add", `{"text":"`+marker+`"}`).is(200)
+	_, token, err := s.parts.Accounts.CreateToken(t.Context(), "owner@example.com", marker)
+	must(0, err)
+	ids := map[string]string{
+		"thread_id": "private", "path": "mnt/user-data/uploads/a.txt", "namespace": "acme.notes", "assistant_id": "lead_agent",
+		"run_id":        s.owner.get(thread + "/runs").is(200).at("0.run_id"),
+		"checkpoint_id": s.owner.get(thread + "/state").is(200).at("checkpoint_id"),
+		"fact_id":       s.owner.post("/api/memory/facts", `{"content":"`+marker+`"}`).is(200).at("facts.0.id"),
+		"token_id":      token.ID,
+	}
+	// shown calls routes, and lists the answers that have the marker.
+	shown := func(c *client, wanted func(gin.RouteInfo) bool) (leaks []string) {
+		for _, route := range s.engine.Routes() {
+			for _, ids["name"] = range []string{"a.txt", "list"} {
+				if !wanted(route) {
+					continue
+				}
+				if _, text := try(c, route, ids, "{}"); strings.Contains(text, marker) {
+					leaks = append(leaks, route.Method+" "+route.Path+" "+text)
+				}
+			}
+		}
+		return leaks
+	}
+	reads := func(route gin.RouteInfo) bool {
+		return route.Method == "GET" || strings.HasSuffix(route.Path, "/search") || strings.HasSuffix(route.Path, "/actions/:name")
+	}
+	before := shown(s.owner, reads)
+	for _, kind := range []string{"/state", "/runs", "/artifacts", "/uploads", "/search", "/memory", "/tokens", "/actions"} {
+		if !slices.ContainsFunc(before, func(leak string) bool { return strings.Contains(strings.Fields(leak)[1], kind) }) {
+			t.Errorf("even the owner sees nothing under %s, so this test can't see a leak there", kind)
+		}
+	}
+
+	everything := func(gin.RouteInfo) bool { return true }
+	for _, stranger := range []*client{s.other, s.user("admin", true)} {
+		leaks := shown(stranger, everything)
+		stranger.thread("private") // and again, with a thread of the same ID
+		for _, leak := range append(leaks, shown(stranger, func(r gin.RouteInfo) bool { return r.Method+r.Path != "DELETE"+threadPath })...) {
+			t.Errorf("leaked: %.300s", leak)
+		}
+		stranger.do("DELETE", thread, "").is(200)
+	}
+	equal(t, strings.Join(shown(s.owner, reads), "\n"), strings.Join(before, "\n"))
+}
