@@ -42,7 +42,7 @@ func TestAFullDeerFlowFileStartsWithOneWarning(t *testing.T) {
 	client := s.open(deerflow.Options{Logger: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn}))})
 
 	s.equal("lines logged", strings.Count(log.String(), "\n"), 1)
-	for part, want := range map[string]bool{"scheduler": true, "tool web_search": true, "Python plugin bookmarks": true, "MCP server wiki": true, "idle": false} {
+	for part, want := range map[string]bool{"scheduler": true, "tool web_search": true, "Python plugin bookmarks": true, "wiki": false} {
 		s.contains(&log, part, want)
 	}
 	s.equal("models", len(client.Models()), 6)

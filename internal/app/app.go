@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,6 +20,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/devbuilds"
 	"github.com/deerflow-wasm/deerflow/internal/extensions"
+	"github.com/deerflow-wasm/deerflow/internal/mcpclient"
 	"github.com/deerflow-wasm/deerflow/internal/memory"
 	"github.com/deerflow-wasm/deerflow/internal/observe"
 	"github.com/deerflow-wasm/deerflow/internal/skills"
@@ -72,6 +72,7 @@ type App struct {
 	agentsDir string
 	agents    agentCache
 	builtins  builtins
+	mcp       *mcpclient.Pool
 	plugins   plugins
 	turns     turns
 	serving   serving
@@ -145,13 +146,7 @@ func (a *App) configure() (err error) {
 		a.agentsDir = filepath.Join(a.options.DataDir, "agents")
 	}
 
-	servers, err := a.Extensions.Servers()
-	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		if *servers[name].Enabled {
-			a.Config.Unsupported = append(a.Config.Unsupported, "MCP server "+name)
-		}
-	}
-	return err
+	return a.configureMCP()
 }
 
 func (a *App) warn() {
@@ -170,6 +165,7 @@ func (a *App) Close() error { return a.close() }
 // shutDown closes each part after those that use it.
 func (a *App) shutDown() error {
 	a.Interrupt(context.Background())
+	a.mcp.Close()
 	flush, cancel := context.WithTimeout(context.Background(), time.Duration(a.Config.Memory.FlushTimeout))
 	defer cancel()
 	a.Memory.Close(flush)

@@ -25,7 +25,7 @@ func TestAgentsAreCachedByWhatTheyAreMadeFrom(t *testing.T) {
 	}
 	defer a.Close()
 	get := func(options AgentOptions) *agent.Agent {
-		made, err := a.Agent(options)
+		made, err := a.LeadAgent(t.Context(), options)
 		if err != nil {
 			t.Fatal(err)
 		}

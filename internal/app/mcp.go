@@ -1,6 +1,9 @@
 package app
 
 import (
+	"context"
+	"errors"
+
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/internal/extensions"
 	"github.com/deerflow-wasm/deerflow/internal/mcpclient"
@@ -8,8 +11,10 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
 )
 
-func (a *App) newMCP() *mcpclient.Pool {
-	return mcpclient.New(mcpclient.Options{
+// configureMCP checks the file, and connects to nothing. Only a server or a turn does, so that a
+// command which needs no model starts no program: that program may be this very command.
+func (a *App) configureMCP() error {
+	a.mcp = mcpclient.New(mcpclient.Options{
 		Dir: a.Config.Dir, Logger: a.options.Logger,
 		Servers: func() ([]extensions.Connection, error) {
 			lookup, err := a.Config.Variables()
@@ -22,6 +27,28 @@ func (a *App) newMCP() *mcpclient.Pool {
 			return threadfiles.Of(a.options.DataDir, key.UserID, key.ThreadID)
 		},
 	})
+	_, err := a.Extensions.Servers()
+	return err
+}
+
+// keepMCPConnected connects ahead of the first run, and follows an administrator's edits at once.
+func (a *App) keepMCPConnected() {
+	follow := func() {
+		if err := a.mcp.Sync(); err != nil {
+			a.options.Logger.Error("reading the MCP servers", "error", err)
+		}
+	}
+	a.Extensions.AfterSetServers(follow)
+	follow()
+}
+
+// addRemoteTools gives r the tools of the MCP servers that are up. No error names a host path.
+func (a *App) addRemoteTools(ctx context.Context, r *recipe) (err error) {
+	if r.remote, r.remoteVersion, err = a.mcp.Tools(ctx); err == nil || ctx.Err() != nil {
+		return err
+	}
+	a.options.Logger.ErrorContext(ctx, "reading the MCP servers", "error", err)
+	return errors.New("the settings of the MCP servers could not be read; the log has the cause")
 }
 
 // unclaimed returns the MCP tools whose names no other tool has. A server chooses its

@@ -40,11 +40,12 @@ func (a *App) Handler() (_ http.Handler, err error) {
 	if a.serving.server, err = gateway.New(context.Background(), options); err != nil {
 		return nil, err
 	}
+	a.keepMCPConnected()
 	return a.serving.server, nil
 }
 
-func (a *App) agentForRun(_ context.Context, _ identity.Principal, o gateway.RunOptions) (*agent.Agent, error) {
-	return a.Agent(AgentOptions{
+func (a *App) agentForRun(ctx context.Context, _ identity.Principal, o gateway.RunOptions) (*agent.Agent, error) {
+	return a.LeadAgent(ctx, AgentOptions{
 		Model: o.ModelName, Name: o.AgentName, Thinking: o.ThinkingEnabled, Effort: o.ReasoningEffort,
 		PlanMode: o.IsPlanMode, Subagents: o.SubagentEnabled, MaxConcurrentSubagents: o.MaxConcurrentSubagents,
 	})

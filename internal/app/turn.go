@@ -76,18 +76,17 @@ func (a *App) run(ctx context.Context, options AgentOptions, in agent.Input, eve
 	if err := checkKey(key); err != nil {
 		return err
 	}
-	lead, err := a.Agent(options)
-	if err != nil {
-		return err
-	}
+	lead, err := a.LeadAgent(ctx, options)
 	var stored *agent.Checkpoint
-	_, err = lead.Run(ctx, in, func(event agent.Event) {
-		stored = cmp.Or(event.Checkpoint, stored)
-		select {
-		case events <- event:
-		case <-ctx.Done():
-		}
-	})
+	if err == nil {
+		_, err = lead.Run(ctx, in, func(event agent.Event) {
+			stored = cmp.Or(event.Checkpoint, stored)
+			select {
+			case events <- event:
+			case <-ctx.Done():
+			}
+		})
+	}
 	if ctx.Err() != nil {
 		if err = ctx.Err(); errors.Is(context.Cause(ctx), ErrClosed) {
 			err = ErrClosed

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/text/encoding/unicode"
 )
@@ -32,6 +33,8 @@ var ErrInvalid = errors.New("invalid extensions configuration")
 type File struct {
 	path    string
 	editing sync.Mutex
+	// serversSet is what AfterSetServers was given.
+	serversSet atomic.Pointer[func()]
 }
 
 // Open names the file. Nothing is read until it is used.

@@ -76,7 +76,7 @@ func (f *File) Servers() (map[string]Server, error) {
 // SetServers replaces the set of MCP servers. A value that is sent back as
 // Servers masked it keeps what the file has.
 func (f *File) SetServers(servers map[string]Server) error {
-	return f.edit("mcpServers", func(doc *document, entries map[string]object) error {
+	err := f.edit("mcpServers", func(doc *document, entries map[string]object) error {
 		maps.DeleteFunc(entries, func(name string, _ object) bool {
 			_, kept := servers[name]
 			return !kept
@@ -92,7 +92,14 @@ func (f *File) SetServers(servers map[string]Server) error {
 		}
 		return nil
 	})
+	if then := f.serversSet.Load(); err == nil && then != nil {
+		(*then)()
+	}
+	return err
 }
+
+// AfterSetServers has then called whenever SetServers has changed the file.
+func (f *File) AfterSetServers(then func()) { f.serversSet.Store(&then) }
 
 func overlay(stored object, server Server) (object, error) {
 	for _, key := range serverKeys {
