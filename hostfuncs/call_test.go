@@ -60,7 +60,7 @@ func TestInstallHasOnlyTheLog(t *testing.T) {
 	}
 	_, err := s.Fetch(t.Context(), Request{})
 	wantError(t, err, statusDenied, "during install")
-	if _, err := s.UserData().Stat("."); err == nil {
+	if _, err := s.openFiles().userData.Stat("."); err == nil {
 		t.Error("install has files")
 	}
 	must(t, s, "log", "warn", "hello")

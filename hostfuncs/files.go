@@ -17,12 +17,13 @@ type files struct {
 	userData, skills *confine.Folder
 }
 
-// UserData is the call's /mnt/user-data, for the sandbox to mount. The folder
-// refuses whatever the plugin may not do, and is closed with the session.
-func (s *Session) UserData() *confine.Folder { return s.openFiles().userData }
-
-// Skills is the call's /mnt/skills, which is like UserData but never writable.
-func (s *Session) Skills() *confine.Folder { return s.openFiles().skills }
+// The folders are for the sandbox alone, so no exported method gives them.
+func init() {
+	confine.SessionFolders = func(session any) (userData, skills *confine.Folder) {
+		f := session.(*Session).openFiles()
+		return f.userData, f.skills
+	}
+}
 
 func (s *Session) openFiles() *files {
 	if s.files != nil {

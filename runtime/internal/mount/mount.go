@@ -19,10 +19,16 @@ import (
 )
 
 // UserData is the session's /mnt/user-data. Closing the session closes its files.
-func UserData(s *hostfuncs.Session) sys.FS { return folder{s.UserData()} }
+func UserData(s *hostfuncs.Session) sys.FS {
+	userData, _ := confine.SessionFolders(s)
+	return folder{userData}
+}
 
 // Skills is the session's /mnt/skills.
-func Skills(s *hostfuncs.Session) sys.FS { return folder{s.Skills()} }
+func Skills(s *hostfuncs.Session) sys.FS {
+	_, skills := confine.SessionFolders(s)
+	return folder{skills}
+}
 
 type folder struct{ dir *confine.Folder }
 
