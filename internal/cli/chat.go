@@ -48,6 +48,7 @@ the data folder, the turn runs there, with the server's models and plugins.`,
 	flags.StringVar(&c.turn.Model, "model", "", "`NAME` of a configured model (default the first)")
 	flags.StringVar(&c.turn.Agent, "agent", "", "`NAME` of a named agent")
 	flags.BoolVar(&c.turn.Plan, "plan", false, "let the agent keep a to-do list")
+	flags.BoolVar(&c.turn.Subagents, "subagents", false, "let the agent hand work to subagents")
 	flags.StringVar(&c.resume, "resume", "", "give the `ANSWER` that --thread is waiting for: yes, no, JSON or text")
 	return cmd
 }

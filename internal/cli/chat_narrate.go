@@ -18,7 +18,7 @@ import (
 
 // narrate passes a turn's events on, and meanwhile puts them into words.
 func narrate(events iter.Seq2[deerflow.Event, error], a *app.App, files threadfiles.Thread, show func(chatEvent)) iter.Seq2[deerflow.Event, error] {
-	n := narrator{show: show, files: files, toolNames: map[string]string{}}
+	n := narrator{show: show, files: files, toolNames: map[string]string{}, tasks: map[string]string{}}
 	for _, plugin := range a.Registry.Plugins() {
 		for _, tool := range plugin.Contribution().Tools {
 			n.toolNames[tool.ModelName] = plugin.Contribution().Namespace + "/" + tool.Name
@@ -36,6 +36,7 @@ func narrate(events iter.Seq2[deerflow.Event, error], a *app.App, files threadfi
 type narrator struct {
 	show      func(chatEvent)
 	toolNames map[string]string // a plugin's tools go by the names that their author gave
+	tasks     map[string]string // the subagents' descriptions, by ID
 	files     threadfiles.Thread
 	state     *agent.State // the last one seen
 }
@@ -50,9 +51,30 @@ func (n *narrator) tell(e deerflow.Event) {
 	case deerflow.EventValues:
 		n.progress(e.State)
 	case deerflow.EventCustom:
-		var notice struct{ Message string }
-		if json.Unmarshal(e.Custom, &notice) == nil {
-			n.say(chatNote, notice.Message)
+		n.custom(e.Custom)
+	}
+}
+
+// custom tells of a subagent's calls, and of any event that has a message in words.
+func (n *narrator) custom(event json.RawMessage) {
+	var notice struct{ Message string }
+	var task struct {
+		Type, Description string
+		ID                string `json:"task_id"`
+		Message           agent.Message
+	}
+	if json.Unmarshal(event, &notice) == nil {
+		n.say(chatNote, notice.Message)
+	}
+	if json.Unmarshal(event, &task) != nil {
+		return
+	}
+	switch task.Type {
+	case "task_started":
+		n.tasks[task.ID] = task.Description
+	case "task_running":
+		for _, call := range task.Message.ToolCalls {
+			n.activity(fmt.Sprintf("[%.40s] →", n.tasks[task.ID]), call.Name, string(call.Args))
 		}
 	}
 }

@@ -118,6 +118,19 @@ func TestChatPipesOnlyTheFinalReplyAndNoEscapes(t *testing.T) {
 	})
 }
 
+func TestChatShowsWhatItsSubagentsDo(t *testing.T) {
+	hereAndThroughAServer(t, func(t *testing.T, model *modeltest.Server) {
+		model.Push(
+			modeltest.CallTool("task", `{"description":"Look around","prompt":"Look.","subagent_type":"general-purpose"}`),
+			modeltest.CallTool("absent", `{"a":1}`), modeltest.Say("Nothing there."), modeltest.Say("Done."))
+		out, notes, err := pipedChat(t.Context(), "", "--subagents", "Go.")
+		if err != nil || out != "Done.\n" {
+			t.Errorf("got %q, %v", out, err)
+		}
+		wantIn(t, notes, "[Look around] → absent {\"a\":1}\n← task Task Succeeded. Result: Nothing there.\n")
+	})
+}
+
 func TestChatContinuesAThreadAfterAClarification(t *testing.T) {
 	hereAndThroughAServer(t, func(t *testing.T, model *modeltest.Server) {
 		model.Push(modeltest.CallTool("ask_clarification", `{"question":"Which column?","clarification_type":"missing_info"}`),

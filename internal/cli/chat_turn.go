@@ -16,7 +16,7 @@ import (
 // chatTurn is one turn that the terminal asks for. It is JSON on its way to a server.
 type chatTurn struct {
 	User, Thread, Model, Agent string
-	Plan                       bool
+	Plan, Subagents            bool
 	Message                    string
 	Files                      []string        // absolute paths, to upload and attach
 	Answer                     json.RawMessage `json:",omitempty"` // resumes, in place of Message
@@ -66,7 +66,8 @@ func converse(ctx context.Context, a *app.App, turn chatTurn, show func(chatEven
 		return "", err
 	}
 	client, err := deerflow.New(app.Share(ctx, a), deerflow.Options{}, deerflow.WithPrincipal(principal),
-		deerflow.WithThread(turn.Thread), deerflow.WithModel(turn.Model), deerflow.WithAgent(turn.Agent), deerflow.WithPlanMode(turn.Plan))
+		deerflow.WithThread(turn.Thread), deerflow.WithModel(turn.Model), deerflow.WithAgent(turn.Agent),
+		deerflow.WithPlanMode(turn.Plan), deerflow.WithSubagents(turn.Subagents))
 	if err != nil {
 		return "", err
 	}
