@@ -67,7 +67,7 @@ func startLlama(t *testing.T) string {
 }
 
 // llama.cpp serves all three protocols.
-func TestRealModel(t *testing.T) {
+func TestLlamaServesARealModel(t *testing.T) {
 	base := startLlama(t)
 	for name, c := range map[string]model.Config{
 		"chat": {Use: "openai"}, "responses": {Use: "openai", UseResponsesAPI: true}, "anthropic": {Use: "anthropic"},
