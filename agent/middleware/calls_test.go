@@ -150,6 +150,7 @@ func TestGuardrails(t *testing.T) {
 			f.Tools = []agent.Tool{answering("act", "ran")}
 			f.Say("go")
 			at.Contains(t, f.LastRequest().Last().Text, c.want)
+			at.Equal(t, strings.Contains(f.Log(), "audit=denial tool=act"), c.want != "ran")
 		})
 	}
 }
@@ -164,6 +165,7 @@ func TestTheShellAuditBlocksWarnsAndLogs(t *testing.T) {
 	at.Equal(t, at.Outline(m[2:]), "tool:bash tool:bash\n\nWarning: this command is risky, because it runs as another user. tool! tool! tool! ai:done")
 	at.Equal(t, calls.Load(), 2)
 	at.Contains(t, f.Log(), "command=ls verdict=pass", `command="sudo ls" verdict=warn`, `command="mkfs.ext4 disk" verdict=block`)
+	at.Equal(t, strings.Count(f.Log(), "audit=denial tool=bash"), 3)
 }
 
 func TestADeferredToolIsOnlyANameUntilItIsFound(t *testing.T) {

@@ -28,6 +28,7 @@ func approval(tools []string) agent.Middleware {
 		if slices.Contains([]string{`true`, `"yes"`, `"approve"`}, string(answer)) {
 			return next(ctx, call)
 		}
+		call.Run.Logger().WarnContext(ctx, "a person refused a tool call", "audit", "denial", "tool", call.Name)
 		return agent.Result{Text: fmt.Sprintf("Error: the user did not approve this call. Their answer: %.2000s", answer), IsError: true}, nil
 	}
 	return agent.Middleware{Name: "tool_approval", WrapTool: wrap}
