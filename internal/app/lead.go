@@ -44,14 +44,12 @@ type recipe struct {
 	remoteVersion string
 }
 
-// Agent is LeadAgent with no context.
-func (a *App) Agent(options AgentOptions) (*agent.Agent, error) {
-	return a.LeadAgent(context.Background(), options)
-}
-
 // LeadAgent returns the agent for a run. No error names a host path.
 func (a *App) LeadAgent(ctx context.Context, options AgentOptions) (*agent.Agent, error) {
 	r, err := a.recipe(options)
+	if err == nil {
+		err = a.addRemoteTools(ctx, &r)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -67,6 +65,9 @@ func (a *App) LeadAgent(ctx context.Context, options AgentOptions) (*agent.Agent
 // AgentConfig returns what LeadAgent would pass to agent.New.
 func (a *App) AgentConfig(options AgentOptions) (agent.Config, error) {
 	r, err := a.recipe(options)
+	if err == nil {
+		err = a.addRemoteTools(context.Background(), &r)
+	}
 	if err != nil {
 		return agent.Config{}, err
 	}

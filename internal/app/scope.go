@@ -33,7 +33,9 @@ func (a *App) Files(key agent.ThreadKey) (threadfiles.Thread, error) {
 // UploadLimits bound one batch of uploads.
 func (a *App) UploadLimits() threadfiles.Limits {
 	u := a.Config.Uploads
-	return threadfiles.Limits{MaxFiles: int(u.MaxFiles), MaxFileSize: int64(u.MaxFileSize), MaxTotalSize: int64(u.MaxTotalSize)}
+	return threadfiles.Limits{
+		MaxFiles: int(u.MaxFiles), MaxFileSize: int64(u.MaxFileSize), MaxTotalSize: int64(u.MaxTotalSize), Quota: int64(a.Config.Sandbox.FileQuota),
+	}
 }
 
 // MemoryKey names a user's memory with an agent, which must exist.

@@ -76,6 +76,15 @@ func (a *App) run(ctx context.Context, options AgentOptions, in agent.Input, eve
 	if err := checkKey(key); err != nil {
 		return err
 	}
+	inStore := a.Threads != nil && a.options.Checkpointer == nil
+	if inStore { // which a run over HTTP, on this node or another, may be writing to
+		held, release, err := a.Store.HoldThread(ctx, key, "", 0)
+		if err != nil {
+			return err
+		}
+		defer release()
+		ctx = held
+	}
 	lead, err := a.LeadAgent(ctx, options)
 	var stored *agent.Checkpoint
 	if err == nil {
@@ -88,11 +97,12 @@ func (a *App) run(ctx context.Context, options AgentOptions, in agent.Input, eve
 		})
 	}
 	if ctx.Err() != nil {
-		if err = ctx.Err(); errors.Is(context.Cause(ctx), ErrClosed) {
-			err = ErrClosed
+		err = ctx.Err()
+		if cause := context.Cause(ctx); errors.Is(cause, ErrClosed) || errors.Is(cause, record.ErrUnavailable) {
+			err = cause
 		}
 	}
-	if stored != nil && a.Threads != nil && a.options.Checkpointer == nil {
+	if stored != nil && inStore {
 		err = cmp.Or(err, a.list(context.WithoutCancel(ctx), key, stored))
 	}
 	return err
