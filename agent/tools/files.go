@@ -17,13 +17,14 @@ func Files(o Options) *Set {
 	f := &fileTools{
 		guest:     builtin.New(builtin.Options(o), builtin.Spec{Name: "files", Grant: hostfuncs.Grant{Files: hostfuncs.FilesWrite}}),
 		documents: newDocuments(o),
+		dataDir:   o.DataDir,
 	}
 	return &Set{parts: []io.Closer{f.guest, f.documents}, Tools: []agent.Tool{
-		builtin.Tool[wire.Ls](f.guest, "ls", "file:read",
+		reading[wire.Ls](f, "ls", nil,
 			"List a folder in /mnt/user-data or /mnt/skills, two levels deep. A folder's name ends in a slash."),
 		reading(f, "read_file", func(in wire.ReadFile) string { return in.Path },
 			"Read a text file, or the text of a PDF, docx or xlsx file. It gives at most 50,000 characters, and says where to go on."),
-		builtin.Tool[wire.Glob](f.guest, "glob", "file:read", "Find files by name below a folder. It gives their paths."),
+		reading[wire.Glob](f, "glob", nil, "Find files by name below a folder. It gives their paths."),
 		reading(f, "grep", func(in wire.Grep) string { return in.Path },
 			"Find lines in a file, or in the files below a folder, whatever their case. It gives path:line: text."),
 		writing[wire.WriteFile](f, "write_file",
@@ -35,16 +36,28 @@ func Files(o Options) *Set {
 type fileTools struct {
 	guest     *builtin.Guest
 	documents *documents
+	dataDir   string
 	writers   keylock.Locks[agent.ThreadKey]
 }
 
-// reading makes a tool that sees a document as its text.
-func reading[Args any](f *fileTools, name string, path func(Args) string, description string) agent.Tool {
-	tool := agent.NewTool(name, description, func(ctx context.Context, call agent.Call, args Args) (agent.Result, error) {
-		if err := f.documents.prepare(ctx, call.Run.Thread(), path(args)); err != nil && ctx.Err() == nil {
+func (f *fileTools) run(ctx context.Context, call agent.Call, handler string, args any) (agent.Result, error) {
+	if f.dataDir != "" {
+		if err := filesOf(f.dataDir, call).Create(); err != nil {
 			return refuse("%v", err)
 		}
-		return f.guest.Run(ctx, call.Run.Thread(), name, args)
+	}
+	return f.guest.Run(ctx, call.Run.Thread(), handler, args)
+}
+
+// reading makes a tool that, unless path is nil, sees the document there as its text.
+func reading[Args any](f *fileTools, name string, path func(Args) string, description string) agent.Tool {
+	tool := agent.NewTool(name, description, func(ctx context.Context, call agent.Call, args Args) (agent.Result, error) {
+		if path != nil && f.dataDir != "" {
+			if err := f.documents.prepare(ctx, call.Run.Thread(), path(args)); err != nil && ctx.Err() == nil {
+				return refuse("%v", err)
+			}
+		}
+		return f.run(ctx, call, name, args)
 	})
 	tool.Group = "file:read"
 	return tool
@@ -58,7 +71,7 @@ func writing[Args any](f *fileTools, name, description string) agent.Tool {
 			return agent.Result{}, err
 		}
 		defer f.writers.Unlock(call.Run.Thread())
-		return f.guest.Run(ctx, call.Run.Thread(), name, args)
+		return f.run(ctx, call, name, args)
 	})
 	tool.Group = "file:write"
 	return tool

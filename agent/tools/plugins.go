@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -45,14 +46,16 @@ func FromPlugins(registry *runtime.Registry, o PluginOptions) ([]agent.Tool, err
 			}
 			tools = append(tools, agent.Tool{
 				Name: tool.ModelName, Description: tool.Description, Schema: tool.InputSchema, Group: tool.Group,
-				Run: o.caller(registry, c.Namespace, tool.Name),
+				Run: o.caller(registry, c.Namespace, tool.Name, c.Dialect != ""),
 			})
 		}
 	}
 	return tools, nil
 }
 
-func (o PluginOptions) caller(registry *runtime.Registry, namespace, name string) agent.ToolFunc {
+// caller gives the model a result as JSON. But a module written for an MCP host answers in
+// plain text, which the runtime has quoted.
+func (o PluginOptions) caller(registry *runtime.Registry, namespace, name string, speaksMCP bool) agent.ToolFunc {
 	return func(ctx context.Context, call agent.Call) (agent.Result, error) {
 		folders := hostfuncs.Folders{Skills: o.SkillsDir}
 		if o.DataDir != "" {
@@ -62,7 +65,10 @@ func (o PluginOptions) caller(registry *runtime.Registry, namespace, name string
 			Kind: runtime.Tool, Namespace: namespace, Name: name, Input: call.Args,
 			Principal: call.Run.Principal(), ThreadID: call.Run.Thread().ThreadID, Folders: folders,
 		})
+		var text string
 		switch {
+		case err == nil && speaksMCP && json.Unmarshal(output, &text) == nil:
+			return agent.Result{Text: text}, nil
 		case err == nil:
 			return agent.Result{Text: string(output)}, nil
 		case ctx.Err() != nil:

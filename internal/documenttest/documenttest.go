@@ -21,21 +21,21 @@ func PDF(pages ...string) []byte {
 	var rest []string
 	glyphs := map[rune]int{}
 	for i, page := range pages {
-		content := "BT /F 12 Tf 16 TL 40 750 Td\n"
+		content := []byte("BT /F 12 Tf 16 TL 40 750 Td\n")
 		for line := range strings.Lines(page) {
-			content += "<"
+			content = append(content, '<')
 			for _, r := range strings.TrimSuffix(line, "\n") {
 				if glyphs[r] == 0 {
 					glyphs[r] = len(glyphs) + 1
 					fmt.Fprintf(&table, "1 beginbfchar <%04X> <%04X> endbfchar\n", glyphs[r], r)
 				}
-				content += fmt.Sprintf("%04X", glyphs[r])
+				content = fmt.Appendf(content, "%04X", glyphs[r])
 			}
-			content += "> Tj T*\n"
+			content = append(content, "> Tj T*\n"...)
 		}
 		fmt.Fprintf(&kids, "%d 0 R ", firstPage+2*i)
 		rest = append(rest, fmt.Sprintf("<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font << /F %d 0 R >> >> /Contents %d 0 R >>",
-			font, firstPage+2*i+1), stream(content+"ET"))
+			font, firstPage+2*i+1), stream(string(content)+"ET"))
 	}
 	return numbered(append([]string{
 		"<< /Type /Catalog /Pages 2 0 R >>",

@@ -73,7 +73,7 @@ func extract(format string, data []byte, to io.Writer) error {
 		if format == "docx" {
 			err = docx(archive, text)
 		} else {
-			err = xlsx(data, text)
+			err = xlsx(archive, data, text)
 		}
 	}
 	if failure := text.Flush(); failure != nil { // the first failure of any write

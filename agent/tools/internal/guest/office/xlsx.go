@@ -1,17 +1,33 @@
 package main
 
 import (
+	"archive/zip"
 	"bytes"
 	"encoding/csv"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
+	"path"
 
 	"github.com/xuri/excelize/v2"
 )
 
 // xlsx writes each sheet as CSV under a heading, with cells as Excel shows them.
-func xlsx(data []byte, to io.Writer) error {
+func xlsx(archive *zip.Reader, data []byte, to io.Writer) error {
+	uncomputed := 0
+	for _, part := range archive.File {
+		if isSheet, _ := path.Match("xl/worksheets/*.xml", part.Name); isSheet {
+			count, err := checkSheet(part)
+			if err != nil {
+				return err
+			}
+			uncomputed += count
+		}
+	}
+	if uncomputed > 0 {
+		fmt.Fprintf(to, "[Formulas with no saved value show as empty cells: there are %d. Saving the file in a spreadsheet program computes them.]\n\n", uncomputed)
+	}
 	// A part over the second limit would go to a temporary file, and there is no folder for one.
 	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{
 		UnzipSizeLimit: maxUnpackedBytes, UnzipXMLSizeLimit: maxUnpackedBytes, ShortDatePattern: "yyyy-mm-dd",
@@ -51,4 +67,36 @@ func sheet(book *excelize.File, name string, to *csv.Writer) error {
 		}
 	}
 	return rows.Error()
+}
+
+// checkSheet finds what excelize would pass over in silence: XML that breaks off, which it
+// takes for the last row, and formulas that a program wrote and nothing has computed.
+func checkSheet(part *zip.File) (uncomputed int, err error) {
+	content, err := part.Open()
+	if err != nil {
+		return 0, err
+	}
+	defer content.Close()
+	var inValue, hasValue, hasFormula bool
+	for decoder := xml.NewDecoder(content); ; {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return uncomputed, nil
+		} else if err != nil {
+			return 0, err
+		}
+		switch token := token.(type) {
+		case xml.StartElement:
+			if inValue = token.Name.Local == "v"; token.Name.Local == "c" {
+				hasValue, hasFormula = attribute(token, "t") == "str", false // whose text may be empty
+			}
+			hasFormula = hasFormula || token.Name.Local == "f"
+		case xml.CharData:
+			hasValue = hasValue || inValue
+		case xml.EndElement:
+			if inValue = false; token.Name.Local == "c" && hasFormula && !hasValue {
+				uncomputed++
+			}
+		}
+	}
 }

@@ -16,6 +16,8 @@ import (
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/wire"
 	"github.com/deerflow-wasm/deerflow/internal/excerpt"
@@ -70,13 +72,12 @@ func fetchDirectly(c *pdk.Call, address string) (page, error) {
 	if !isHTML && !strings.HasPrefix(kind, "text/") && !strings.HasSuffix(kind, "json") && !strings.HasSuffix(kind, "xml") {
 		return page{}, fmt.Errorf("the address has a file of the type %.80s, not a page or text", kind)
 	}
-	// With no declared encoding, the library would judge by the first kilobyte alone.
-	var body io.Reader = bytes.NewReader(bytes.TrimPrefix(response.Body, []byte("\uFEFF")))
-	if !utf8.Valid(response.Body) {
-		if body, err = charset.NewReader(body, contentType); err != nil {
-			return page{}, err
-		}
+	// With no declared encoding, the library judges by the first kilobyte alone.
+	encoding, name, _ := charset.DetermineEncoding(response.Body, contentType)
+	if name == "windows-1252" && utf8.Valid(response.Body) {
+		encoding = unicode.UTF8
 	}
+	body := transform.NewReader(bytes.NewReader(response.Body), unicode.BOMOverride(encoding.NewDecoder()))
 	if isHTML {
 		return article(body, response.URL)
 	}
