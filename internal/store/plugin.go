@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 
@@ -77,8 +78,17 @@ func (p *pluginTx) Release() {
 	p.store.pluginLocks.Unlock(p.scopes...)
 }
 
+// view fails if a scope was lost meanwhile, since what it read may then be another call's work.
+func (p *pluginTx) view(ctx context.Context, fn func(kv.Tx) error) error {
+	err := p.store.db.View(ctx, fn)
+	for _, lease := range p.leases {
+		err = cmp.Or(err, context.Cause(lease.Life()))
+	}
+	return err
+}
+
 func (p *pluginTx) Get(ctx context.Context, scope hostfuncs.Scope, name string) (value []byte, found bool, err error) {
-	err = p.store.db.View(ctx, func(tx kv.Tx) error {
+	err = p.view(ctx, func(tx kv.Tx) error {
 		value, found, err = tx.Get(pluginData, append(pluginScope(scope), name...))
 		value = bytes.Clone(value)
 		return err
@@ -89,7 +99,7 @@ func (p *pluginTx) Get(ctx context.Context, scope hostfuncs.Scope, name string) 
 func (p *pluginTx) Scan(ctx context.Context, scope hostfuncs.Scope, prefix, after string, limit int, yield func(string, []byte) bool) error {
 	base := string(pluginScope(scope))
 	within := kv.Range{Prefix: []byte(base + prefix), From: []byte(base + after + "\x00"), Limit: limit}
-	return p.store.db.View(ctx, func(tx kv.Tx) error {
+	return p.view(ctx, func(tx kv.Tx) error {
 		return tx.Scan(pluginData, within, func(k, value []byte) bool { return yield(string(k[len(base):]), value) })
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -25,15 +26,23 @@ const pluginTestQuota = 200
 
 // TestPluginStoresConform holds every store to the same behaviour, as a guest sees it.
 func TestPluginStoresConform(t *testing.T) {
-	bbolt := open(t, t.TempDir())
-	for name, store := range map[string]hostfuncs.Store{
-		"memory": hostfuncs.NewMemoryStore(),
-		"bbolt":  bbolt.PluginStorage(),
-	} {
-		t.Run(name+"/behaves as a sorted map with a quota", func(t *testing.T) { pluginMatchesModel(t, store) })
-		t.Run(name+"/loses no concurrent update", func(t *testing.T) { pluginCountsExactly(t, store) })
-		t.Run(name+"/waits for a scope until the deadline", func(t *testing.T) { pluginWaitsForScope(t, store) })
+	conforms := func(t *testing.T, store hostfuncs.Store) {
+		t.Run("behaves as a sorted map with a quota", func(t *testing.T) { pluginMatchesModel(t, store) })
+		t.Run("loses no concurrent update", func(t *testing.T) { pluginCountsExactly(t, store) })
+		t.Run("waits for a scope until the deadline", func(t *testing.T) { pluginWaitsForScope(t, store) })
 	}
+	t.Run("memory", func(t *testing.T) { conforms(t, hostfuncs.NewMemoryStore()) })
+	onEachDatabase(t, func(t *testing.T, d database) { conforms(t, &inTurn{nodes: d.nodes()}) })
+}
+
+// inTurn gives each call to the next node.
+type inTurn struct {
+	nodes []*Store
+	calls atomic.Int64
+}
+
+func (s *inTurn) Lock(ctx context.Context, scopes []hostfuncs.Scope) (hostfuncs.Tx, error) {
+	return s.nodes[int(s.calls.Add(1))%len(s.nodes)].PluginStorage().Lock(ctx, scopes)
 }
 
 type pluginCall struct{ *hostfuncs.Session }
@@ -208,9 +217,10 @@ func pluginWaitsForScope(t *testing.T, store hostfuncs.Store) {
 	}
 }
 
-func TestPluginDataOutlivesARestartButNotItsUser(t *testing.T) {
-	dir := t.TempDir()
-	s := open(t, dir)
+func TestPluginDataOutlivesARestartButNotItsUser(t *testing.T) { onEachDatabase(t, pluginDataOutlives) }
+
+func pluginDataOutlives(t *testing.T, d database) {
+	s := d.open()
 	value := strings.Repeat("x", pluginTestQuota/2)
 	for _, user := range []string{"a", "aa"} {
 		call := beginPluginCall(s.PluginStorage(), "notes", user, true)
@@ -226,7 +236,7 @@ func TestPluginDataOutlivesARestartButNotItsUser(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	s = open(t, dir)
+	s = d.open()
 	for user, kept := range map[string]bool{"a": false, "aa": true} {
 		call := beginPluginCall(s.PluginStorage(), "notes", user, true)
 		own, _ := call.ask(t.Context(), "storage_get", "k")

@@ -24,6 +24,47 @@ func open(t testing.TB, dir string) *Store {
 	return s
 }
 
+// databases are those that the conformance tests run on. Each makes an empty one.
+var databases = map[string]func(testing.TB) Config{"bbolt": func(testing.TB) Config { return Config{} }}
+
+// database is one deployment's data.
+type database struct {
+	t      *testing.T
+	dir    string
+	config Config
+}
+
+func onEachDatabase(t *testing.T, test func(*testing.T, database)) {
+	for name, create := range databases {
+		t.Run(name, func(t *testing.T) { test(t, database{t, t.TempDir(), create(t)}) })
+	}
+}
+
+func (d database) open() *Store {
+	d.t.Helper()
+	s, err := Connect(d.t.Context(), d.dir, d.config)
+	noError(d.t, err)
+	d.t.Cleanup(func() { s.Close() })
+	return s
+}
+
+// nodes opens the database as three processes would or, if only one can hold it, gives that one thrice.
+func (d database) nodes() []*Store {
+	if d.config.URL != "" {
+		return []*Store{d.open(), d.open(), d.open()}
+	}
+	return slices.Repeat([]*Store{d.open()}, 3)
+}
+
+func isError(t testing.TB, err, want error) {
+	t.Helper()
+	if !errors.Is(err, want) {
+		t.Fatalf("got error %v, want %v", err, want)
+	}
+}
+
+func unchanged(*record.Thread) error { return nil }
+
 func noError(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
@@ -68,8 +109,11 @@ func TestKeysShareAPrefixOnlyWhenTheirPartsDo(t *testing.T) {
 }
 
 func TestCheckpointsAppendInOrderAndSurviveReopening(t *testing.T) {
-	dir, ctx := t.TempDir(), t.Context()
-	s := open(t, dir)
+	onEachDatabase(t, checkpointsAppend)
+}
+
+func checkpointsAppend(t *testing.T, d database) {
+	s, ctx := d.open(), t.Context()
 	mine, theirs := agent.ThreadKey{UserID: "owner", ThreadID: "t"}, agent.ThreadKey{UserID: "other", ThreadID: "t"}
 	c := s.Checkpointer()
 	noError(t, c.Append(ctx, mine, 0, []byte("a")))
@@ -82,7 +126,7 @@ func TestCheckpointsAppendInOrderAndSurviveReopening(t *testing.T) {
 	}
 	noError(t, s.Close())
 
-	c = open(t, dir).Checkpointer()
+	c = d.open().Checkpointer()
 	noError(t, c.Delete(ctx, theirs))
 	noError(t, c.Delete(ctx, theirs))
 	for thread, want := range map[agent.ThreadKey]string{mine: "a,b", theirs: ""} {
@@ -93,9 +137,10 @@ func TestCheckpointsAppendInOrderAndSurviveReopening(t *testing.T) {
 	noError(t, c.Append(ctx, theirs, 0, []byte("again")))
 }
 
-func TestRemovingAThreadTakesItsRunsAndNoOthers(t *testing.T) {
-	s, ctx := open(t, t.TempDir()), t.Context()
-	unchanged := func(*record.Thread) error { return nil }
+func TestRemovingAThreadTakesItsRunsAndNoOthers(t *testing.T) { onEachDatabase(t, removingAThread) }
+
+func removingAThread(t *testing.T, d database) {
+	s, ctx := d.open(), t.Context()
 	for _, id := range []string{"t", "t2"} {
 		noError(t, s.AddThread(ctx, record.Thread{UserID: "owner", ID: id}))
 		noError(t, s.SaveRun(ctx, record.Run{UserID: "owner", ThreadID: id, ID: "r", Status: record.RunRunning}, unchanged))

@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"slices"
-	"time"
 
 	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
@@ -68,23 +66,6 @@ func (s *Store) RemoveToken(ctx context.Context, hash string) error {
 		return err
 	}
 	return s.updateTokens(ctx, t.UserID, func(tx kv.Tx) error { return removeToken(tx, t) })
-}
-
-// RemoveExpiredTokens deletes the tokens and sessions that have run out at now.
-func (s *Store) RemoveExpiredTokens(ctx context.Context, now time.Time) error {
-	all, err := s.Tokens(ctx)
-	all = slices.DeleteFunc(all, func(t record.Token) bool { return !t.Expired(now) })
-	if len(all) == 0 {
-		return err
-	}
-	return s.update(ctx, []kv.Lock{accountsLock}, func(tx kv.Tx) error {
-		for _, t := range all {
-			if err := removeToken(tx, t); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }
 
 func removeToken(tx kv.Tx, t record.Token) error {

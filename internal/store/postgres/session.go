@@ -76,6 +76,7 @@ func (d *DB) connect(ctx context.Context) (*session, error) {
 		return nil, err
 	}
 	s := &session{node: 1 + rand.Int32N(math.MaxInt32), conn: conn, mail: make(chan struct{}, 1)}
+	s.mail <- struct{}{} // others see the lock a moment before the session listens
 	// The sweep comes first, since a session takes itself for dead.
 	_, err = conn.Exec(ctx, fmt.Sprintf(`set idle_session_timeout = %d;
 		delete from deerflow_messages where not deerflow_alive(node);
