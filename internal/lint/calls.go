@@ -9,11 +9,15 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/rule"
 )
 
-var writesHTML = regexp.MustCompile(`\b(?:(innerHTML|outerHTML|srcdoc) \+?= ("")?|(insertAdjacentHTML|setHTMLUnsafe|createContextualFragment|document\.write(?:ln)?)\()`)
+var writesHTML = regexp.MustCompile(`\b(?:(innerHTML|outerHTML|srcdoc)(?: \+?=|:) (` + fixedText + `(?:[;,)]|\s+\}))?` +
+	`|(insertAdjacentHTML|setHTMLUnsafe|createContextualFragment|document\.write(?:ln)?)\()`)
+
+// fixedText is a string into which nothing is put.
+const fixedText = `(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`$\\\\]*`)"
 
 func (b browser) markup(s *script) {
 	for m := range s.findAll(writesHTML) {
-		if clears := m.groups[2] != ""; !clears {
+		if isFixed := m.groups[2] != ""; !isFixed {
 			b.warn(rule.InnerHTML, b.at(m.file, m.line),
 				"%s would run a script hidden in a user's or a model's text; use textContent and createElement", m.groups[1]+m.groups[3])
 		}
@@ -22,7 +26,7 @@ func (b browser) markup(s *script) {
 
 var (
 	// request takes the start of the URL, past a base such as location.origin.
-	request = regexp.MustCompile(`\b(?:(?:fetch|sendBeacon|EventSource|WebSocket|Request)\(|open\("[A-Z]+", )\s*(?:new URL\()?` +
+	request = regexp.MustCompile(`\b(?:(?:fetch|sendBeacon|EventSource|WebSocket|Request)\(|open\("(?i:get|head|post|put|patch|delete)", )\s*(?:new URL\()?` +
 		`([\w$.]+ \+ )?(` + literal + `|` + identifier + `[,)])(, import\.meta\.url)?`)
 	afterBase = regexp.MustCompile(`^(\$\{[^}]*\})?/api/`)
 	ownAsset  = regexp.MustCompile(`\bURL\(\s*"([^"\n]*)",\s*import\.meta\.url`)

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -53,7 +54,7 @@ func (b browser) property(s *script, from, to int, entry, key, want string) {
 	pattern := regexp.MustCompile(`(?:"` + key + `"|\b` + key + `)(?:: (` + literal + `|` + identifier + `)?)?(,|\s+\}|.)`)
 	var wrong *match
 	for m := range s.find(pattern, from, to) {
-		value := s.value(m.groups[1])
+		value := s.value(cmp.Or(m.groups[1], key))
 		if end := strings.TrimSpace(m.groups[2]); value == want || value == "" || value[0] == '`' || end != "," && end != "}" {
 			return
 		}

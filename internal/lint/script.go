@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // script is JavaScript as esbuild prints it: no comments, one way to write each
@@ -31,11 +33,15 @@ func newScript(code, sourceMap []byte) *script {
 	s := &script{text: string(code), files: decoded.Sources}
 	start, file, line := 0, 0, 1
 	for row := range strings.SplitSeq(decoded.Mappings, ";") {
-		column := 0
+		behind := 0 // start is so many UTF-16 units, which columns count, before the next token
 		for segment := range strings.SplitSeq(row, ",") {
 			if fields := decodeVLQ(segment); len(fields) >= 4 {
-				column, file, line = column+fields[0], file+fields[1], line+fields[2]
-				s.tokens = append(s.tokens, token{start + column, file, line})
+				for behind += fields[0]; behind > 0 && start < len(s.text); {
+					r, size := utf8.DecodeRuneInString(s.text[start:])
+					start, behind = start+size, behind-utf16.RuneLen(r)
+				}
+				file, line = file+fields[1], line+fields[2]
+				s.tokens = append(s.tokens, token{start, file, line})
 			}
 		}
 		start += strings.IndexByte(s.text[start:], '\n') + 1
@@ -94,7 +100,9 @@ var assignment = regexp.MustCompile(`(` + identifier + `) = (?:(` + literal + `)
 
 // value gives the literal that an expression is or names, or "" if that is not certain.
 func (s *script) value(expression string) string {
-	if strings.IndexAny(expression, "\"`0123456789") == 0 {
+	if strings.HasPrefix(expression, "`") && !strings.Contains(expression, "${") { // as some minifiers write every string
+		return `"` + strings.Trim(expression, "`") + `"`
+	} else if strings.IndexAny(expression, "\"`0123456789") == 0 {
 		return expression
 	}
 	if s.constants == nil {
@@ -102,6 +110,9 @@ func (s *script) value(expression string) string {
 		for m := range s.findAll(assignment) {
 			if _, again := s.constants[m.groups[1]]; again {
 				m.groups[2] = ""
+			}
+			if m.groups[2] != "" {
+				m.groups[2] = s.value(m.groups[2])
 			}
 			s.constants[m.groups[1]] = m.groups[2]
 		}

@@ -1,0 +1,3 @@
+import "./helper.mjs";
+
+export default { apiVersion: 1, module: "page.v1" };

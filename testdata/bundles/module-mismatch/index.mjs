@@ -1,0 +1,4 @@
+export default {
+  apiVersion: 1,
+  module: "page.v2",
+};

@@ -1,0 +1,2 @@
+deerflow-signature 1
+key ed25519:cut short

@@ -1,0 +1,3 @@
+(module
+  (import "env" "system" (func (param i32)))
+  (func (export "invoke")))
