@@ -4,6 +4,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - misspell
     - nolintlint
@@ -12,6 +13,45 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+  settings:
+    # The direction of imports in docs/architecture.md. The compiler forbids the
+    # reverse of an import that exists; these forbid the rest.
+    depguard:
+      rules:
+        below-the-agent:
+          files: ["**/runtime/**", "**/hostfuncs/**", "**/identity/**", "!$test"]
+          deny:
+            - {pkg: github.com/deerflow-wasm/deerflow/agent, desc: the agent is above the runtime}
+            - {pkg: github.com/deerflow-wasm/deerflow/gateway, desc: the gateway is above the runtime}
+            - {pkg: github.com/deerflow-wasm/deerflow/internal/config, desc: take options instead}
+        below-the-gateway:
+          files: ["**/agent/**", "!$test"]
+          deny:
+            - {pkg: github.com/deerflow-wasm/deerflow/gateway, desc: the gateway is above the agent}
+            - {pkg: github.com/deerflow-wasm/deerflow/internal/config, desc: take options instead}
+            - {pkg: github.com/deerflow-wasm/deerflow/internal/store, desc: declare the interface that you use}
+        sandbox:
+          files: ["**/runtime/internal/{sandbox,prepare,linear,modcache}/**", "!$test"]
+          deny:
+            - {pkg: github.com/deerflow-wasm/deerflow/hostfuncs, desc: the sandbox knows no plugin}
+            - {pkg: github.com/deerflow-wasm/deerflow/identity, desc: the sandbox knows no user}
+            - {pkg: github.com/deerflow-wasm/deerflow/runtime/bundle, desc: the sandbox knows no plugin}
+            - {pkg: net/http, desc: the sandbox knows no HTTP}
+        no-wasm:
+          files: ["**/hostfuncs/**", "**/runtime/bundle/**", "**/gateway/**", "!$test"]
+          deny:
+            - {pkg: github.com/tetratelabs/wazero, desc: call guests through the runtime}
+            - {pkg: github.com/extism, desc: call guests through the runtime}
+        no-database:
+          files: ["$all", "!**/internal/store/**", "!**/internal/clustertest/**", "!$test"]
+          deny:
+            - {pkg: go.etcd.io/bbolt, desc: only the store knows a database}
+            - {pkg: github.com/jackc/pgx, desc: only the store knows a database}
+        pdk:
+          files: ["**/pdk/*.go", "**/pdk/internal/**", "!$test"]
+          allow: [$gostd, github.com/deerflow-wasm/deerflow/pdk]
+          deny:
+            - {pkg: net/http, desc: it triples a plugin's resident size; use pdkhttp}
 formatters:
   enable:
     - gofmt

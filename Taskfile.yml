@@ -49,6 +49,16 @@ tasks:
     dir: gateway/web
     cmd: npx playwright test {{.CLI_ARGS}}
 
+  generate:
+    desc: Make every generated file that is committed
+    cmds:
+      - task: generate:tools
+      - task: generate:web
+
+  generate:api:
+    desc: Record new exported names, flags and routes in api/, which makes them a promise
+    cmd: DEERFLOW_RECORD=1 go test -count=1 -run AsPromised ./internal/surface ./internal/cli ./gateway
+
   generate:web:
     desc: Build the workspace into gateway/web/dist (needs Node 20)
     deps: [setup:web]

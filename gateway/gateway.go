@@ -3,6 +3,9 @@
 //
 // Every thread, run, file and memory is looked up under the caller's user ID, so
 // another user's is simply not found.
+//
+// The routes are public, and these Go names are not: a program gets the API from
+// the package deerflow.
 package gateway
 
 import (

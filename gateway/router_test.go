@@ -9,6 +9,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/surface"
 )
 
 // public is every route that answers without credentials.
@@ -32,6 +33,10 @@ func try(c *client, route gin.RouteInfo, values map[string]string, body string) 
 	response := c.with("Content-Type", "application/json").open(route.Method, path, strings.NewReader(body))
 	defer response.Body.Close()
 	return response.StatusCode, string(must(io.ReadAll(response.Body)))
+}
+
+func TestTheRoutesAreAsPromised(t *testing.T) {
+	surface.Check(t, "routes.txt", each(newSite(t).engine.Routes(), func(r gin.RouteInfo) string { return r.Path + " " + r.Method }))
 }
 
 func TestOnlyTheListedRoutesAnswerWithoutCredentials(t *testing.T) {

@@ -15,8 +15,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// Main runs the command that the process's arguments name, and gives its exit status.
-func Main() int {
+func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "deerflow",
 		Short:         "An AI agent with plugins that run in a WebAssembly sandbox",
@@ -25,12 +24,18 @@ func Main() int {
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("deerflow {{.Version}}\n")
-	root.AddCommand(newRunCommand(), newChatCommand(), newMCPCommand(), newPluginCommand(), newUserCommand(), newTokenCommand(), newVersionCommand())
-	root.AddCommand(newReloadCommand())
-	root.AddCommand(newBackupCommand(), newRestoreCommand(), newMigrateCommand())
+	root.AddCommand(
+		newRunCommand(), newChatCommand(), newMCPCommand(), newPluginCommand(), newUserCommand(), newTokenCommand(),
+		newReloadCommand(), newBackupCommand(), newRestoreCommand(), newMigrateCommand(), newVersionCommand(),
+	)
 	root.InitDefaultCompletionCmd()
 	requireSubcommands(root)
+	return root
+}
 
+// Main runs the command that the process's arguments name, and gives its exit status.
+func Main() int {
+	root := newRootCommand()
 	// Whatever cobra refuses before a command starts is wrong usage.
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
