@@ -9,7 +9,7 @@ import (
 )
 
 // A transcript is a log handler that keeps text unquoted, so that a step can look
-// for it as the plugin wrote it. It leaves out what every line has, the plugin's name.
+// for it as the plugin wrote it. A plugin's own line is its level and text alone.
 type transcript struct {
 	mu   sync.Mutex
 	text strings.Builder
@@ -22,13 +22,17 @@ func (t *transcript) WithGroup(string) slog.Handler            { return t }
 func (t *transcript) Handle(_ context.Context, record slog.Record) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	fmt.Fprint(&t.text, record.Level, " ", record.Message)
+	line := record.Message
 	for attr := range record.Attrs {
-		if attr.Key != "plugin" {
-			fmt.Fprint(&t.text, " ", attr)
+		if attr.Key == "text" && record.Message == "plugin log" {
+			line = attr.Value.String()
+			break
+		} else if attr.Key != "plugin" {
+			line += " " + attr.String()
 		}
 	}
-	return t.text.WriteByte('\n')
+	_, err := fmt.Fprintln(&t.text, record.Level, line)
+	return err
 }
 
 func (t *transcript) String() string {

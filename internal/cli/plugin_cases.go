@@ -123,11 +123,11 @@ func (c *testCommand) print(out io.Writer, o cases.Outcome) {
 		verdict = "FAIL"
 	}
 	fmt.Fprintln(out, verdict, o.Name)
-	for line := range strings.Lines(o.Failure) {
+	for line := range strings.Lines(inert(o.Failure)) {
 		fmt.Fprintln(out, "    ", strings.TrimSuffix(line, "\n"))
 	}
 	if o.Failure != "" || c.verbose {
-		for line := range strings.Lines(o.Log) {
+		for line := range strings.Lines(inert(o.Log)) {
 			fmt.Fprint(out, "     log: ", line)
 		}
 	}

@@ -89,36 +89,3 @@ fn within(schema: &Value, [min, max, unit]: [&str; 3], size: f64) -> Result<(), 
     }
     Ok(())
 }
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    #[test]
-    #[allow(dead_code)]
-    fn each_variant_has_its_own_bounds() {
-        #[derive(schemars::JsonSchema)]
-        #[serde(tag = "kind")]
-        enum Edit {
-            Title {
-                #[schemars(length(max = 2))]
-                text: String,
-            },
-            Body {
-                #[schemars(length(max = 4))]
-                text: String,
-            },
-        }
-        let schema = crate::schema::of::<Edit>();
-        let check = |kind, text| super::check(&schema, &json!({"kind": kind, "text": text}));
-        assert_eq!(check("Body", "four"), Ok(()));
-        assert_eq!(
-            check("Title", "four"),
-            Err("text: must be at most 2 characters".into())
-        );
-        assert_eq!(
-            check("Body", "seven"),
-            Err("text: must be at most 4 characters".into())
-        );
-    }
-}

@@ -74,32 +74,3 @@ fn drop_null(schema: &mut Map<String, Value>) {
         }
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    #[test]
-    #[allow(dead_code)]
-    fn recursion_and_choices_are_inline() {
-        #[derive(schemars::JsonSchema)]
-        #[serde(untagged)]
-        enum Id {
-            Number(i64),
-            Name(String),
-        }
-        #[derive(schemars::JsonSchema)]
-        struct Tree {
-            /// Who it is.
-            id: Option<Id>,
-            children: Vec<Tree>,
-        }
-        assert_eq!(
-            super::of::<Tree>(),
-            json!({"type": "object", "required": ["children"], "properties": {
-                "id": {"description": "Who it is.", "anyOf": [{"type": "integer"}, {"type": "string"}]},
-                "children": {"type": "array", "items": {}},
-            }})
-        );
-    }
-}

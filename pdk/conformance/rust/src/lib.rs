@@ -2,6 +2,7 @@
 
 mod outside;
 mod store;
+mod types;
 
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, SystemTime};
@@ -17,6 +18,9 @@ use serde_json::{Value, json};
 deerflow_pdk::export!(plugin);
 
 fn plugin(config: &Config) -> Result<Plugin> {
+    if config.get("rust_types")? == Some(true) {
+        return Ok(types::plugin());
+    }
     let motto: String = config.get("motto")?.unwrap_or_default();
     if motto == "refuse" {
         return Err(Error::failed("the motto is refused"));

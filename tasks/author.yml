@@ -1,0 +1,30 @@
+version: "3"
+
+vars:
+  # One folder for every crate, those that tests make too, so that dependencies are compiled once.
+  CARGO_TARGET: '{{.CARGO_TARGET_DIR | default (joinPath .ROOT_DIR ".cache" "cargo")}}'
+
+tasks:
+  test:rust:
+    desc: Hold the Rust PDK to the conformance suite, and run its example's cases (needs Rust for wasm32-unknown-unknown)
+    deps: [setup:rust]
+    env: {CARGO_TARGET_DIR: "{{.CARGO_TARGET}}"}
+    cmd: go test -count=1 -tags author -run Rust ./pdk/conformance
+
+  test:author:
+    desc: Take a Go and a Rust plugin from an empty folder through a registry to the agent (needs Rust, and docker-registry)
+    deps: [setup:rust]
+    env: {CARGO_TARGET_DIR: "{{.CARGO_TARGET}}"}
+    cmd: go test -count=1 -tags author -run Author ./cmd/deerflow
+
+  lint:rust:
+    deps: [setup:rust]
+    env: {CARGO_TARGET_DIR: "{{.CARGO_TARGET}}"}
+    cmds:
+      - git ls-files 'pdk/*.rs' 'examples/*.rs' 'internal/scaffold/*.rs' | xargs rustfmt --check --edition 2024
+      # With the profile and target of `plugin build`, whose compiled macros it then reuses.
+      - cargo clippy --locked --release --manifest-path pdk/Cargo.toml --workspace --lib --examples --target wasm32-unknown-unknown -- -D warnings
+
+  setup:rust:
+    run: once
+    cmd: cargo fetch --locked --manifest-path pdk/Cargo.toml
