@@ -10,7 +10,7 @@
 
 mod column;
 
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 
 use deerflow_pdk::{Call, Config, Field, FileAccess, Permissions, Plugin, Result, fs};
 use schemars::JsonSchema;
@@ -43,23 +43,35 @@ struct Table {
     /// The file, such as /mnt/user-data/uploads/sales.csv. Its first row names the columns.
     #[schemars(length(min = 1, max = 1024))]
     path: String,
-    /// The default is comma.
-    #[serde(default)]
-    delimiter: Delimiter,
+    /// The default is the one that the first row has most of.
+    delimiter: Option<Delimiter>,
     /// The next_column of an earlier result.
     #[serde(default)]
     first_column: usize,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[repr(u8)]
 enum Delimiter {
-    #[default]
     Comma = b',',
     Semicolon = b';',
     Tab = b'\t',
     Pipe = b'|',
+}
+
+impl Delimiter {
+    /// Chooses by the first row of a file's start. A tie goes to the comma, which is tried last.
+    fn of(start: &[u8]) -> Self {
+        let width = |delimiter: &Self| {
+            let mut reader = csv::ReaderBuilder::new()
+                .delimiter(*delimiter as u8)
+                .from_reader(start);
+            reader.byte_headers().map_or(0, csv::ByteRecord::len)
+        };
+        let all = [Self::Pipe, Self::Tab, Self::Semicolon, Self::Comma];
+        all.into_iter().max_by_key(width).unwrap_or(Self::Comma)
+    }
 }
 
 /// A fault of the file is a result, because the model never sees the text of a handler's error.
@@ -72,6 +84,7 @@ enum Answer {
 
 #[derive(Serialize)]
 struct Profile {
+    delimiter: Delimiter,
     rows: u64,
     /// False if there were more rows than the operator's `max_rows`.
     complete: bool,
@@ -103,10 +116,12 @@ fn profile_csv(call: &Call, table: Table) -> Result<Answer> {
 
 /// Reads one row at a time, so a file may be far larger than the plugin's memory.
 fn profile(file: impl Read, table: &Table, max_rows: u64) -> csv::Result<Profile> {
+    let mut file = BufReader::with_capacity(64 << 10, file);
+    let start = file.fill_buf()?;
+    let delimiter = table.delimiter.unwrap_or_else(|| Delimiter::of(start));
     let mut reader = csv::ReaderBuilder::new()
-        .delimiter(table.delimiter as u8)
+        .delimiter(delimiter as u8)
         .flexible(true)
-        .buffer_capacity(64 << 10)
         .from_reader(file);
     let names = reader.headers()?;
     let (width, first) = (names.len(), table.first_column);
@@ -126,6 +141,7 @@ fn profile(file: impl Read, table: &Table, max_rows: u64) -> csv::Result<Profile
         }
     }
     Ok(Profile {
+        delimiter,
         rows,
         complete: !reader.read_byte_record(&mut csv::ByteRecord::new())?,
         ragged_rows,

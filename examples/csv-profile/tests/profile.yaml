@@ -14,6 +14,7 @@ cases:
       - tool: profile_csv
         input: {path: /mnt/user-data/uploads/sales.csv}
         result: &sales
+          delimiter: comma
           rows: 4
           complete: true
           ragged_rows: 1
@@ -23,7 +24,16 @@ cases:
             - {name: price, type: number, missing: 0, distinct: 4, range: {min: 1.5, max: 4, mean: 3}}
             - {name: note, type: empty, missing: 4, distinct: 0}
       - {tool: profile_csv, input: {path: uploads/excel.csv}, result: *sales}
-      - {tool: profile_csv, input: {path: uploads/sales.tsv, delimiter: tab}, result: *sales}
+      - {tool: profile_csv, input: {path: uploads/sales.tsv}, contains: {<<: *sales, delimiter: tab}}
+
+  - name: the first row gives the delimiter, unless the call does
+    files:
+      uploads/de.csv: |
+        "Ort, Land, Erdteil";Tassen
+        Kyoto;2
+    steps:
+      - {tool: profile_csv, input: {path: uploads/de.csv}, contains: {delimiter: semicolon, columns: [{type: text}, {type: integer}]}}
+      - {tool: profile_csv, input: {path: uploads/de.csv, delimiter: pipe}, contains: {delimiter: pipe, columns: [{type: text}]}}
 
   - name: reading stops at the operator's limit
     config: {max_rows: 2}
