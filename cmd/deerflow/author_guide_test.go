@@ -16,7 +16,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/modeltest"
 )
 
-// An author works in a folder outside the checkout, with no network.
+// An author works in a folder outside the checkout, with no network and an empty home.
 type author struct {
 	*deployment
 	env    []string
@@ -24,9 +24,9 @@ type author struct {
 }
 
 func newAuthor(t *testing.T) *author {
-	cache := t.TempDir()
-	shareCache(t, filepath.Join(cache, "deerflow", "compiled"))
-	return &author{deployment: newDeployment(t), env: []string{"XDG_CACHE_HOME=" + cache}}
+	home := t.TempDir()
+	shareCache(t, filepath.Join(home, "deerflow", "compiled"))
+	return &author{deployment: newDeployment(t), env: []string{"HOME=" + home, "XDG_CACHE_HOME=" + home}}
 }
 
 // prepare makes a command line ready to run.

@@ -5,6 +5,7 @@ package main
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"io"
 	"os"
 	"os/exec"
@@ -18,11 +19,13 @@ import (
 // newRustAuthor may use the crates that Cargo has already, and download none.
 func newRustAuthor(t *testing.T) *author {
 	a := newAuthor(t)
+	home, err := os.UserHomeDir()
+	must(t, err)
 	a.env = append(a.env, "CARGO_NET_OFFLINE=true")
-	for _, name := range []string{"HOME", "CARGO_HOME", "CARGO_TARGET_DIR", "RUSTUP_HOME"} {
-		if value := os.Getenv(name); value != "" {
-			a.env = append(a.env, name+"="+value)
-		}
+	for name, usual := range map[string]string{
+		"CARGO_HOME": filepath.Join(home, ".cargo"), "RUSTUP_HOME": filepath.Join(home, ".rustup"), "CARGO_TARGET_DIR": "target",
+	} {
+		a.env = append(a.env, name+"="+cmp.Or(os.Getenv(name), usual))
 	}
 	return a
 }

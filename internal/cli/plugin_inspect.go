@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -21,8 +20,8 @@ func newInspectCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "inspect BUNDLE",
 		Short: "Show what a bundle offers and asks for",
-		Long: `Show what a bundle offers and asks for. To learn that, its module is started in
-the sandbox, where it can reach nothing.`,
+		Long: `Show what a bundle offers and asks for, and who signed it. To learn that, its module
+is started in the sandbox, where it can reach nothing.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if format != "text" && format != "json" {
@@ -32,20 +31,25 @@ the sandbox, where it can reach nothing.`,
 			if err != nil {
 				return err
 			}
-			registry, err := newRegistry(nil, slog.New(slog.DiscardHandler))
+			ctx, stop := untilStopped(cmd)
+			defer stop()
+			plugin, err := tryPlugin(ctx, sources[0])
 			if err != nil {
 				return err
 			}
-			defer registry.Close()
-			ctx, stop := untilStopped(cmd)
-			defer stop()
-			if err := loadAll(ctx, registry, sources); err != nil {
-				return err
+			signer, signature := "", "It is not signed."
+			if key := plugin.Signer(); key != nil {
+				signer = bundle.FormatKey(key)
+				signature = "It is signed by " + signer
 			}
 			if format == "json" {
-				return writeOfferJSON(cmd.OutOrStdout(), registry.Plugins()[0].Contribution())
+				return writeOfferJSON(cmd.OutOrStdout(), plugin.Contribution(), signer)
 			}
-			return writeOffer(cmd.OutOrStdout(), registry.Plugins()[0].Contribution())
+			if err := writeOffer(cmd.OutOrStdout(), plugin.Contribution()); err != nil {
+				return err
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "\n%s\n", signature)
+			return err
 		},
 	}
 	pluginConfig.register(cmd)
@@ -128,6 +132,7 @@ type offer struct {
 	Settings    map[string]any        `json:"settings"`
 	Permissions hostfuncs.Permissions `json:"permissions"`
 	Files       []string              `json:"files"`
+	Signer      string                `json:"signer,omitempty"`
 }
 
 type offeredTool struct {
@@ -138,8 +143,8 @@ type offeredTool struct {
 	InputSchema json.RawMessage `json:"input_schema"`
 }
 
-func writeOfferJSON(w io.Writer, c *bundle.Contribution) error {
-	o := offer{c.Namespace, c.Title, c.Description, c.Version, c.Dialect, []offeredTool{}, []string{}, nil, c.Settings(), c.Permissions, c.Paths}
+func writeOfferJSON(w io.Writer, c *bundle.Contribution, signer string) error {
+	o := offer{c.Namespace, c.Title, c.Description, c.Version, c.Dialect, []offeredTool{}, []string{}, nil, c.Settings(), c.Permissions, c.Paths, signer}
 	for _, tool := range c.Tools {
 		o.Tools = append(o.Tools, offeredTool{tool.Name, tool.ModelName, tool.Description, tool.Group, tool.InputSchema})
 	}
