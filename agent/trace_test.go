@@ -26,7 +26,9 @@ func TestARunAndItsToolsJoinTheCallersTrace(t *testing.T) {
 	recorder := tracetest.NewSpanRecorder()
 	ctx, request := sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(recorder)).Tracer("test").Start(t.Context(), "request")
 	request.End() // a run outlives its request
-	if _, err := f.Agent().Run(ctx, at.Ask("go"), nil); err != nil {
+	in := at.Ask("go")
+	in.ThreadID = "thread"
+	if _, err := f.Agent().Run(ctx, in, nil); err != nil {
 		t.Fatal(err)
 	}
 
