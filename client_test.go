@@ -31,18 +31,18 @@ func TestWithNoModelAllButTurnsWorks(t *testing.T) {
 	s.ok(err)
 }
 
-func TestAFullDeerFlowFileStartsWithOneWarning(t *testing.T) {
+func TestAFullDeerFlowFileStartsWithOneWarningOfWhatIsIgnored(t *testing.T) {
 	s := newSite(t)
 	full, err := os.ReadFile("internal/config/testdata/deerflow.yaml")
 	s.ok(err)
 	s.write("config.yaml", string(full))
-	s.write(".env", "MODEL_KEY=k\nTAVILY_API_KEY=k")
+	s.write(".env", "MODEL_KEY=k")
 	s.write("extensions_config.json", `{"mcpServers": {"wiki": {"command": "wiki"}, "idle": {"enabled": false}}}`)
 	var log bytes.Buffer
 	client := s.open(deerflow.Options{Logger: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn}))})
 
-	s.equal("lines logged", strings.Count(log.String(), "\n"), 1)
-	for part, want := range map[string]bool{"scheduler": true, "web_search": false, "Python plugin bookmarks": true, "wiki": false} {
+	s.equal("lines logged", strings.Count(log.String(), "\n"), 2) // the other is for the search key that is not set
+	for part, want := range map[string]bool{"scheduler": true, "web_search is left out": true, "Python plugin bookmarks": true, "wiki": false} {
 		s.contains(&log, part, want)
 	}
 	s.equal("models", len(client.Models()), 6)
