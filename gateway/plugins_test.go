@@ -46,8 +46,10 @@ func pages(t testing.TB, namespace string) runtime.Source {
 
 func (s *site) load(sources ...runtime.Source) *site {
 	s.t.Helper()
-	if failures, err := s.parts.Plugins.Load(s.t.Context(), sources); err != nil || len(failures) > 0 {
-		s.t.Fatal(err, failures)
+	for _, node := range s.nodes {
+		if failures, err := node.parts.Plugins.Load(s.t.Context(), sources); err != nil || len(failures) > 0 {
+			s.t.Fatal(err, failures)
+		}
 	}
 	return s
 }

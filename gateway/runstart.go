@@ -84,7 +84,7 @@ func (s *Server) startRun(c *call) (*startedRun, error) {
 		}
 		return nil, err
 	}
-	c.Header("Content-Location", "/api"+runLocation(run.Record()))
+	c.Header("Content-Location", c.prefix+"/api"+runLocation(run.Record()))
 	return &startedRun{Run: run, reader: reader, cancelOnDisconnect: body.cancelsOnDisconnect()}, nil
 }
 

@@ -22,7 +22,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/prompt"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/skills"
-	boltstore "github.com/deerflow-wasm/deerflow/internal/store"
+	datastore "github.com/deerflow-wasm/deerflow/internal/store"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
@@ -31,10 +31,13 @@ type site struct {
 	*Server
 	t            testing.TB
 	url, dir     string
-	store        *boltstore.Store
+	store        *datastore.Store
 	model        *modeltest.Server
 	owner, other *client
-	pluginLog    logBuffer
+	pluginLog    *logBuffer
+	// nodes are the site's gateways, of which it is the first. Each listens at its direct URL.
+	nodes  []*site
+	direct string
 	// gate lets one call of the "flood" tool begin, and then lets it return.
 	gate chan struct{}
 }
@@ -46,17 +49,38 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-// newSite starts a site. Each of adjust may change the server before it listens.
-func newSite(t testing.TB, adjust ...func(*site)) *site {
-	s := &site{t: t, dir: t.TempDir(), model: modeltest.New(t, modeltest.Chat), gate: make(chan struct{})}
-	s.store = must(boltstore.Open(s.dir))
+// newSite starts a site. Each of adjust may change a gateway before it listens. The
+// build tag "cluster" makes it one of several gateways, so see newLoneSite.
+func newSite(t testing.TB, adjust ...func(*site)) *site { return makeSite(t, startSite, adjust) }
+
+// newLoneSite is newSite for a test of one process: its log, its counts, its sockets.
+func newLoneSite(t testing.TB, adjust ...func(*site)) *site { return makeSite(t, startAlone, adjust) }
+
+var startSite = startAlone
+
+func startAlone(s *site, adjust []func(*site)) {
+	s.start(datastore.Config{}, adjust)
+	s.nodes, s.url = []*site{s}, s.direct
+}
+
+func makeSite(t testing.TB, start func(*site, []func(*site)), adjust []func(*site)) *site {
+	s := &site{t: t, dir: t.TempDir(), model: modeltest.New(t, modeltest.Chat), gate: make(chan struct{}), pluginLog: &logBuffer{}}
+	start(s, adjust)
+	s.owner, s.other = s.user("owner", false), s.user("other", false)
+	return s
+}
+
+// start makes s a listening gateway.
+func (s *site) start(database datastore.Config, adjust []func(*site)) {
+	t := s.t
+	s.store = must(datastore.Connect(t.Context(), s.dir, database))
 	t.Cleanup(func() { s.store.Close() })
 	logger := slog.New(slog.DiscardHandler)
 	switches := extensions.Open(filepath.Join(s.dir, "extensions_config.json"))
 	config := model.Config{Name: "vendor/small", Use: "openai", Model: "m", BaseURL: s.model.URL, APIKey: modeltest.Key}
 	llm := must(model.New(config))
 	plugins := must(runtime.New(runtime.Options{
-		CacheDir: guesttest.CacheDir(t), Storage: s.store.PluginStorage(), Logger: slog.New(slog.NewTextHandler(&s.pluginLog, nil)),
+		CacheDir: guesttest.CacheDir(t), Storage: s.store.PluginStorage(), Logger: slog.New(slog.NewTextHandler(s.pluginLog, nil)),
 	}))
 	t.Cleanup(func() { plugins.Close() })
 	s.Server = must(New(t.Context(), Options{
@@ -79,13 +103,25 @@ func newSite(t testing.TB, adjust ...func(*site)) *site {
 	}
 	listener := httptest.NewServer(s.Server)
 	t.Cleanup(func() {
-		s.Close()
+		s.Server.Close()
 		listener.CloseClientConnections()
 		listener.Close()
 	})
-	s.url = listener.URL
-	s.owner, s.other = s.user("owner", false), s.user("other", false)
-	return s
+	s.direct = listener.URL
+}
+
+// Drain drains every gateway.
+func (s *site) Drain(ctx context.Context) {
+	for _, node := range s.nodes {
+		node.Server.Drain(ctx)
+	}
+}
+
+// Close closes every gateway.
+func (s *site) Close() {
+	for _, node := range s.nodes {
+		node.Server.Close()
+	}
 }
 
 // user makes an account with a bearer token and no password, which would take time to hash.

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"math"
 	"slices"
@@ -72,13 +73,18 @@ func (s *Server) updateState(c *call) error {
 	if len(body.Values.Title) > maxMetadata {
 		return invalid("The title exceeds %d KiB.", maxMetadata>>10)
 	}
-	at, err := s.parts.Threads.Update(c.ctx, c.threadKey(), body.id(), body.Values)
-	if err != nil {
-		return err
-	}
-	err = s.parts.Store.ChangeThread(c.ctx, c.user.ID, c.thread.ID, func(t *record.Thread) error {
-		t.Title, t.UpdatedAt = at.State.Title, at.CreatedAt
-		return nil
+	var at agent.Checkpoint
+	err := s.runner.Change(c.ctx, c.threadKey(), func(held context.Context) (err error) {
+		if _, err := s.parts.Store.Thread(held, c.user.ID, c.thread.ID); err != nil { // deleted while the body came
+			return missing(err, "Thread")
+		}
+		if at, err = s.parts.Threads.Update(held, c.threadKey(), body.id(), body.Values); err != nil {
+			return err
+		}
+		return s.parts.Store.ChangeThread(held, c.user.ID, c.thread.ID, func(t *record.Thread) error {
+			t.Title, t.UpdatedAt = at.State.Title, at.CreatedAt
+			return nil
+		})
 	})
 	if err != nil {
 		return err

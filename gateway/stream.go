@@ -15,9 +15,6 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/record"
 )
 
-// stallLimit is how long a client may take over one write before it counts as gone.
-const stallLimit = time.Minute
-
 // joinStream sends the events of a run that is already started.
 func (s *Server) joinStream(c *call) error {
 	run, err := s.findRun(c)
@@ -83,7 +80,7 @@ type eventStream struct {
 func openStream(c *call, r record.Run) eventStream {
 	c.Header("Content-Type", "text/event-stream; charset=utf-8")
 	c.Header("X-Accel-Buffering", "no")
-	c.Header("Content-Location", "/api"+runLocation(r))
+	c.Header("Content-Location", c.prefix+"/api"+runLocation(r))
 	c.Header("Location", runLocation(r)+"/stream") // the clients put their base URL before it
 	return eventStream{w: c.Writer, control: http.NewResponseController(c.Writer)}
 }
@@ -110,7 +107,6 @@ func (s eventStream) heartbeat() error {
 }
 
 func (s eventStream) printf(format string, args ...any) error {
-	_ = s.control.SetWriteDeadline(time.Now().Add(stallLimit)) // an embedder's writer may have no deadlines
 	_, err := fmt.Fprintf(s.w, format, args...)
 	return err
 }

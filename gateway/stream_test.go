@@ -100,7 +100,9 @@ func TestAnEventIDThatIsNoLongerHeldGetsAGap(t *testing.T) {
 	}
 	equal(t, len(c.stream("GET", live.run+"/stream", "").rest()), 256)
 
-	s.runner.Forget(first.at("run_id"))
+	for _, node := range s.nodes {
+		node.runner.Forget(first.at("run_id"))
+	}
 	equal(t, names(c.with("Last-Event-ID", first.id).stream("GET", live.run+"/stream", "").rest()), "gap")
 	equal(t, names(c.stream("GET", live.run+"/stream", "").rest()), "end")
 	c.get(live.run+"/join").is(200, "messages.3.content", "done")

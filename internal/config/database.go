@@ -48,11 +48,13 @@ func (l *loader) database(section *node) error {
 	return nil
 }
 
-// misspeltKey refuses an unknown key that resembles one of keys.
+// misspeltKey refuses an unknown key that resembles one of keys, or that has PostgreSQL's address.
 func misspeltKey(section *node, keys ...string) error {
 	for _, key := range section.unknown() {
 		if meant := resembling(key.key, keys); meant != "" {
 			return key.errorf("unknown key; did you mean %s?", meant)
+		} else if strings.HasPrefix(key.text, "postgres") && strings.Contains(key.text, "://") {
+			return key.errorf("unknown key; did you mean url?")
 		}
 	}
 	return nil

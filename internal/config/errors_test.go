@@ -36,9 +36,13 @@ func TestErrorsGiveTheLineAndTheFixButNoSecret(t *testing.T) {
 		{"sandbox: {use: docker}", "expected wasm, bubblewrap or host"},
 		{"sandbox: {memory_budget: 512}", "expected a size with a unit"},
 
-		{"database:\n  url: postgres://u:hunter2@db/x", ":2: database.url: PostgreSQL is not supported yet"},
-		{"database:\n  backend: postgres\n  postgres_url: $NOT_SET", ":2: database.backend: PostgreSQL is not supported yet"},
-		{"checkpointer: {type: postgres}", "PostgreSQL is not supported yet"},
+		{"database:\n  url: mysql://u:hunter2@db/x", ":2: database.url: expected PostgreSQL's address"},
+		{"database:\n  backend: postgres\n  postgres_url: $NOT_SET", "NOT_SET"},
+		{"database: {backend: postgres}", "expected PostgreSQL's address"},
+		{"database: {ulr: postgres://db/x}", "did you mean url?"},
+		{"database: {url: postgres://db/x, backend: sqlite}", "but backend is sqlite"},
+		{"database: {url: postgres://db/x, pool_size: 1}", "from 2 to 1000"},
+		{"checkpointer: {type: postgres}", "expected PostgreSQL's address"},
 
 		{"authorization:\n  enabled: yes", ":2: authorization.enabled: authorization is not supported"},
 		{"authorisation: {enabled: true}", "did you mean authorization?"},
