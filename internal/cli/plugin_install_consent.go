@@ -112,7 +112,7 @@ func (in *installation) show(wanted hostfuncs.Permissions) (mustAsk bool, err er
 }
 
 func (in *installation) interview(q questioner, secrets []string) error {
-	answer, err := q.ask("Install it, and grant that? [y/N]")
+	answer, err := q.ask("Install it? [y/N]")
 	if err != nil || !slices.Contains([]string{"y", "yes"}, strings.ToLower(answer)) {
 		return errDeclined
 	}
