@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 
 	"oras.land/oras-go/v2/errdef"
@@ -36,7 +37,7 @@ func (c Client) repository(reference string) (*remote.Repository, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; write it as oci://registry.example.com/team/name:1.0.0, in lower case", err)
 	}
-	logins, err := credentials.NewStoreFromDocker(credentials.StoreOptions{})
+	logins, err := dockerLogins()
 	if err != nil {
 		return nil, fmt.Errorf("reading Docker's credentials: %w", err)
 	}
@@ -47,6 +48,14 @@ func (c Client) repository(reference string) (*remote.Repository, error) {
 		Header: http.Header{"User-Agent": {"deerflow"}},
 	}
 	return repository, nil
+}
+
+// dockerLogins has none for a process with no home, such as a service's.
+func dockerLogins() (credentials.Store, error) {
+	if _, err := os.UserHomeDir(); err != nil && os.Getenv("DOCKER_CONFIG") == "" {
+		return credentials.NewMemoryStore(), nil
+	}
+	return credentials.NewStoreFromDocker(credentials.StoreOptions{})
 }
 
 func origin(r registry.Reference) string {

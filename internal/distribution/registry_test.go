@@ -106,6 +106,9 @@ func TestShipCredentialsAreDockers(t *testing.T) {
 		_, err := Client{}.Push(t.Context(), host+"/acme/notes", notes)
 		return err
 	}
+	t.Setenv("HOME", "")
+	t.Setenv("DOCKER_CONFIG", "")
+	expectError(t, push(), "docker login "+host)
 	dockerConfig(t, `{}`)
 	expectError(t, push(), "docker login "+host)
 	dockerConfig(t, `{"auths": {%q: {"auth": %q}}}`, host, base64.StdEncoding.EncodeToString([]byte("me:hush-not")))
