@@ -23,11 +23,11 @@ func TestWasmAgreesWithGNU(t *testing.T) {
 	for _, program := range []string{"bash", "ls", "awk", "sed", "grep", "find", "diff", "tar", "gzip"} {
 		gnu.expect(t, "versions", program+" --version", "Free Software Foundation")
 	}
-	gnu.expect(t, "versions", "jq --version", "jq-1.")
+	gnu.expect(t, "versions", "jq --version; column --version", "jq-1.", "util-linux")
 	start, err := txtar.ParseFile("testdata/files.txtar")
 	lists, _ := filepath.Glob("testdata/lines/*.txt")
 	if err != nil || t.Failed() {
-		t.Fatal("this test needs GNU's tools, with gawk as awk, and jq", err)
+		t.Fatal("this test needs GNU's tools, with gawk as awk, and jq and column", err)
 	}
 	total := 0
 	for _, list := range lists {

@@ -11,9 +11,9 @@ import (
 )
 
 // wasmCommands are the guest's programs. A test holds the two together.
-const wasmCommands = "awk base64 basename bash cat chmod cmp comm cp cut date diff dirname du echo egrep env expr false fgrep find " +
-	"grep gunzip gzip head join jq ls md5sum mkdir mktemp mv nl paste printenv printf pwd readlink realpath rev rm rmdir sed seq sh " +
-	"sha1sum sha256sum sleep sort split stat tac tail tar tee timeout touch tr true uniq unzip wc which xargs yes zcat"
+const wasmCommands = "awk base64 basename bash cat chmod cmp column comm cp cut date diff dirname du echo egrep env expr false fgrep find " +
+	"grep gunzip gzip head iconv join jq ls md5sum mkdir mktemp mv nl od paste printenv printf pwd readlink realpath rev rm rmdir sed seq sh " +
+	"sha1sum sha256sum shuf sleep sort split stat tac tail tar tee timeout touch tr true uniq unzip wc which xargs yes zcat"
 
 const (
 	wasmMemory = 512 << 20

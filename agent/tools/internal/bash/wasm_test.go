@@ -47,7 +47,7 @@ func TestWasm(t *testing.T) {
 			"sed 's/a/b/e'": "the flag e", `awk '{a[1][2] = 3}'`: "an array of arrays", "awk -v IGNORECASE=1 1": "IGNORECASE",
 			"awk '{print strtonum($1)}'": "strtonum", "chmod 600 .": "the mode '600'", "printf '%(%F)T'": "%(",
 			"echo ${PIPESTATUS[0]}": "PIPESTATUS", "tee >(cat)": ">(…)", "exec 3< f": "file descriptor 3", "declare -i n": "declare -i",
-			"TZ=Mars date": "Mars",
+			"TZ=Mars date": "Mars", "iconv -t GBK": "GBK", "od -tx4": "a format", "column": "without -t",
 		} {
 			r.expect(t, "lacking", command, what, "not supported in this sandbox", "Exit Code: 2")
 		}

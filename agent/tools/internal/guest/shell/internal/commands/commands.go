@@ -21,12 +21,12 @@ import (
 // All are the programs, by name.
 var All = map[string]proc.Command{
 	"awk": awk.Main, "base64": base64Command, "basename": basename, "cat": cat, "chmod": chmod, "cmp": cmpCommand,
-	"comm": comm, "cp": cp, "cut": cut, "date": date, "diff": diff, "dirname": dirname, "du": du, "echo": echo,
+	"column": column, "comm": comm, "cp": cp, "cut": cut, "date": date, "diff": diff, "dirname": dirname, "du": du, "echo": echo,
 	"egrep": withOptions(grep, "-E"), "env": env, "expr": expr, "fgrep": withOptions(grep, "-F"), "find": find,
-	"grep": grep, "gunzip": withOptions(gzipCommand, "-d"), "gzip": gzipCommand, "head": head, "join": join, "jq": jq.Main, "ls": ls,
-	"md5sum": checksum(md5.New), "mkdir": mkdir, "mktemp": mktemp, "mv": mv, "nl": nl, "paste": paste,
+	"grep": grep, "gunzip": withOptions(gzipCommand, "-d"), "gzip": gzipCommand, "head": head, "iconv": iconv, "join": join,
+	"jq": jq.Main, "ls": ls, "md5sum": checksum(md5.New), "mkdir": mkdir, "mktemp": mktemp, "mv": mv, "nl": nl, "od": od, "paste": paste,
 	"printenv": printenv, "printf": printf, "readlink": readlink, "realpath": realpath, "rev": rev, "rm": rm, "rmdir": rmdir,
-	"sed": sed.Main, "seq": seq, "sha1sum": checksum(sha1.New), "sha256sum": checksum(sha256.New), "sleep": sleep,
+	"sed": sed.Main, "seq": seq, "sha1sum": checksum(sha1.New), "sha256sum": checksum(sha256.New), "shuf": shuf, "sleep": sleep,
 	"sort": sortCommand, "split": split, "stat": stat, "tac": tac, "tail": tail, "tar": tarCommand, "tee": tee, "timeout": timeout,
 	"touch": touch, "tr": tr, "uniq": uniq, "unzip": unzip, "wc": wc, "xargs": xargs, "yes": yes,
 	"zcat": withOptions(gzipCommand, "-dc"),

@@ -50,6 +50,8 @@ func FuzzTr(f *testing.F)     { fuzz(f, "tr", "-cs\n[:alpha:]\\-0-9\n\\n") }
 func FuzzSort(f *testing.F)   { fuzz(f, "sort", "-t,\n-k2.2b,3.1nr\n-uV") }
 func FuzzExpr(f *testing.F)   { fuzz(f, "expr", "(\n1\n+\nlength\nab\n)\n%\n2\n<=\n3") }
 func FuzzDate(f *testing.F)   { fuzz(f, "date", "-d\n2024-01-31 12:00 +1 month 2 days ago\n+%F %3N %-d") }
+func FuzzColumn(f *testing.F) { fuzz(f, "column", "-t\n-s,\n-o\n|") }
+func FuzzOd(f *testing.F)     { fuzz(f, "od", "-Ax\n-c\n-N20") }
 func FuzzFind(f *testing.F) {
 	fuzz(f, "find", ".\n(\n-name\n[a-n]*\n-o\n!\n-size\n+1k\n)\n-printf\n%-9p %TY\\n\n-exec\nx\n{}\n+")
 }
