@@ -17,6 +17,7 @@ pub struct Column {
     missing: u64,
     present: u64,
     numbers: Numbers,
+    first_text: Option<String>,
     counts: Option<HashMap<String, u64>>,
 }
 
@@ -44,6 +45,9 @@ pub struct Summary {
     missing: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     range: Option<Numbers>,
+    /// The first value that is not a number, such as `n/a` or `1,5`: why the type is text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    first_text: Option<String>,
     /// Null where there were too many to count.
     distinct: Option<usize>,
     /// Values that occur more than once, with how often.
@@ -63,6 +67,7 @@ impl Column {
                 max: f64::NEG_INFINITY,
                 mean: 0.0,
             },
+            first_text: None,
             counts: Some(HashMap::new()),
         }
     }
@@ -92,7 +97,7 @@ impl Column {
     fn add_number(&mut self, cell: &str) {
         // Rust reads "inf" and "NaN" as numbers too.
         let Some(number) = cell.parse().ok().filter(|n: &f64| n.is_finite()) else {
-            self.kind = Kind::Text;
+            (self.kind, self.first_text) = (Kind::Text, Some(shorten(cell)));
             return;
         };
         let is_whole = !cell.contains(['.', 'e', 'E']);
@@ -122,6 +127,7 @@ impl Column {
                 .collect(),
             distinct: self.counts.as_ref().map(HashMap::len),
             range: matches!(self.kind, Kind::Integer | Kind::Number).then_some(self.numbers),
+            first_text: self.first_text,
             name: self.name,
             r#type: self.kind,
             missing: self.missing,

@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use column::{Column, Summary};
 
 /// With the limits on a column's text, this keeps a result under a tool's 64 KiB.
-const MAX_COLUMNS: usize = 40;
+const MAX_COLUMNS: usize = 30;
 
 deerflow_pdk::export!(plugin);
 
@@ -45,6 +45,10 @@ struct Table {
     path: String,
     /// The default is the one that the first row has most of.
     delimiter: Option<Delimiter>,
+    /// How many lines, such as a title, stand above that first row.
+    #[serde(default)]
+    #[schemars(range(max = 100))]
+    skip_lines: usize,
     /// The next_column of an earlier result.
     #[serde(default)]
     first_column: usize,
@@ -117,6 +121,9 @@ fn profile_csv(call: &Call, table: Table) -> Result<Answer> {
 /// Reads one row at a time, so a file may be far larger than the plugin's memory.
 fn profile(file: impl Read, table: &Table, max_rows: u64) -> csv::Result<Profile> {
     let mut file = BufReader::with_capacity(64 << 10, file);
+    for _ in 0..table.skip_lines {
+        file.skip_until(b'\n')?;
+    }
     let start = file.fill_buf()?;
     let delimiter = table.delimiter.unwrap_or_else(|| Delimiter::of(start));
     let mut reader = csv::ReaderBuilder::new()
@@ -134,6 +141,9 @@ fn profile(file: impl Read, table: &Table, max_rows: u64) -> csv::Result<Profile
 
     let (mut rows, mut ragged_rows, mut row) = (0, 0, csv::StringRecord::new());
     while rows < max_rows && reader.read_record(&mut row)? {
+        if row.iter().all(|cell| cell.trim().is_empty()) {
+            continue; // as a spreadsheet saves an empty row
+        }
         rows += 1;
         ragged_rows += u64::from(row.len() != width);
         for (i, column) in columns.iter_mut().enumerate() {

@@ -19,7 +19,7 @@ cases:
           complete: true
           ragged_rows: 1
           columns:
-            - {name: city, type: text, missing: 0, distinct: 2, commonest: [[Kyoto, 3]]}
+            - {name: city, type: text, missing: 0, first_text: Kyoto, distinct: 2, commonest: [[Kyoto, 3]]}
             - {name: cups, type: integer, missing: 1, distinct: 3, range: {min: 2, max: 6, mean: 4}}
             - {name: price, type: number, missing: 0, distinct: 4, range: {min: 1.5, max: 4, mean: 3}}
             - {name: note, type: empty, missing: 4, distinct: 0}
@@ -35,6 +35,14 @@ cases:
       - {tool: profile_csv, input: {path: uploads/de.csv}, contains: {delimiter: semicolon, columns: [{type: text}, {type: integer}]}}
       - {tool: profile_csv, input: {path: uploads/de.csv, delimiter: pipe}, contains: {delimiter: pipe, columns: [{type: text}]}}
 
+  - name: a title and empty rows are not data, and a value that is not a number is shown
+    files:
+      uploads/report.csv: "Sales, by city\n\ncups;price\n2;3\n;\n \n4;1,5\n"
+    steps:
+      - tool: profile_csv
+        input: {path: uploads/report.csv, skip_lines: 2}
+        contains: {rows: 2, ragged_rows: 0, columns: [{name: cups, type: integer}, {type: text, first_text: "1,5"}]}
+
   - name: reading stops at the operator's limit
     config: {max_rows: 2}
     steps:
@@ -42,12 +50,12 @@ cases:
 
   - name: a wide table comes in parts
     files:
-      uploads/wide.csv: c0,c1,c2,c3,c4,c5,c6,c7,c8,c9,c10,c11,c12,c13,c14,c15,c16,c17,c18,c19,c20,c21,c22,c23,c24,c25,c26,c27,c28,c29,c30,c31,c32,c33,c34,c35,c36,c37,c38,c39,c40,c41
+      uploads/wide.csv: c0,c1,c2,c3,c4,c5,c6,c7,c8,c9,c10,c11,c12,c13,c14,c15,c16,c17,c18,c19,c20,c21,c22,c23,c24,c25,c26,c27,c28,c29,c30,c31
     steps:
-      - {tool: profile_csv, input: {path: uploads/wide.csv}, contains: {rows: 0, next_column: 40}, save: first}
+      - {tool: profile_csv, input: {path: uploads/wide.csv}, contains: {rows: 0, next_column: 30}, save: first}
       - tool: profile_csv
         input: {path: uploads/wide.csv, first_column: "{{first.next_column}}"}
-        contains: {columns: [{name: c40}, {name: c41}]}
+        contains: {columns: [{name: c30}, {name: c31}]}
 
   - name: the model is told what is wrong with a file
     steps:
