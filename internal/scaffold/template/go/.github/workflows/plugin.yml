@@ -10,16 +10,12 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/setup-go@v5
-        with:
-          go-version: stable
-          cache: false # there is no go.sum
-      - run: go test ./...
-      # Builds the plugin, marks each problem on its line, and leaves deerflow on the PATH.
+      # Builds the plugin, marks each problem on its line, and leaves deerflow and Go on the PATH.
       - uses: deerflow-wasm/deerflow@main
         with:
           build: true
           strict: true
+      - run: go test ./...
       - run: deerflow plugin test --junit report.xml
       - run: deerflow plugin pack . -o my-plugin.zip
       - uses: actions/upload-artifact@v4

@@ -1,0 +1,50 @@
+package runtime
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/guesttest"
+	"github.com/deerflow-wasm/deerflow/runtime/internal/wat"
+)
+
+func abiPage(t *testing.T) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(guesttest.Root(), "docs", "abi.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestTheABIPageGivesEveryHostFunctionAndItsArguments(t *testing.T) {
+	page := abiPage(t)
+	for _, f := range hostfuncs.Funcs() {
+		name := strings.Replace(f.Name, "_shared_", "_storage_", 1) // the page gives these as one row
+		row := regexp.MustCompile("(?m)^\\| `" + name + "` \\|([^|]*)\\|").FindStringSubmatch(page)
+		if row == nil {
+			t.Errorf("%s has no row", name)
+		} else if args := strings.Fields(row[1]); len(args) != f.Args {
+			t.Errorf("%s takes %d arguments, and the page gives %q", name, f.Args, args)
+		}
+	}
+}
+
+func TestTheABIPagesGuestRuns(t *testing.T) {
+	_, source, _ := strings.Cut(abiPage(t), "```wat\n")
+	source, _, _ = strings.Cut(source, "```")
+	r := open(t, Options{}, Source{Name: "echo", Path: folder(t, map[string][]byte{"plugin.wasm": wat.Module(t, source)})})
+	for _, turn := range []struct{ user, input, want string }{
+		{"owner", `{"n":1}`, "null"},
+		{"other", `{"n":2}`, "null"},
+		{"owner", `{"n":3}`, `{"n":1}`},
+	} {
+		if got := r.must(action("acme.swap", "swap", turn.user, turn.input)); got != turn.want {
+			t.Errorf("%+v: got %s", turn, got)
+		}
+	}
+}
