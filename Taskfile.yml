@@ -24,6 +24,10 @@ tasks:
     desc: Run the tests that need only Go
     cmd: go test ./...
 
+  test:migrate:
+    desc: Move a deployment to PostgreSQL and back (Linux; needs Debian's postgresql)
+    cmd: go test -count=1 -tags cluster -run PostgreSQLAndBack ./cmd/deerflow
+
   test:race:
     desc: Run the tests of the concurrent core under the race detector (needs a C compiler)
     cmd: go test -race ./runtime ./runtime/internal/admit ./hostfuncs/... ./internal/store ./agent ./gateway/internal/...

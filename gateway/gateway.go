@@ -4,8 +4,8 @@
 // Every thread, run, file and memory is looked up under the caller's user ID, so
 // another user's is simply not found.
 //
-// The routes are public, and these Go names are not: a program gets the API from
-// the package deerflow.
+// The routes are a public contract. These Go names are not: only internal/app can
+// make the Options.
 package gateway
 
 import (
@@ -37,8 +37,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
-// Options are the parts that a Server puts on the network. The package deerflow
-// makes them from a configuration. A pointer is required unless it says otherwise.
+// Options are the parts that a Server puts on the network. A pointer is required unless it says otherwise.
 type Options struct {
 	Accounts *auth.Accounts
 	Store    store

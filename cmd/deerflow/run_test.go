@@ -89,7 +89,7 @@ func TestAccountCommandsGoThroughTheServer(t *testing.T) {
 	d.fail("already exists", "user", "add", "owner@example.com", "--password-stdin")
 
 	listed := strings.Fields(d.succeed("token", "list"))
-	d.succeed("token", "revoke", listed[3])
+	d.succeed("token", "revoke", listed[4])
 	s.expect(401, token, "GET /api/v1/auth/me", "")
 
 	// A server that is killed leaves its address behind.
