@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/internal/uploadlist"
 )
 
 // MemoryStore is what an agent knows of its users across threads. The lead agent's name is "".
@@ -40,7 +41,7 @@ func Memory(store MemoryStore, agentName string) agent.Middleware {
 			if i < 0 {
 				return nil
 			}
-			question, last := strings.TrimSpace(ownWords(messages[i])), messages[len(messages)-1]
+			question, last := strings.TrimSpace(uploadlist.Without(messages[i].Text)), messages[len(messages)-1]
 			if question == "" || last.IsError {
 				return nil
 			}

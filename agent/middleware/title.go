@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/internal/uploadlist"
 	"github.com/deerflow-wasm/deerflow/internal/excerpt"
 )
 
@@ -42,7 +43,7 @@ func (o TitleOptions) entitle(ctx context.Context, run *agent.Run) error {
 		return nil
 	}
 	question, answer := state.Messages[first], state.Messages[len(state.Messages)-1]
-	title := strings.TrimSpace(excerpt.Head(ownWords(question), 1000))
+	title := strings.TrimSpace(excerpt.Head(uploadlist.Without(question.Text), 1000))
 	if title == "" && len(question.Files) > 0 {
 		title = question.Files[0].Name
 	}

@@ -8,12 +8,7 @@ import (
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-)
-
-// Clients know these marks, and hide what is between them.
-const (
-	uploadsOpen  = "<uploaded_files>\n"
-	uploadsClose = "</uploaded_files>\n\n"
+	"github.com/deerflow-wasm/deerflow/agent/internal/uploadlist"
 )
 
 const maxListedUploads = 50
@@ -42,7 +37,7 @@ func Uploads(dataDir string) agent.Middleware {
 		}
 		question := state.Messages[last]
 		if list := listUploads(files, state.UploadedFiles, question.Files); list != "" {
-			question.Text = uploadsOpen + list + uploadsClose + ownWords(question)
+			question.Text = uploadlist.With(list, question.Text)
 			update.Messages = []agent.Message{question}
 		}
 		return run.Update(update)
@@ -79,14 +74,4 @@ func listUploads(files, known, attached []agent.File) string {
 func quoteName(name string) []byte {
 	quoted, _ := json.Marshal(name) // a string always encodes
 	return quoted
-}
-
-// ownWords returns a person's message without the list of uploads.
-func ownWords(m agent.Message) string {
-	if strings.HasPrefix(m.Text, uploadsOpen) {
-		if _, rest, ok := strings.Cut(m.Text, uploadsClose); ok {
-			return rest
-		}
-	}
-	return m.Text
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/internal/uploadlist"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
@@ -62,7 +63,7 @@ func position(messages []agent.Message) (input string, played int, result string
 	for i := len(messages) - 1; i >= 0; i-- {
 		m := &messages[i]
 		if m.Role == agent.RoleHuman && !m.Hidden {
-			input = m.Text
+			input = uploadlist.Without(m.Text)
 			break
 		}
 		if played > 0 {

@@ -65,7 +65,7 @@ func TestScriptPlaysTheSameHoweverItWasSaved(t *testing.T) {
 				t.Errorf("second reply = %q", second.Text)
 			}
 
-			req.Messages = append(req.Messages, second, agent.Human("Bye."))
+			req.Messages = append(req.Messages, second, agent.Human("<uploaded_files>\n- how many.csv\n</uploaded_files>\n\nBye."))
 			if got := generate(t, open(t, c), req).Text; got != "You said: Bye." {
 				t.Errorf("next turn = %q", got)
 			}
