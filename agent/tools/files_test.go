@@ -88,7 +88,7 @@ func savedElsewhere(r rig) {
 	const clean, windows = "名称,数量\n茶,2\n", "名称,数量\r\n茶,2\r\n"
 	little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)
 	big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(clean)
-	for _, saved := range []string{windows, "\uFEFF" + windows, little, big} {
+	for _, saved := range []string{windows, "\uFEFF" + windows, "名称,数量\r茶,2\r", little, big} {
 		path := r.put(uploads+"f.csv", saved)
 		r.says("read_file", args{"path": path}, clean)
 		r.says("grep", args{"path": path, "pattern": "^名称,数量$"}, path+":1: 名称,数量")
@@ -98,6 +98,8 @@ func savedElsewhere(r rig) {
 	path := r.put(uploads+"f.csv", "\uFEFF"+windows)
 	r.says("str_replace", args{"path": path, "old_str": "数量\n茶", "new_str": "数量\n米,1\n茶"}, "OK")
 	r.holds(path, "\uFEFF名称,数量\r\n米,1\r\n茶,2\r\n")
+	r.says("str_replace", args{"path": r.put(path, "a\rb\r"), "old_str": "a\nb", "new_str": "a\nc"}, "OK")
+	r.holds(path, "a\rc\r")
 
 	at.Contains(r, r.gives("read_file", args{"path": r.put(path, "caf\xe9,2\n")}), "caf\uFFFD,2", "not UTF-8")
 	r.refuses("read_file", args{"path": r.put(uploads+"a.png", "\x89PNG\x00\x00")}, "not a text file")

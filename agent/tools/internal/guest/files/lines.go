@@ -36,24 +36,41 @@ func eachLine(name string, visit func(number int, line []byte) bool) error {
 		return fmt.Errorf("%s: %w", name, errBinary)
 	}
 	var line []byte
+	last := byte('\n')
+	if lineEnding(start) == "\r" {
+		last = '\r'
+	}
 	for number := 1; ; number++ {
 		line, err = line[:0], bufio.ErrBufferFull
 		for errors.Is(err, bufio.ErrBufferFull) {
 			var part []byte
-			if part, err = text.ReadSlice('\n'); len(line) < maxLineBytes {
+			if part, err = text.ReadSlice(last); len(line) < maxLineBytes {
 				line = append(line, part...)
 			}
 		}
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		if rest, ok := bytes.CutSuffix(line, []byte("\r\n")); ok {
-			line = append(rest, '\n')
+		if rest, ok := bytes.CutSuffix(line, []byte{last}); ok {
+			line = append(bytes.TrimSuffix(rest, []byte("\r")), '\n')
 		}
 		if len(line) == 0 || !visit(number, line) {
 			return nil
 		}
 	}
+}
+
+// lineEnding is CRLF if text has one, and CR, as in a Macintosh CSV file, only if it has no LF.
+func lineEnding(text []byte) string {
+	for _, ending := range []string{"\r\n", "\n"} {
+		if bytes.Contains(text, []byte(ending)) {
+			return ending
+		}
+	}
+	if bytes.Contains(bytes.TrimSuffix(text, []byte("\r")), []byte("\r")) { // the last may be half of a CRLF
+		return "\r"
+	}
+	return "\n"
 }
 
 // textOf gives the file that has name's text: itself, unless it is a document. That

@@ -79,8 +79,9 @@ func strReplace(in wire.StrReplace) (string, error) {
 	}
 	from, to := []byte(in.Old), []byte(in.New)
 	// read_file shows every line ending as LF, so that is what a model writes.
-	if bytes.Contains(text, []byte("\r\n")) && bytes.Contains(text, withCRLF(in.Old)) {
-		from, to = withCRLF(in.Old), withCRLF(in.New)
+	ending := lineEnding(text)
+	if asSaved := strings.NewReplacer("\r\n", ending, "\n", ending); ending != "\n" && bytes.Contains(text, []byte(asSaved.Replace(in.Old))) {
+		from, to = []byte(asSaved.Replace(in.Old)), []byte(asSaved.Replace(in.New))
 	}
 	count := bytes.Count(text, from)
 	if count == 0 {
@@ -93,8 +94,4 @@ func strReplace(in wire.StrReplace) (string, error) {
 		return "", tooLarge
 	}
 	return "OK", store(name, bytes.Replace(text, from, to, count), false)
-}
-
-func withCRLF(text string) []byte {
-	return []byte(strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(text))
 }

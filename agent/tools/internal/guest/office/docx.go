@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// docx writes a document's body as Markdown, and then its notes and comments.
+// docx writes a document's body as Markdown, and then its notes, comments, headers and footers.
 func docx(archive *zip.Reader, to io.Writer) error {
 	body, err := mainPart(archive)
 	if err != nil {
@@ -25,10 +25,15 @@ func docx(archive *zip.Reader, to io.Writer) error {
 	if err := (&story{to: to, marks: marks}).read(archive, body); err != nil {
 		return err
 	}
-	for _, title := range []string{"Footnotes", "Endnotes", "Comments"} {
-		notes := story{to: to, marks: marks, pending: "## " + title + "\n\n"}
-		if err := notes.read(archive, path.Join(folder, strings.ToLower(title)+".xml")); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
+	for _, kind := range []struct{ title, parts string }{
+		{"Footnotes", "footnotes.xml"}, {"Endnotes", "endnotes.xml"}, {"Comments", "comments.xml"}, {"Headers", "header*.xml"}, {"Footers", "footer*.xml"},
+	} {
+		rest := story{to: to, marks: marks, pending: "## " + kind.title + "\n\n"}
+		names, _ := fs.Glob(archive, path.Join(folder, kind.parts)) // the pattern is well formed
+		for _, name := range names {
+			if err := rest.read(archive, name); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -50,7 +50,8 @@ func TestWordBecomesMarkdown(t *testing.T) {
 	expectText(t, "docx", documenttest.Docx(paragraph("", run("Claim"), `<w:r><w:footnoteReference w:id="2"/></w:r>`), map[string]string{
 		"word/footnotes.xml": `<w:footnotes><w:footnote w:id="0"><w:p/></w:footnote><w:footnote w:id="2">` + paragraph("", run("Source")) + "</w:footnote></w:footnotes>",
 		"word/endnotes.xml":  `<w:endnotes><w:endnote w:id="0"><w:p/></w:endnote></w:endnotes>`,
-	}), "Claim[^f2]\n\n## Footnotes\n\n[^f2]: Source\n\n")
+		"word/header2.xml":   "<w:hdr>" + paragraph("", run("Draft")) + "</w:hdr>",
+	}), "Claim[^f2]\n\n## Footnotes\n\n[^f2]: Source\n\n## Headers\n\nDraft\n\n")
 }
 
 func TestSheetsBecomeCSV(t *testing.T) {
