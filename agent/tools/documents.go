@@ -21,6 +21,7 @@ import (
 const (
 	maxDocumentBytes = 100 << 20
 	maxConvertTime   = 3 * time.Minute
+	maxOfficeAtOnce  = 2
 )
 
 // documents keeps the text of PDF, docx and xlsx files beside them.
@@ -28,7 +29,9 @@ type documents struct {
 	options Options
 	pdf     *pdf.Reader
 	office  *builtin.Guest
-	locks   keylock.Locks[threadFile]
+	// turns makes a file wait for the office guest, which itself refuses after two seconds.
+	turns chan struct{}
+	locks keylock.Locks[threadFile]
 }
 
 type threadFile struct {
@@ -40,8 +43,8 @@ func newDocuments(o Options) *documents {
 	common := builtin.Options(o).WithDefaults()
 	return &documents{options: o, pdf: pdf.New(o.CacheDir, common.Logger), office: builtin.New(common, builtin.Spec{
 		Name: "office", Grant: hostfuncs.Grant{Files: hostfuncs.FilesWrite},
-		Limits: runtime.Limits{Memory: 768 << 20, Timeout: maxConvertTime, Concurrency: 4},
-	})}
+		Limits: runtime.Limits{Memory: 768 << 20, Timeout: maxConvertTime, Concurrency: 2 * maxOfficeAtOnce}, // one user gets half
+	}), turns: make(chan struct{}, maxOfficeAtOnce)}
 }
 
 func (d *documents) Close() error { return errors.Join(d.pdf.Close(), d.office.Close()) }
@@ -71,15 +74,27 @@ func (d *documents) prepare(ctx context.Context, thread agent.ThreadKey, path st
 	case document.Format(path) == "pdf":
 		err = d.convertPDF(ctx, files, path, file, info.Size())
 	default:
-		var reply wire.Reply
-		if err = d.office.Call(ctx, thread, "convert", wire.Convert{Path: path}, &reply); reply.Error {
-			err = errors.New(reply.Text)
-		}
+		err = d.convertOffice(ctx, thread, path)
 	}
 	if err != nil {
 		return fmt.Errorf("the text of %s can't be read: %w. The file is kept as it is", path, err)
 	}
 	return files.MarkText(path, info)
+}
+
+func (d *documents) convertOffice(ctx context.Context, thread agent.ThreadKey, path string) error {
+	select {
+	case d.turns <- struct{}{}:
+		defer func() { <-d.turns }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	var reply wire.Reply
+	err := d.office.Call(ctx, thread, "convert", wire.Convert{Path: path}, &reply)
+	if reply.Error {
+		return errors.New(reply.Text)
+	}
+	return err
 }
 
 func (d *documents) convertPDF(ctx context.Context, files threadfiles.Thread, path string, file io.Reader, size int64) error {

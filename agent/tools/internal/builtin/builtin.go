@@ -74,7 +74,7 @@ type load struct {
 	err      error
 }
 
-// New does no work: the guest is compiled by Warm, or for its first call.
+// New does no work: the guest is compiled for its first call.
 func New(o Options, s Spec) *Guest {
 	s.Limits.Memory = cmp.Or(s.Limits.Memory, 256<<20)
 	s.Limits.Timeout = cmp.Or(s.Limits.Timeout, time.Minute)
@@ -84,9 +84,6 @@ func New(o Options, s Spec) *Guest {
 	g.closed, g.close = context.WithCancel(context.Background())
 	return g
 }
-
-// Warm starts compiling the guest in the background.
-func (g *Guest) Warm() { g.loading() }
 
 // loading gives the attempt that succeeded or is under way, or else starts one: a
 // failure, such as a compiler that was starved of time, is not for ever.
