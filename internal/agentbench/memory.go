@@ -35,7 +35,7 @@ func measureMemory(ctx context.Context, modelURL, dir string) (bool, error) {
 	defer cancel()
 	config := filepath.Join(dir, "config.yaml")
 	text := fmt.Sprintf("models: [{name: bench, use: openai, model: test-model, base_url: %q, api_key: %s}]\n"+
-		"memory: {enabled: false}\n", modelURL, modeltest.Key)
+		"memory: {enabled: false}\nserver: {max_runs_per_user: %d}\n", modelURL, modeltest.Key, concurrentRuns)
 	if err := os.WriteFile(config, []byte(text), 0o600); err != nil {
 		return false, err
 	}
