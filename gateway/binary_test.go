@@ -22,6 +22,7 @@ type deployment struct {
 // deploy builds the program. config is added to its config.yaml.
 func deploy(t testing.TB, config string) *deployment {
 	d := &deployment{t: t, dir: t.TempDir(), model: modeltest.New(t, modeltest.Chat)}
+	config += "\n" + deployedCluster.config(t)
 	d.binary = filepath.Join(d.dir, "deerflow.exe")
 	if out, err := exec.Command("go", "build", "-o", d.binary, "../cmd/deerflow").CombinedOutput(); err != nil {
 		t.Fatalf("build: %v\n%s", err, out)
@@ -48,8 +49,18 @@ func (d *deployment) token(email string) string {
 
 var announcement = regexp.MustCompile(`serving on (\S+)\n`)
 
+// deployedCluster does nothing unless the build tag "cluster" has replaced it.
+var deployedCluster = struct {
+	config func(testing.TB) string
+	serve  func(d *deployment, bundles ...string) (url string, kill func())
+}{func(testing.TB) string { return "" }, (*deployment).serveAlone}
+
 // serve starts the server. kill ends it as a crash would.
 func (d *deployment) serve(bundles ...string) (url string, kill func()) {
+	return deployedCluster.serve(d, bundles...)
+}
+
+func (d *deployment) serveAlone(bundles ...string) (url string, kill func()) {
 	var log logBuffer
 	cmd := d.command(append([]string{"run", "--listen", "127.0.0.1:0"}, bundles...)...)
 	cmd.Stderr = &log

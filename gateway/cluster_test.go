@@ -14,23 +14,37 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/store/pgtest"
 )
 
-// Under this build tag every site is three gateways on PostgreSQL, behind nginx.
+// Under this build tag every site and deployment is three gateways on PostgreSQL, behind nginx.
 func init() {
 	startSite = func(s *site, adjust []func(*site)) {
 		database := datastore.Config{URL: pgtest.URL(s.t), PoolSize: 4}
 		s.nodes = []*site{s, new(*s), new(*s)}
-		var addresses []string
-		for _, node := range s.nodes {
+		s.url = behindProxy(s.t, each(s.nodes, func(node *site) string {
 			node.start(database, each(adjust, repeatable))
-			addresses = append(addresses, strings.TrimPrefix(node.direct, "http://"))
-		}
-		url, stop, err := clustertest.Proxy(s.t.TempDir(), addresses)
-		if err != nil {
-			s.t.Fatal(err)
-		}
-		s.url = url
-		s.t.Cleanup(stop)
+			return node.direct
+		}))
 	}
+	deployedCluster.config = func(t testing.TB) string { return "database: {url: '" + pgtest.URL(t) + "'}" }
+	deployedCluster.serve = func(d *deployment, bundles ...string) (string, func()) {
+		urls, kills := make([]string, 3), make([]func(), 3)
+		for i := range urls {
+			urls[i], kills[i] = d.serveAlone(bundles...)
+		}
+		return behindProxy(d.t, urls), func() {
+			for _, kill := range kills {
+				kill()
+			}
+		}
+	}
+}
+
+func behindProxy(t testing.TB, urls []string) string {
+	url, stop, err := clustertest.Proxy(t.TempDir(), each(urls, func(url string) string { return strings.TrimPrefix(url, "http://") }))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(stop)
+	return url
 }
 
 // repeatable lets an adjustment that adds an account find it added by another node.

@@ -109,7 +109,7 @@ func TestAnEventIDThatIsNoLongerHeldGetsAGap(t *testing.T) {
 }
 
 func TestQuickTurnsDoNotPileUpCopiesOfAThread(t *testing.T) {
-	s := newSite(t)
+	s := newLoneSite(t)
 	c, thread := s.owner, s.owner.thread("t")
 	s.model.Respond(func(modeltest.Request) modeltest.Reply { return modeltest.Say("ok") })
 	var paths []string

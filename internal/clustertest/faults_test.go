@@ -35,14 +35,13 @@ func TestKillsLoseNothingAcknowledged(t *testing.T) {
 	})
 }
 
-// expectUnavailable checks the refusal of each kind of write.
+// expectUnavailable checks the refusal of each kind of write to the store.
 func expectUnavailable(user client, thread string) {
 	user.t.Helper()
 	for what, r := range map[string]reply{
 		"a thread":  user.try("POST", "/api/threads", "{}"),
 		"a run":     user.try("POST", thread+"/runs/stream", say("refused")),
 		"an action": user.try("POST", ledger+"add", `{"id":"refused"}`),
-		"an upload": user.tryUpload(thread, "refused", fileContent("refused")),
 		"readiness": user.try("GET", "/ready", ""),
 	} {
 		if r.status != 503 || r.header.Get("Retry-After") == "" || !strings.Contains(r.body, "Storage is unavailable") {

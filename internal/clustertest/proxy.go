@@ -21,8 +21,8 @@ import (
 // GatewayHeader names, in each response, the gateways that the proxy tried.
 const GatewayHeader = "X-Test-Gateway"
 
-// The lines from "upstream" on are those of docs/cluster.md. With max_fails=0 a
-// gateway is given its turn again as soon as it is back.
+// nginxConf is that of docs/cluster.md, with two headers for tests to read. With
+// max_fails=0 a gateway is given its turn again as soon as it is back.
 const nginxConf = `
 daemon off; master_process off; pid nginx.pid; error_log error.log;
 events {}
@@ -40,6 +40,7 @@ http {
       proxy_set_header X-Forwarded-For $proxy_add_x_forwarded_for;
       proxy_set_header X-Forwarded-Proto $scheme;
       proxy_read_timeout 1h;
+      proxy_pass_header X-Accel-Buffering;
       add_header ` + GatewayHeader + ` $upstream_addr always;
     }
   }
