@@ -13,7 +13,8 @@
  * @param {(Node | string)[]} children Text stays text, whoever wrote it.
  */
 function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
+  const node = document.createElement(tag);
+  Object.assign(node, properties);
   node.append(...children);
   return node;
 }
