@@ -10,6 +10,11 @@ tasks:
     deps: [setup:web]
     cmd: go test -count=1 -v -timeout 1h -tags cluster -run OnThreeGateways ./internal/clustertest -browser {{.GREP | default "@main" | shellQuote}}
 
+  test:cluster:clients:
+    desc: Drive three gateways behind nginx with the official LangGraph SDKs (needs what test:cluster and test:clients need)
+    deps: [setup:clients]
+    cmd: go test -count=1 -tags clients,cluster -run OfficialClients ./gateway
+
   test:faults:
     desc: Kill the server under load KILLS times (default 100) on each store (Linux; needs Debian's postgresql)
     cmd: go test -count=1 -v -timeout 1h -tags cluster -run TestKillsLose ./internal/clustertest -kills {{.KILLS | default 100}}
