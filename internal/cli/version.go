@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -20,11 +21,14 @@ func newVersionCommand() *cobra.Command {
 	}
 }
 
-// version is what the Go toolchain stamped: a tag, or else the commit.
+// releaseVersion is set by the linker, for internal/release.
+var releaseVersion string
+
+// version is the release's, or what the Go toolchain stamped: a tag, or else the commit.
 func version() string {
 	module := "(devel)"
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		module = info.Main.Version
 	}
-	return fmt.Sprintf("%s %s %s/%s", module, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("%s %s %s/%s", cmp.Or(releaseVersion, module), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
