@@ -1,0 +1,16 @@
+version: "3"
+
+tasks:
+  release:
+    desc: Build the static archives and SHA256SUMS into dist, for all six targets or those named after --
+    cmds:
+      - go test -run AsNewAs ./agent/tools/internal/generate ./gateway/web
+      - go run ./internal/release {{.CLI_ARGS}}
+
+  release:check:
+    desc: Compile, link and pack all six targets, or those named after --, with little optimisation
+    cmd: go run ./internal/release -quick -version check -o .cache/release {{.CLI_ARGS}}
+
+  test:release:
+    desc: Make this machine's archive, install it, and check the systemd unit (Linux; needs systemd and unzip)
+    cmd: go test -count=1 -tags release -run 'Archive|Zip' ./internal/release
