@@ -110,7 +110,7 @@ func TestTheDocumentListsExactlyTheRoutes(t *testing.T) {
 	s.visitor().get("/api/openapi.json").is(200, "openapi", "3.1.0")
 	unmatched := map[string]string{}
 	for _, route := range s.engine.Routes() {
-		alias := route.Path == "/api/plugins/modules/:module/:file/*path"
+		alias := route.Path == "/api/plugins/modules/:module/:file/*path" || route.Path == "/api/plugins/modules/:module"
 		if !alias && !pagePath.MatchString(route.Path) {
 			path := parameter.ReplaceAllStringFunc(route.Path, func(p string) string { return "{" + p[1:] + "}" })
 			unmatched[route.Method+" "+path] = "not documented"

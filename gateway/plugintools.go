@@ -33,6 +33,15 @@ func (s *Server) listPluginTools(c *call) error {
 	})})
 }
 
+// toolsUnderModules lists the tools of a plugin whose namespace is "modules". See assetUnderModules.
+func (s *Server) toolsUnderModules(c *call) error {
+	if c.Param("module") != "tools" {
+		return refuse(http.StatusNotFound, "No such route.")
+	}
+	c.AddParam("namespace", "modules")
+	return s.listPluginTools(c)
+}
+
 // callPluginTool is a call from the model, made by the user.
 func (s *Server) callPluginTool(c *call) error {
 	input, err := pluginInput(c)

@@ -29,6 +29,7 @@ func (s *Server) addWorkspaceRoutes() {
 	s.route("GET", frameAssetsPath+":namespace/:token/*path", anyone, s.frameAsset)
 	s.route("GET", "/api/plugin-builds", users, s.pluginBuilds)
 	s.route("GET", "/api/plugins/:namespace/tools", pluginUsers, s.listPluginTools)
+	s.route("GET", "/api/plugins/modules/:module", pluginUsers, s.toolsUnderModules)
 	s.route("POST", "/api/plugins/:namespace/tools/:name", pluginUsers, s.callPluginTool)
 }
 
