@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Frame, Page } from "@playwright/test";
 import { bundle, expect } from "./harness";
-import { button, choose, composer, test } from "./harness/chat";
+import { button, choose, composer, go, test } from "./harness/chat";
 import { converse, homeOf, probeBundle, probePage, record, shown, sidebarLink } from "./harness/plugins";
 
 const reached: string[] = [];
@@ -83,7 +83,7 @@ test("it cannot read cookies, the page, the API, other conversations or other pl
     expect(await ask(home, name, "private")).toBe("There is no such request.");
   }
 
-  // While its page is not open and no action is chosen, it can neither speak, steer nor take the keyboard.
+  // While its page is not open and no action is chosen, it can neither speak nor steer.
   await sidebarLink(page, "private").click();
   await composer(page).click();
   expect(await ask(home, "showMessage", "Sign in again")).toContain("only during an action");
@@ -91,14 +91,6 @@ test("it cannot read cookies, the page, the API, other conversations or other pl
   expect(await ask(home, "openConversation", "handed")).toContain("not open");
   expect(await ask(home, "copy", "Unwanted")).toContain("only on a click");
   expect(await ask(home, "openLink", otherSite())).toContain("only on a click");
-  await home.evaluate(() => {
-    addEventListener("keydown", ({ key }) => probe.events.push(key));
-    window.focus();
-    document.body.appendChild(document.createElement("input")).focus();
-  });
-  await page.keyboard.type("typed", { delay: 30 });
-  expect(await home.evaluate(() => probe.events)).toEqual(["mount en-US", "abort", "dispose"]);
-  await expect(composer(page)).toHaveValue("typed");
 
   await choose(page, "Actions for handed", "Export in en-US");
   await home.waitForFunction(() => probe.runs[0], null, { polling: 20 });
@@ -120,36 +112,39 @@ test("it cannot reach another server, except by a link that the user agrees to",
 
   await home.evaluate(async (site) => {
     const add = (html: string): void => document.body.insertAdjacentHTML("beforeend", html);
-    const worker = new Worker(URL.createObjectURL(new Blob([`fetch("${site}/worker")`])));
+    addEventListener("securitypolicyviolation", ({ effectiveDirective }) => probe.events.push(effectiveDirective));
+    new Worker(URL.createObjectURL(new Blob([`fetch("${site}/worker").catch(() => {})`])));
     add(`<img src="${site}/image"><link rel="stylesheet" href="${site}/style"><link rel="prefetch" href="${site}/prefetch">
       <p style="background: url(${site}/background)">.</p><video src="${site}/video"></video><object data="${site}/object"></object>
-      <iframe src="${site}/frame"></iframe><iframe srcdoc="<img src='${site}/nested'>"></iframe>
-      <form action="${site}/form" method="post"></form>`);
+      <iframe src="${site}/frame"></iframe><iframe srcdoc="<img src='${site}/nested'>"></iframe>`);
     const attempts = [
       () => fetch(`${site}/fetch`, { mode: "no-cors" }),
       () => import(`${site}/import`),
       () => navigator.sendBeacon(`${site}/beacon`),
       () => new WebSocket(`${site}/socket`),
       () => new EventSource(`${site}/events`),
-      () => document.forms[0]?.submit(),
       // Not the frame script's stand-in for window.open, but the browser's own.
       () => document.open(`${site}/popup`, "_blank", ""),
       () => Object.assign(document.createElement("a"), { href: `${site}/tab`, target: "_blank" }).click(),
       () => top?.location.replace(`${site}/top`),
     ];
     await Promise.allSettled(attempts.map(async (attempt) => attempt()));
-    setTimeout(() => worker.terminate(), 2000);
   }, otherSite());
+  const refusing = ["img-src", "style-src-elem", "media-src", "frame-src", "connect-src", "script-src-elem"];
+  await expect.poll(() => home.evaluate(() => probe.events)).toEqual(expect.arrayContaining(refusing));
 
   // Going elsewhere itself, it is stopped on the way, and stays stopped.
   const departures: Record<string, (url: string) => unknown> = {
+    form: (action) => document.body.appendChild(Object.assign(document.createElement("form"), { action })).submit(),
     navigation: (url) => location.assign(url),
     refresh: (url) =>
       document.head.insertAdjacentHTML("beforeend", `<meta http-equiv="refresh" content="0;url=${url}">`),
     download: (href) => Object.assign(document.createElement("a"), { href, download: "x" }).click(),
   };
   for (const [name, depart] of Object.entries(departures)) {
-    await home.evaluate(depart, `${otherSite()}/${name}`);
+    await home.evaluate(depart, `${otherSite()}/${name}`).catch((error: Error) => {
+      expect(error.message).toMatch(/destroyed|detached/); // it may be gone before it has answered
+    });
     await expect(page.getByText("It tried to leave its frame."), name).toBeVisible();
     home = await openProbe(page);
   }
@@ -166,6 +161,28 @@ test("it cannot reach another server, except by a link that the user agrees to",
   await shown(page, "isolated").getByText("A link").click();
   await button(page.getByRole("dialog"), "Open").click();
   await expect.poll(() => reached[0]).toBe("/link?q=1");
+});
+
+test("one that takes the keyboard while hidden has to give it back, and is then stopped", async ({ page, open }) => {
+  await open({ config: { plugins: [record(probeBundle())] } });
+  await expect(sidebarLink(page, "Probe")).toBeVisible();
+  const home = await homeOf(page, "isolated");
+  await composer(page).click();
+  await composer(page).evaluate((field) => field.addEventListener("focus", () => field.classList.add("regained")));
+  await home.evaluate(() => {
+    addEventListener("keydown", ({ key }) => probe.events.push(key));
+    window.focus();
+  });
+  await expect(composer(page)).toHaveClass("regained");
+  await page.keyboard.type("typed");
+  await expect(composer(page)).toHaveValue("typed");
+  expect(await home.evaluate(() => probe.events)).toEqual([]);
+
+  await home.evaluate(() => void setInterval(() => window.focus(), 100));
+  await expect(page.locator("iframe")).toHaveCount(0);
+  await expect(composer(page)).toBeFocused();
+  await go(page, probePage);
+  await expect(page.getByText("It kept taking the keyboard.")).toBeVisible();
 });
 
 test("one that floods the page with messages is stopped, and one that spins does not stop it", async ({
@@ -185,7 +202,7 @@ test("one that floods the page with messages is stopped, and one that spins does
       for (;;);
     });
   });
-  await page.evaluate(() => history.pushState(null, "", "/workspace"));
+  await go(page, "/workspace");
   await composer(page).focus();
   await page.keyboard.type("still typing");
   await expect(composer(page)).toHaveValue("still typing");

@@ -1,5 +1,5 @@
 import "./plugins.css";
-import { type ReactNode, useEffect, useRef } from "react";
+import { type ReactNode, useLayoutEffect, useRef } from "react";
 import { api } from "../api/http";
 import type { ListedPlugin } from "../api/types";
 import { fill, useT } from "../i18n";
@@ -20,7 +20,8 @@ export const plugins = createStore<Plugins>({});
 /** Runs the plugins' modules for as long as one account is signed in, and holds their pages. */
 export function PluginHost(): ReactNode {
   const container = useRef<HTMLDivElement>(null);
-  useEffect(() => {
+  // A layout effect, so that one account's plugins have stopped before the next one's page is mounted.
+  useLayoutEffect(() => {
     const controller = new AbortController();
     const { signal } = controller;
     async function discover(): Promise<void> {

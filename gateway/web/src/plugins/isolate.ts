@@ -62,6 +62,29 @@ export async function connectFrame(
   return guest;
 }
 
+/**
+ * A frame can take the focus, and so read what is typed next, even while it is hidden and inert.
+ * No attribute or policy prevents that, so the page takes it back, and calls `taken`.
+ */
+export function guardFocus(frame: HTMLIFrameElement, signal: AbortSignal, taken: () => void): void {
+  let last = document.activeElement as HTMLElement | null;
+  function check(): void {
+    if (document.activeElement !== frame || !frame.inert) return;
+    last?.focus({ preventScroll: true });
+    if (document.activeElement === frame) frame.closest("main")?.focus();
+    if (document.activeElement === frame) window.focus();
+    taken();
+  }
+  const remember = ({ target }: Event): void => {
+    last = target as HTMLElement;
+  };
+  addEventListener("focusin", remember, { signal });
+  addEventListener("blur", () => setTimeout(check), { signal });
+  // There is no event when the focus comes from another frame, or while the window is in the background.
+  const timer = setInterval(check, 200);
+  signal.addEventListener("abort", () => clearInterval(timer));
+}
+
 /** Counts events, and says whether this second has had more than `most`. */
 function meter(most: number): () => boolean {
   let [since, count] = [0, 0];

@@ -8,11 +8,13 @@ import { type GroupInfo, type ModuleInfo, type PageInfo, readGroup, readModule }
 import { createGuest } from "./guest/guest";
 import type { Guest } from "./guest/protocol";
 import { createHost } from "./host";
-import { connectFrame, createFrame } from "./isolate";
+import { connectFrame, createFrame, guardFocus } from "./isolate";
 
 const loadDeadline = 30_000;
 /** An action that did not wait for its own work may still report on it for this long. */
 const actionGrace = 5000;
+/** A frame may have the focus as its page is left, or take it by accident during an action. */
+const maxFocusTaken = 2;
 
 /**
  * One plugin, for one signed-in account. Its module is loaded once, and stays until `stop`: in a frame,
@@ -34,6 +36,8 @@ export class Plugin {
   #guest?: Guest;
   #actions = 0;
   #mayNavigate = false;
+  /** Times that it had the focus while hidden, since the user last turned to it. */
+  #focusTaken = 0;
 
   constructor(listed: ListedPlugin, changed: () => void) {
     this.listed = listed;
@@ -60,6 +64,11 @@ export class Plugin {
     this.element = container.appendChild(Object.assign(element, { inert: true }));
     const fail = (error: unknown): void => this.fail(error);
     const deadline = setTimeout(fail, loadDeadline, new Error("It did not load within 30 seconds."));
+    if (element instanceof HTMLIFrameElement) {
+      const taken = (): unknown =>
+        ++this.#focusTaken > maxFocusTaken && fail(new Error("It kept taking the keyboard."));
+      guardFocus(element, this.signal, taken);
+    }
     try {
       const host = createHost(this);
       const guest =
@@ -99,6 +108,7 @@ export class Plugin {
   show(surfaceId: string, threadId?: string): { mounted: Promise<unknown>; leave: () => void } {
     const visit = {};
     this.visit = visit;
+    this.#focusTaken = 0;
     this.element?.removeAttribute("inert");
     const leave = (): void => void (this.visit === visit && this.#leave());
     const mounted = Promise.resolve(this.#guest?.mount(surfaceId, locale.get(), threadId));
@@ -113,6 +123,7 @@ export class Plugin {
   async execute(actionId: string, context: ActionContext): Promise<void> {
     this.#actions++;
     this.#mayNavigate = true;
+    this.#focusTaken = 0;
     try {
       await this.#guest?.execute(actionId, structuredClone(context));
     } catch (error) {

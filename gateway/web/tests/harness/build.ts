@@ -5,13 +5,17 @@ import { join, resolve } from "node:path";
 
 export const repository = resolve(import.meta.dirname, "../../../..");
 
-/** Builds the server once for the whole run, unless DEERFLOW_BINARY names one. */
+/**
+ * Builds the server once for the whole run, unless DEERFLOW_BINARY names one. DEERFLOW_SCRATCH may name
+ * a folder to work in and leave, so that the next run finds the example plugins built.
+ */
 export default function build(): () => void {
-  const scratch = mkdtempSync(join(tmpdir(), "deerflow-browser-"));
+  const kept = process.env.DEERFLOW_SCRATCH;
+  const scratch = kept ?? mkdtempSync(join(tmpdir(), "deerflow-browser-"));
   process.env.DEERFLOW_SCRATCH = scratch;
   if (!process.env.DEERFLOW_BINARY) {
     process.env.DEERFLOW_BINARY = join(scratch, "deerflow.exe");
     execFileSync("go", ["build", "-o", process.env.DEERFLOW_BINARY, "./cmd/deerflow"], { cwd: repository });
   }
-  return () => rmSync(scratch, { recursive: true });
+  return () => void (kept ?? rmSync(scratch, { recursive: true }));
 }

@@ -60,6 +60,11 @@ export async function choose(page: Page, menu: string | RegExp, item: string): P
   await page.locator("[role^=menuitem]", { hasText: item }).click();
 }
 
+/** Goes to an address of the workspace as a link would, without loading it again. */
+export function go(page: Page, address: string): Promise<void> {
+  return page.evaluate((address) => history.pushState(null, "", new URL(address, location.href)), address);
+}
+
 /** The name and text of the file that an action downloads. */
 export async function downloaded(page: Page, action: () => Promise<void>): Promise<[string, string]> {
   const [download] = await Promise.all([page.waitForEvent("download"), action()]);

@@ -50,7 +50,7 @@ export function inlinePlugin(name: string, code: string, more?: object): Record<
 
 /** The document in which a plugin's module runs, once the page has made it. */
 export async function homeOf(page: Page, mode: Mode, namespace = "community.bookmarks"): Promise<Frame> {
-  const find = (): Frame | undefined => page.frames().find((frame) => frame.url().includes(`/${namespace}/`));
+  const find = (): Frame | undefined => page.frames().find((frame) => frame.url().includes(`-frames/${namespace}/`));
   if (mode === "trusted") return page.mainFrame();
   await expect.poll(find).toBeDefined();
   return find() as Frame;

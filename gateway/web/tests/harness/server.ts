@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, type Page } from "@playwright/test";
 import { repository } from "./build";
@@ -49,6 +49,11 @@ export async function startServer({ config, files, args = [] }: ServerOptions = 
     mkdirSync(dirname(join(dir, name)), { recursive: true });
     writeFileSync(join(dir, name), text);
   }
+
+  // With one compile cache, each module is compiled once for the run.
+  const [cache, data] = [join(scratch(), "cache"), join(dir, ".deer-flow")];
+  for (const folder of [cache, data]) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  symlinkSync(cache, join(data, "cache"), "junction");
 
   // DEERFLOW_SERVE may be a shell command that takes the place of `deerflow run`, to test another deployment.
   const other = process.env.DEERFLOW_SERVE;
