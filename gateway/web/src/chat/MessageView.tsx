@@ -101,10 +101,10 @@ function Reply({ message, results, live = false, steps, reply, showUsage }: Mess
             </>
           }
         >
-          <Markdown text={reasoning} />
+          <Markdown text={reasoning} growing={live} />
         </Fold>
       )}
-      {text && <Markdown text={text} />}
+      {text && <Markdown text={text} growing={live} />}
       {calls.map((call, i) =>
         isQuestion(results[i]) ? (
           <Clarification key={call.id} asked={results[i]?.artifact as Question} reply={reply} />

@@ -4,22 +4,25 @@
 import "./markdown.css";
 import { Square, SquareCheck } from "lucide-react";
 import type { MarkedToken, Token, Tokens } from "marked";
-import { createElement, Fragment, memo, type ReactNode } from "react";
+import { createElement, Fragment, memo, type ReactNode, useRef } from "react";
 import { CodeBlock } from "./CodeBlock";
-import { decodeEntities, lex } from "./lex";
+import { decodeEntities, type Lexed, lexMore } from "./lex";
 import { Link, Picture } from "./links";
 
 const maxDepth = 32;
 const plainTags = { paragraph: "p", blockquote: "blockquote", strong: "strong", em: "em", del: "del", list_item: "li" };
 
-export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
-  return createElement("div", { className: "markdown" }, ...lex(text).map((token) => createElement(Block, { token })));
+export const Markdown = memo(function Markdown({ text, growing }: { text: string; growing?: boolean }): ReactNode {
+  const lexed = useRef<Lexed>(undefined);
+  lexed.current = lexMore(growing ? lexed.current : undefined, text);
+  const blocks = lexed.current.blocks.map((token, i) => <Block key={i} token={token} />);
+  return <div className="markdown">{blocks}</div>;
 });
 
 // While a reply streams, only its last block is drawn again. A definition further on can change a [reference].
 const Block = memo(
   ({ token }: { token: MarkedToken }): ReactNode => render(token, 0),
-  ({ token: a }, { token: b }) => a.raw === b.raw && !/\]\[/.test(a.raw),
+  ({ token: a }, { token: b }) => a === b || (a.raw === b.raw && !a.raw.includes("]")),
 );
 
 function renderAll(tokens: Token[], depth: number): ReactNode {

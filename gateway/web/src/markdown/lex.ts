@@ -26,6 +26,22 @@ export function lex(text: string): MarkedToken[] {
   return [{ type: "code", raw: text, text }];
 }
 
+export interface Lexed {
+  text: string;
+  blocks: MarkedToken[];
+}
+
+/**
+ * Lexes a text that has grown, from its last blocks only, so that each piece of a long reply costs no
+ * more than one of a short reply. A [reference] and its definition may miss each other.
+ */
+export function lexMore(before: Lexed | undefined, text: string): Lexed {
+  const open = 4; // two blocks with the space after each: a new line can still join them
+  const tail = before?.blocks.slice(-open).reduce((raw, block) => raw + block.raw, "") ?? "";
+  if (!before?.text.endsWith(tail) || !text.startsWith(before.text)) return { text, blocks: lex(text) };
+  return { text, blocks: [...before.blocks.slice(0, -open), ...lex(text.slice(before.text.length - tail.length))] };
+}
+
 /** Resolves references such as "&amp;", which the lexer leaves as they are. */
 export function decodeEntities(text: string): string {
   return text.replace(/&\w{2,31};/g, (entity) => new DOMParser().parseFromString(entity, "text/html").body.textContent);
