@@ -1,23 +1,11 @@
 // @ts-check
+import { answer, element } from "./draw.mjs";
 import { wordsFor } from "./words.mjs";
 
 /**
  * @typedef {{ id: string, thread_id: string, label: string, text: string, created_at: string, truncated?: boolean }} Bookmark
  * @import { PageContext } from "../../../pdk/browser.js"
  */
-
-/**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
- * @param {Node[]} children
- */
-function element(tag, properties, ...children) {
-  const node = document.createElement(tag);
-  Object.assign(node, properties);
-  node.append(...children);
-  return node;
-}
 
 /** @param {string} name */
 const asset = (name) => new URL(name, import.meta.url).href;
@@ -33,7 +21,7 @@ function card(bookmark, context, refresh) {
   const created = new Date(`${bookmark.created_at.replace(" ", "T")}Z`);
   const when = created.toLocaleString(context.locale, { dateStyle: "medium", timeStyle: "short" });
   const heading = element("h2", { textContent: bookmark.label });
-  const text = element("p", { textContent: bookmark.text + (bookmark.truncated ? "…" : "") });
+  const text = element("div", { className: "answer" }, ...answer(bookmark.text + (bookmark.truncated ? "…" : "")));
   const controls = element("div", { className: "controls" });
   const problem = element("p", { className: "failed", role: "alert" });
 
@@ -71,7 +59,7 @@ function card(bookmark, context, refresh) {
   async function showAll() {
     /** @type {Bookmark} */
     const whole = await context.callBackend("get", { id });
-    text.textContent = whole.text;
+    text.replaceChildren(...answer(whole.text));
     bookmark.truncated = false;
     backToControls();
   }

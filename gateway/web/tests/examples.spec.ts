@@ -1,14 +1,14 @@
-import { once } from "node:events";
-import { createServer, request } from "node:http";
-import type { AddressInfo } from "node:net";
 import type { Page } from "@playwright/test";
 import { bundle, expect, password, type Server } from "./harness";
 import { answered, button, choose, replies, say, test } from "./harness/chat";
 import type { LocalModel } from "./harness/model";
 import { type Mode, modes, record, shown, sidebarLink } from "./harness/plugins";
+import { proxy } from "./harness/sites";
 
 const examples = (mode: Mode): unknown[] =>
   ["notes", "bookmarks"].map((name) => record(bundle(`examples/${name}`), mode));
+
+const saved = "# Green tea\n\nYou have no notes.\n\n| `a` |\n|---|\n| <i>b</i> |\n\n```sh\n**c**\n```";
 
 /** From the first login to a bookmark's whole life, at the address `site`. */
 async function mainFlow(page: Page, server: Server, model: LocalModel, mode: Mode, site = server.url): Promise<void> {
@@ -22,7 +22,7 @@ async function mainFlow(page: Page, server: Server, model: LocalModel, mode: Mod
   await page.getByLabel("Password").fill(password);
   await page.keyboard.press("Enter");
 
-  model.push({ calls: [["ext_acme_notes_count_notes_d8aad91f72da", {}]] }, { text: "Green tea\n\nYou have no notes." });
+  model.push({ calls: [["ext_acme_notes_count_notes_d8aad91f72da", {}]] }, { text: saved });
   await say(page, "How many notes?");
   await answered(page, "You have no notes.");
   await replies(page).first().locator("summary").click();
@@ -44,6 +44,7 @@ async function mainFlow(page: Page, server: Server, model: LocalModel, mode: Mod
   await expect(view.locator("img")).not.toHaveJSProperty("naturalWidth", 0);
   await view.getByRole("searchbox").fill("GREEN");
   await expect(view.getByRole("heading")).toHaveText("Green tea");
+  await expect(view.locator("strong, th code, td, pre")).toHaveText(["Green tea", "a", "<i>b</i>", "**c**"]);
 
   await button(view, "Rename").click();
   await view.getByLabel("Label").fill("Tea count");
@@ -63,7 +64,7 @@ async function mainFlow(page: Page, server: Server, model: LocalModel, mode: Mod
   await sidebarLink(page, "My notes").click();
   await view.getByLabel("Write a note").fill("Order more");
   await page.keyboard.press("Enter");
-  await expect(view.getByRole("listitem")).toHaveText(["Order more", /^Green tea/]);
+  await expect(view.getByRole("listitem")).toHaveText(["Order more", /^# Green tea/]);
   expect(strays).toEqual([]);
 }
 
@@ -74,22 +75,9 @@ for (const mode of modes) {
   });
 }
 
-test("the same works behind a proxy, under a path prefix", async ({ page, serve, model }) => {
-  let server: Server;
-  const proxy = createServer((asked, answer) => {
-    const { url = "", method, headers } = asked;
-    if (!url.startsWith("/tools/deerflow/")) return void answer.writeHead(404).end();
-    const passed = request(server.url + url.slice("/tools/deerflow".length), { method, headers }, (response) => {
-      response.pipe(answer.writeHead(response.statusCode ?? 502, response.headers));
-    });
-    asked.pipe(passed.on("error", () => answer.destroy()));
-  });
-  await once(proxy.listen(0, "127.0.0.1"), "listening");
-  try {
-    const url = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}/tools/deerflow`;
-    server = await serve({ config: { server: { url }, models: [model.config], plugins: examples("isolated") } });
-    await mainFlow(page, server, model, "isolated", url);
-  } finally {
-    proxy.close().closeAllConnections();
-  }
+test("the same works behind a proxy, under a path prefix", async ({ page, serve, listen, model }) => {
+  const url = `${await listen(proxy("/tools/deerflow", () => server.url))}/tools/deerflow`;
+  const config = { server: { url }, models: [model.config], plugins: examples("isolated") };
+  const server: Server = await serve({ config });
+  await mainFlow(page, server, model, "isolated", url);
 });
