@@ -34,10 +34,8 @@ export function PluginTools({ namespace, permissions }: ListedPlugin): ReactNode
       <ul className="plugin-tools">
         {data.tools.map((tool) => (
           <li key={tool.name}>
-            <div className="grow">
-              <code>{tool.name}</code>
-              <p className="muted">{tool.description}</p>
-            </div>
+            <code>{tool.name}</code>
+            <p className="muted">{tool.description}</p>
             <Button
               icon={Play}
               aria-label={fill(t.plugins.tryTool, { name: tool.name })}

@@ -52,13 +52,14 @@ export function ChatPage({ threadId }: { threadId?: string }): ReactNode {
 
   const problem = state.loadError ?? error;
   let body = problem ? <Failure error={problem} retry={refresh} /> : <Loading />;
+  let title = listed?.values.title || state.values.title || (threadId ? t.threads.untitled : t.threads.new);
   if (problem instanceof ApiError && problem.status === 404) {
+    title = t.threads.title;
     body = <Empty icon={SearchX} title={t.errors.notFound} hint={t.errors.notFoundHint} />;
   } else if (offered && (!threadId || state.thread || state.values.messages)) {
     body = <Chat conversation={conversation} state={state} offered={offered} threadId={threadId} />;
   }
 
-  const title = listed?.values.title || state.values.title || (threadId ? t.threads.untitled : t.threads.new);
   const thread = listed ?? state.thread;
   return (
     <FilesContext value={files}>

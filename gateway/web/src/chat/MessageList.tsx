@@ -119,7 +119,8 @@ function Outcome({ conversation, state: { thread, values } }: Omit<Props, "showU
     ));
   }
   const last = values.messages?.findLast((message) => !isHidden(message));
-  if (!last || isQuestion(last) || (last.type === "ai" && callsOf(last).length === 0)) {
+  const whole = last?.type === "ai" && !callsOf(last).length && last.response_metadata?.finish_reason !== "cancelled";
+  if (!last || whole || isQuestion(last)) {
     return <span className="visually-hidden">{t.chat.finished}</span>;
   }
   return (

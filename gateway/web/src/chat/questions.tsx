@@ -91,7 +91,7 @@ export function Approval({
         {forTool ? t.tools.approveTitle : t.tools.question}
       </h2>
       {forTool && <p className="tool-name">{toolLabel(tool)}</p>}
-      {forTool ? <Arguments args={args} /> : <Value value={value} />}
+      {forTool ? Object.keys(Object(args)).length > 0 && <Arguments args={args} /> : <Value value={value} />}
       {typeof value === "string" ? (
         <div className="row">
           <input name="answer" className="input" aria-label={t.tools.answer} required autoComplete="off" />

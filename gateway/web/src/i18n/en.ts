@@ -65,7 +65,7 @@ export const en = {
     switch: "Switch account",
     signOut: "Sign out",
     tokens: "API tokens",
-    tokensHint: "A token lets a program act as you until you revoke it.",
+    tokensHint: "A token lets a program act as you until it expires or you revoke it.",
     newToken: "New token",
     tokenName: "Name",
     tokenNameHint: "Say what will use it, such as “nightly report”.",

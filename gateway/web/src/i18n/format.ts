@@ -17,6 +17,7 @@ export function formatNumber(value: number, locale: Locale, unit?: string): stri
 }
 
 export function formatDuration(ms: number, locale: Locale): string {
+  if (ms < 1) return `< ${formatNumber(1, locale, "millisecond")}`;
   if (ms < 1000) return formatNumber(ms, locale, "millisecond");
   return ms < 120_000 ? formatNumber(ms / 1000, locale, "second") : formatNumber(ms / 60_000, locale, "minute");
 }

@@ -66,7 +66,7 @@ export const zh: Words = {
     switch: "切换账号",
     signOut: "退出登录",
     tokens: "API 令牌",
-    tokensHint: "程序可以凭令牌以你的身份操作，直到你将其撤销。",
+    tokensHint: "程序可以凭令牌以你的身份操作，直到令牌过期或被你撤销。",
     newToken: "新建令牌",
     tokenName: "名称",
     tokenNameHint: "写明用途，例如“每日报表”。",
