@@ -1,21 +1,4 @@
-import { gzipSync } from "node:zlib";
 import { build, defineConfig, type Plugin } from "vite";
-
-const scriptBudget = 300_000;
-
-/** Fails the build if the scripts weigh too much. It counts them all, so no first load can be heavier. */
-function budget(): Plugin {
-  return {
-    name: "script-budget",
-    generateBundle(_, files) {
-      let size = 0;
-      for (const file of Object.values(files)) {
-        if (file.fileName.endsWith(".js")) size += gzipSync(file.type === "chunk" ? file.code : file.source).length;
-      }
-      if (size > scriptBudget) this.error(`the scripts are ${size} bytes compressed; the budget is ${scriptBudget}`);
-    },
-  };
-}
 
 /** Adds the script of a plugin's frame. It is a classic script at a fixed path, which the frame's policy names. */
 function frameScript(): Plugin {
@@ -37,7 +20,7 @@ function frameScript(): Plugin {
 
 export default defineConfig({
   base: "./", // relative to the page's <base>
-  plugins: [frameScript(), budget()],
+  plugins: [frameScript()],
   build: {
     outDir: "build",
     emptyOutDir: true,

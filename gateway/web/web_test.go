@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
 	"testing"
 
 	"github.com/deerflow-wasm/deerflow/gateway/web/internal/sources"
@@ -54,6 +55,24 @@ func TestEveryFileIsTheSameCompressedOrNot(t *testing.T) {
 		if plain.Header().Get("Content-Type") == "" {
 			t.Errorf("%s has no media type", file.Name)
 		}
+	}
+}
+
+// It counts every script, so no first load can be heavier.
+func TestTheScriptsAreUnder300KBAsSent(t *testing.T) {
+	files, err := archive()
+	if err != nil {
+		t.Fatal(err)
+	}
+	sent := 0
+	for _, file := range files.File {
+		if path.Ext(file.Name) == ".js" {
+			sent += get(t, file.Name, "Accept-Encoding", "gzip").Body.Len()
+		}
+	}
+	t.Logf("%d bytes", sent)
+	if sent == 0 || sent >= 300_000 {
+		t.Errorf("the scripts are %d bytes", sent)
 	}
 }
 

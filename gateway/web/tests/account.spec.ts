@@ -32,7 +32,7 @@ test("the printed link leads from the first administrator to a plugin's tool cal
   await answered(page, 'It said {"count":0}');
   await expect(page).toHaveURL(/\/workspace\/chats\/\w+$/);
   const call = replies(page).first();
-  await expect(call.locator("summary")).toHaveText(/acme_notes_count_notes[\d.]+ (ms|sec)/);
+  await expect(call.locator("summary")).toHaveText(/acme_notes_count_notes(< )?[\d.]+ (ms|sec)/);
   await call.locator("summary").click();
   await expect(call.locator("pre")).toHaveText(["{}", '{"count":0}']);
   expect([...hosts]).toEqual([server.url]);
@@ -81,6 +81,7 @@ test("with no model the chat says what to set, and API tokens still work", async
   expect(await status()).toBe(200);
 
   await page.keyboard.press("Escape");
+  await expect(page.getByRole("main").getByRole("listitem")).toContainText(/Valid until \w+ \d+, \d{4}/);
   await button(page.getByRole("listitem").filter({ hasText: "nightly report" }), "Revoke").click();
   await button(page.getByRole("dialog"), "Revoke").click();
   await expect(page.getByText("No tokens yet")).toBeVisible();

@@ -1,7 +1,7 @@
 // A plugin that throws, never loads or returns nonsense affects only itself, in both UI modes.
 
 import { expect } from "./harness";
-import { answered, button, choose, say, test } from "./harness/chat";
+import { answered, button, choose, go, say, test } from "./harness/chat";
 import { inlinePlugin, modes, record, shown, sidebarLink } from "./harness/plugins";
 
 const markup = "<img src=x class=planted onerror=alert(1)>";
@@ -54,7 +54,6 @@ for (const mode of modes) {
     page.on("request", (request) => loaded.push(request.url()));
     const plugins = Object.keys(modules).map((name) => record(name, mode, name !== "disabled"));
     await open({ files, config: { plugins } });
-    const go = (path: string): Promise<void> => page.evaluate((path) => history.pushState(null, "", path), path);
 
     model.push({ text: "Still here." });
     await say(page, "Hello");
@@ -64,11 +63,11 @@ for (const mode of modes) {
     await expect(page.locator(".toast")).toHaveText(`${markup}Went`);
     await expect(button(page, "Faulty")).toHaveCount(0);
 
-    await go("/workspace/extensions/mounts/throws");
+    await go(page, "/workspace/extensions/mounts/throws");
     await expect(page.getByRole("alert")).toHaveText("no ink");
-    await go("/workspace/extensions/mounts/async");
+    await go(page, "/workspace/extensions/mounts/async");
     await expect(page.getByRole("alert")).toContainText("must return { dispose }");
-    await go("/workspace/extensions/mounts/clings");
+    await go(page, "/workspace/extensions/mounts/clings");
     await expect(page.getByRole("alert")).toHaveCount(0);
     await sidebarLink(page, markup).click();
     await expect(shown(page, mode).getByText("Drawn")).toBeVisible();
@@ -77,7 +76,7 @@ for (const mode of modes) {
 
     await page.clock.fastForward(30_000);
     for (const path of ["hangs/page", "disabled/page", "removed/page", "sound/other"]) {
-      await go(`/workspace/extensions/${path}`);
+      await go(page, `/workspace/extensions/${path}`);
       await expect(page.getByRole("heading", { name: "Extension page unavailable" })).toBeVisible();
     }
     expect(loaded.filter((url) => /\/api\/.*disabled/.test(url))).toEqual([]);

@@ -1,22 +1,23 @@
 // Visits every page, and checks that it is accessible and fits its window.
-// With SCREENSHOTS=FOLDER it does so in every theme, language and size, and saves a picture of each.
+// With SCREENSHOTS=FOLDER it saves a picture of each instead of running axe, in every theme, language and size.
 
 import type { Locator, Page } from "@playwright/test";
 import { en } from "../src/i18n/en";
 import { zh } from "../src/i18n/zh";
-import { bundle, expect, expectAccessible, type Server } from "./harness";
-import { answered, button, hand, post, say, test, writeOutputs } from "./harness/chat";
-import { gate, type LocalModel } from "./harness/model";
+import { bundle, expect, expectAccessible } from "./harness";
+import { answered, button, go, hand, post, say, test } from "./harness/chat";
+import type { LocalModel } from "./harness/model";
 import { inlinePlugin, record, shown } from "./harness/plugins";
 
 const folder = process.env.SCREENSHOTS;
 const sizes = { desktop: { width: 1280, height: 800 }, phone: { width: 360, height: 740 } };
-const everyLook = (["light", "dark"] as const).flatMap((theme) =>
-  (["en-US", "zh-CN"] as const).flatMap((locale) =>
-    (["desktop", "phone"] as const).map((size) => ({ theme, locale, size })),
-  ),
-);
-const looks = folder ? everyLook : everyLook.filter((_, i) => i === 0 || i === everyLook.length - 1);
+const everyLook = [
+  { theme: "light", locale: "en-US", size: "desktop" },
+  { theme: "dark", locale: "zh-CN", size: "phone" },
+  { theme: "light", locale: "zh-CN", size: "desktop" },
+  { theme: "dark", locale: "en-US", size: "phone" },
+] as const;
+const looks = folder ? everyLook : everyLook.slice(0, 2);
 
 const sales = "region,q1,q2\nNorth,412,468\nSouth,388,371\nWest,295,402\n";
 const report = `**West grew fastest**, by 36%. South is the only region that shrank.
@@ -45,21 +46,22 @@ def growth(row: dict[str, int]) -> float:  # the change from one quarter to the 
 const asks = { http: ["api.example.com"], secrets: ["api_key"], files: "read", shared_storage: true };
 
 /** Fills the server with things to show, and returns the addresses of its conversations. */
-async function furnish(page: Page, server: Server, model: LocalModel): Promise<Record<string, string>> {
+async function furnish(page: Page, model: LocalModel): Promise<Record<string, string>> {
   const chats: Record<string, string> = {};
   const keep = async (name: string): Promise<void> => {
     await expect(page).toHaveURL(/chats/);
     chats[name] = page.url();
-    await page.goto(server.url);
+    await go(page, "/workspace");
   };
   await button(page, "Plan").click();
-  const todos = ["completed", "in_progress", "pending"].map((status, i) => ({
-    content: `Step ${i + 1} of the plan`,
-    status,
-  }));
+  const todos = [
+    { content: "Read last year's results", status: "completed" },
+    { content: "Review the poster", status: "in_progress" },
+    { content: "Draft the schedule", status: "pending" },
+  ];
   model.push(
     { text: "I will begin with a plan.", calls: [["write_todos", { todos }]] },
-    { calls: [["view_image", {}]] },
+    { calls: [["view_image", { image_path: "/mnt/user-data/uploads/poster.png" }]] },
   );
   await say(page, "Plan the spring launch");
   await expect(button(page, "Allow")).toBeVisible();
@@ -76,18 +78,24 @@ async function furnish(page: Page, server: Server, model: LocalModel): Promise<R
   await answered(page, "Which region first?");
   await keep("question");
 
-  const [held, release] = gate();
-  const filepaths = ["/mnt/user-data/outputs/report.md"];
+  const path = "/mnt/user-data/outputs/report.md";
+  const command = `awk -F, 'NR > 1 { print $1, $3 / $2 - 1 }' /mnt/user-data/uploads/sales.csv`;
+  const content = `# Sales by region\n\n${report}\n\n${sampler}`;
   model.push(
-    { reasoning: "Compare the quarters.", text: [held], calls: [["present_files", { filepaths }]] },
+    {
+      reasoning: "Compare the quarters.",
+      calls: [
+        ["ext_community_bookmarks_search_bookmarks_336489231253", { query: "sales report" }],
+        ["bash", { description: "Work out each region's growth", command }],
+        ["write_file", { description: "Write the report", path, content }],
+      ],
+    },
+    { calls: [["present_files", { filepaths: [path] }]] },
     { text: report },
   );
   await hand(page, "drop", { "sales.csv": sales });
   await say(page, "Which region grew fastest? Write it up.");
-  await expect(page.getByText("Reasoning")).toBeVisible();
-  await expect(page).toHaveURL(/chats/);
-  await writeOutputs(page, server, { "report.md": `# Sales by region\n\n${report}\n\n${sampler}` });
-  release();
+  await expect(page.getByRole("img", { name: "Done" })).toHaveCount(4, { timeout: 120_000 }); // guests compile first
   await answered(page, "West grew fastest");
   await keep("report");
 
@@ -117,13 +125,14 @@ async function furnish(page: Page, server: Server, model: LocalModel): Promise<R
 
 for (const { theme, locale, size } of looks) {
   test(`every page is accessible and fits: ${theme}, ${locale}, ${size}`, async ({ page, open, serve, model }) => {
+    test.slow();
     const docs = {
       enabled: false,
       command: "docs-server",
       args: ["--root", "/srv/manuals"],
       description: "Product manuals",
     };
-    const server = await open({
+    await open({
       config: {
         models: [{ ...model.config, supports_thinking: true }],
         guardrails: { enabled: true, provider: { use: "allowlist", config: { approval_tools: ["view_image"] } } },
@@ -141,18 +150,27 @@ for (const { theme, locale, size } of looks) {
         "skills/custom/brief/SKILL.md": "---\nname: brief\ndescription: 把长文档整理成一页简报。\n---\n",
       },
     });
-    const chats = await furnish(page, server, model);
+    const chats = await furnish(page, model);
 
     const t = locale === "en-US" ? en : zh;
-    await page.addInitScript((locale) => localStorage.setItem("deerflow.locale", JSON.stringify(locale)), locale);
+    await page.addInitScript((locale) => {
+      if (window === top) localStorage.setItem("deerflow.locale", JSON.stringify(locale));
+    }, locale);
     await page.emulateMedia({ colorScheme: theme });
     await page.setViewportSize(sizes[size]);
+    await page.reload();
+    async function photograph(name: string): Promise<void> {
+      for (const colorScheme of [theme === "dark" ? "light" : "dark", theme] as const) {
+        await page.emulateMedia({ colorScheme });
+        await page.evaluate(() => new Promise((resolve) => setTimeout(resolve, 200))); // for a frame to follow
+        await page.screenshot({ path: `${folder}/${size}-${colorScheme}-${locale}/${name}.png` });
+      }
+    }
     async function look(name: string, shows: string | Locator, address?: string): Promise<void> {
-      if (address) await page.goto(new URL(address, page.url()).href);
+      if (address) await go(page, address);
       const sign = typeof shows === "string" ? page.getByText(shows) : shows;
       await expect(sign.filter({ visible: true }).first()).toBeVisible();
-      if (folder) await page.screenshot({ path: `${folder}/${size}-${theme}-${locale}/${name}.png` });
-      await test.step(name, () => expectAccessible(page));
+      await test.step(name, () => (folder ? photograph(name) : expectAccessible(page)));
       for (const frame of page.frames()) {
         const spilling = await frame
           .locator("html, .page, .scroller, dialog, .plugin-pages > *")
@@ -194,8 +212,10 @@ for (const { theme, locale, size } of looks) {
     await look("sign-in", t.signIn.password, "/login");
 
     const bare = await serve();
-    await look("setup", t.signIn.setupHint, `${bare.url}/setup#token=x`);
+    await page.goto(`${bare.url}/setup#token=x`);
+    await look("setup", t.signIn.setupHint);
     await bare.signIn(page);
-    await look("no-model", t.chat.noModel, "/");
+    await page.goto(bare.url);
+    await look("no-model", t.chat.noModel);
   });
 }

@@ -2,7 +2,12 @@ import { expect } from "./harness";
 import { answered, button, composer, replies, say, test } from "./harness/chat";
 import { gate } from "./harness/model";
 
-test("a reload, or a second tab, picks a run up where it is", async ({ page, context, open, model }) => {
+test("a reload, or a second tab, picks a run up where it is", { tag: "@main" }, async ({
+  page,
+  context,
+  open,
+  model,
+}) => {
   await open();
   // More pieces than the server holds for a replay.
   const words = Array.from({ length: 400 }, (_, i) => `w${i} `);
@@ -79,4 +84,27 @@ test("a retry is announced, a failure is explained, and a refused message is not
   await expect(page.getByRole("alert")).toHaveText("The server cannot be reached.");
   await expect(composer(page)).toHaveValue("Worth keeping");
   await expect(page.getByRole("article", { name: "You" })).toHaveText(["Try", "Again"]);
+});
+
+test("a subagent's steps show as it takes them", async ({ page, open, model }) => {
+  await open();
+  await button(page, "Subagents").click();
+  const [held, release] = gate();
+  const task = { description: "Survey the folder", prompt: "List the files.", subagent_type: "general-purpose" };
+  model.push(
+    { calls: [["task", task]] },
+    { text: "Looking around.", calls: [["ls", { path: "/mnt/user-data/workspace" }]] },
+    { text: [held, "It is empty."] },
+    { text: "Nothing is there." },
+  );
+  await say(page, "Delegate it");
+  const call = page.locator(".tool-call");
+  await expect(call).toHaveText(/Subagent.*Survey the folder.*Step 1 · Looking around\. → ls/);
+  await expect(call.getByRole("img", { name: "Running" })).toBeVisible();
+
+  release();
+  await answered(page, "Nothing is there.");
+  await call.locator("summary").click();
+  await expect(call.locator("pre")).toContainText(["List the files.", "2. It is empty.", "It is empty."]);
+  await expect(replies(page)).toHaveCount(2); // none of the subagent's own
 });
