@@ -47,7 +47,7 @@ func buildPlugin(cmd *cobra.Command, dir, out string) error {
 		return err
 	}
 	if failed := reports[0].Errors; len(failed) > 0 {
-		return fmt.Errorf("%s was built, but does not load: %s", out, failed[0])
+		return fmt.Errorf("%s was built, but does not load: %w", out, failed[0])
 	}
 	_, err = fmt.Fprintln(cmd.OutOrStdout(), out)
 	return err
