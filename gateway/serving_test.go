@@ -76,7 +76,7 @@ func TestUnderAPrefixEveryAddressAndCookieHasIt(t *testing.T) {
 
 func TestABodyThatStopsComingIsCutOffButALongRunIsNot(t *testing.T) {
 	const grace = 200 * time.Millisecond
-	s := newSite(t, func(s *site) { s.pace = edge.Pace{Grace: grace, BytesPerSecond: 1 << 20} })
+	s := newLoneSite(t, func(s *site) { s.pace = edge.Pace{Grace: grace, BytesPerSecond: 1 << 20} })
 	got := s.raw("POST /api/threads HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\nAuthorization: " + s.owner.header.Get("Authorization") + "\r\n\r\n{")
 	if !strings.HasPrefix(got, "408") {
 		t.Error(got)
@@ -106,7 +106,7 @@ func TestEveryAnswerNamesItsRequest(t *testing.T) {
 }
 
 func TestMetricsAreForAdministrators(t *testing.T) {
-	s := newSite(t)
+	s := newLoneSite(t)
 	s.owner.get("/metrics").is(403)
 	s.owner.get("/api/threads/some-private-id").is(404)
 	text := string(s.user("admin", true).get("/metrics").is(200).raw)

@@ -16,7 +16,9 @@ func newSSOSite(t *testing.T, options sso.Options) (*site, *provider) {
 	s := newSite(t)
 	p.callback = s.url + ssoPath + "/callback"
 	options.Issuer, options.ClientID, options.ClientSecret = p.URL, ssoClient, ssoSecret
-	s.parts.Edge.URL, s.sso = must(url.Parse(s.url)), sso.New(options, p.callback)
+	for _, node := range s.nodes {
+		node.parts.Edge.URL, node.sso = must(url.Parse(s.url)), sso.New(options, p.callback)
+	}
 	return s, p
 }
 
