@@ -32,7 +32,7 @@ test("the printed link leads from the first administrator to a plugin's tool cal
   await answered(page, 'It said {"count":0}');
   await expect(page).toHaveURL(/\/workspace\/chats\/\w+$/);
   const call = replies(page).first();
-  await expect(call.locator("summary")).toHaveText(/acme_notes_count_notes(< )?[\d.]+ (ms|sec)/);
+  await expect(call.locator("summary")).toHaveText(/Notes · count_notes(< )?[\d.]+ (ms|sec)/);
   await call.locator("summary").click();
   await expect(call.locator("pre")).toHaveText(["{}", '{"count":0}']);
   expect([...hosts]).toEqual([server.url]);

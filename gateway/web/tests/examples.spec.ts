@@ -46,19 +46,19 @@ async function mainFlow(page: Page, server: Server, model: LocalModel, mode: Mod
   await expect(view.getByRole("heading")).toHaveText("Green tea");
   await expect(view.locator("strong, th code, td, pre")).toHaveText(["Green tea", "a", "<i>b</i>", "**c**"]);
 
-  await button(view, "Rename").click();
+  await button(view, "Rename").press("Enter");
   await view.getByLabel("Label").fill("Tea count");
   await page.keyboard.press("Enter");
   await expect(view.getByRole("heading")).toHaveText("Tea count");
   await page.reload();
   await expect(view.getByRole("heading")).toHaveText("Tea count");
 
-  await button(view, "Open conversation").click();
+  await button(view, "Open conversation").press("Enter");
   await expect(page).toHaveURL(conversation);
   await answered(page, "You have no notes.");
   await page.goBack();
-  await button(view, "Delete").click();
-  await button(view, "Delete for good").click();
+  await button(view, "Delete").press("Enter");
+  await button(view, "Delete for good").press("Enter");
   await expect(view.getByText("Nothing here yet.")).toBeVisible();
 
   await sidebarLink(page, "My notes").click();

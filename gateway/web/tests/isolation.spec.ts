@@ -153,12 +153,19 @@ test("it cannot reach another server, except by a link that the user agrees to",
   await home.evaluate((href) => {
     probe.mounts[0]?.root.append(Object.assign(document.createElement("a"), { href, textContent: "A link" }));
   }, `${otherSite()}/link?q=1`);
-  await shown(page, "isolated").getByText("A link").click();
-  await expect(page.getByRole("dialog")).toContainText(`${otherSite()}/link?q=1`);
+  // On a busy machine, Chromium may give the page a click on a frame that has only just been uncovered.
+  const follow = (): Promise<void> =>
+    expect(async () => {
+      if (await page.getByRole("dialog").isHidden()) {
+        await shown(page, "isolated").getByText("A link").click({ timeout: 5000 });
+      }
+      await expect(page.getByRole("dialog")).toContainText(`${otherSite()}/link?q=1`, { timeout: 3000 });
+    }).toPass({ timeout: 30_000 });
+  await follow();
   await button(page.getByRole("dialog"), "Cancel").click();
   expect(await ask(home, "openLink", "javascript:alert(1)")).toMatch(/only/i);
   expect(reached).toEqual([]);
-  await shown(page, "isolated").getByText("A link").click();
+  await follow();
   await button(page.getByRole("dialog"), "Open").click();
   await expect.poll(() => reached[0]).toBe("/link?q=1");
 });

@@ -4,6 +4,8 @@ import type { Message, ToolCall } from "../api/types";
 import { FileChip } from "../files/FileChip";
 import { fill, useLocale, useT } from "../i18n";
 import { formatDuration } from "../i18n/format";
+import { plugins } from "../plugins/PluginHost";
+import { useStore } from "../store";
 import { Spinner } from "../ui/states";
 import type { Step } from "./events";
 import { Fold } from "./Fold";
@@ -11,9 +13,16 @@ import { contentText } from "./transcript";
 
 const marks = { running: <Spinner />, done: <Check />, failed: <CircleX />, notRun: <CircleDashed /> };
 
-/** A plugin tool's name without the prefix and hash that keep it unique for the model. */
-export function toolLabel(name: string): string {
-  return /^ext_(.+)_[0-9a-f]{12}$/.exec(name)?.[1] ?? name;
+/** A tool's name. A plugin's is shown with its title, in place of the prefix and hash that the model sees. */
+export function ToolName({ name }: { name: string }): ReactNode {
+  const { list = [] } = useStore(plugins);
+  const inner = /^ext_(.+)_[0-9a-f]{12}$/.exec(name)?.[1];
+  if (!inner) return name;
+  const readings = list.flatMap(({ listed }) => {
+    const prefix = `${listed.namespace.replace(/\W/g, "_").slice(0, 20)}_`;
+    return inner.startsWith(prefix) ? `${listed.title} · ${inner.slice(prefix.length)}` : [];
+  });
+  return readings.length === 1 ? readings[0] : inner;
 }
 
 /** A text, or any other value as JSON. */
@@ -62,7 +71,7 @@ export function ToolCallView({ call, result, live, steps = [] }: Props): ReactNo
       <span role="img" aria-label={t.tools[status]} className={`mark ${status}`}>
         {marks[status]}
       </span>
-      <span className="tool-name clip">{call.name === "task" ? t.tools.subagent : toolLabel(call.name)}</span>
+      <span className="tool-name clip">{call.name === "task" ? t.tools.subagent : <ToolName name={call.name} />}</span>
       <span className="grow clip muted">{gist(call)}</span>
       {typeof duration === "number" && <small className="muted">{formatDuration(duration, locale)}</small>}
     </>

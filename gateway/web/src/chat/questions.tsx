@@ -8,7 +8,7 @@ import { Markdown } from "../markdown/Markdown";
 import { Button } from "../ui/Button";
 import { useSubmit } from "../ui/Dialog";
 import { Field } from "../ui/Field";
-import { Arguments, toolLabel, Value } from "./ToolCallView";
+import { Arguments, ToolName, Value } from "./ToolCallView";
 
 /** The arguments of ask_clarification, which the server has checked. */
 export interface Question {
@@ -90,7 +90,7 @@ export function Approval({
         <ShieldQuestion />
         {forTool ? t.tools.approveTitle : t.tools.question}
       </h2>
-      {forTool && <p className="tool-name">{toolLabel(tool)}</p>}
+      {forTool && <p className="tool-name"><ToolName name={tool} /></p>}
       {forTool ? Object.keys(Object(args)).length > 0 && <Arguments args={args} /> : <Value value={value} />}
       {typeof value === "string" ? (
         <div className="row">

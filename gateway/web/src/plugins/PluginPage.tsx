@@ -40,7 +40,12 @@ export function PluginPage({ namespace, surface }: { namespace: string; surface:
 
   if (plugin && page) {
     // The bar is ours, and says whose page is under it.
-    const source = <span className="badge clip plugin-source">{`${t.plugins.extension} · ${namespace}`}</span>;
+    const source = (
+      <span className="badge clip plugin-source">
+        <span>{`${t.plugins.extension} · `}</span>
+        {namespace}
+      </span>
+    );
     return (
       <Page title={(locale === "zh-CN" && page.navigation?.labelZh) || page.title} tools={source} fill>
         <Surface

@@ -16,6 +16,8 @@ import type { Plugin } from "./plugin";
 /** Over HTTP/1.1 a browser has six connections to a server, and the chat needs some. */
 const callsAtOnce = 4;
 const maxCallsWaiting = 1000;
+/** A frame in another process can ask, on a click, before the browser has told the page of that click. */
+const clickLag = 300;
 
 /** The link that a plugin wants opened, until the user has answered. */
 export const askedLink = createStore<{ plugin: string; url: URL } | undefined>(undefined);
@@ -29,9 +31,11 @@ export function createHost(plugin: Plugin): FrameHost {
     if (!allowed) throw new Error(refusal);
   }
   const inAction = (): void => allow(plugin.acting(), "This works only during an action that the user chose.");
-  function inUse(): void {
-    const clicked = plugin.visit && document.activeElement === plugin.element && navigator.userActivation.isActive;
-    allow(clicked || plugin.acting(), "This works only on a click in the plugin's page, or during an action.");
+  async function inUse(): Promise<void> {
+    const clicked = (): unknown =>
+      plugin.visit && document.activeElement === plugin.element && navigator.userActivation.isActive;
+    if (!clicked() && !plugin.acting()) await new Promise((resolve) => setTimeout(resolve, clickLag));
+    allow(clicked() || plugin.acting(), "This works only on a click in the plugin's page, or during an action.");
   }
 
   async function post(action: string, body: string): Promise<unknown> {
@@ -70,11 +74,11 @@ export function createHost(plugin: Plugin): FrameHost {
       toast(text.slice(0, 500), { from: title });
     },
     async copy(text) {
-      inUse();
+      await inUse();
       await copyText(text);
     },
     async openLink(address) {
-      inUse();
+      await inUse();
       const url = new URL(address);
       allow(["http:", "https:", "mailto:"].includes(url.protocol), "Only web and mail links can be opened.");
       allow(address.length <= 8192, "The link is too long.");
