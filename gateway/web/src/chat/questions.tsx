@@ -90,7 +90,11 @@ export function Approval({
         <ShieldQuestion />
         {forTool ? t.tools.approveTitle : t.tools.question}
       </h2>
-      {forTool && <p className="tool-name"><ToolName name={tool} /></p>}
+      {forTool && (
+        <p className="tool-name">
+          <ToolName name={tool} />
+        </p>
+      )}
       {forTool ? Object.keys(Object(args)).length > 0 && <Arguments args={args} /> : <Value value={value} />}
       {typeof value === "string" ? (
         <div className="row">
