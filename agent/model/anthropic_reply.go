@@ -44,7 +44,7 @@ func readAnthropic(events *ssestream.Stream[anthropic.MessageStreamEventUnion], 
 		switch block := blocks[event.Index]; event.Type {
 		case "message_start":
 			usage := event.Message.Usage
-			d.model = cmp.Or(string(event.Message.Model), d.model)
+			d.model = cmp.Or(event.Message.Model, d.model)
 			uncached, written, d.cached = usage.InputTokens, usage.CacheCreationInputTokens, int(usage.CacheReadInputTokens)
 		case "content_block_start":
 			blocks[event.Index] = beginBlock(d, event.ContentBlock)

@@ -2,6 +2,7 @@ package model
 
 import (
 	"encoding/json"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -35,7 +36,7 @@ func FuzzReply(f *testing.F) {
 		}
 		_ = chat.end()
 		messages := &draft{}
-		res := &http.Response{Body: recorder.Result().Body} //nolint:bodyclose // it is in memory
+		res := &http.Response{Body: io.NopCloser(recorder.Body)}
 		_ = readAnthropic(ssestream.NewStream[anthropic.MessageStreamEventUnion](ssestream.NewDecoder(res), nil), messages)
 
 		for _, d := range []*draft{chat.draft, responses.draft, messages} {
