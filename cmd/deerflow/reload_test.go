@@ -124,6 +124,13 @@ func TestARunningServerKeepsDataFromAnotherPublisher(t *testing.T) {
 	d.withCache("plugin", "install", ours, "--yes")
 	d.succeed("reload")
 	expectLacks(t, s.expect(200, token, actions+"list", `{}`), "milk")
+
+	// A record that the operator wrote is taken at its word.
+	s.expect(200, token, actions+"add", `{"text":"eggs"}`)
+	d.write("config.yaml", "plugins: [{use: '"+theirs+"', config: {enabled: true}}]")
+	d.succeed("reload")
+	s.await("gets data that a plugin from elsewhere stored")
+	expectContains(t, s.expect(200, token, actions+"list", `{}`), "eggs")
 }
 
 func TestDataIsNotPurgedUnderAPluginThatStillServes(t *testing.T) {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,7 +29,7 @@ func (f *PluginFile) Add(name string, changes ...Change) error {
 	return f.edit(func(text string) (string, error) {
 		text, err := yamledit.Append(text, yaml.MapSlice{{Key: "name", Value: name}}, "plugins")
 		if err != nil {
-			return "", fmt.Errorf("plugins: %w; write it as a plain list", err)
+			return "", editFailure("plugins", err, "write it as a plain list")
 		}
 		return apply(text, len(f.Records), changes)
 	})
@@ -44,7 +45,7 @@ func (f *PluginFile) Remove(r Record) error {
 	return f.edit(func(text string) (string, error) {
 		text, err := yamledit.Remove(text, r.Index, "plugins")
 		if err != nil {
-			return "", fmt.Errorf("the record on line %d: %w; remove it by hand", r.Line, err)
+			return "", editFailure(fmt.Sprint("the record on line ", r.Line), err, "remove it by hand")
 		}
 		return text, nil
 	})
@@ -60,10 +61,17 @@ func apply(text string, index int, changes []Change) (_ string, err error) {
 			edit = yamledit.Append
 		}
 		if text, err = edit(text, change.Value, path...); err != nil {
-			return "", fmt.Errorf("%s: %w; write that record out in full", place, err)
+			return "", editFailure(place, err, "write that record out in full")
 		}
 	}
 	return text, nil
+}
+
+func editFailure(place string, err error, fix string) error {
+	if !errors.Is(err, yamledit.ErrLayout) {
+		return err
+	}
+	return fmt.Errorf("%s: %w; %s", place, err, fix)
 }
 
 // ReadPluginChanges gives the changes that copy a file which ReadPlugin accepts into a

@@ -25,6 +25,9 @@ type document struct {
 type span struct{ start, end int }
 
 func read(text string) (*document, error) {
+	if strings.Contains(text, "\r") && !strings.Contains(text, "\n") {
+		return nil, errLineEnds
+	}
 	tokens := lexer.Tokenize(strings.ReplaceAll(strings.TrimPrefix(text, byteOrderMark), "\r\n", "\n"))
 	d := &document{text: text, spans: locate(text, tokens)}
 	file, err := parser.Parse(tokens, 0)

@@ -21,6 +21,8 @@ import (
 // ErrLayout means that the document is written in a way that the edit can't keep.
 var ErrLayout = errors.New("the way this part is written, such as with an anchor or a merge, allows no safe edit")
 
+var errLineEnds = errors.New("its lines end in a carriage return alone; save it with LF or CRLF line ends")
+
 // Set gives text with value at path. It adds the keys that are missing.
 func Set(text string, value any, path ...any) (string, error) {
 	return edit(text, path, func(any) any { return plain(value) }, func(d *document, at place) string {

@@ -79,6 +79,12 @@ func TestLastLineNeedsNoEnd(t *testing.T) {
 	}
 }
 
+func TestCarriageReturnsAloneAreNamed(t *testing.T) {
+	if _, err := add("a: 1\rplugins:\r"); !errors.Is(err, errLineEnds) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestEditThatWouldReachAnotherValueIsRefused(t *testing.T) {
 	for _, text := range []string{
 		"plugins:\n  - config: &c {enabled: false}\n  - config: *c\n",
