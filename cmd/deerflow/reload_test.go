@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/deerflow-wasm/deerflow/internal/guesttest"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 func (d *deployment) contentOf(name string) string {
@@ -158,4 +159,14 @@ func TestInstallFromAURLShowsProgressAndKeepsItsQueryPrivate(t *testing.T) {
 	if d.contentOf(d.installedZip()) != zip {
 		t.Error("the installed file is not the one that was published")
 	}
+}
+
+func TestInstallNamesTheZipInsideAZip(t *testing.T) {
+	t.Parallel()
+	d := newDeployment(t)
+	d.write("page/plugin.json", page("Page"))
+	wrapped, err := bundle.Files{"acme.page.zip": []byte(d.contentOf(d.succeed("plugin", "pack", "page")))}.Zip()
+	must(t, err)
+	d.write("artifact.zip", string(wrapped))
+	d.fail(`unpack it, and install "acme.page.zip"`, "plugin", "install", "artifact.zip", "--yes")
 }

@@ -39,18 +39,34 @@ func (in *installation) fetch(ctx context.Context, from string) error {
 	if err != nil {
 		return err
 	}
+	if err := checkIsBundle(files); err != nil {
+		return fmt.Errorf("%s: %w", got.Origin, err)
+	}
 	if in.zip, in.origin = got.Data, got.Origin; isModuleName(got.Name) {
 		in.zip, err = files.Zip() // which keeps the file's name, and so the plugin's
 	}
 	return err
 }
 
+// checkIsBundle knows the zip around a zip, which a CI service makes of an artifact.
+func checkIsBundle(files bundle.Files) error {
+	for name := range files {
+		if len(files) == 1 && isZipName(name) {
+			return fmt.Errorf("it holds only another zip; unpack it, and install %.200q", name)
+		}
+	}
+	_, err := files.Open()
+	return err
+}
+
+func isZipName(name string) bool { return strings.EqualFold(filepath.Ext(name), ".zip") }
+
 func (in *installation) download(ctx context.Context, from string) (*distribution.Download, error) {
 	meter := newTransferMeter(in.cmd, "Downloaded")
 	defer meter.finish()
 	client := distribution.Client{PlainHTTP: in.plainHTTP, Progress: meter.update}
 	_, absent := os.Stat(from)
-	looksLikeFile := !strings.HasPrefix(from, distribution.Scheme) && (isModuleName(from) || strings.EqualFold(filepath.Ext(from), ".zip"))
+	looksLikeFile := !strings.HasPrefix(from, distribution.Scheme) && (isModuleName(from) || isZipName(from))
 	switch {
 	case webAddress.MatchString(from):
 		client.PlainHTTP = in.plainHTTP || in.digest != ""
