@@ -93,7 +93,7 @@ func TestShip200ReloadsUnderLoadFailNoCallAndLeakNoMemory(t *testing.T) {
 	if calls.Load() < 200 {
 		t.Errorf("%d calls are no load", calls.Load())
 	}
-	// One version that is not freed holds over 10 MiB, a descriptor and several mappings.
+	// One version that is not freed holds about 2 MiB, a descriptor and several mappings.
 	if after.mebibytes > before.mebibytes+64 || after.descriptors > before.descriptors+20 || after.mappings > before.mappings+100 {
 		t.Error("the server has kept some of the old versions")
 	}
