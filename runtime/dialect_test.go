@@ -61,21 +61,21 @@ func TestAHyperMCPModuleRunsUnchanged(t *testing.T) {
 		t.Errorf("a result over 64 KiB has %d bytes", len(got))
 	}
 
-	fails := func(name, input string, kind error, words string) error {
+	fails := func(name, input string, kind error, words string) {
 		t.Helper()
 		_, err := r.Call(t.Context(), foreignTool("my_tools", name, input))
 		if !errors.Is(err, kind) || !strings.Contains(err.Error(), words) {
 			t.Errorf("%s %s: got %v, want %v with %q", name, input, err, kind, words)
 		}
-		return err
 	}
 	fails("echo_back", `{"config_1":{"depth":-1}}`, ErrSchema, "depth")
 	fails("say", `{"text":"x","times":1048576}`, ErrResultTooLarge, "1048576")
 	for _, name := range []string{"create_elicitation", "create_message", "list_roots", "get_access_token", "get_keyring_secret"} {
 		fails("use", `{"text":"`+name+`"}`, ErrFailed, name+", but deerflow does not let a tool")
 	}
-	if reported, ok := errors.AsType[*ToolError](fails("refuse", "{}", ErrFailed, "")); !ok || reported.Text != "There is no such city." {
-		t.Errorf("the tool's own words are lost: %v", reported)
+	_, err := r.Call(t.Context(), foreignTool("my_tools", "refuse", "{}"))
+	if reported, ok := errors.AsType[*ToolError](err); !ok || !errors.Is(err, ErrFailed) || reported.Text != "There is no such city." {
+		t.Errorf("the tool's own words are lost: %v", err)
 	}
 }
 

@@ -69,8 +69,8 @@ func (c *mcpCommand) run(cmd *cobra.Command, paths []string) error {
 	if c.dataDir == "" {
 		logger.Info("what plugins store is lost at exit; --data-dir keeps it")
 	}
-	if err := service.Run(ctx, &mcp.StdioTransport{}); !errors.Is(err, context.Canceled) {
-		return err
+	if err := service.Run(ctx, &mcp.StdioTransport{}); err != nil && !errors.Is(err, context.Canceled) {
+		return fmt.Errorf("talking to the MCP client: %w", err)
 	}
 	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 var unportableRun = regexp.MustCompile(`[^a-zA-Z0-9_.-]+`)
@@ -17,7 +19,7 @@ var unportableRun = regexp.MustCompile(`[^a-zA-Z0-9_.-]+`)
 // A parameter whose name is reserved or unportable gets another. original maps
 // each new name to the old.
 func Adapt(text []byte, reserved []string) (adapted []byte, original map[string]string) {
-	if s, err := new(Compiler).Compile(text); err == nil && s.IsObject() &&
+	if s, err := new(Compiler).Compile(text); err == nil && s.IsObject() && jsontext.Value(text).IsValid() &&
 		!slices.ContainsFunc(reserved, s.HasProperty) && Unportable(text) == nil {
 		return text, nil
 	}

@@ -44,6 +44,7 @@ func FuzzDeclare(f *testing.F) {
 	f.Add(".wasm", `{"tools": [{"name": "a"}, {"name": "a", "inputSchema": {"type": "string", "$ref": "#"}}]}`)
 	f.Add("天气.wasm", `{"tools": [{"inputSchema": {"oneOf": [{"properties": {"runtime": true}}, false], "required": ["runtime"]}}]}`)
 	f.Add("a.wasm", `{"name": "a", "inputSchema": {"type": "object", "type": "object", "description": "\ud800"}}`)
+	f.Add("a.wasm", `{"name": "a", "inputSchema": {"type": "object", "description": "\ud800"}}`)
 	f.Fuzz(func(t *testing.T, file, listing string) {
 		declaration, adapter, err := dialects[0].Declare(Module{File: file}, []byte(listing))
 		if err != nil {
