@@ -3,6 +3,7 @@ package runtime
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 
@@ -43,6 +44,9 @@ func (p *Plugin) declareIn(ctx context.Context, d dialect.Dialect, file string, 
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", d.List, err)
+	}
+	if len(p.grant.HTTP) == 0 && slices.Contains(p.guest.Imports(), "http_request") {
+		host.Log(slog.LevelInfo, []byte("this module can't ask for permissions, so its requests are denied until its record has grant: {http: [HOST]}"))
 	}
 	return declaration, nil
 }

@@ -38,6 +38,9 @@ func TestAHyperMCPModuleRunsUnchanged(t *testing.T) {
 	}
 	r := open(t, Options{}, bareModule(t, "My Tools.wasm", wasm, config), granted)
 
+	if n := r.logged("until its record has grant"); n != 1 {
+		t.Errorf("the log suggests a grant %d times", n)
+	}
 	c := r.Plugins()[0].Contribution()
 	described := fmt.Sprintln(c.Namespace, c.Title, c.Dialect, c.Tools[0].Name, c.Tools[0].Description, c.Tools[4].Name, c.Permissions)
 	if want := "my_tools My Tools mcp-v2 echo_back Echo fetch_page none\n"; described != want {
