@@ -67,7 +67,7 @@ function mount(root, context) {
     box.onchange = async () => {
       if (!(await call("mark", { id, done: box.checked }))) box.checked = done;
     };
-    const remove = element("button", { id: `remove-${id}`, ariaLabel: `Remove ${text}` }, "Remove");
+    const remove = element("button", { id: `remove-${id}`, className: "remove", ariaLabel: `Remove ${text}` }, "Remove");
     remove.onclick = () => call("remove", { id });
     return element("li", {}, element("label", {}, box, element("span", {}, text)), remove);
   }
