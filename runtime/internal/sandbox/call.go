@@ -46,6 +46,8 @@ type call struct {
 	fault          error // why an import ended the call
 	sliceStart     time.Time
 
+	opened map[uint32]bool // descriptors that the call has opened, and not closed
+
 	printed []byte
 	volume  int // of printing and logging
 
@@ -89,6 +91,7 @@ func (in *instance) run(ctx context.Context, name string, input []byte, host Hos
 func (c *call) finish(name string) {
 	in := c.instance
 	in.call = nil
+	in.changedDescriptors = in.changedDescriptors || len(c.opened) > 0
 	in.guest.engine.budget.give(&in.guest.share, c.reserved)
 	if c.export.stackSize() > keptStack {
 		delete(in.exports, name)

@@ -10,7 +10,7 @@
 //  3. [Guest.Call] takes an instance from the pool, or makes one from the snapshot,
 //     and runs one export under a deadline and a memory limit.
 //  4. The instance is reset to the snapshot and goes back to the pool. If it
-//     trapped or touched a file, it is thrown away instead.
+//     trapped or left a file open, it is thrown away instead.
 //
 // A module with state that a reset would miss gets a new instance for every call.
 package sandbox

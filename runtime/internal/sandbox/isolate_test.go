@@ -150,3 +150,26 @@ func TestIdleInstancesAreReleased(t *testing.T) {
 		mustCall(t, guest, "seek_memory")
 	})
 }
+
+func TestInstanceIsReusedOnlyIfItsDescriptorsAreAsTheyBegan(t *testing.T) {
+	guest := start(t, NewEngine(Options{}), wat.Guest(t, "opener"), testConfig())
+	withNote := t.TempDir()
+	if err := os.WriteFile(filepath.Join(withNote, "note.txt"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	call := func(export, folder string) int32 {
+		result, err := guest.Call(t.Context(), export, nil, &testHost{folder: folder})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return result.Code
+	}
+	for export, kept := range map[string]int{"open_and_close": 1, "leave_open": 0, "close_mount": 0, "list_mount": 0, "fail_to_list": 0} {
+		if code := call(export, withNote); code != 0 || len(guest.pool.idle) != kept {
+			t.Errorf("%s gave %d, and %d instances are kept", export, code, len(guest.pool.idle))
+		}
+		if code := call("leave_open", t.TempDir()); code != errnoNoEntry {
+			t.Errorf("after %s, opening the file in another folder gave %d", export, code)
+		}
+	}
+}

@@ -10,21 +10,14 @@ import (
 // mount is a preopened folder. A guest lists its preopens once, before the
 // snapshot, so they are fixed, and each forwards to the call under way.
 //
-// Whatever reaches a call's files goes through target, which costs the instance:
-// so no descriptor, and no listing that wazero has cached, outlives the call.
+// It holds nothing of a call. A descriptor that is left open, or a listing of the
+// folder itself, which wazero caches, costs the instance: see descriptors.go.
 type mount struct {
 	instance *instance
 	index    int
-	fs       sys.FS // of the call that first used it
 }
 
-func (m *mount) target() sys.FS {
-	m.instance.changedDescriptors = true
-	if m.fs == nil {
-		m.fs = m.instance.call.host.Mount(m.index)
-	}
-	return m.fs
-}
+func (m *mount) target() sys.FS { return m.instance.call.host.Mount(m.index) }
 
 func (m *mount) OpenFile(path string, flag sys.Oflag, perm fs.FileMode) (sys.File, sys.Errno) {
 	if path == "." && flag == sys.O_RDONLY { // as wazero opens a preopen, to see that it is a folder
@@ -57,6 +50,7 @@ type mountRoot struct {
 
 func (r *mountRoot) open() (errno sys.Errno) {
 	if r.file == nil {
+		r.mount.instance.changedDescriptors = true
 		r.file, errno = r.mount.target().OpenFile(".", sys.O_RDONLY, 0)
 	}
 	return errno

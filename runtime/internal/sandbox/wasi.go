@@ -39,7 +39,7 @@ var wasiCaps = map[string][]wasiCap{
 }
 
 // wasiStateless are the functions that change nothing in an instance's table of
-// descriptors, unless they reach a mount. Any other that succeeds costs the instance.
+// descriptors. Any other goes through trackDescriptors.
 var wasiStateless = []string{
 	"args_get", "args_sizes_get", "environ_get", "environ_sizes_get", "clock_res_get", "clock_time_get",
 	"random_get", "sched_yield", "poll_oneoff", "fd_read", "fd_write",
@@ -93,9 +93,9 @@ func guardWASI(name string, original api.GoModuleFunction) func(*call, []uint64)
 		if own != nil && own(c, stack) {
 			return
 		}
-		original.Call(c.Context, c.instance.module, stack)
-		if !stateless && uint32(stack[0]) == 0 {
-			c.instance.changedDescriptors = true
+		fd := uint32(stack[0]) // which the result overwrites
+		if original.Call(c.Context, c.instance.module, stack); !stateless {
+			c.trackDescriptors(name, fd, stack)
 		}
 	}
 }
