@@ -2,18 +2,16 @@ version: "3"
 
 vars:
   # Every build tag that hides Go code from `go test ./...`.
-  TAGS: ship,clients,llm,toolchains
+  TAGS: author,bubblewrap,clients,cluster,everything,llm,npm,release,ship,toolchains
 
 includes:
-  mcp: {taskfile: tasks/mcp.yml, flatten: true, optional: true}
-  shell: {taskfile: tasks/shell.yml, flatten: true, optional: true}
-  tools: {taskfile: tasks/tools.yml, flatten: true, optional: true}
-  web: {taskfile: tasks/web.yml, flatten: true, optional: true}
-  author: {taskfile: tasks/author.yml, flatten: true, optional: true}
-  lint: {taskfile: tasks/lint.yml, flatten: true, optional: true}
-  ship: {taskfile: tasks/ship.yml, flatten: true, optional: true}
-  cluster: {taskfile: tasks/cluster.yml, flatten: true, optional: true}
-  release: {taskfile: tasks/release.yml, flatten: true, optional: true}
+  mcp: {taskfile: tasks/mcp.yml, flatten: true}
+  shell: {taskfile: tasks/shell.yml, flatten: true}
+  author: {taskfile: tasks/author.yml, flatten: true}
+  lint: {taskfile: tasks/lint.yml, flatten: true}
+  ship: {taskfile: tasks/ship.yml, flatten: true}
+  cluster: {taskfile: tasks/cluster.yml, flatten: true}
+  release: {taskfile: tasks/release.yml, flatten: true}
 
 tasks:
   default:

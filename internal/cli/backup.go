@@ -76,7 +76,7 @@ func openRecords(ctx context.Context, flags serverFlags) (backup.Records, io.Clo
 	} else if db != nil {
 		return backup.In(ctx, db), db, nil
 	}
-	response, err := server.Post(ctx, recordsRoute, nil) //nolint:bodyclose // the caller does
+	response, err := server.Post(ctx, recordsRoute, nil)
 	if err != nil {
 		return nil, nil, err
 	}
