@@ -70,7 +70,7 @@ func readCall(node config.Node, kind runtime.Kind) call {
 	switch fails := node.Get("error").Given(); {
 	case fails && !slices.Contains(errorKinds, c.error):
 		node.Get("error").Failf("expected one of %s; text to look for goes in message", strings.Join(errorKinds, ", "))
-	case fails && (c.expected.given() || c.save != ""):
+	case fails && (c.given() || c.save != ""):
 		node.Failf("a call that fails has no result to check or save")
 	case !fails && c.message != "":
 		node.Get("message").Failf("is a part of an error's text, so it needs error")
