@@ -134,37 +134,49 @@ func (t Thread) publish(staging string, files []File) error {
 	}
 	var claimed []string
 	for i := range files {
-		name, err := claim(root, folder, files[i].Name)
-		if err == nil {
-			claimed = append(claimed, name)
-			err = root.Rename(path.Join(staging, strconv.Itoa(i)), folder+name)
-		}
+		name, err := claim(root, path.Join(staging, strconv.Itoa(i)), folder, files[i].Name)
 		if err != nil {
 			for _, name := range claimed {
 				_ = root.Remove(folder + name) // the first error is the one to report
 			}
 			return named(files[i].Name, err)
 		}
+		claimed = append(claimed, name)
 		files[i].Name, files[i].Path = name, Uploads+"/"+name
 	}
 	return nil
 }
 
-// claim creates an empty file under the first free variant of name. An exclusive create
-// follows no symlink, and lets only one of two concurrent uploads have a name.
-func claim(root *os.Root, folder, name string) (string, error) {
+// claim gives a staged file the first free variant of name.
+func claim(root *os.Root, staged, folder, name string) (string, error) {
 	ext := path.Ext(name)
 	stem := strings.TrimSuffix(name, ext)
 	for n := 1; ; n++ {
-		file, err := root.OpenFile(folder+name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		err := place(root, staged, folder+name)
 		if err == nil {
-			return name, file.Close()
+			return name, nil
 		}
 		if _, statErr := root.Lstat(folder + name); statErr != nil {
 			return "", err
 		}
 		name = fmt.Sprintf("%s_%d%s", stem, n, ext)
 	}
+}
+
+// place follows no symlink, and lets only one of two concurrent uploads have a name. A link
+// makes the file appear whole. On a file system without links, a crash can leave it empty.
+func place(root *os.Root, staged, name string) error {
+	if err := root.Link(staged, name); err == nil || errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	if err = cmp.Or(file.Close(), root.Rename(staged, name)); err != nil {
+		_ = root.Remove(name)
+	}
+	return err
 }
 
 // ListUploads returns the regular files in the uploads folder, by name.
