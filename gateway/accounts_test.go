@@ -82,12 +82,12 @@ func TestASessionNeedsItsCSRFTokenAndEndsAtLogout(t *testing.T) {
 }
 
 func TestCookiesAreSecureBehindTLS(t *testing.T) {
-	set := cookies(login(newSite(t, withAdmin).visitor().with("X-Forwarded-Proto", "https"), "pass+word 密码").is(200))
+	set := cookies(login(newLoneSite(t, withAdmin).visitor().with("X-Forwarded-Proto", "https"), "pass+word 密码").is(200))
 	equal(t, set["access_token"].Secure && set["csrf_token"].Secure, true)
 }
 
 func TestRepeatedWrongPasswordsAreThrottled(t *testing.T) {
-	s := newSite(t, withAdmin)
+	s := newLoneSite(t, withAdmin)
 	s.visitor().post(authPath+"login/local", "{"+credentials+"}").refused(422, "as a form")
 	for i := range 5 {
 		login(s.visitor().with("X-Forwarded-For", fmt.Sprint("192.0.2.", i)), "wrong").is(401, "detail.code", "invalid_credentials")

@@ -173,7 +173,7 @@ func TestAnEndlessActionTimesOutAndTheNextWorks(t *testing.T) {
 }
 
 func TestAFullPluginAnswers503UntilTheClientThatFillsItLeaves(t *testing.T) {
-	s := newSite(t).load(probe(t, runtime.Limits{Concurrency: 1, Timeout: time.Hour}))
+	s := newLoneSite(t).load(probe(t, runtime.Limits{Concurrency: 1, Timeout: time.Hour}))
 	ctx, leave := context.WithCancel(t.Context())
 	defer leave()
 	request := must(http.NewRequestWithContext(ctx, "POST", s.url+probeActions+"raise", strings.NewReader(`{"then":"sleep"}`)))
