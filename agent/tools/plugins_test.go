@@ -3,6 +3,8 @@ package tools_test
 import (
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -103,4 +105,20 @@ func TestPluginTools(t *testing.T) {
 		_, err := tools.FromPlugins(registry, options)
 		at.Contains(t, fmt.Sprint(err), clashing...)
 	})
+}
+
+func TestTheTextOfAModuleForMCPReachesTheModelUnquoted(t *testing.T) {
+	o := options(t)
+	registry, err := runtime.New(runtime.Options{CacheDir: o.CacheDir, Logger: o.Logger})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer registry.Close()
+	path := filepath.Join(t.TempDir(), "tools.wasm")
+	at.Equal(t, os.WriteFile(path, guesttest.Wasm(t, "testdata/guests/mcptools"), 0o600), nil)
+	_, err = registry.Load(t.Context(), []runtime.Source{{Path: path, Config: args{"enabled": true}, Required: true}})
+	at.Equal(t, err, nil)
+	offered, err := tools.FromPlugins(registry, tools.PluginOptions{})
+	at.Equal(t, err, nil)
+	kit{o, &tools.Set{Tools: offered}}.rig(t).says(bundle.ToolName("tools", "say"), args{"text": "\"a\"\n", "times": 2}, "\"a\"\n\"a\"\n")
 }
