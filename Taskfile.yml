@@ -7,6 +7,7 @@ vars:
 includes:
   mcp: {taskfile: tasks/mcp.yml, flatten: true}
   shell: {taskfile: tasks/shell.yml, flatten: true}
+  web: {taskfile: tasks/web.yml, flatten: true}
   author: {taskfile: tasks/author.yml, flatten: true}
   lint: {taskfile: tasks/lint.yml, flatten: true}
   ship: {taskfile: tasks/ship.yml, flatten: true}
@@ -28,7 +29,7 @@ tasks:
 
   test:race:
     desc: Run the tests of the concurrent core under the race detector (needs a C compiler)
-    cmd: go test -race ./runtime ./runtime/internal/admit ./hostfuncs/... ./internal/store ./agent ./gateway/internal/...
+    cmd: go test -race ./runtime ./runtime/internal/admit ./hostfuncs/... ./internal/store/... ./internal/subagent ./gateway/internal/...
 
   test:toolchains:
     desc: Compare prepared C and Rust guests with their originals (needs clang, lld, and Rust for wasm32-unknown-unknown)
@@ -98,6 +99,7 @@ tasks:
       - task: lint:go
       - task: lint:python
       - task: lint:web
+      - task: lint:rust
       - task: lint:other
 
   lint:go:
