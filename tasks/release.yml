@@ -12,5 +12,5 @@ tasks:
     cmd: go run ./internal/release -quick -version check -o .cache/release {{.CLI_ARGS}}
 
   test:release:
-    desc: Make this machine's archive, install it, and check the systemd unit (Linux; needs systemd and unzip)
-    cmd: go test -count=1 -tags release -run 'Archive|Zip' ./internal/release
+    desc: Type-check all six targets, make and install this machine's archive, and check the systemd unit (Linux; needs systemd and unzip)
+    cmd: go test -count=1 -tags release -run 'Archive|Zip|TypeChecks' ./internal/release
