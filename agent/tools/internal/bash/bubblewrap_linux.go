@@ -123,7 +123,7 @@ func (b *bubblewrap) execute(ctx context.Context, j job) error {
 	if err != nil {
 		return err
 	}
-	defer first.Release()
+	defer func() { _ = first.Release() }()
 	defer context.AfterFunc(ctx, func() { _ = first.Kill() })()
 
 	watching, stopWatching := context.WithCancel(ctx)

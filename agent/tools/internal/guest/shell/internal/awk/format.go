@@ -10,15 +10,15 @@ import (
 
 func (m *machine) print(out *bufio.Writer, values []value) {
 	if len(values) == 0 {
-		out.WriteString(m.field(0).s)
+		_, _ = out.WriteString(m.field(0).s)
 	}
 	for i, v := range values {
 		if i > 0 {
-			out.WriteString(m.text(*m.ofs))
+			_, _ = out.WriteString(m.text(*m.ofs))
 		}
-		out.WriteString(m.formatted(v, m.ofmt))
+		_, _ = out.WriteString(m.formatted(v, m.ofmt))
 	}
-	out.WriteString(m.text(*m.ors))
+	_, _ = out.WriteString(m.text(*m.ors))
 }
 
 // sprintf takes the format, then its arguments.

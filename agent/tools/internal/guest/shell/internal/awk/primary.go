@@ -193,7 +193,7 @@ func (p *parser) output() statement {
 	}
 	return simple(func() {
 		formatted := p.sprintf(evalAll(nil, args))
-		out().WriteString(formatted)
+		_, _ = out().WriteString(formatted)
 	})
 }
 

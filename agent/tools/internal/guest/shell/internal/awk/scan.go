@@ -101,9 +101,10 @@ func (p *parser) classify(rest string) (kind string, length int) {
 		p.Unsupported("a hexadecimal number")
 	case rest[0] == '"':
 		for i := 1; i < len(rest) && rest[i] != '\n'; i++ {
-			if rest[i] == '"' {
+			switch rest[i] {
+			case '"':
 				return stringToken, i + 1
-			} else if rest[i] == '\\' {
+			case '\\':
 				i++
 			}
 		}

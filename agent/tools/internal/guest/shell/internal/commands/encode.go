@@ -22,7 +22,7 @@ func base64Command(p *proc.Proc) {
 	text := p.ReadFile(o.Files()[0], 1)
 	if o.Has("d") {
 		data, err := base64.StdEncoding.DecodeString(text)
-		if p.Out().Write(data); err != nil {
+		if _, _ = p.Out().Write(data); err != nil {
 			p.Fatalf(1, "invalid input")
 		}
 		return

@@ -91,7 +91,7 @@ func tr(p *proc.Proc) {
 					kept, last = append(kept, out), int(out)
 				}
 			}
-			if p.Out().Write(kept); err != nil {
+			if _, _ = p.Out().Write(kept); err != nil {
 				return
 			}
 		}

@@ -177,6 +177,6 @@ func (f *filter) print(v any) {
 		}
 		text = indented.Bytes()
 	}
-	f.Out().Write(text)
+	_, _ = f.Out().Write(text)
 	f.Print(f.end)
 }

@@ -145,7 +145,7 @@ func (p *Proc) Out() *bufio.Writer {
 // Print writes each text to Out.
 func (p *Proc) Print(texts ...string) {
 	for _, text := range texts {
-		p.Out().WriteString(text)
+		_, _ = p.Out().WriteString(text)
 	}
 }
 

@@ -75,10 +75,10 @@ func (e *editor) edit(names []string, out *bufio.Writer) {
 // emit writes a line. One with no delimiter gets it after all if anything follows.
 func (e *editor) emit(text string, ended bool) {
 	if e.unended {
-		e.out.WriteString(e.delimiter)
+		_, _ = e.out.WriteString(e.delimiter)
 	}
-	if e.out.WriteString(text); ended {
-		e.out.WriteString(e.delimiter)
+	if _, _ = e.out.WriteString(text); ended {
+		_, _ = e.out.WriteString(e.delimiter)
 	}
 	e.unended = !ended
 }
