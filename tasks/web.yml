@@ -3,7 +3,7 @@ version: "3"
 tasks:
   screenshots:
     desc: Save a picture of every page of the workspace under .cache/screenshots (needs what test:web does)
-    deps: [":setup:web"]
+    deps: [setup:web]
     dir: gateway/web
     env:
       SCREENSHOTS: "{{.ROOT_DIR}}/.cache/screenshots"

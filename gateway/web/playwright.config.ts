@@ -12,7 +12,7 @@ function chromium(): string {
 export default defineConfig({
   testDir: "tests",
   globalSetup: "./tests/harness/build.ts",
-  workers: 1,
+  workers: process.env.DEERFLOW_SERVE ? 1 : 2,
   timeout: 120_000,
   expect: { timeout: 20_000 },
   forbidOnly: true,

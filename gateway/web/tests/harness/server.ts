@@ -34,9 +34,9 @@ const scratch = (): string => process.env.DEERFLOW_SCRATCH as string;
 // A developer's own model must never be the one that answers.
 const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(OPENAI|ANTHROPIC)_/.test(name)));
 
-/** Builds a plugin's source folder, such as "examples/notes", once for the run, and returns the bundle's path. */
+/** Builds a plugin's source folder, such as "examples/notes", once for each worker, and returns the bundle's path. */
 export function bundle(source: string): string {
-  const out = join(scratch(), source.replaceAll("/", "-"));
+  const out = join(scratch(), `${source.replaceAll("/", "-")}-${process.env.TEST_PARALLEL_INDEX}`);
   if (!existsSync(out))
     execFileSync(binary(), ["plugin", "build", source, "-o", out], { cwd: repository, stdio: "pipe" });
   return out;
