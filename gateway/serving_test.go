@@ -20,7 +20,8 @@ func (s *site) raw(text string) string {
 	conn := must(net.Dial("tcp", strings.TrimPrefix(s.url, "http://")))
 	defer conn.Close()
 	must(io.WriteString(conn, text))
-	response := must(http.ReadResponse(bufio.NewReader(conn), nil))
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	must(0, err)
 	defer response.Body.Close()
 	return fmt.Sprint(response.StatusCode, " ", string(must(io.ReadAll(response.Body))))
 }

@@ -47,7 +47,7 @@ func (h callHost) Mount(i int) sys.FS { return mounts[i](h.Session) }
 // HTTP puts Extism's http_request under our rules. That function has no way to
 // return an error, so a request that got no response has the status 0, and the
 // reason for its body.
-func (h callHost) HTTP(ctx context.Context, encoded, body []byte) (int, http.Header, []byte) {
+func (h callHost) HTTP(ctx context.Context, encoded, body []byte) (int, map[string][]string, []byte) {
 	const maxRequest = 64 << 10
 	if len(encoded) > maxRequest {
 		return 0, nil, []byte("a request's URL and headers are over the limit of 64 KiB")

@@ -25,7 +25,7 @@ type scanArg struct {
 }
 
 // region is struct page_region.
-type region struct{ start, end, categories uint64 }
+type region struct{ start, end, _ uint64 }
 
 var pagemap = sync.OnceValues(func() (int, error) {
 	return unix.Open("/proc/self/pagemap", unix.O_RDONLY|unix.O_CLOEXEC, 0)

@@ -122,7 +122,7 @@ func (e *Engine) release(m *module) {
 	}
 	delete(e.modules, m.digest)
 	if m.code != nil {
-		m.code.close()
+		m.close()
 	}
 }
 

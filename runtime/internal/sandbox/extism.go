@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"strings"
 
 	extism "github.com/extism/go-sdk"
@@ -22,7 +21,7 @@ type extismState struct {
 	inputAt, outputAt, errorAt uint64
 	vars                       map[string][]byte
 	httpStatus                 int
-	httpHeader                 http.Header
+	httpHeader                 map[string][]string
 }
 
 var errOutsideBlock = errors.New("the guest used Extism memory outside any block that it holds")

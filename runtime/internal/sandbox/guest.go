@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"slices"
 	"time"
 
@@ -24,7 +23,7 @@ type Host interface {
 	// Log takes Extism's log, and at the end of a call what the guest printed.
 	Log(level slog.Level, text []byte)
 	// HTTP answers Extism's http_request, whose first argument is JSON.
-	HTTP(ctx context.Context, request, body []byte) (status int, header http.Header, reply []byte)
+	HTTP(ctx context.Context, request, body []byte) (status int, header map[string][]string, reply []byte)
 	// Mount gives the file system for Config.Mounts[mount]. It is asked at first use.
 	Mount(mount int) sys.FS
 }

@@ -31,7 +31,7 @@ func (h *testHost) Call(context.Context, int, [][]byte) (byte, []byte) { return 
 func (h *testHost) Log(_ slog.Level, text []byte)                      { h.log = append(h.log, string(text)) }
 func (h *testHost) Mount(int) sys.FS                                   { return sysfs.DirFS(h.folder) }
 
-func (h *testHost) HTTP(context.Context, []byte, []byte) (int, http.Header, []byte) {
+func (h *testHost) HTTP(context.Context, []byte, []byte) (int, map[string][]string, []byte) {
 	return http.StatusOK, nil, []byte("reply")
 }
 

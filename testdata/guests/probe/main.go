@@ -92,7 +92,7 @@ func raise(c *pdk.Call, in ending) (any, error) {
 	return n + 1, nil
 }
 
-func descend() int { return descend() + 1 }
+func descend() int { return descend() + 1 } //nolint:staticcheck // it is meant never to end
 
 type text struct {
 	Text string `json:"text"`
