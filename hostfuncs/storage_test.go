@@ -84,7 +84,7 @@ func TestSharedStorageNeedsAskingAndGranting(t *testing.T) {
 	h.log.Reset()
 	_, err = ask(t.Context(), h.as("owner"), "shared_put", "k", "v")
 	wantError(t, err, statusDenied, "has not granted")
-	wantText(t, h.log.String(), `action=run user=owner reason="shared storage is denied: the operator has not granted it" to_allow="grant: {shared_storage: true}"`)
+	wantText(t, h.log.String(), `action=run user=owner audit=denial reason="shared storage is denied: the operator has not granted it" to_allow="grant: {shared_storage: true}"`)
 }
 
 type brokenStore struct{}

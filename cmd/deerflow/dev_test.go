@@ -64,7 +64,7 @@ func TestDevGrantsRebuildsAndOutlastsABrokenBuild(t *testing.T) {
 
 	d.write("greeter/main.go", greeter)
 	s.await(`granted by --dev" plugin=acme.greeter grant=shared_storage`)
-	s.await("reloaded")
+	s.await("msg=reloaded")
 	expectContains(t, s.expect(200, token, greet, "{}"), "hello")
 
 	d.write("greeter/main.go", broken)
@@ -72,7 +72,7 @@ func TestDevGrantsRebuildsAndOutlastsABrokenBuild(t *testing.T) {
 	expectContains(t, s.expect(200, token, greet, "{}"), "hello")
 
 	d.write("greeter/main.go", strings.Replace(greeter, "hello", "welcome", 1))
-	s.await("reloaded")
+	s.await("msg=reloaded")
 	expectContains(t, s.expect(200, token, greet, "{}"), "welcome")
 
 	if entries, _ := os.ReadDir(d.path("greeter")); len(entries) != 2 {
@@ -92,6 +92,6 @@ func TestDevReloadsABundleAndOutlastsABrokenOne(t *testing.T) {
 	expectContains(t, s.expect(200, token, "GET /api/plugins", ""), "First")
 
 	d.write("plugin.json", page("Second"))
-	s.await("reloaded")
+	s.await("msg=reloaded")
 	expectContains(t, s.expect(200, token, "GET /api/plugins", ""), "Second")
 }

@@ -11,7 +11,7 @@ import (
 
 func TestCompiledBundleLetsTheModelFindItsUsersBookmarks(t *testing.T) {
 	p := plugintest.Load(t, runtime.Source{Path: "examples/bookmarks", Config: map[string]any{"enabled": true}})
-	if c := p.Contribution(); c.Tools[0].ModelName != "ext_community_bookmarks_search_bookmarks_336489231253" || len(c.Frontend.Files) != 5 {
+	if c := p.Contribution(); c.Tools[0].ModelName != "ext_community_bookmarks_search_bookmarks_336489231253" || len(c.Frontend.Files) != 6 {
 		t.Errorf("the tool is %s, and there are %d assets", c.Tools[0].ModelName, len(c.Frontend.Files))
 	}
 	first := p.Must(runtime.Action, "save", "owner", `{"thread_id":"t","message_id":"1","label":"Straße","text":"路"}`)
