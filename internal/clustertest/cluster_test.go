@@ -144,6 +144,7 @@ func TestAFrozenGatewayLosesItsRunAndCannotWriteWhenItWakes(t *testing.T) {
 	run := startHanging(here, thread)
 
 	must(0, frozen.cmd.Process.Signal(syscall.SIGSTOP))
+	must(syscall.Wait4(frozen.cmd.Process.Pid, nil, syscall.WUNTRACED, nil)) // until every thread has stopped
 	close(d.release)
 	there.expect(200, "GET", run.path+"/join", "")
 	must(0, frozen.cmd.Process.Signal(syscall.SIGCONT))
