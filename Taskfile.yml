@@ -106,7 +106,8 @@ tasks:
     cmds:
       - go mod tidy -diff
       - golangci-lint run --build-tags {{.TAGS}} ./... ./testdata/guests/...
-      - GOOS=wasip1 GOARCH=wasm golangci-lint run --tests=false ./pdk ./pdk/internal/... ./testdata/guests/...
+      # The unused linter does not see that go:wasmexport uses a function.
+      - GOOS=wasip1 GOARCH=wasm golangci-lint run --tests=false --disable unused ./pdk ./pdk/internal/... ./agent/tools/internal/guest/shell ./testdata/guests/...
 
   lint:python:
     deps: [setup:python]

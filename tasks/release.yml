@@ -8,7 +8,7 @@ tasks:
       - go run ./internal/release {{.CLI_ARGS}}
 
   release:check:
-    desc: Compile, link and pack all six targets, or those named after --, with little optimisation
+    desc: Compile, link and pack all six targets, or those named after --, without optimisation
     cmd: go run ./internal/release -quick -version check -o .cache/release {{.CLI_ARGS}}
 
   test:release:

@@ -45,7 +45,7 @@ func main() {
 	flag.Parse()
 	if *quick {
 		// The compiler spends its time on the model SDKs' generated methods, and on collecting its garbage.
-		r.env, r.flags = append(r.env, "GOGC=400"), append(r.flags, "-gcflags=all=-l -dwarf=false")
+		r.env, r.flags = append(r.env, "GOGC=off", "GOMEMLIMIT=4GiB"), append(r.flags, "-gcflags=all=-N -l -dwarf=false -c=1")
 	}
 	targets := flag.Args()
 	if len(targets) == 0 {

@@ -5,7 +5,7 @@
 // Every call starts from the same copy of memory, which holds the state of the
 // runtime's ChaCha8 generator: the source of math/rand, math/rand/v2 and the
 // seeds of maps. The runtime offers no way to reseed it, and the linker refuses
-// go:linkname to it, so this package finds the state by the numbers it gives.
+// a go:linkname to it, so this package finds the state by the numbers it gives.
 // (crypto/rand needs nothing: on wasip1 it asks the host each time.)
 package reseed
 

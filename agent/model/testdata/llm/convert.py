@@ -44,7 +44,7 @@ def add_tokenizer(writer: gguf.GGUFWriter, tokenizer: dict[str, Any]) -> None:
 def add_weights(writer: gguf.GGUFWriter, config: dict[str, Any], data: bytes) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     head_size = config["hidden_size"] // config["num_attention_heads"]
-    for name, tensor in deserialize(data):
+    for name, tensor in deserialize(data):  # type: ignore[no-untyped-call]
         target = names.get_name(name, try_suffixes=(".weight",))
         if target is None or tensor["dtype"] != "BF16":
             sys.exit(f"unexpected tensor {name} of type {tensor['dtype']}")
