@@ -18,6 +18,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deerflow-wasm/deerflow/internal/privatedir"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/prepare"
 )
 
@@ -34,15 +35,8 @@ type Cache struct{ dir string }
 
 // Open creates or opens the cache in dir.
 func Open(dir string) (*Cache, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := privatedir.Make(dir); err != nil {
 		return nil, err
-	}
-	info, err := os.Stat(dir)
-	if err != nil {
-		return nil, err
-	}
-	if !isPrivate(info) {
-		return nil, fmt.Errorf("other users can write to %s; own it, and run chmod 700 on it", dir)
 	}
 	return &Cache{dir}, nil
 }
