@@ -103,6 +103,10 @@ tasks:
       - task: lint:other
 
   lint:go:
+    env:
+      # Cached findings hold absolute paths. In a cache shared with another checkout, they would name
+      # its files, and the exclusions and nolint comments of this one would not apply to them.
+      GOLANGCI_LINT_CACHE: "{{.ROOT_DIR}}/.cache/golangci-lint"
     cmds:
       - go mod tidy -diff
       - golangci-lint run --build-tags {{.TAGS}} ./... ./testdata/guests/...
