@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/deerflow-wasm/deerflow/internal/hostrule"
 )
 
 // Grant is what the operator gives a plugin. The zero value gives nothing.
@@ -65,10 +67,10 @@ func (s Secret) validate() error {
 		return errors.New("hosts is empty; list the hosts that may receive the secret")
 	}
 	for _, host := range s.Hosts {
-		if _, err := parseHostRule(host); err != nil {
+		if _, err := hostrule.Parse(host); err != nil {
 			return fmt.Errorf("hosts: %w", err)
 		}
-		if !namesHosts(host) {
+		if !hostrule.NamesHosts(host) {
 			return fmt.Errorf("hosts: %q would let the plugin send the secret to its author; name the hosts", host)
 		}
 	}
@@ -78,7 +80,7 @@ func (s Secret) validate() error {
 // Allowed gives what a plugin that asks for asked gets under g.
 func (g Grant) Allowed(asked Permissions) Permissions {
 	allowed := Permissions{
-		HTTP:          parseHostRules(asked.HTTP).intersect(parseHostRules(g.HTTP)),
+		HTTP:          hostrule.ParseAll(asked.HTTP).Intersect(hostrule.ParseAll(g.HTTP)),
 		SharedStorage: asked.SharedStorage && g.SharedStorage,
 	}
 	for _, name := range asked.Secrets {
@@ -114,9 +116,9 @@ func (g Grant) With(asked Permissions) Grant {
 
 func (g Grant) lacks(asked Permissions) Permissions {
 	missing := Permissions{SharedStorage: asked.SharedStorage && !g.SharedStorage}
-	granted := parseHostRules(g.HTTP)
-	for _, rule := range parseHostRules(asked.HTTP) {
-		if !granted.grants(rule) {
+	granted := hostrule.ParseAll(g.HTTP)
+	for _, rule := range hostrule.ParseAll(asked.HTTP) {
+		if !granted.Grants(rule) {
 			missing.HTTP = append(missing.HTTP, rule.String())
 		}
 	}

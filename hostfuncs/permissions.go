@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/deerflow-wasm/deerflow/internal/hostrule"
 )
 
 // FileAccess is how far a plugin may use the calling thread's files. The zero
@@ -55,7 +57,7 @@ func (p Permissions) Validate() error {
 		return fmt.Errorf("http and secrets may each list at most %d entries", maxAskedEntries)
 	}
 	for _, host := range p.HTTP {
-		if _, err := parseHostRule(host); err != nil {
+		if _, err := hostrule.Parse(host); err != nil {
 			return fmt.Errorf("http: %w", err)
 		}
 	}
@@ -96,7 +98,7 @@ func (p Permissions) grantYAML(secretHosts []string) string {
 		parts = append(parts, "http: "+yamlList(p.HTTP))
 	}
 	if len(p.Secrets) > 0 {
-		hosts := yamlList(slices.DeleteFunc(slices.Clone(secretHosts), func(host string) bool { return !namesHosts(host) }))
+		hosts := yamlList(slices.DeleteFunc(slices.Clone(secretHosts), func(host string) bool { return !hostrule.NamesHosts(host) }))
 		var secrets []string
 		for _, name := range p.Secrets {
 			secrets = append(secrets, fmt.Sprintf("%s: {value: $%s, hosts: %s}", name, strings.ToUpper(name), hosts))

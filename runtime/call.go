@@ -10,10 +10,10 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
+	"github.com/deerflow-wasm/deerflow/internal/hostcall"
 	"github.com/deerflow-wasm/deerflow/internal/logs"
 	"github.com/deerflow-wasm/deerflow/internal/schema"
 	"github.com/deerflow-wasm/deerflow/internal/tracing"
-	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/sandbox"
 )
 
@@ -54,13 +54,13 @@ func (r *Registry) Call(ctx context.Context, call Call) (result json.RawMessage,
 		return nil, because(ErrNoPlugin, call.Namespace)
 	}
 	defer p.calls.Done()
-	export, tool := p.handler(call.Kind, call.Name)
+	export := p.exportOf(call.Kind, call.Name)
 	if export == "" {
 		return nil, r.logged(ctx, call, because(ErrNoHandler, call.Name))
 	}
 	began := time.Now()
 	ctx, end := tracing.Start(ctx, "plugin.call", "plugin.namespace", call.Namespace, "plugin.handler", call.Name)
-	if err = p.check(ctx, call, tool); err == nil {
+	if err = p.check(ctx, call); err == nil {
 		result, err = p.run(ctx, call, export)
 	}
 	end(err)
@@ -70,8 +70,8 @@ func (r *Registry) Call(ctx context.Context, call Call) (result json.RawMessage,
 	return result, r.logged(ctx, call, err)
 }
 
-// check refuses a call that can't be run. For an action, tool is nil.
-func (p *Plugin) check(ctx context.Context, call Call, tool *bundle.Tool) error {
+// check refuses a call that can't be run.
+func (p *Plugin) check(ctx context.Context, call Call) error {
 	switch {
 	case !p.contribution.Enabled:
 		return ErrDisabled
@@ -85,10 +85,10 @@ func (p *Plugin) check(ctx context.Context, call Call, tool *bundle.Tool) error 
 	} else if err != nil {
 		return ErrNotObject
 	}
-	if tool == nil {
+	if call.Kind == Action {
 		return nil
 	}
-	return classify(tool.Validate(ctx, call.Input), ErrSchema)
+	return classify(p.schemas[call.Name].Validate(ctx, call.Input), ErrSchema)
 }
 
 // run takes a checked call through the sandbox, and commits its writes.
@@ -114,7 +114,7 @@ func (p *Plugin) run(ctx context.Context, call Call, export string) (json.RawMes
 
 // invoke holds one of the plugin's places only while the guest runs, so that
 // more calls than there are places can share a commit.
-func (p *Plugin) invoke(ctx context.Context, call Call, export string, session *hostfuncs.Session) (sandbox.Result, error) {
+func (p *Plugin) invoke(ctx context.Context, call Call, export string, session *hostcall.Session) (sandbox.Result, error) {
 	if err := p.gate.Enter(ctx, call.Principal.UserID); err != nil {
 		return sandbox.Result{}, classify(err, ErrOverloaded)
 	}
@@ -125,27 +125,27 @@ func (p *Plugin) invoke(ctx context.Context, call Call, export string, session *
 	return returned, classify(err, ErrFailed)
 }
 
-// handler finds an action or a tool. Its export is empty if there is none.
-func (p *Plugin) handler(kind Kind, name string) (export string, tool *bundle.Tool) {
+// exportOf finds the export that handles an action or a tool. It is empty if there is none.
+func (p *Plugin) exportOf(kind Kind, name string) string {
 	switch kind {
 	case Action:
 		for _, action := range p.contribution.Actions {
 			if action.Name == name {
-				return action.Export, nil
+				return action.Export
 			}
 		}
 	case Tool:
 		for i := range p.contribution.Tools {
 			if tool := &p.contribution.Tools[i]; tool.Name == name {
-				return tool.Export, tool
+				return tool.Export
 			}
 		}
 	}
-	return "", nil
+	return ""
 }
 
-func (c Call) forHost(ctx context.Context) hostfuncs.Call {
-	call := hostfuncs.Call{Kind: string(c.Kind), Name: c.Name, Principal: c.Principal, RequestID: logs.RequestID(ctx)}
+func (c Call) forHost(ctx context.Context) hostcall.Call {
+	call := hostcall.Call{Kind: string(c.Kind), Name: c.Name, Principal: c.Principal, RequestID: logs.RequestID(ctx)}
 	if c.Kind == Tool {
 		call.ThreadID, call.Folders = c.ThreadID, c.Folders
 	}

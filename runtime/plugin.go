@@ -10,6 +10,9 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
+	"github.com/deerflow-wasm/deerflow/internal/hostcall"
+	"github.com/deerflow-wasm/deerflow/internal/schema"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/admit"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/dialect"
@@ -23,6 +26,7 @@ const patience = 2 * time.Second
 type Plugin struct {
 	name         string
 	contribution *bundle.Contribution
+	schemas      map[string]*schema.Schema // of the tools' inputs
 	grant        hostfuncs.Grant
 	limits       Limits
 	trustedUI    bool
@@ -30,7 +34,7 @@ type Plugin struct {
 
 	guest   *sandbox.Guest   // nil if the bundle has no module
 	adapter *dialect.Adapter // nil unless the module was written for another host
-	host    *hostfuncs.Host
+	host    *hostcall.Host
 	gate    *admit.Gate
 	calls   sync.WaitGroup
 }
@@ -49,11 +53,11 @@ func (p *Plugin) TrustedUI() bool { return p.trustedUI }
 
 // load reads a bundle, starts its module and checks what it declares.
 func (r *Registry) load(ctx context.Context, source Source) (*Plugin, error) {
-	return r.examine(ctx, source, &Examination{})
+	return r.examine(ctx, source, &examination{Examination: &bundlefile.Examination{}})
 }
 
 // examine is load that notes in e what it finds on the way.
-func (r *Registry) examine(ctx context.Context, source Source, e *Examination) (*Plugin, error) {
+func (r *Registry) examine(ctx context.Context, source Source, e *examination) (*Plugin, error) {
 	limits, err := source.Limits.withDefaults()
 	if err != nil {
 		return nil, err
@@ -69,7 +73,7 @@ func (r *Registry) examine(ctx context.Context, source Source, e *Examination) (
 		gate: admit.NewGate(limits.Concurrency, patience),
 	}
 	if e.Bundle.Wasm() == nil {
-		e.Contribution, e.Problems = e.Bundle.Check(nil, source.Config, nil)
+		e.check(nil, source.Config, nil)
 	} else {
 		err = r.start(ctx, p, source.Config, e)
 	}
@@ -82,10 +86,10 @@ func (r *Registry) examine(ctx context.Context, source Source, e *Examination) (
 	}
 
 	c := e.Contribution
-	if p.contribution = c; source.GrantAsked {
+	if p.contribution, p.schemas = c, e.schemas; source.GrantAsked {
 		p.grant = p.grant.With(c.Permissions)
 	}
-	p.host = hostfuncs.NewHost(hostfuncs.Config{
+	p.host = hostcall.NewHost(hostcall.Config{
 		Namespace: c.Namespace, Settings: c.Settings(), Permissions: c.Permissions, Grant: p.grant,
 		Store: r.storage, StorageQuota: limits.Storage, FileQuota: r.fileQuota, Logger: r.logger,
 	})
@@ -93,7 +97,7 @@ func (r *Registry) examine(ctx context.Context, source Source, e *Examination) (
 }
 
 // start gives p its guest, ready for calls, and e the checked declaration.
-func (r *Registry) start(ctx context.Context, p *Plugin, config map[string]any, e *Examination) error {
+func (r *Registry) start(ctx context.Context, p *Plugin, config map[string]any, e *examination) error {
 	install, values, err := encodeConfig(config)
 	if err != nil {
 		return err
@@ -102,7 +106,7 @@ func (r *Registry) start(ctx context.Context, p *Plugin, config map[string]any, 
 	var ran atomic.Bool
 	installHost := func() sandbox.Host {
 		ran.Store(true)
-		return callHost{hostfuncs.BeginInstall(logger)}
+		return callHost{hostcall.BeginInstall(logger)}
 	}
 	p.guest, err = r.engine.Start(ctx, b.Wasm(), sandbox.Config{
 		Memory: p.limits.Memory, Timeout: p.limits.Timeout, Instances: p.limits.Concurrency,
@@ -122,7 +126,7 @@ func (r *Registry) start(ctx context.Context, p *Plugin, config map[string]any, 
 			return err
 		}
 	}
-	e.Contribution, e.Problems = b.Check(declaration, config, p.guest.CheckHandler)
+	e.check(declaration, config, p.guest.CheckHandler)
 	if isForeign {
 		e.Contribution.Dialect = foreign.Name
 	} else if err := p.guest.Ready(e.Contribution.Reseeds); err != nil {

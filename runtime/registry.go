@@ -20,8 +20,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/deerflow-wasm/deerflow/hostfuncs"
-	"github.com/deerflow-wasm/deerflow/runtime/bundle"
+	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
+	"github.com/deerflow-wasm/deerflow/internal/hostcall"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/sandbox"
 )
 
@@ -31,8 +31,9 @@ type Options struct {
 	// faster. What is in it runs as native code, so it is ignored, with a warning,
 	// if other users can write to it. By default nothing is cached.
 	CacheDir string
-	// Storage keeps plugins' data. By default it is kept in memory, and lost.
-	Storage hostfuncs.Store
+	// Storage is set by deerflow.New and the server, and is no part of the API.
+	// Without it, plugins' data is kept in memory, and lost with the registry.
+	Storage hostcall.Store
 	// Logger takes plugins' logs and failures. The default is slog.Default.
 	Logger *slog.Logger
 	// MemoryBudget is the most bytes that all calls under way may hold together,
@@ -49,7 +50,7 @@ type Options struct {
 // Registry is a set of loaded plugins. It is safe for concurrent use.
 type Registry struct {
 	engine    *sandbox.Engine
-	storage   hostfuncs.Store
+	storage   hostcall.Store
 	logger    *slog.Logger
 	fileQuota int64
 	observe   func(Call, time.Duration, error)
@@ -69,7 +70,7 @@ func New(o Options) (*Registry, error) {
 	}
 	r := &Registry{storage: o.Storage, logger: cmp.Or(o.Logger, slog.Default()), fileQuota: o.FileQuota, observe: o.Observe}
 	if r.storage == nil {
-		r.storage = hostfuncs.NewMemoryStore()
+		r.storage = hostcall.NewMemoryStore()
 	}
 	r.engine = sandbox.NewEngine(sandbox.Options{
 		CacheDir: o.CacheDir, MemoryBudget: o.MemoryBudget, Functions: sandboxFunctions(), Logger: r.logger,
@@ -142,7 +143,7 @@ func (r *Registry) Load(ctx context.Context, sources []Source) (failures []*Load
 
 func conflict(plugins []*Plugin, p *Plugin) error {
 	for _, earlier := range plugins {
-		if err := bundle.Conflict(earlier.contribution, p.contribution); err != nil {
+		if err := bundlefile.Conflict(earlier.contribution, p.contribution); err != nil {
 			return err
 		}
 	}

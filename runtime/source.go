@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
-	"github.com/deerflow-wasm/deerflow/runtime/bundle"
+	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
 )
 
 // Source is a bundle to load, and what the operator says of it.
@@ -34,7 +34,8 @@ type Source struct {
 	// Required makes the whole Load fail if this source does.
 	Required bool
 
-	// Digest, if set, is the bundle.Digest that the file at Path must have.
+	// Digest, if set, is what the zip or the module must have: "sha256:" and its
+	// SHA-256 in lower-case hex, as `deerflow plugin pack` prints it.
 	Digest string
 	// Namespace, if set, is the one that the plugin must declare.
 	Namespace string
@@ -45,12 +46,12 @@ type Source struct {
 	// It is called for several sources at once.
 	Admit func(context.Context, *Plugin) error
 
-	verified *bundle.Bundle
+	verified *bundlefile.Bundle
 }
 
 func (s Source) name() string { return cmp.Or(s.Name, s.Path) }
 
-func (s Source) open() (*bundle.Bundle, error) {
+func (s Source) open() (*bundlefile.Bundle, error) {
 	if s.verified != nil {
 		return s.verified, nil
 	}

@@ -10,14 +10,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/hostcall"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
 // Runner runs cases, one at a time.
 type Runner struct {
 	registry *runtime.Registry
-	storage  struct{ hostfuncs.Store } // replaced for each case, under a plugin that stays loaded
+	storage  struct{ hostcall.Store } // replaced for each case, under a plugin that stays loaded
 	log      transcript
 	logger   *slog.Logger
 	loaded   runtime.Source
@@ -27,7 +27,7 @@ type Runner struct {
 func NewRunner(cacheDir string) (_ *Runner, err error) {
 	r := &Runner{}
 	r.logger = slog.New(&r.log)
-	r.storage.Store = hostfuncs.NewMemoryStore()
+	r.storage.Store = hostcall.NewMemoryStore()
 	r.registry, err = runtime.New(runtime.Options{CacheDir: cacheDir, Storage: &r.storage, Logger: r.logger})
 	return r, err
 }
@@ -57,7 +57,7 @@ func (r *Runner) Run(ctx context.Context, c Case) Outcome {
 }
 
 func (r *Runner) run(ctx context.Context, c Case) (line int, err error) {
-	r.storage.Store = hostfuncs.NewMemoryStore()
+	r.storage.Store = hostcall.NewMemoryStore()
 	switch err := r.load(ctx, c.source); {
 	case err == nil && c.loadError != "":
 		return c.Line, errors.New("the plugin loaded, and should not have")

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
@@ -39,7 +40,7 @@ is started in the sandbox, where it can reach nothing.`,
 			}
 			signer, signature := "", "It is not signed."
 			if key := plugin.Signer(); key != nil {
-				signer = bundle.FormatKey(key)
+				signer = bundlefile.FormatKey(key)
 				signature = "It is signed by " + signer
 			}
 			if format == "json" {

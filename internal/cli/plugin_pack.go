@@ -15,6 +15,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
@@ -54,7 +55,7 @@ files always give the same bytes, whatever their times, owners and modes.`,
 
 // filesToPack loads a bundle to learn which of its files belong to the plugin. Of
 // a signed one all do, since the signature covers them.
-func filesToPack(ctx context.Context, source runtime.Source) (bundle.Files, *bundle.Contribution, error) {
+func filesToPack(ctx context.Context, source runtime.Source) (bundlefile.Files, *bundle.Contribution, error) {
 	p, err := tryPlugin(ctx, source)
 	if err != nil {
 		return nil, nil, err
@@ -66,7 +67,7 @@ func filesToPack(ctx context.Context, source runtime.Source) (bundle.Files, *bun
 		}
 		names = append(names, p.Contribution().Paths...)
 	}
-	files, err := bundle.ReadFiles(source.Path, names...)
+	files, err := bundlefile.ReadFiles(source.Path, names...)
 	return files, p.Contribution(), err
 }
 
@@ -82,8 +83,8 @@ func legalFiles(path string) (names []string, err error) {
 			}
 		}
 	} else {
-		var files bundle.Files
-		files, err = bundle.ReadFiles(path)
+		var files bundlefile.Files
+		files, err = bundlefile.ReadFiles(path)
 		names = slices.Collect(maps.Keys(files))
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return !legalFile.MatchString(name) }), err
@@ -96,7 +97,7 @@ func isFolder(path string) bool {
 
 func isModuleName(name string) bool { return strings.EqualFold(filepath.Ext(name), ".wasm") }
 
-func writeZip(cmd *cobra.Command, path string, files bundle.Files) error {
+func writeZip(cmd *cobra.Command, path string, files bundlefile.Files) error {
 	if isModuleName(path) {
 		return usagef("%s would be read as a bare module; give the zip a name that ends in .zip", path)
 	}
@@ -107,7 +108,7 @@ func writeZip(cmd *cobra.Command, path string, files bundle.Files) error {
 	if err := replaceFile(path, data); err != nil {
 		return err
 	}
-	tell(cmd, "%s, %s, %s", count(len(files), "file"), humanize.IBytes(uint64(len(data))), bundle.Digest(data))
+	tell(cmd, "%s, %s, %s", count(len(files), "file"), humanize.IBytes(uint64(len(data))), bundlefile.Digest(data))
 	_, err = fmt.Fprintln(cmd.OutOrStdout(), path)
 	return err
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
 	"github.com/deerflow-wasm/deerflow/internal/rule"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
@@ -35,7 +36,7 @@ type Report struct {
 	Errors    []*bundle.Problem `json:"errors"`
 	Warnings  []*bundle.Problem `json:"warnings"`
 
-	found  *runtime.Examination
+	found  *bundlefile.Examination
 	ignore []string
 	counts map[string]int // of warnings, by rule
 }
@@ -72,9 +73,9 @@ func Check(ctx context.Context, registry *runtime.Registry, sources []runtime.So
 }
 
 func checkOne(ctx context.Context, registry *runtime.Registry, source runtime.Source, o Options) *Report {
-	found, err := registry.Examine(ctx, source)
-	if err != nil {
-		found = &runtime.Examination{Problems: []*bundle.Problem{
+	found := &bundlefile.Examination{}
+	if err := registry.Examine(ctx, source, found); err != nil {
+		found = &bundlefile.Examination{Problems: []*bundle.Problem{
 			{Rule: rule.NotBundle.ID, Message: rule.NotBundle.Message, Place: source.Path, Fix: err.Error()},
 		}}
 	}
@@ -96,7 +97,7 @@ func checkOne(ctx context.Context, registry *runtime.Registry, source runtime.So
 
 func (r *Report) conflicts(earlier []*bundle.Contribution) {
 	for _, other := range earlier {
-		if p, ok := errors.AsType[*bundle.Problem](bundle.Conflict(other, r.found.Contribution)); ok {
+		if p, ok := errors.AsType[*bundle.Problem](bundlefile.Conflict(other, r.found.Contribution)); ok {
 			p.File, p.Line = r.found.Bundle.Locate(p.Place)
 			r.Errors = append(r.Errors, p)
 			return

@@ -19,6 +19,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
+	"github.com/deerflow-wasm/deerflow/internal/hostcall"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 )
 
@@ -26,12 +27,12 @@ const pluginTestQuota = 200
 
 // TestPluginStoresConform holds every store to the same behaviour, as a guest sees it.
 func TestPluginStoresConform(t *testing.T) {
-	conforms := func(t *testing.T, store hostfuncs.Store) {
+	conforms := func(t *testing.T, store hostcall.Store) {
 		t.Run("behaves as a sorted map with a quota", func(t *testing.T) { pluginMatchesModel(t, store) })
 		t.Run("loses no concurrent update", func(t *testing.T) { pluginCountsExactly(t, store) })
 		t.Run("waits for a scope until the deadline", func(t *testing.T) { pluginWaitsForScope(t, store) })
 	}
-	t.Run("memory", func(t *testing.T) { conforms(t, hostfuncs.NewMemoryStore()) })
+	t.Run("memory", func(t *testing.T) { conforms(t, hostcall.NewMemoryStore()) })
 	onEachDatabase(t, func(t *testing.T, d database) { conforms(t, &inTurn{nodes: d.nodes()}) })
 }
 
@@ -41,22 +42,22 @@ type inTurn struct {
 	calls atomic.Int64
 }
 
-func (s *inTurn) Lock(ctx context.Context, scopes []hostfuncs.Scope) (hostfuncs.Tx, error) {
+func (s *inTurn) Lock(ctx context.Context, scopes []hostcall.Scope) (hostcall.Tx, error) {
 	return s.nodes[int(s.calls.Add(1))%len(s.nodes)].PluginStorage().Lock(ctx, scopes)
 }
 
-type pluginCall struct{ *hostfuncs.Session }
+type pluginCall struct{ *hostcall.Session }
 
-func beginPluginCall(store hostfuncs.Store, namespace, user string, shared bool) pluginCall {
-	return pluginCall{hostfuncs.NewHost(hostfuncs.Config{
+func beginPluginCall(store hostcall.Store, namespace, user string, shared bool) pluginCall {
+	return pluginCall{hostcall.NewHost(hostcall.Config{
 		Namespace: namespace, Store: store, StorageQuota: pluginTestQuota, Logger: slog.New(slog.DiscardHandler),
 		Permissions: hostfuncs.Permissions{SharedStorage: shared}, Grant: hostfuncs.Grant{SharedStorage: shared},
-	}).Begin(hostfuncs.Call{Kind: "action", Principal: identity.Principal{UserID: user}})}
+	}).Begin(hostcall.Call{Kind: "action", Principal: identity.Principal{UserID: user}})}
 }
 
 func (c pluginCall) ask(ctx context.Context, name string, args ...string) (string, error) {
-	funcs := hostfuncs.Funcs()
-	f := funcs[slices.IndexFunc(funcs, func(f hostfuncs.Func) bool { return f.Name == "deerflow_"+name })]
+	funcs := hostcall.Funcs()
+	f := funcs[slices.IndexFunc(funcs, func(f hostcall.Func) bool { return f.Name == "deerflow_"+name })]
 	var blocks [][]byte
 	for _, arg := range args {
 		blocks = append(blocks, []byte(arg))
@@ -87,7 +88,7 @@ func (c pluginCall) scanAll(t *rapid.T, scope, prefix, after string, limit int) 
 	}
 }
 
-func pluginMatchesModel(t *testing.T, store hostfuncs.Store) {
+func pluginMatchesModel(t *testing.T, store hostcall.Store) {
 	round := 0
 	rapid.Check(t, func(t *rapid.T) {
 		round++
@@ -162,7 +163,7 @@ func pluginStep(t *rapid.T, call pluginCall, scope string, model map[string]stri
 }
 
 // Half of the calls touch the scopes in the opposite order, which must not deadlock.
-func pluginCountsExactly(t *testing.T, store hostfuncs.Store) {
+func pluginCountsExactly(t *testing.T, store hostcall.Store) {
 	var calls sync.WaitGroup
 	for i := range 40 {
 		calls.Go(func() {
@@ -191,7 +192,7 @@ func pluginCountsExactly(t *testing.T, store hostfuncs.Store) {
 	}
 }
 
-func pluginWaitsForScope(t *testing.T, store hostfuncs.Store) {
+func pluginWaitsForScope(t *testing.T, store hostcall.Store) {
 	write := func(ctx context.Context, user string, shared bool) error {
 		call := beginPluginCall(store, "busy", user, shared)
 		defer call.Close()

@@ -10,7 +10,7 @@ package store
 import (
 	"context"
 
-	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/hostcall"
 	"github.com/deerflow-wasm/deerflow/internal/keylock"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
@@ -22,7 +22,7 @@ type Store struct {
 	db          kv.DB
 	cluster     *postgres.DB // db again, if it is PostgreSQL
 	holds       holds
-	pluginLocks keylock.Locks[hostfuncs.Scope]
+	pluginLocks keylock.Locks[hostcall.Scope]
 }
 
 // Close waits for open transactions and releases the database.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/hostcall"
 )
 
 // mount stands a real folder in for one of the sandbox. A native handler calls
@@ -22,7 +23,7 @@ type mount struct {
 
 type mounts []mount
 
-func (h *Host) mount(call hostfuncs.Call) (all mounts) {
+func (h *Host) mount(call hostcall.Call) (all mounts) {
 	if call.ThreadID == "" || h.allowed.Files == "" {
 		return nil
 	}

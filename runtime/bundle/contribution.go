@@ -2,7 +2,6 @@ package bundle
 
 import (
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
-	"github.com/deerflow-wasm/deerflow/internal/rule"
 )
 
 // Contribution is a declaration that has passed every rule, with its browser
@@ -35,7 +34,7 @@ type Contribution struct {
 
 // Settings gives a new map of what handlers see: "enabled" and every field.
 func (c *Contribution) Settings() map[string]any {
-	settings := map[string]any{enabledKey: c.Enabled}
+	settings := map[string]any{"enabled": c.Enabled}
 	for _, field := range c.Fields {
 		settings[field.Key] = field.Value
 	}
@@ -45,7 +44,7 @@ func (c *Contribution) Settings() map[string]any {
 // PublicSettings gives a new map of what the browser sees: "enabled" and the
 // frontend's public fields.
 func (c *Contribution) PublicSettings() map[string]any {
-	public := map[string]any{enabledKey: c.Enabled}
+	public := map[string]any{"enabled": c.Enabled}
 	if c.Frontend != nil {
 		all := c.Settings()
 		for _, key := range c.Frontend.PublicFields {
@@ -55,15 +54,17 @@ func (c *Contribution) PublicSettings() map[string]any {
 	return public
 }
 
-// Conflict says why b cannot be loaded beside a, or gives nil.
-func Conflict(a, b *Contribution) error {
-	if a.Namespace == b.Namespace {
-		return problem(rule.DuplicateNamespace, outside("namespace"),
-			"another plugin has %q; load only one of them, or change one's namespace", a.Namespace)
-	}
-	if a.Frontend != nil && b.Frontend != nil && a.Frontend.Module == b.Frontend.Module {
-		return problem(rule.DuplicateModule, outside("frontend.module"),
-			"%s has %q too; load only one of them, or change one's module", a.Namespace, a.Frontend.Module)
-	}
-	return nil
+// Field is one setting of a deployment. It is not secret.
+type Field struct {
+	Key         string
+	Title       string
+	Description string
+	// Kind is "boolean", "integer" or "string".
+	Kind string
+	// Value is a bool, an int64 or a string, as Kind says.
+	Value any
+	// Minimum and Maximum bound an integer, where they are not nil.
+	Minimum, Maximum *int64
+	// MaxLength bounds a string, in code points.
+	MaxLength int
 }

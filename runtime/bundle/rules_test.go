@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
 	"github.com/deerflow-wasm/deerflow/internal/guesttest"
 	"github.com/deerflow-wasm/deerflow/internal/lint"
 	"github.com/deerflow-wasm/deerflow/internal/rule"
@@ -35,6 +36,13 @@ var faultAt = map[string]string{
 	"module-mismatch": "index.mjs:3", "inner-html": "index.mjs:2", "gateway-fetch": "index.mjs:2",
 	"asset-secret": "index.mjs:1", "source-map": "index.mjs.map:0", "permission-unused": "plugin.json:7", "grant-missing": ":0",
 	"schema-portability": "plugin.json:5", "slow-path": "plugin.wasm:0", "never-enabled": "plugin.wasm:0",
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 // brokenBundle makes a folder of testdata/bundles whole, and gives it as the command line would.
@@ -66,7 +74,10 @@ func brokenBundle(t *testing.T, name string) runtime.Source {
 	case "archive":
 		text, err := os.ReadFile(filepath.Join(path, "plugin.json"))
 		must(t, err)
-		path = files{"../plugin.json": string(text)}.zip(t)
+		zipped, err := bundlefile.Files{"../plugin.json": text}.Zip()
+		must(t, err)
+		path += ".zip"
+		must(t, os.WriteFile(path, zipped, 0o600))
 	}
 	return runtime.Source{Path: path, Config: map[string]any{"enabled": true}}
 }

@@ -28,7 +28,9 @@ func TestSARIFPassesItsSchema(t *testing.T) {
 	for _, reports := range [][]*lint.Report{all, nil} {
 		var out bytes.Buffer
 		must(t, lint.Formats["sarif"](&out, reports, "1.2.3"))
-		expectEqual(t, bytes.Count(out.Bytes(), []byte(`"ruleId"`)), len(reports))
+		if results := bytes.Count(out.Bytes(), []byte(`"ruleId"`)); results != len(reports) {
+			t.Errorf("got %d results, want %d", results, len(reports))
+		}
 		check := func(text []byte) error {
 			log, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
 			must(t, err)

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deerflow-wasm/deerflow/runtime/bundle"
+	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
 )
 
 func TestNamesAreRespeltAndStayDistinct(t *testing.T) {
@@ -50,9 +50,9 @@ func FuzzDeclare(f *testing.F) {
 		if err != nil {
 			return
 		}
-		c, err := bundle.OfModule([]byte{}).Declare(declaration, nil, func(string) error { return nil })
-		if err != nil {
-			t.Fatalf("%v\n%s", err, declaration)
+		c, problems := bundlefile.OfModule([]byte{}).Check(declaration, nil, func(string) error { return nil })
+		if len(problems) > 0 {
+			t.Fatalf("%v\n%s", problems, declaration)
 		}
 		if request := adapter.Request(c.Tools[0].Name, []byte(`{"runtime_1": 1}`)); !json.Valid(request) {
 			t.Errorf("the request is %s", request)

@@ -1,0 +1,69 @@
+package bundlefile
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/deerflow-wasm/deerflow/internal/rule"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
+)
+
+const maxCodeBytes = 512 << 10
+
+var moduleName = spelt(`[a-z][a-z0-9.-]{0,95}`)
+
+func (d *declarer) frontend() {
+	var in struct {
+		Module       string   `json:"module"`
+		Code         *string  `json:"code"`
+		Manifest     string   `json:"manifest"`
+		PublicFields []string `json:"public_fields"`
+	}
+	at := d.at("frontend")
+	if absent(d.in.Frontend) || !d.decode(d.in.Frontend, &in, rule.Transport, at) {
+		return
+	}
+	f := &bundle.Frontend{Module: in.Module, PublicFields: in.PublicFields}
+	d.out.Frontend = f
+	switch name := cmp.Or(in.Manifest, manifestFile); {
+	case in.Code == nil && !validAssetPath(name):
+		d.report(rule.AssetFile, at.at("manifest"), "%.120q: %s", name, assetPathRule)
+	case in.Code == nil:
+		d.assets(f, name)
+	case in.Manifest != "":
+		d.report(rule.Transport, at, `it has both "code" and "manifest"; keep one`)
+	case *in.Code == "":
+		d.report(rule.Code, at.at("code"), "give the text of an ES module")
+	case len(*in.Code) > maxCodeBytes:
+		d.report(rule.Code, at.at("code"), "it has %d bytes; ship it as files listed in ui_manifest.json", len(*in.Code))
+	default:
+		f.Transport, f.Code = bundle.Inline, []byte(*in.Code)
+		f.Revision = fmt.Sprintf("%x", sha256.Sum256(f.Code))
+	}
+}
+
+func (d *declarer) module() {
+	if d.out.Frontend != nil {
+		d.spell(moduleName, d.out.Frontend.Module, rule.ModuleName, d.at("frontend.module"))
+	}
+}
+
+func (d *declarer) publicFields() {
+	if d.out.Frontend == nil {
+		return
+	}
+	listed := map[string]bool{}
+	for i, key := range d.out.Frontend.PublicFields {
+		switch at := d.at("frontend.public_fields").item(i); {
+		case key == enabledKey:
+			d.report(rule.PublicFields, at, `"enabled" is always public; remove it from the list`)
+		case !d.out.hasField(key):
+			d.report(rule.PublicFields, at, `no field has the key %.80q; declare it under "fields", or remove it`, key)
+		case listed[key]:
+			d.report(rule.PublicFields, at, "%q is listed twice; keep one", key)
+		default:
+			listed[key] = true
+		}
+	}
+}

@@ -1,0 +1,35 @@
+package hostcall
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+)
+
+// This only computes: nothing is resolved or dialled.
+func TestGrantOfAnAddressStopsAtItsRangeAndPort(t *testing.T) {
+	n := newNetwork(Config{Grant: hostfuncs.Grant{HTTP: []string{"wiki.example", "10.0.0.0/24", "192.168.0.9:443", "localhost:8080"}}})
+	for _, c := range []struct {
+		name, resolved string
+		open           bool
+	}{
+		{"wiki.example", "10.0.0.7:80", true}, {"wiki.example", "10.0.1.7:80", false},
+		{"wiki.example", "192.168.0.9:443", true}, {"wiki.example", "192.168.0.9:22", false},
+		{"localhost", "[::1]:8080", true}, {"localhost", "127.0.0.1:8081", false}, {"localhost", "10.9.9.9:8080", false},
+		{"wiki.example", "127.0.0.1:8080", false}, {"wiki.example", "[fe80::1%eth0]:80", false},
+	} {
+		err := n.checkDial(c.name, c.resolved)
+		if (err == nil) != c.open || err != nil && (Status(err) != statusDenied || strings.Contains(err.Error(), c.resolved)) {
+			t.Errorf("%s at %s: %v", c.name, c.resolved, err)
+		}
+	}
+}
+
+func TestLoadLogsTheGrantThatIsMissingAndOnlyThen(t *testing.T) {
+	asked := hostfuncs.Permissions{HTTP: []string{"a.example"}, Files: hostfuncs.FilesWrite, SharedStorage: true}
+	wantText(t, newTestHost(t, Config{Permissions: asked}).log.String(), hostfuncs.Grant{}.Missing(asked))
+	if log := newTestHost(t, Config{Permissions: asked, Grant: hostfuncs.Grant{}.With(asked)}).log.String(); log != "" {
+		t.Errorf("it logged %s", log)
+	}
+}
