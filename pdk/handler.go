@@ -18,8 +18,8 @@ type Handler struct {
 
 // Action makes a handler that the plugin's page calls by name.
 //
-// The payload is decoded into In, and the result encoded, by encoding/json. A
-// json.RawMessage on either side is passed through untouched. A payload that
+// The payload is decoded into In, and the result encoded, by the rules of encoding/json.
+// A json.RawMessage on either side is passed through untouched. A payload that
 // doesn't fit In is invalid input, and fn doesn't run. For a struct, that means
 // an unknown key, or one that breaks the rules of its field:
 //
@@ -84,8 +84,8 @@ func decodeInput(input []byte, into any, check *shape.Shape) error {
 		*raw = input
 		return nil
 	}
-	if err := json.Unmarshal(input, into); err != nil || check == nil {
-		return err
+	if check == nil {
+		return json.Unmarshal(input, into)
 	}
-	return check.Check(input)
+	return check.Decode(input, into)
 }

@@ -1,10 +1,11 @@
-// Package shape derives a JSON Schema from a handler's input type, and holds
-// input to it, so that an action and a tool with one type accept the same payloads.
+// Package shape derives a JSON Schema from a handler's input type, and decodes
+// input by it, so that an action and a tool with one type accept the same payloads.
 package shape
 
 import (
 	"encoding"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -16,6 +17,7 @@ import (
 // Shape is the part of JSON Schema that a Go type and its tags can express.
 type Shape struct {
 	kind        string // the schema's type; empty for any value
+	encoded     bool   // a string or a number that the type, or encoding/json, must decode further
 	format      string
 	description string
 	enum        []string // as JSON, except that strings are bare
@@ -30,7 +32,8 @@ type field struct {
 	*Shape
 	name     string
 	required bool
-	depth    int // of embedding
+	quoted   bool  // the value is JSON within a string
+	index    []int // the way to it, through embedded structs
 }
 
 // Of gives the shape of a handler's input. With extraKeys, its structs allow unknown keys.
@@ -58,16 +61,17 @@ func (b builder) of(t reflect.Type) (*Shape, error) {
 	b.parents = append(b.parents, t)
 	switch pointer := reflect.PointerTo(t); {
 	case t == reflect.TypeFor[time.Time]():
-		return &Shape{kind: "string", format: "date-time"}, nil
+		return &Shape{kind: "string", encoded: true, format: "date-time"}, nil
 	case t == reflect.TypeFor[json.Number]():
-		return &Shape{kind: "number"}, nil
+		return &Shape{kind: "number", encoded: true}, nil
 	case pointer.Implements(reflect.TypeFor[json.Unmarshaler]()), t.Kind() == reflect.Interface:
 		return &Shape{}, nil
-	case pointer.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()), t.Kind() == reflect.String,
-		t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
-		return &Shape{kind: "string"}, nil
+	case pointer.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()), t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
+		return &Shape{kind: "string", encoded: true}, nil
 	}
 	switch zero := reflect.Zero(t); {
+	case t.Kind() == reflect.String:
+		return &Shape{kind: "string"}, nil
 	case t.Kind() == reflect.Bool:
 		return &Shape{kind: "boolean"}, nil
 	case zero.CanInt():
@@ -107,9 +111,9 @@ func (b builder) object(t reflect.Type) (*Shape, error) {
 			switch i := slices.IndexFunc(s.fields, func(other field) bool { return other.name == f.name }); {
 			case i < 0:
 				s.fields = append(s.fields, f)
-			case f.depth < s.fields[i].depth:
+			case len(f.index) < len(s.fields[i].index):
 				s.fields[i] = f
-			case f.depth == s.fields[i].depth:
+			case len(f.index) == len(s.fields[i].index):
 				return nil, fmt.Errorf("two fields are named %q", f.name)
 			}
 		}
@@ -126,22 +130,35 @@ func (b builder) fieldsOf(f reflect.StructField) ([]field, error) {
 	if err != nil || !f.IsExported() && !s.isStruct {
 		return nil, err
 	}
+	if !f.IsExported() && f.Type.Kind() == reflect.Pointer {
+		return nil, errors.New("an embedded pointer to an unexported struct can't be set")
+	}
 	tag := strings.Split(f.Tag.Get("json"), ",")
 	name, options := tag[0], tag[1:]
 	if name == "" && f.Anonymous && s.isStruct {
 		for i := range s.fields {
-			s.fields[i].depth++
+			s.fields[i].index = slices.Concat(f.Index, s.fields[i].index)
 		}
 		return s.fields, nil
 	}
 	if name == "" {
 		name = f.Name
 	}
-	if slices.Contains(options, "string") && (s.isNumeric() || s.kind == "boolean") {
+	quoted := slices.Contains(options, "string") && canBeQuoted(f.Type)
+	if quoted && s.kind != "" {
 		s = &Shape{kind: "string"}
 	}
 	optional := f.Type.Kind() == reflect.Pointer || slices.Contains(options, "omitempty") || slices.Contains(options, "omitzero")
-	return []field{{Shape: s, name: name, required: !optional}}, s.applyTags(f.Tag)
+	return []field{{Shape: s, name: name, required: !optional, quoted: quoted, index: f.Index}}, s.applyTags(f.Tag)
+}
+
+// canBeQuoted reports whether encoding/json heeds the option "string" for a field of this type.
+func canBeQuoted(t reflect.Type) bool {
+	if t.Kind() == reflect.Pointer && t.Name() == "" {
+		t = t.Elem()
+	}
+	zero := reflect.Zero(t)
+	return t.Kind() == reflect.Bool || t.Kind() == reflect.String || zero.CanInt() || zero.CanUint() || zero.CanFloat()
 }
 
 func (s *Shape) isNumeric() bool { return s.kind == "integer" || s.kind == "number" }

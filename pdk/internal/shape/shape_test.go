@@ -73,7 +73,8 @@ func TestSchemaFollowsTheTypeInItsOrder(t *testing.T) {
 
 func TestTypeThatNoSchemaFitsIsNamed(t *testing.T) {
 	for want, value := range map[string]any{
-		"field C: JSON can't hold chan int": struct{ C chan int }{},
+		"field C: JSON can't hold chan int":                         struct{ C chan int }{},
+		"field paging: an embedded pointer to an unexported struct": struct{ *paging }{},
 		`field B: min:"1" must bound`: struct {
 			B bool `min:"1"`
 		}{},
@@ -92,37 +93,41 @@ func TestTypeThatNoSchemaFitsIsNamed(t *testing.T) {
 
 var verdicts = map[string]string{
 	`{"query":"中文\n","limit":50,"level":1.0,"states":["open"],"where":[{"X":true}],"counts":{"a":1}}`: "",
-	`{"query":"a","level":null}`:                    "",
-	`{}`:                                            "query: is required",
-	`{"query":null}`:                                "query: must not be null",
-	`{"query":""}`:                                  "query: must be at least 1 characters",
-	`{"query":"abcd"}`:                              "query: must be at most 3 characters",
-	`{"query":"a","query":"b"}`:                     "query: is given twice",
-	`{"query":"a","QUERY":"too long"}`:              `unknown key "QUERY"`,
-	`{"query":"a","limit":51}`:                      "limit: must be at most 50",
-	`{"query":"a","level":2}`:                       "level: must be one of 0.5, 1",
-	`{"query":"a","states":["open","x"]}`:           "states: item 1: must be one of open, closed",
-	`{"query":"a","states":["open","open","open"]}`: "states: must be at most 2 items",
-	`{"query":"a","where":[{}]}`:                    "where: item 0: X: is required",
-	`{"query":"a","counts":{"k":null}}`:             `counts: "k": must not be null`,
+	`{"query":"a","level":null}`:       "",
+	`{}`:                               "query: is required",
+	`{"query":null}`:                   "query: must not be null",
+	`{"query":""}`:                     "query: must be at least 1 characters",
+	`{"query":"abcd"}`:                 "query: must be at most 3 characters",
+	`{"query":"a","query":"b"}`:        "query: is given twice",
+	`{"query":"a","QUERY":"too long"}`: `unknown key "QUERY"`,
+	`{"query":"a","limit":51}`:         "limit: must be at most 50",
+	`{"query":7}`:                      "query: must be a string",
+	`{"query":"a","limit":1.5}`:        "limit: must be an integer",
+	`{"query":"a","states":"open"}`:    "states: must be an array",
+	`{"query":"a","counts":{"k":99999999999999999999}}`: `counts: "k": is out of range`,
+	`{"query":"a","level":2}`:                           "level: must be one of 0.5, 1",
+	`{"query":"a","states":["open","x"]}`:               "states: item 1: must be one of open, closed",
+	`{"query":"a","states":["open","open","open"]}`:     "states: must be at most 2 items",
+	`{"query":"a","where":[{}]}`:                        "where: item 0: X: is required",
+	`{"query":"a","counts":{"k":null}}`:                 `counts: "k": must not be null`,
 }
 
-func TestCheckNamesThePlaceAndTheRule(t *testing.T) {
+func TestDecodeNamesThePlaceAndTheRule(t *testing.T) {
 	strict, _ := shapeOf[search](t, false)
 	lenient, _ := shapeOf[search](t, true)
 	for input, want := range verdicts {
 		for _, s := range []*Shape{strict, lenient} {
-			if err := s.Check([]byte(input)); (err == nil) != (want == "") || err != nil && err.Error() != want {
+			if err := s.Decode([]byte(input), new(search)); (err == nil) != (want == "") || err != nil && err.Error() != want {
 				t.Errorf("%s: got %v, want %q", input, err, want)
 			}
 		}
 	}
-	if extra := []byte(`{"query":"a","more":1}`); strict.Check(extra) == nil || lenient.Check(extra) != nil {
+	if extra := []byte(`{"query":"a","more":1}`); strict.Decode(extra, new(search)) == nil || lenient.Decode(extra, new(search)) != nil {
 		t.Error("extraKeys doesn't decide on an unknown key")
 	}
 }
 
-func FuzzCheckAgreesWithTheSchema(f *testing.F) {
+func FuzzDecodeAgreesWithTheSchema(f *testing.F) {
 	s, text := shapeOf[search](f, false)
 	document, _ := jsonschema.UnmarshalJSON(strings.NewReader(text))
 	compiler := jsonschema.NewCompiler()
@@ -138,12 +143,12 @@ func FuzzCheckAgreesWithTheSchema(f *testing.F) {
 			return
 		}
 		value, _ := jsonschema.UnmarshalJSON(bytes.NewReader(input))
-		ours, theirs := s.Check(input), schema.Validate(value)
+		ours, theirs := s.Decode(input, new(search)), schema.Validate(value)
 		// We alone take null for an absent member, and see a key that is repeated.
 		switch {
 		case ours == nil && theirs != nil && !bytes.Contains(input, []byte("null")),
 			ours != nil && theirs == nil && !hasRepeatedKey(input, value):
-			t.Errorf("%s: Check says %v, and the schema %v", input, ours, theirs)
+			t.Errorf("%s: Decode says %v, and the schema %v", input, ours, theirs)
 		}
 	})
 }
