@@ -5,14 +5,14 @@ import (
 	"slices"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/agent/tools"
+	"github.com/deerflow-wasm/deerflow/agent/internal/statetools"
 )
 
 // Clarification brings ask_clarification, and ends the turn with the question as that tool's
 // result. The reply's other calls are dropped unrun, since they were made without the answer.
 // It must be last in a chain, so that no other middleware can put a call back.
 func Clarification() agent.Middleware {
-	tool := tools.AskClarification()
+	tool := statetools.AskClarification()
 	return agent.Middleware{
 		Name:  NameClarification,
 		Tools: []agent.Tool{tool},

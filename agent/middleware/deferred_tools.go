@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/agent/tools"
+	"github.com/deerflow-wasm/deerflow/agent/internal/statetools"
 )
 
 // foundTools are the deferred tools that the model has loaded in this thread.
@@ -18,7 +18,7 @@ var foundTools = agent.Field[[]string]{Name: "found_tools", Reduce: func(found, 
 // DeferredTools brings tool_search, and shows the model only the name of a deferred tool
 // until it has loaded that tool. If the agent has none, the model is not shown tool_search.
 func DeferredTools() agent.Middleware {
-	search := tools.Search(foundTools)
+	search := statetools.Search(foundTools)
 	return agent.Middleware{
 		Name:  NameDeferredTools,
 		Tools: []agent.Tool{search},

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/agent/tools"
+	"github.com/deerflow-wasm/deerflow/agent/internal/statetools"
 	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
 )
 
@@ -27,7 +27,7 @@ func ThreadData(dataDir string) agent.Middleware {
 	m.Instructions = "## Files\nThis conversation has three folders: " + folders.UploadsPath + " for what the user uploads, " +
 		folders.WorkspacePath + " for work in progress, and " + folders.OutputsPath + " for finished files. " +
 		"When a tool has put a file for the user in the last of these, show it with present_files."
-	m.Tools = []agent.Tool{tools.PresentFiles(dataDir)}
+	m.Tools = []agent.Tool{statetools.PresentFiles(dataDir)}
 	m.BeforeRun = func(_ context.Context, run *agent.Run) error {
 		if err := filesOf(dataDir, run).Create(); err != nil || run.State().ThreadData == folders {
 			return err

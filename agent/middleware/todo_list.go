@@ -6,14 +6,14 @@ import (
 	"slices"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/agent/tools"
+	"github.com/deerflow-wasm/deerflow/agent/internal/statetools"
 )
 
 // TodoList brings write_todos, and reminds the model of an unfinished list that has been
 // summarised out of its history.
 func TodoList() agent.Middleware {
 	const reminderName = "todo_reminder"
-	tool := tools.WriteTodos()
+	tool := statetools.WriteTodos()
 	return agent.Middleware{
 		Name: NameTodoList,
 		Instructions: "## Planning\nFor a task of three steps or more, write a plan with write_todos before you start, and keep it true: " +

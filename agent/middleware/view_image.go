@@ -7,14 +7,14 @@ import (
 	"slices"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/agent/tools"
+	"github.com/deerflow-wasm/deerflow/agent/internal/statetools"
 )
 
 // ViewImage brings view_image, and shows the model each picture after the result that loaded
 // it, as providers take no image in a result. The pictures are added to requests only, and
 // are cleared from the state when the turn ends, so later turns don't pay for them.
 func ViewImage(dataDir string) agent.Middleware {
-	tool := tools.ViewImage(dataDir)
+	tool := statetools.ViewImage(dataDir)
 	return agent.Middleware{
 		Name:  NameViewImage,
 		Tools: []agent.Tool{tool},

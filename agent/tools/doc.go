@@ -1,21 +1,4 @@
-// Package tools has the agent's own tools, and turns plugins' tools into agent tools.
-//
-// The standard middleware brings the ones that it needs, so most programs use only FromPlugins.
+// Package tools has the agent's tools for files, bash and the web, and turns plugins' tools
+// into agent tools. Tools that work on a run's own state, such as write_todos, come with
+// their middleware.
 package tools
-
-import (
-	"fmt"
-
-	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
-)
-
-// refuse answers a call that the model can correct.
-func refuse(format string, args ...any) (agent.Result, error) {
-	return agent.Result{Text: "Error: " + fmt.Sprintf(format, args...), IsError: true}, nil
-}
-
-func filesOf(dataDir string, call agent.Call) threadfiles.Thread {
-	thread := call.Run.Thread()
-	return threadfiles.Of(dataDir, thread.UserID, thread.ThreadID)
-}

@@ -9,6 +9,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/wire"
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/keylock"
+	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
 )
 
 // Files returns ls, read_file, glob and grep, in the group file:read, and write_file and
@@ -41,12 +42,13 @@ type fileTools struct {
 }
 
 func (f *fileTools) run(ctx context.Context, call agent.Call, handler string, args any) (agent.Result, error) {
+	thread := call.Run.Thread()
 	if f.dataDir != "" {
-		if err := filesOf(f.dataDir, call).Create(); err != nil {
-			return refuse("%v", err)
+		if err := threadfiles.Of(f.dataDir, thread.UserID, thread.ThreadID).Create(); err != nil {
+			return builtin.Failed(err), nil
 		}
 	}
-	return f.guest.Run(ctx, call.Run.Thread(), handler, args)
+	return f.guest.Run(ctx, thread, handler, args)
 }
 
 // reading makes a tool that, unless path is nil, sees the document there as its text.
@@ -54,7 +56,7 @@ func reading[Args any](f *fileTools, name string, path func(Args) string, descri
 	tool := agent.NewTool(name, description, func(ctx context.Context, call agent.Call, args Args) (agent.Result, error) {
 		if path != nil && f.dataDir != "" {
 			if err := f.documents.prepare(ctx, call.Run.Thread(), path(args)); err != nil && ctx.Err() == nil {
-				return refuse("%v", err)
+				return builtin.Failed(err), nil
 			}
 		}
 		return f.run(ctx, call, name, args)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
 	"github.com/deerflow-wasm/deerflow/internal/toolcall"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
@@ -57,13 +58,13 @@ func FromPlugins(registry *runtime.Registry, o PluginOptions) ([]agent.Tool, err
 // plain text, which the runtime has quoted.
 func (o PluginOptions) caller(registry *runtime.Registry, namespace, name string, speaksMCP bool) agent.ToolFunc {
 	return func(ctx context.Context, call agent.Call) (agent.Result, error) {
-		folders := hostfuncs.Folders{Skills: o.SkillsDir}
+		thread, folders := call.Run.Thread(), hostfuncs.Folders{Skills: o.SkillsDir}
 		if o.DataDir != "" {
-			folders.UserData = filesOf(o.DataDir, call).HostDir()
+			folders.UserData = threadfiles.Of(o.DataDir, thread.UserID, thread.ThreadID).HostDir()
 		}
 		output, err := registry.Call(ctx, runtime.Call{
 			Kind: runtime.Tool, Namespace: namespace, Name: name, Input: call.Args,
-			Principal: call.Run.Principal(), ThreadID: call.Run.Thread().ThreadID, Folders: folders,
+			Principal: call.Run.Principal(), ThreadID: thread.ThreadID, Folders: folders,
 		})
 		var text string
 		switch {

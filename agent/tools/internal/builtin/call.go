@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/wire"
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
@@ -25,21 +26,23 @@ func Tool[Args any](g *Guest, name, group, description string) agent.Tool {
 	return tool
 }
 
-// Run calls a handler that returns {"text": ..., "error": bool}. Any failure is
+// Run calls a handler that returns a wire.Reply. Any failure is
 // a result that says what happened, unless ctx has ended.
 func (g *Guest) Run(ctx context.Context, thread agent.ThreadKey, handler string, input any) (agent.Result, error) {
-	var reply struct {
-		Text  string `json:"text"`
-		Error bool   `json:"error"`
-	}
+	var reply wire.Reply
 	switch err := g.Call(ctx, thread, handler, input, &reply); {
 	case err == nil:
 		return agent.Result{Text: reply.Text, IsError: reply.Error}, nil
 	case ctx.Err() != nil:
 		return agent.Result{}, ctx.Err()
 	default:
-		return agent.Result{Text: "Error: " + err.Error(), IsError: true}, nil
+		return Failed(err), nil
 	}
+}
+
+// Failed is the result that tells a model of err.
+func Failed(err error) agent.Result {
+	return agent.Result{Text: "Error: " + err.Error(), IsError: true}
 }
 
 // Call runs a tool handler on a thread's files, once the guest is loaded, and
