@@ -6,6 +6,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/extensions"
+	"github.com/deerflow-wasm/deerflow/internal/modelconfig"
 	"github.com/deerflow-wasm/deerflow/internal/skills"
 )
 
@@ -31,9 +32,12 @@ func describe(m config.Model) ModelInfo {
 }
 
 func (m ModelInfo) configured(client agent.Model) *config.Model {
-	return &config.Model{Client: client, Config: model.Config{
-		Name: m.Name, Model: m.Model, DisplayName: m.DisplayName, Description: m.Description, ContextWindow: m.ContextWindow,
-		SupportsThinking: m.SupportsThinking, SupportsVision: m.SupportsVision, SupportsReasoningEffort: m.SupportsReasoningEffort,
+	return &config.Model{Client: client, Entry: modelconfig.Entry{
+		DisplayName: m.DisplayName, Description: m.Description, ContextWindow: m.ContextWindow,
+		Config: model.Config{
+			Name: m.Name, Model: m.Model,
+			SupportsThinking: m.SupportsThinking, SupportsVision: m.SupportsVision, SupportsReasoningEffort: m.SupportsReasoningEffort,
+		},
 	}}
 }
 

@@ -20,7 +20,6 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/agent/model"
 	"github.com/deerflow-wasm/deerflow/gateway/internal/runs"
 	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/internal/auth"
@@ -28,6 +27,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/edge"
 	"github.com/deerflow-wasm/deerflow/internal/extensions"
 	"github.com/deerflow-wasm/deerflow/internal/memory"
+	"github.com/deerflow-wasm/deerflow/internal/modelconfig"
 	"github.com/deerflow-wasm/deerflow/internal/observe"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/skills"
@@ -52,7 +52,7 @@ type Options struct {
 	// Agent makes the agent for one run. Its error's text is shown to the user.
 	Agent func(context.Context, identity.Principal, RunOptions) (*agent.Agent, error)
 	// Models and TokenUsage are only listed.
-	Models     []model.Config
+	Models     []modelconfig.Entry
 	TokenUsage bool
 	Extensions *extensions.File
 	Skills     *skills.Library

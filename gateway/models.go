@@ -7,11 +7,11 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/deerflow-wasm/deerflow/agent/model"
+	"github.com/deerflow-wasm/deerflow/internal/modelconfig"
 )
 
 // viewModel names each field that it shows, since the others hold keys and addresses.
-func viewModel(m model.Config) gin.H {
+func viewModel(m modelconfig.Entry) gin.H {
 	return gin.H{
 		"name": m.Name, "model": m.Model, "display_name": m.Label(), "description": m.Description,
 		"supports_thinking": m.SupportsThinking, "supports_reasoning_effort": m.SupportsReasoningEffort,
@@ -28,7 +28,7 @@ func (s *Server) listModels(c *call) error {
 
 func (s *Server) getModel(c *call) error {
 	name := strings.TrimPrefix(c.Param("name"), "/") // a model's name may have slashes
-	i := slices.IndexFunc(s.parts.Models, func(m model.Config) bool { return m.Name == name })
+	i := slices.IndexFunc(s.parts.Models, func(m modelconfig.Entry) bool { return m.Name == name })
 	if i < 0 {
 		return refuse(http.StatusNotFound, "Model not found.")
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/extensions"
 	"github.com/deerflow-wasm/deerflow/internal/guesttest"
 	"github.com/deerflow-wasm/deerflow/internal/memory"
+	"github.com/deerflow-wasm/deerflow/internal/modelconfig"
 	"github.com/deerflow-wasm/deerflow/internal/modeltest"
 	"github.com/deerflow-wasm/deerflow/internal/prompt"
 	"github.com/deerflow-wasm/deerflow/internal/record"
@@ -85,7 +86,7 @@ func (s *site) start(database datastore.Config, adjust []func(*site)) {
 	t.Cleanup(func() { plugins.Close() })
 	s.Server = must(New(t.Context(), Options{
 		Accounts: auth.New(s.store, auth.Options{}), Store: s.store, Threads: agent.NewThreads(s.store.Checkpointer()),
-		Models: []model.Config{config}, Extensions: switches, Skills: skills.New(filepath.Join(s.dir, "skills"), switches, logger),
+		Models: []modelconfig.Entry{{Config: config}}, Extensions: switches, Skills: skills.New(filepath.Join(s.dir, "skills"), switches, logger),
 		Memory: memory.New(s.store, nil, memory.DefaultConfig(), logger), DataDir: s.dir, AgentsDir: filepath.Join(s.dir, "agents"),
 		Plugins: plugins, Logger: logger,
 		Agent: func(_ context.Context, _ identity.Principal, o RunOptions) (*agent.Agent, error) {

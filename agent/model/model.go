@@ -8,6 +8,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 
 // New returns the model that c describes. It makes no request.
 func New(c Config) (agent.Model, error) {
+	c.Name = cmp.Or(c.Name, c.Model)
 	m, err := open(c)
 	if err != nil {
 		return nil, fmt.Errorf("model %q: %w", c.Name, err)

@@ -18,6 +18,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/model"
+	"github.com/deerflow-wasm/deerflow/internal/modelconfig"
 	"github.com/deerflow-wasm/deerflow/internal/modeltest"
 )
 
@@ -66,11 +67,11 @@ func configFor(t tb, s *modeltest.Server, more string) model.Config {
 
 func parseConfig(t tb, text string) model.Config {
 	t.Helper()
-	var c model.Config
+	var c modelconfig.Entry
 	if err := yaml.Unmarshal([]byte(text), &c); err != nil {
 		t.Fatalf("%v", err)
 	}
-	return c
+	return c.Config
 }
 
 func open(t tb, c model.Config) agent.Model {

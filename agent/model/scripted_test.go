@@ -11,6 +11,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/model"
+	"github.com/deerflow-wasm/deerflow/internal/modelconfig"
 )
 
 const countNotes = "ext_acme_notes_count_notes_d8aad91f72da"
@@ -74,9 +75,8 @@ func TestScriptPlaysTheSameHoweverItWasSaved(t *testing.T) {
 }
 
 func TestScriptedModelSaysThatItIsOne(t *testing.T) {
-	c := scriptConfig(t, notesScript)
-	c.DisplayName = "Demo"
-	if name := generate(t, open(t, c), ask("Hi.")).Metadata["model_name"]; c.Label() != "Demo (scripted)" || name != "scripted" {
+	c := modelconfig.Entry{Config: scriptConfig(t, notesScript), DisplayName: "Demo"}
+	if name := generate(t, open(t, c.Config), ask("Hi.")).Metadata["model_name"]; c.Label() != "Demo (scripted)" || name != "scripted" {
 		t.Errorf("label %q, model_name %q", c.Label(), name)
 	}
 }

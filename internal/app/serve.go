@@ -32,7 +32,7 @@ func (a *App) Handler() (_ http.Handler, err error) {
 		MaxRunsPerUser: int(a.Config.Server.MaxRunsPerUser), MaxDiskPerUser: int64(a.Config.Server.MaxDiskPerUser),
 	}
 	for _, m := range a.Config.Models {
-		options.Models = append(options.Models, m.Config)
+		options.Models = append(options.Models, m.Entry)
 	}
 	if len(options.Models) == 0 {
 		a.options.Logger.Warn("chat is off", "reason", ErrNoModel)

@@ -8,11 +8,12 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/model"
+	"github.com/deerflow-wasm/deerflow/internal/modelconfig"
 )
 
 // Model is a configured model, ready for use.
 type Model struct {
-	model.Config
+	modelconfig.Entry
 	// Client talks to the model.
 	Client agent.Model
 	// MaxRetries is how often a failed request is repeated, or nil for the default.
@@ -32,7 +33,7 @@ func (l *loader) models(section *node) error {
 	for _, record := range section.items() {
 		var m Model
 		retries := record.get("max_retries")
-		if err := cmp.Or(l.env.bind(record, &m.Config), l.env.bind(retries, &m.MaxRetries)); err != nil {
+		if err := cmp.Or(l.env.bind(record, &m.Entry), l.env.bind(retries, &m.MaxRetries)); err != nil {
 			return err
 		}
 		m.Name = cmp.Or(m.Name, m.Model)
@@ -69,7 +70,7 @@ func (l *loader) modelFromEnvironment() error {
 		return nil
 	}
 	c.Name = c.Model
-	if err := l.addModel(Model{Config: c}); err != nil {
+	if err := l.addModel(Model{Entry: modelconfig.Entry{Config: c}}); err != nil {
 		return fmt.Errorf("the model from the %s_* variables: %w", strings.ToUpper(c.Use), err)
 	}
 	return nil
