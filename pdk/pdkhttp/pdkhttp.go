@@ -16,18 +16,15 @@ import (
 	"github.com/deerflow-wasm/deerflow/pdk"
 )
 
-// Client gives a client that works until the call's handler returns.
-func Client(c *pdk.Call) *http.Client { return &http.Client{Transport: Transport{c}} }
+// Client gives a client that works until the call's handler returns. It sends through
+// [pdk.Call.Fetch], under the same grants and limits. Bodies are not streamed, and
+// goroutines' requests go one after another. A context's deadline is the request's timeout.
+func Client(c *pdk.Call) *http.Client { return &http.Client{Transport: transport{c}} }
 
-// Transport is an http.RoundTripper that sends through [pdk.Call.Fetch], under
-// the same grants and limits. Bodies are not streamed, and goroutines' requests
-// go one after another. A context's deadline is the request's timeout.
-type Transport struct {
-	Call *pdk.Call
-}
+type transport struct{ call *pdk.Call }
 
 // RoundTrip sends one request, and leaves redirects to the client.
-func (t Transport) RoundTrip(r *http.Request) (*http.Response, error) {
+func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	request := pdk.Request{Method: r.Method, URL: r.URL.String(), Header: pdk.Header(r.Header), NoRedirect: true}
 	if r.Body != nil {
 		defer r.Body.Close()
@@ -42,7 +39,7 @@ func (t Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	if deadline, ok := r.Context().Deadline(); ok {
 		request.Timeout = max(time.Until(deadline), time.Millisecond)
 	}
-	response, err := t.Call.Fetch(request)
+	response, err := t.call.Fetch(request)
 	if errors.Is(err, pdk.ErrTimeout) { // as the client's library expects
 		return nil, fmt.Errorf("%w: %w", err, context.DeadlineExceeded)
 	} else if err != nil {

@@ -21,6 +21,7 @@ pub struct Storage {
 
 /// A key and its stored value.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Entry {
     /// The whole key, with its prefix.
     pub key: String,
