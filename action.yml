@@ -78,7 +78,7 @@ runs:
         bundles=($BUNDLES)
         for bundle in "${bundles[@]}"; do
           if [ "$BUILD" = true ] && [ -d "$bundle" ]; then
-            deerflow plugin build -- "$bundle"
+            deerflow plugin build --plugin-config="$PLUGIN_CONFIG" -- "$bundle"
           fi
         done
         if [ -n "$SARIF_FILE" ]; then

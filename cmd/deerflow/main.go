@@ -5,10 +5,12 @@ import (
 	"os"
 
 	"github.com/deerflow-wasm/deerflow/internal/cli"
+	"github.com/deerflow-wasm/deerflow/internal/lint"
 	"github.com/deerflow-wasm/deerflow/internal/trialcompile"
 )
 
 func main() {
 	trialcompile.Serve()
+	lint.Serve()
 	os.Exit(cli.Main())
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -32,12 +31,6 @@ func (f *serverFlags) register(cmd *cobra.Command) {
 
 func registerDataDir(cmd *cobra.Command, dir *string) {
 	cmd.PersistentFlags().StringVar(dir, "data-dir", config.DefaultDataDir, "`DIR` that holds accounts, threads and plugin data")
-}
-
-// registerFormat adds --format. The first of formats is the default.
-func registerFormat(cmd *cobra.Command, format *string, formats ...string) {
-	cmd.Flags().StringVar(format, "format", formats[0], "`FORMAT` of the output: "+strings.Join(formats, ", "))
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 }
 
 // bundleSources gives what bundles named on the command line get: they are

@@ -47,6 +47,7 @@ func (c *mcpCommand) run(cmd *cobra.Command, paths []string) error {
 	if info, err := os.Stat(c.files); c.files != "" && (err != nil || !info.IsDir()) {
 		return usagef("--files %q is not a folder", c.files)
 	}
+	tellIfStale(cmd, paths...)
 	logger := newLogger(cmd)
 	registry, closeAll, err := c.openRegistry(logger)
 	if err != nil {

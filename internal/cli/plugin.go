@@ -41,14 +41,22 @@ func tryPlugin(ctx context.Context, source runtime.Source) (*runtime.Plugin, err
 		return nil, err
 	}
 	defer registry.Close()
-	source.Required = true
-	failures, err := registry.Load(ctx, []runtime.Source{source})
-	if len(failures) > 0 {
-		return nil, failures[0]
-	} else if err != nil {
+	if err := loadAll(ctx, registry, []runtime.Source{source}); err != nil {
 		return nil, err
 	}
 	return registry.Plugins()[0], nil
+}
+
+// loadAll fails if any of the sources does.
+func loadAll(ctx context.Context, registry *runtime.Registry, sources []runtime.Source) error {
+	for i := range sources {
+		sources[i].Required = true
+	}
+	failures, err := registry.Load(ctx, sources)
+	if len(failures) > 0 {
+		return failures[0]
+	}
+	return err
 }
 
 // userCacheDir saves an author from compiling a module at every command. It is

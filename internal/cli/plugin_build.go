@@ -2,14 +2,17 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/deerflow-wasm/deerflow/internal/guestbuild"
+	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
 func newBuildCommand() *cobra.Command {
+	var pluginConfig pluginConfigFlag
 	var out string
 	cmd := &cobra.Command{
 		Use:   "build [DIR]",
@@ -17,13 +20,19 @@ func newBuildCommand() *cobra.Command {
 		Long: `Compile the Go or Rust source in DIR, or in the current folder, and check that it loads.
 
 The module goes to DIR/plugin.wasm, which makes DIR a bundle. With -o, that folder
-gets the module and the browser files, and none of the source.`,
+gets the module and the browser files, and none of the source. A plugin that does not
+load without settings takes them from --plugin-config.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir := folderArgument(args)
-			return buildPlugin(cmd, dir, cmp.Or(out, dir))
+			sources, err := pluginConfig.sources([]string{cmp.Or(out, dir)})
+			if err != nil {
+				return err
+			}
+			return buildPlugin(cmd, dir, sources[0])
 		},
 	}
+	pluginConfig.register(cmd)
 	cmd.Flags().StringVarP(&out, "output", "o", "", "`FOLDER` for the bundle (default DIR)")
 	return cmd
 }
@@ -36,19 +45,28 @@ func folderArgument(args []string) string {
 	return "."
 }
 
-func buildPlugin(cmd *cobra.Command, dir, out string) error {
+func buildPlugin(cmd *cobra.Command, dir string, out runtime.Source) error {
 	ctx, stop := untilStopped(cmd)
 	defer stop()
-	if err := guestbuild.Bundle(ctx, dir, out); err != nil {
+	if err := guestbuild.Bundle(ctx, dir, out.Path); err != nil {
 		return err
 	}
-	reports, err := validate(ctx, bundleSources([]string{out}))
-	if err != nil {
+	_, err := tryPlugin(ctx, out)
+	if failure, ok := errors.AsType[*runtime.LoadError](err); ok {
+		return fmt.Errorf("%s was built, but does not load: %w", out.Path, failure.Err)
+	} else if err != nil {
 		return err
 	}
-	if failed := reports[0].Errors; len(failed) > 0 {
-		return fmt.Errorf("%s was built, but does not load: %w", out, failed[0])
-	}
-	_, err = fmt.Fprintln(cmd.OutOrStdout(), out)
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), out.Path)
 	return err
+}
+
+// tellIfStale is for the commands that take a folder's module as it is. They don't build
+// it, since the folder may be a stranger's and a crate's build script has no sandbox.
+func tellIfStale(cmd *cobra.Command, bundles ...string) {
+	for _, dir := range bundles {
+		if changed := guestbuild.ChangedSinceBuild(dir); changed != "" {
+			tell(cmd, "Warning: %s is newer than plugin.wasm, which is used as it is; `deerflow plugin build %s` builds it again.", changed, dir)
+		}
+	}
 }

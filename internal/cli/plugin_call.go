@@ -32,7 +32,8 @@ func newCallCommand() *cobra.Command {
 		Long: `Call an action or a tool in the server's own sandbox. A failure shows its real cause.
 
 NAME is the declared name; write action/NAME or tool/NAME if there are both.
-The input is a JSON object, or - for standard input, and is {} by default.`,
+The input is a JSON object, or - for standard input, and is {} by default.
+The bundle has no grants but those of --plugin-config.`,
 		Example: `  deerflow plugin call examples/notes add '{"text": "buy milk"}'`,
 		Args:    cobra.RangeArgs(2, 3),
 		RunE:    c.run,
@@ -54,6 +55,7 @@ func (c *callCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	tellIfStale(cmd, args[0])
 	limits := &sources[0].Limits
 	if !cmd.Flags().Changed("timeout") {
 		c.timeout = cmp.Or(limits.Timeout, c.timeout)
@@ -74,7 +76,8 @@ func (c *callCommand) call(cmd *cobra.Command, registry *runtime.Registry, sourc
 	if err := loadAll(ctx, registry, sources); err != nil {
 		return err
 	}
-	call, err := findHandler(registry.Plugins()[0].Contribution(), name)
+	plugin := registry.Plugins()[0]
+	call, err := findHandler(plugin.Contribution(), name)
 	if err != nil {
 		return err
 	}
@@ -88,22 +91,12 @@ func (c *callCommand) call(cmd *cobra.Command, registry *runtime.Registry, sourc
 		return fmt.Errorf("%w after %s; --timeout allows more", err, c.timeout)
 	case errors.Is(err, runtime.ErrNotObject): // often a shell has taken the quotes
 		return fmt.Errorf("%w: %#.80q", err, input)
+	case errors.Is(err, runtime.ErrFailed) && plugin.Grant().Missing(plugin.Contribution().Permissions) != "":
+		return fmt.Errorf("%w\nHere it has no grants but those in the file that --plugin-config names; to_allow, above, has the YAML for it", err)
 	case err != nil:
 		return err
 	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n", bytes.TrimSpace(result))
-	return err
-}
-
-// loadAll fails if any of the sources does.
-func loadAll(ctx context.Context, registry *runtime.Registry, sources []runtime.Source) error {
-	for i := range sources {
-		sources[i].Required = true
-	}
-	failures, err := registry.Load(ctx, sources)
-	if len(failures) > 0 {
-		return failures[0]
-	}
 	return err
 }
 

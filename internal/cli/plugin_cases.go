@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deerflow-wasm/deerflow/internal/cases"
+	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/guestbuild"
 )
 
@@ -88,7 +89,13 @@ func (c *testCommand) choose(dir string) ([]cases.Case, error) {
 	if err != nil {
 		return nil, err
 	}
-	sources[0].GrantAsked = c.pluginConfig.file == ""
+	hasGrant := false
+	if c.pluginConfig.file != "" {
+		if _, hasGrant, err = config.ReadPluginChanges(c.pluginConfig.file); err != nil {
+			return nil, err
+		}
+	}
+	sources[0].GrantAsked = !hasGrant
 	all, err := cases.Read(filepath.Join(dir, "tests"), sources[0])
 	if err != nil {
 		return nil, err

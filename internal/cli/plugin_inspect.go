@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
@@ -25,9 +26,7 @@ func newInspectCommand() *cobra.Command {
 is started in the sandbox, where it can reach nothing.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if format != "text" && format != "json" {
-				return usagef("--format %q is not text or json", format)
-			}
+			tellIfStale(cmd, args...)
 			sources, err := pluginConfig.sources(args)
 			if err != nil {
 				return err
@@ -83,7 +82,7 @@ func writeOffer(w io.Writer, c *bundle.Contribution) error {
 	}
 	if f := c.Frontend; f != nil {
 		heading("Browser code:", 1)
-		line("  %s (%s, %s)", f.Module, f.Transport, count(max(1, len(f.Files)), "file"))
+		line("  %s (%s, %s)", f.Module, f.Transport, english.Plural(max(1, len(f.Files)), "file", ""))
 	}
 	heading("Settings:", len(c.Fields))
 	for _, field := range c.Fields {
@@ -155,10 +154,14 @@ func writeOfferJSON(w io.Writer, c *bundle.Contribution, signer string) error {
 	if f := c.Frontend; f != nil {
 		o.Frontend = map[string]string{"module": f.Module, "transport": string(f.Transport), "revision": f.Revision}
 	}
+	return writeJSON(w, o)
+}
+
+func writeJSON(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(o)
+	return encoder.Encode(value)
 }
 
 // oneLine makes a stranger's text one line that a terminal shows as it is.

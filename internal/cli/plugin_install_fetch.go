@@ -84,6 +84,7 @@ func (in *installation) download(ctx context.Context, from string) (*distributio
 		return local, err
 	}
 	in.origin = origin
+	tellIfStale(in.cmd, from)
 	files, _, err := filesToPack(ctx, in.source(from, in.likelyRecord()))
 	if err != nil {
 		return nil, err

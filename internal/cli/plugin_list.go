@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -54,9 +53,6 @@ would load it. Where a running server has something else, that is noted.`,
 }
 
 func (c *listCommand) run(cmd *cobra.Command, _ []string) error {
-	if c.format != "text" && c.format != "json" {
-		return usagef("--format %q is not text or json", c.format)
-	}
 	file, err := config.OpenPluginFile(c.config)
 	if err != nil {
 		return err
@@ -78,10 +74,7 @@ func (c *listCommand) run(cmd *cobra.Command, _ []string) error {
 		plugins = compareWithServer(plugins, server, len(running.Servers) > 1)
 	}
 	if c.format == "json" {
-		encoder := json.NewEncoder(cmd.OutOrStdout())
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(map[string]any{"plugins": plugins})
+		return writeJSON(cmd.OutOrStdout(), map[string]any{"plugins": plugins})
 	}
 	if len(plugins) == 0 {
 		tell(cmd, "%s has no plugins; `deerflow plugin install` adds one.", file.Path)

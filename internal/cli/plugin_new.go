@@ -2,8 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -34,9 +32,6 @@ In Go it builds with no network. In Rust, Cargo needs to download its crates onc
 		Example: "  deerflow plugin new reading-list --lang rust",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if language = strings.ToLower(language); !slices.Contains(scaffold.Languages, language) {
-				return usagef("--lang is %s", strings.Join(scaffold.Languages, " or "))
-			}
 			if args[0] == "" {
 				return usagef("DIR is empty; write . for the current folder")
 			}
@@ -51,7 +46,6 @@ In Go it builds with no network. In Rust, Cargo needs to download its crates onc
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&language, "lang", "go", "the `LANGUAGE`: go or rust")
-	_ = cmd.RegisterFlagCompletionFunc("lang", cobra.FixedCompletions(scaffold.Languages, cobra.ShellCompDirectiveNoFileComp))
+	registerChoice(cmd, &language, "lang", "the `LANGUAGE`", scaffold.Languages...)
 	return cmd
 }

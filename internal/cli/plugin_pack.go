@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
@@ -35,6 +36,7 @@ files always give the same bytes, whatever their times, owners and modes.`,
 		Example: "  deerflow plugin build . && deerflow plugin pack .",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			tellIfStale(cmd, args...)
 			sources, err := pluginConfig.sources(args)
 			if err != nil {
 				return err
@@ -108,7 +110,7 @@ func writeZip(cmd *cobra.Command, path string, files bundlefile.Files) error {
 	if err := replaceFile(path, data); err != nil {
 		return err
 	}
-	tell(cmd, "%s, %s, %s", count(len(files), "file"), humanize.IBytes(uint64(len(data))), bundlefile.Digest(data))
+	tell(cmd, "%s, %s, %s", english.Plural(len(files), "file", ""), humanize.IBytes(uint64(len(data))), bundlefile.Digest(data))
 	_, err = fmt.Fprintln(cmd.OutOrStdout(), path)
 	return err
 }

@@ -25,6 +25,7 @@ of "docker login". A folder is packed first. With no tag, the tag is latest.`,
 			if !distribution.IsReference(args[1]) {
 				return usagef("%q is not a place in a registry, such as oci://registry.example.com/team/name:1.0.0, in lower case", args[1])
 			}
+			tellIfStale(cmd, args[0])
 			sources, err := pluginConfig.sources(args[:1])
 			if err != nil {
 				return err

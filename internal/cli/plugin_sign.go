@@ -92,6 +92,7 @@ A zip is signed where it is. A folder or a bare module is packed first, and left
 			if err != nil {
 				return err
 			}
+			tellIfStale(cmd, args...)
 			sources, err := pluginConfig.sources(args)
 			if err != nil {
 				return err
@@ -101,6 +102,11 @@ A zip is signed where it is. A folder or a bare module is packed first, and left
 			files, usualPath, err := filesToSign(ctx, sources[0])
 			if err != nil {
 				return err
+			}
+			for name, content := range files {
+				if key.Equal(parseSigningKey(content)) {
+					return fmt.Errorf("%s holds the secret key, as %.200q; make the zip with `deerflow plugin pack`, which leaves keys out", args[0], name)
+				}
 			}
 			if err := files.Sign(key); err != nil {
 				return err
@@ -150,11 +156,17 @@ func readSigningKey(cmd *cobra.Command, path string) (ed25519.PrivateKey, error)
 	if err != nil {
 		return nil, err
 	}
-	if block, _ := pem.Decode(text); block != nil {
-		parsed, _ := x509.ParsePKCS8PrivateKey(block.Bytes)
-		if key, ok := parsed.(ed25519.PrivateKey); ok {
-			return key, nil
-		}
+	if key := parseSigningKey(text); key != nil {
+		return key, nil
 	}
 	return nil, fmt.Errorf("%s holds no secret Ed25519 key in unencrypted PEM; give the .key file that `deerflow plugin keygen` made", name)
+}
+
+// parseSigningKey gives nil for text that is no such key.
+func parseSigningKey(text []byte) (key ed25519.PrivateKey) {
+	if block, _ := pem.Decode(text); block != nil {
+		parsed, _ := x509.ParsePKCS8PrivateKey(block.Bytes)
+		key, _ = parsed.(ed25519.PrivateKey)
+	}
+	return key
 }

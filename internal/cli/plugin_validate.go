@@ -1,17 +1,16 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/deerflow-wasm/deerflow/internal/lint"
 	"github.com/deerflow-wasm/deerflow/internal/rule"
-	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
 type validateCommand struct {
@@ -50,10 +49,6 @@ func warningIDs() (ids []string) {
 }
 
 func (c *validateCommand) run(cmd *cobra.Command, paths []string) error {
-	write := lint.Formats[c.format]
-	if write == nil {
-		return usagef("--format %q is not text, json, sarif or github", c.format)
-	}
 	for _, id := range c.options.Ignore {
 		if !slices.Contains(warningIDs(), id) {
 			return usagef("--ignore %q is not the rule of a warning; those are %s", id, strings.Join(warningIDs(), ", "))
@@ -66,31 +61,21 @@ func (c *validateCommand) run(cmd *cobra.Command, paths []string) error {
 	ctx, stop := untilStopped(cmd)
 	defer stop()
 	c.options.GrantFile = c.pluginConfig.file
-	reports, err := c.check(ctx, sources)
+	tellIfStale(cmd, paths...)
+	registry, err := newRegistry(nil, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}
-	if err := write(cmd.OutOrStdout(), reports, version()); err != nil {
+	defer registry.Close()
+	reports, err := lint.Check(ctx, registry, sources, c.options)
+	if err != nil {
+		return err
+	}
+	if err := lint.Formats[c.format](cmd.OutOrStdout(), reports, version()); err != nil {
 		return err
 	}
 	if failed := slices.DeleteFunc(reports, func(r *lint.Report) bool { return r.Valid }); len(failed) > 0 {
-		return fmt.Errorf("%d of %s failed", len(failed), lint.Count(len(sources), "bundle"))
+		return fmt.Errorf("%d of %s failed", len(failed), english.Plural(len(sources), "bundle", ""))
 	}
 	return nil
 }
-
-func (c *validateCommand) check(ctx context.Context, sources []runtime.Source) ([]*lint.Report, error) {
-	registry, err := newRegistry(nil, slog.New(slog.DiscardHandler))
-	if err != nil {
-		return nil, err
-	}
-	defer registry.Close()
-	return lint.Check(ctx, registry, sources, c.options)
-}
-
-// validate gives a report for each source, in order.
-func validate(ctx context.Context, sources []runtime.Source) ([]*lint.Report, error) {
-	return new(validateCommand).check(ctx, sources)
-}
-
-func count(n int, noun string) string { return lint.Count(n, noun) }

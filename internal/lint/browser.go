@@ -2,6 +2,7 @@ package lint
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"maps"
 	"path"
@@ -28,20 +29,25 @@ type browser struct {
 	inline *spot // where the declaration has the code, if it does
 }
 
-func (r *Report) browserCode() {
+func (r *Report) browserCode(ctx context.Context) error {
 	f := r.found.Contribution.Frontend
 	if f == nil {
-		return
+		return nil
 	}
 	b, entry := browser{Report: r, files: f.Files}, f.Entry
 	if f.Transport == bundle.Inline {
 		b.inline, entry = new(r.declared(inlineName)), inlineName
 		b.files = map[string]bundle.Asset{inlineName: {MediaType: javaScript, Data: f.Code}}
 	}
-	parsed := true
+	deep, err := tooDeep(ctx, b.files)
+	if err != nil {
+		return err
+	} else if deep != "" {
+		b.warn(rule.ScriptSyntax, b.at(deep, 1), "it is nested thousands of levels deep, so no script or style sheet was checked; flatten it")
+	}
+	parsed := deep == ""
 	for _, name := range slices.Sorted(maps.Keys(b.files)) {
-		switch b.files[name].MediaType {
-		case javaScript, styleSheet:
+		if deep == "" && isCode(b.files[name]) {
 			parsed = b.code(name) && parsed
 		}
 		b.disclosures(name)
@@ -49,7 +55,10 @@ func (r *Report) browserCode() {
 	if parsed && b.files[entry].MediaType == javaScript && b.files[entry].Data != nil {
 		b.defaultExport(entry, f.Module)
 	}
+	return nil
 }
+
+func isCode(a bundle.Asset) bool { return a.MediaType == javaScript || a.MediaType == styleSheet }
 
 func (b browser) at(name string, line int) spot {
 	switch {
@@ -63,10 +72,6 @@ func (b browser) at(name string, line int) spot {
 
 // code reports whether a script or a style sheet parses.
 func (b browser) code(name string) bool {
-	if nestedTooDeep(b.files[name].Data) {
-		b.warn(rule.ScriptSyntax, b.at(name, 1), "it has over %d brackets open at once, so it was not checked", maxBrackets)
-		return false
-	}
 	if b.files[name].MediaType == javaScript {
 		s, failure := reprint(name, b.files[name].Data)
 		if failure != nil {

@@ -20,6 +20,11 @@ const goodExport = "\nexport default {apiVersion: 1, module: 'page.v1'};"
 
 type files = map[string]string
 
+func TestMain(m *testing.M) {
+	Serve()
+	m.Run()
+}
+
 func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
@@ -159,8 +164,17 @@ func TestEveryProblemIsReportedAtOnce(t *testing.T) {
 		"namespace plugin.json:1, settings plugin.json:1, field-value plugin.json:4, import-bare a.mjs:2, schema-portability plugin.json:2")
 }
 
-func TestDepthAndRepeatsAreBounded(t *testing.T) {
-	expect(t, page(t, files{"ui/index.mjs": strings.Repeat("[", 1<<20)}), "brackets", "script-syntax index.mjs:1")
+func TestCodeThatNestsWithoutEndIsRefused(t *testing.T) {
+	long := goodExport + "//" + strings.Repeat(" ", shallowBytes)
+	for _, level := range []string{"[", `["]",`, "!", "a."} {
+		script := strings.Repeat(level, 50_000) + "a"
+		expect(t, page(t, files{"ui/a.mjs": long, "ui/deep.mjs": script, "ui/index.mjs": long}), level, "script-syntax deep.mjs:1")
+	}
+	expect(t, page(t, files{"ui/a.css": strings.Repeat("a{", 50_000), "ui/index.mjs": goodExport}), "a{", "script-syntax a.css:1")
+	expect(t, page(t, files{"ui/index.mjs": strings.Repeat("if (a) b(); else ", 500) + "a.innerHTML = b" + goodExport}), "a long chain", "inner-html index.mjs:1")
+}
+
+func TestRepeatsAreBounded(t *testing.T) {
 	if got := check(t, Options{}, page(t, files{"ui/index.mjs": strings.Repeat("a.innerHTML = b;\n", 500) + goodExport}))[0].Warnings; len(got) != maxPerRule {
 		t.Errorf("got %d warnings", len(got))
 	}
@@ -173,7 +187,7 @@ func FuzzScript(f *testing.F) {
 		r := &Report{counts: map[string]int{}, found: &bundlefile.Examination{Contribution: &bundle.Contribution{Frontend: &bundle.Frontend{
 			Module: "page.v1", Entry: "a.mjs", Files: map[string]bundle.Asset{"a.mjs": {MediaType: javaScript, Data: []byte(code)}},
 		}}}}
-		r.browserCode()
+		must(t, r.browserCode(t.Context()))
 		for _, p := range r.Warnings {
 			if p.File != "a.mjs" || p.Line < 0 || p.Line > 1+len(code) {
 				t.Errorf("%v is at %s:%d", p, p.File, p.Line)

@@ -11,24 +11,6 @@ import (
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
-// maxBrackets keeps esbuild's parser, which is recursive, within Go's stack.
-const maxBrackets = 10_000
-
-func nestedTooDeep(code []byte) bool {
-	depth := 0
-	for _, c := range code {
-		switch c {
-		case '(', '[', '{':
-			if depth++; depth > maxBrackets {
-				return true
-			}
-		case ')', ']', '}':
-			depth = max(0, depth-1)
-		}
-	}
-	return false
-}
-
 // reprint parses one module, or gives its first syntax error.
 func reprint(name string, code []byte) (*script, *api.Message) {
 	result := api.Transform(string(code), api.TransformOptions{

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
@@ -104,15 +106,7 @@ func summary(c *bundle.Contribution) string {
 		browser = fmt.Sprintf("browser module %s (%s)", c.Frontend.Module, c.Frontend.Transport)
 	}
 	return fmt.Sprintf("%s has %s, %s and %s; permissions: %s",
-		c.Namespace, Count(len(c.Actions), "action"), Count(len(c.Tools), "tool"), browser, c.Permissions)
-}
-
-// Count gives a number with its noun.
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
+		c.Namespace, english.Plural(len(c.Actions), "action", ""), english.Plural(len(c.Tools), "tool", ""), browser, c.Permissions)
 }
 
 func writeJSON(w io.Writer, reports []*Report, _ string) error {

@@ -4,6 +4,7 @@
 package lint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,9 +51,9 @@ func Check(ctx context.Context, registry *runtime.Registry, sources []runtime.So
 	var checks errgroup.Group
 	checks.SetLimit(4)
 	for i, source := range sources {
-		checks.Go(func() error {
-			reports[i] = checkOne(ctx, registry, source, o)
-			return ctx.Err()
+		checks.Go(func() (err error) {
+			reports[i], err = checkOne(ctx, registry, source, o)
+			return cmp.Or(ctx.Err(), err)
 		})
 	}
 	if err := checks.Wait(); err != nil {
@@ -72,7 +73,7 @@ func Check(ctx context.Context, registry *runtime.Registry, sources []runtime.So
 	return reports, nil
 }
 
-func checkOne(ctx context.Context, registry *runtime.Registry, source runtime.Source, o Options) *Report {
+func checkOne(ctx context.Context, registry *runtime.Registry, source runtime.Source, o Options) (*Report, error) {
 	found := &bundlefile.Examination{}
 	if err := registry.Examine(ctx, source, found); err != nil {
 		found = &bundlefile.Examination{Problems: []*bundle.Problem{
@@ -84,7 +85,9 @@ func checkOne(ctx context.Context, registry *runtime.Registry, source runtime.So
 		found: found, ignore: o.Ignore, counts: map[string]int{},
 	}
 	if found.Contribution != nil {
-		r.browserCode()
+		if err := r.browserCode(ctx); err != nil {
+			return nil, fmt.Errorf("%s: %w", source.Path, err)
+		}
 		r.schemas()
 		r.permissions()
 		r.slowPath()
@@ -92,7 +95,7 @@ func checkOne(ctx context.Context, registry *runtime.Registry, source runtime.So
 	if len(r.Errors) == 0 {
 		r.operator(source, o.GrantFile)
 	}
-	return r
+	return r, nil
 }
 
 func (r *Report) conflicts(earlier []*bundle.Contribution) {
