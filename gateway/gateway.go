@@ -4,8 +4,10 @@
 // Every thread, run, file and memory is looked up under the caller's user ID, so
 // another user's is simply not found.
 //
-// The routes are a public contract. These Go names are not: only internal/app can
-// make the Options.
+// What is promised is the HTTP API: each route of openapi.yaml that is not marked
+// x-internal. These Go names are not, and may change in any release. They are here for
+// internal/app, which alone can fill in the Options. A program of your own gets this
+// handler from the root package's Client.
 package gateway
 
 import (
@@ -21,7 +23,6 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/gateway/internal/runs"
-	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/internal/auth"
 	"github.com/deerflow-wasm/deerflow/internal/devbuilds"
 	"github.com/deerflow-wasm/deerflow/internal/edge"
@@ -50,7 +51,7 @@ type Options struct {
 	// Threads must be the one that the agents from Agent use.
 	Threads *agent.Threads
 	// Agent makes the agent for one run. Its error's text is shown to the user.
-	Agent func(context.Context, identity.Principal, RunOptions) (*agent.Agent, error)
+	Agent func(context.Context, RunOptions) (*agent.Agent, error)
 	// Models and TokenUsage are only listed.
 	Models     []modelconfig.Entry
 	TokenUsage bool

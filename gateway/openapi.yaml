@@ -6,7 +6,8 @@ info:
     /api/langgraph/ is an alias of /api/. Any route may refuse a request with the Error body: 401 with no credentials,
     403 for a failed CSRF or origin check, 404 for what is missing or another user's, 413 past a size limit,
     408 for a body that is sent too slowly, 421 for an unknown Host, 422 for invalid input, 429 or 503 with Retry-After,
-    and 507 when the user's files fill their room.
+    and 507 when the user's files fill their room. HEAD works wherever GET does.
+    What is marked x-internal is for the built-in workspace alone, and may change in any release.
 security: [{bearer: []}, {apiKey: []}, {session: []}]
 paths:
   /health:
@@ -179,17 +180,20 @@ paths:
       - &frameToken {name: token, in: path, required: true, description: Signed and expiring. It is in the listing's frame., schema: {type: string}}
     get:
       summary: Get the document of an isolated plugin's frame
+      x-internal: true
       security: []
       responses: {"200": {description: The document, content: {text/html: {}}}, default: *error}
   /api/plugin-assets/{namespace}/{token}/{path}:
     parameters: [*namespace, *frameToken, *path]
     get:
       summary: Download a plugin's browser code into its frame, which has no cookies
+      x-internal: true
       security: []
       responses: {"200": *file, default: *error}
   /api/plugin-builds:
     get:
       summary: Say how the builds of `run --dev` stand
+      x-internal: true
       responses:
         "200":
           description: Without --dev, watching is false. The revision changes when a build has loaded.
@@ -510,7 +514,7 @@ components:
         settings: {type: object, required: [enabled]}
         backend_actions: {type: array, items: {type: string}}
         permissions: {type: object, description: What the plugin has both asked for and been granted.}
-        frame: {type: [object, "null"], required: [document, entry], description: The paths of an isolated module. Null for a trusted one.}
+        frame: {type: [object, "null"], required: [document, entry], x-internal: true, description: The paths of an isolated module. Null for a trusted one.}
     PluginTool:
       type: object
       required: [name, model_name, description, input_schema, needs_approval]

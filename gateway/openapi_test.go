@@ -13,7 +13,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
@@ -22,6 +21,7 @@ type operation struct {
 	method, path string
 	pattern      *regexp.Regexp
 	Security     *[]any
+	Internal     bool `json:"x-internal"`
 	Responses    map[string]struct {
 		Content map[string]struct{ Schema any }
 	}
@@ -103,65 +103,4 @@ func validate(body []byte, pointer ...string) error {
 	schemasLock.Lock()
 	defer schemasLock.Unlock()
 	return must(schemas().Compile(location)).Validate(value)
-}
-
-func TestTheDocumentListsExactlyTheRoutes(t *testing.T) {
-	s := newSite(t)
-	s.visitor().get("/api/openapi.json").is(200, "openapi", "3.1.0")
-	unmatched := map[string]string{}
-	for _, route := range s.engine.Routes() {
-		alias := route.Path == "/api/plugins/modules/:module/:file/*path" || route.Path == "/api/plugins/modules/:module"
-		if !alias && !pagePath.MatchString(route.Path) {
-			path := parameter.ReplaceAllStringFunc(route.Path, func(p string) string { return "{" + p[1:] + "}" })
-			unmatched[route.Method+" "+path] = "not documented"
-		}
-	}
-	for _, op := range operations() {
-		if name := strings.ToUpper(op.method) + " " + op.path; unmatched[name] == "" {
-			unmatched[name] = "not served"
-		} else {
-			delete(unmatched, name)
-		}
-	}
-	for route, fault := range unmatched {
-		t.Errorf("%s is %s", route, fault)
-	}
-}
-
-func TestOnlyRoutesDocumentedAsPublicAnswerWithoutCredentials(t *testing.T) {
-	s := newSite(t)
-	for _, op := range operations() {
-		path := parameter.ReplaceAllString(op.path, "x")
-		for _, caller := range []*client{s.visitor(), s.visitor().with("Authorization", "Bearer wrong"), s.visitor().with("Cookie", "access_token=wrong")} {
-			if r := caller.do(strings.ToUpper(op.method), path, ""); (r.status == 401) != (op.Security == nil) {
-				t.Errorf("%s: status %d", r.request, r.status)
-			}
-		}
-	}
-}
-
-func TestEveryRouteOfAThreadIsNotFoundForAnotherUser(t *testing.T) {
-	s := newSite(t)
-	thread := s.owner.thread("private")
-	upload(s.owner, thread, "a.txt", "secret").is(200)
-	s.held("thinking")
-	run := s.owner.post(thread+"/runs", say("secret")).is(200).at("run_id")
-	fill := strings.NewReplacer("{thread_id}", "private", "{run_id}", run, "{name}", "a.txt", "{path}", "mnt/user-data/uploads/a.txt",
-		"{checkpoint_id}", s.owner.get(thread+"/state").at("checkpoint_id"))
-	for _, stranger := range []*client{s.other, s.user("admin", true)} {
-		for _, op := range operations() {
-			if strings.Contains(op.path, "{thread_id}") {
-				stranger.do(strings.ToUpper(op.method), fill.Replace(op.path), "{}").is(404)
-			}
-		}
-	}
-	s.other.post("/api/threads/search", "").is(200, "", "[]")
-
-	// The same id names a thread of the other's own.
-	equal(t, s.other.texts(s.other.thread("private")), "[]")
-	s.other.get(thread+"/uploads/list").is(200, "count", "0")
-	s.other.get(thread + "/runs/" + run).is(404)
-	s.other.do("DELETE", thread, "").is(200)
-	s.owner.get(thread+"/runs/"+run).is(200, "status", "running")
-	s.owner.get(thread+"/uploads/list").is(200, "count", "1")
 }

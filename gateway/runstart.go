@@ -95,7 +95,7 @@ func (s *Server) request(c *call, key agent.ThreadKey, body *runBody) (runs.Requ
 		return runs.Request{}, err
 	}
 	input.Principal, input.ThreadID = c.principal(), key.ThreadID
-	lead, err := s.parts.Agent(c.ctx, input.Principal, options)
+	lead, err := s.parts.Agent(c.ctx, options)
 	if err != nil {
 		return runs.Request{}, cmp.Or(asRefusal(err), invalid("%s", err))
 	}

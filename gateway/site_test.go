@@ -13,7 +13,6 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/model"
-	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/internal/auth"
 	"github.com/deerflow-wasm/deerflow/internal/extensions"
 	"github.com/deerflow-wasm/deerflow/internal/guesttest"
@@ -89,7 +88,7 @@ func (s *site) start(database datastore.Config, adjust []func(*site)) {
 		Models: []modelconfig.Entry{{Config: config}}, Extensions: switches, Skills: skills.New(filepath.Join(s.dir, "skills"), switches, logger),
 		Memory: memory.New(s.store, nil, memory.DefaultConfig(), logger), DataDir: s.dir, AgentsDir: filepath.Join(s.dir, "agents"),
 		Plugins: plugins, Logger: logger,
-		Agent: func(_ context.Context, _ identity.Principal, o RunOptions) (*agent.Agent, error) {
+		Agent: func(_ context.Context, o RunOptions) (*agent.Agent, error) {
 			if o.ModelName != "" && o.ModelName != config.Name {
 				return nil, errors.New("no model is named " + o.ModelName)
 			}

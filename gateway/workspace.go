@@ -3,8 +3,6 @@ package gateway
 import (
 	"net/http"
 	"strings"
-
-	"github.com/deerflow-wasm/deerflow/gateway/web"
 )
 
 // workspacePages are the paths that the workspace's own router answers.
@@ -35,7 +33,7 @@ func (s *Server) addWorkspaceRoutes() {
 
 func workspacePage(c *call) error {
 	origin, prefix := c.base()
-	page, err := web.Page(prefix)
+	page, err := indexPage(prefix)
 	if err != nil {
 		return err
 	}
@@ -50,5 +48,5 @@ func (s *Server) pluginBuilds(c *call) error {
 }
 
 func workspaceFile(c *call) error {
-	return missingFile(web.Serve(c.Writer, c.Request, strings.TrimPrefix(c.Request.URL.Path, "/")))
+	return missingFile(serveStatic(c.Writer, c.Request, strings.TrimPrefix(c.Request.URL.Path, "/")))
 }

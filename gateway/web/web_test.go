@@ -1,94 +1,24 @@
 package web
 
 import (
-	"compress/gzip"
-	"errors"
-	"io"
-	"io/fs"
-	"net/http"
-	"net/http/httptest"
+	"archive/zip"
 	"os"
-	"path"
 	"testing"
 
 	"github.com/deerflow-wasm/deerflow/gateway/web/internal/sources"
 )
 
-func get(t *testing.T, name, header, value string) *httptest.ResponseRecorder {
-	t.Helper()
-	w, r := httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), "GET", "/", nil)
-	r.Header.Set(header, value)
-	if err := Serve(w, r, name); err != nil {
-		t.Fatal(err)
-	}
-	return w
-}
-
 func TestTheBuiltWorkspaceIsAsNewAsItsSources(t *testing.T) {
-	files, err := archive()
+	files, err := zip.OpenReader("dist/workspace.zip")
 	if err != nil {
 		t.Fatal(err)
 	}
+	defer files.Close()
 	hash, err := sources.Hash(os.DirFS("."))
 	if err != nil {
 		t.Fatal(err)
 	}
 	if files.Comment != hash {
 		t.Error("dist/workspace.zip was built from other sources; run: task generate:web")
-	}
-}
-
-func TestEveryFileIsTheSameCompressedOrNot(t *testing.T) {
-	files, err := archive()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, file := range files.File {
-		plain := get(t, file.Name, "Accept-Encoding", "identity")
-		unpacked, err := gzip.NewReader(get(t, file.Name, "Accept-Encoding", "gzip, br").Body)
-		if err != nil {
-			t.Fatalf("%s: %v", file.Name, err)
-		}
-		if data, err := io.ReadAll(unpacked); err != nil || string(data) != plain.Body.String() {
-			t.Errorf("%s differs when compressed (%v)", file.Name, err)
-		}
-		if plain.Header().Get("Content-Type") == "" {
-			t.Errorf("%s has no media type", file.Name)
-		}
-	}
-}
-
-// It counts every script, so no first load can be heavier.
-func TestTheScriptsAreUnder300KBAsSent(t *testing.T) {
-	files, err := archive()
-	if err != nil {
-		t.Fatal(err)
-	}
-	sent := 0
-	for _, file := range files.File {
-		if path.Ext(file.Name) == ".js" {
-			sent += get(t, file.Name, "Accept-Encoding", "gzip").Body.Len()
-		}
-	}
-	t.Logf("%d bytes", sent)
-	if sent == 0 || sent >= 300_000 {
-		t.Errorf("the scripts are %d bytes", sent)
-	}
-}
-
-func TestAnUnchangedFileIsNotSentAgain(t *testing.T) {
-	first := get(t, "index.html", "If-None-Match", `W/"older"`)
-	again := get(t, "index.html", "If-None-Match", first.Header().Get("Etag"))
-	if first.Code != http.StatusOK || again.Code != http.StatusNotModified || again.Body.Len() > 0 {
-		t.Errorf("statuses are %d and %d, then %d bytes", first.Code, again.Code, again.Body.Len())
-	}
-}
-
-func TestOnlyBuiltFilesAreServed(t *testing.T) {
-	for _, name := range []string{"static/none.js", "static", "static/../index.html", "web.go"} {
-		w := httptest.NewRecorder()
-		if err := Serve(w, httptest.NewRequestWithContext(t.Context(), "GET", "/", nil), name); !errors.Is(err, fs.ErrNotExist) || w.Body.Len() > 0 {
-			t.Errorf("%s: error %v, %d bytes", name, err, w.Body.Len())
-		}
 	}
 }

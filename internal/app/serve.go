@@ -7,7 +7,6 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/gateway"
-	"github.com/deerflow-wasm/deerflow/identity"
 )
 
 // serving is the gateway, which is made only if it is asked for.
@@ -44,7 +43,7 @@ func (a *App) Handler() (_ http.Handler, err error) {
 	return a.serving.server, nil
 }
 
-func (a *App) agentForRun(ctx context.Context, _ identity.Principal, o gateway.RunOptions) (*agent.Agent, error) {
+func (a *App) agentForRun(ctx context.Context, o gateway.RunOptions) (*agent.Agent, error) {
 	return a.LeadAgent(ctx, AgentOptions{
 		Model: o.ModelName, Name: o.AgentName, Thinking: o.ThinkingEnabled, Effort: o.ReasoningEffort,
 		PlanMode: o.IsPlanMode, Subagents: o.SubagentEnabled, MaxConcurrentSubagents: o.MaxConcurrentSubagents,

@@ -1,6 +1,4 @@
-// Package web holds the workspace, the browser application under src, in built form.
-// "task generate:web" makes dist/workspace.zip from the sources.
-package web
+package gateway
 
 import (
 	"archive/zip"
@@ -19,22 +17,24 @@ import (
 	"sync"
 )
 
-//go:embed dist/workspace.zip
-var built []byte
+// workspaceZip is the browser application under web/src, as "task generate:web" builds it.
+//
+//go:embed web/dist/workspace.zip
+var workspaceZip []byte
 
-var archive = sync.OnceValues(func() (*zip.Reader, error) {
-	return zip.NewReader(bytes.NewReader(built), int64(len(built)))
+var staticFiles = sync.OnceValues(func() (*zip.Reader, error) {
+	return zip.NewReader(bytes.NewReader(workspaceZip), int64(len(workspaceZip)))
 })
 
 // folderVariable may name an output folder of Vite to take the files from, so that
 // a change to the workspace can be seen without linking the server again.
 const folderVariable = "DEERFLOW_WORKSPACE_DIR"
 
-// Page returns the workspace's one document, for a server under a path prefix such as "/deerflow", or "".
+// indexPage returns the workspace's one document, for a server under a path prefix such as "/deerflow", or "".
 // The workspace makes all its addresses from the document's base.
-func Page(prefix string) ([]byte, error) {
+func indexPage(prefix string) ([]byte, error) {
 	var files fs.FS
-	files, err := archive()
+	files, err := staticFiles()
 	if err != nil {
 		return nil, err
 	}
@@ -45,9 +45,9 @@ func Page(prefix string) ([]byte, error) {
 	return bytes.Replace(page, []byte(`<base href="/"`), []byte(`<base href="`+html.EscapeString(prefix)+`/"`), 1), err
 }
 
-// Serve answers with a file of the workspace, such as "static/icon.svg", or returns an
+// serveStatic answers with a file of the workspace, such as "static/icon.svg", or returns an
 // error that is fs.ErrNotExist having written nothing.
-func Serve(w http.ResponseWriter, r *http.Request, name string) error {
+func serveStatic(w http.ResponseWriter, r *http.Request, name string) error {
 	if !fs.ValidPath(name) {
 		return fs.ErrNotExist
 	}
@@ -56,28 +56,28 @@ func Serve(w http.ResponseWriter, r *http.Request, name string) error {
 		if err != nil {
 			return err
 		}
-		w.Header().Set("Content-Type", mediaType(name))
+		w.Header().Set("Content-Type", mime.TypeByExtension(path.Ext(name)))
 		_, err = w.Write(data)
 		return err
 	}
-	files, err := archive()
+	files, err := staticFiles()
 	if err != nil {
 		return err
 	}
 	for _, file := range files.File {
 		if file.Name == name {
-			return send(w, r, file)
+			return sendStatic(w, r, file)
 		}
 	}
 	return fs.ErrNotExist
 }
 
-func send(w http.ResponseWriter, r *http.Request, file *zip.File) error {
+func sendStatic(w http.ResponseWriter, r *http.Request, file *zip.File) error {
 	header := w.Header()
 	tag := `W/"` + strconv.FormatUint(uint64(file.CRC32), 16) + `"`
-	header.Set("Content-Type", mediaType(file.Name))
+	header.Set("Content-Type", mime.TypeByExtension(path.Ext(file.Name)))
 	header.Set("Cache-Control", "no-cache")
-	header.Set("Vary", "Accept-Encoding")
+	header.Add("Vary", "Accept-Encoding")
 	header.Set("Etag", tag)
 	if r.Header.Get("If-None-Match") == tag {
 		w.WriteHeader(http.StatusNotModified)
@@ -108,8 +108,4 @@ func writeGzip(w io.Writer, file *zip.File) error {
 	tail = binary.LittleEndian.AppendUint32(tail, uint32(file.UncompressedSize64))
 	_, err = io.Copy(w, io.MultiReader(strings.NewReader(head), deflated, bytes.NewReader(tail)))
 	return err
-}
-
-func mediaType(name string) string {
-	return mime.TypeByExtension(path.Ext(name))
 }

@@ -22,8 +22,19 @@ var public = []string{
 	"GET " + framesPath + ":namespace/:token", "GET " + frameAssetsPath + ":namespace/:token/*path",
 }
 
-// try calls a route with its parameters filled in from values, or else with "x".
-func try(c *client, route gin.RouteInfo, values map[string]string, body string) (status int, text string) {
+// documented returns the operation of a route. Pages have none, and nor have the routes that only make up for the router.
+func documented(route gin.RouteInfo) (operation, bool) {
+	path := parameter.ReplaceAllStringFunc(route.Path, func(p string) string { return "{" + p[1:] + "}" })
+	for _, op := range operations() {
+		if op.path == path && strings.EqualFold(op.method, route.Method) {
+			return op, true
+		}
+	}
+	return operation{}, false
+}
+
+// try calls a route with its parameters filled in from values, or else with "x", and returns the answer.
+func try(c *client, route gin.RouteInfo, values map[string]string, body string) string {
 	path := parameter.ReplaceAllStringFunc(route.Path, func(name string) string {
 		if value, ok := values[name[1:]]; ok {
 			return value
@@ -32,24 +43,78 @@ func try(c *client, route gin.RouteInfo, values map[string]string, body string) 
 	})
 	response := c.with("Content-Type", "application/json").open(route.Method, path, strings.NewReader(body))
 	defer response.Body.Close()
-	return response.StatusCode, string(must(io.ReadAll(response.Body)))
+	return string(must(io.ReadAll(response.Body)))
 }
 
 func TestTheRoutesAreAsPromised(t *testing.T) {
-	surface.Check(t, "routes.txt", each(newSite(t).engine.Routes(), func(r gin.RouteInfo) string { return r.Path + " " + r.Method }))
+	var promised []string
+	for _, route := range newSite(t).engine.Routes() {
+		if op, ok := documented(route); ok && !op.Internal || slices.Contains(workspacePages, route.Path) {
+			promised = append(promised, route.Path+" "+route.Method)
+		}
+	}
+	surface.Check(t, "routes.txt", promised)
+}
+
+func TestTheDocumentListsExactlyTheRoutes(t *testing.T) {
+	s := newSite(t)
+	s.visitor().get("/api/openapi.json").is(200, "openapi", "3.1.0")
+	var served []string
+	for _, route := range s.engine.Routes() {
+		alias := route.Path == "/api/plugins/modules/:module/:file/*path" || route.Path == "/api/plugins/modules/:module"
+		if op, ok := documented(route); ok {
+			served = append(served, op.method+" "+op.path)
+		} else if !alias && !pagePath.MatchString(route.Path) {
+			t.Errorf("%s %s is not documented", route.Method, route.Path)
+		}
+	}
+	for _, op := range operations() {
+		if name := op.method + " " + op.path; !slices.Contains(served, name) {
+			t.Errorf("%s is not served", name)
+		}
+	}
 }
 
 func TestOnlyTheListedRoutesAnswerWithoutCredentials(t *testing.T) {
 	s := newSite(t)
-	for _, caller := range []*client{s.visitor(), s.visitor().with("Authorization", "Bearer wrong"), s.visitor().with("Cookie", "access_token=wrong")} {
-		var answered []string
-		for _, route := range s.engine.Routes() {
-			if status, _ := try(caller, route, nil, ""); status != 401 {
-				answered = append(answered, route.Method+" "+route.Path)
+	for _, route := range s.engine.Routes() {
+		name := route.Method + " " + route.Path
+		open := slices.Contains(public, name)
+		if op, ok := documented(route); ok && open != (op.Security != nil) {
+			t.Errorf("the document has the wrong security for %s", name)
+		}
+		for _, caller := range []*client{s.visitor(), s.visitor().with("Authorization", "Bearer wrong"), s.visitor().with("Cookie", "access_token=wrong")} {
+			if r := caller.do(route.Method, parameter.ReplaceAllString(route.Path, "x"), ""); open == (r.status == 401) {
+				t.Errorf("%s: status %d", name, r.status)
 			}
 		}
-		equal(t, strings.Join(slices.Sorted(slices.Values(answered)), "\n"), strings.Join(slices.Sorted(slices.Values(public)), "\n"))
 	}
+}
+
+func TestEveryRouteOfAThreadIsNotFoundForAnotherUser(t *testing.T) {
+	s := newSite(t)
+	thread := s.owner.thread("private")
+	upload(s.owner, thread, "a.txt", "secret").is(200)
+	s.held("thinking")
+	run := s.owner.post(thread+"/runs", say("secret")).is(200).at("run_id")
+	fill := strings.NewReplacer("{thread_id}", "private", "{run_id}", run, "{name}", "a.txt", "{path}", "mnt/user-data/uploads/a.txt",
+		"{checkpoint_id}", s.owner.get(thread+"/state").at("checkpoint_id"))
+	for _, stranger := range []*client{s.other, s.user("admin", true)} {
+		for _, op := range operations() {
+			if strings.Contains(op.path, "{thread_id}") {
+				stranger.do(strings.ToUpper(op.method), fill.Replace(op.path), "{}").is(404)
+			}
+		}
+	}
+	s.other.post("/api/threads/search", "").is(200, "", "[]")
+
+	// The same id names a thread of the other's own.
+	equal(t, s.other.texts(s.other.thread("private")), "[]")
+	s.other.get(thread+"/uploads/list").is(200, "count", "0")
+	s.other.get(thread + "/runs/" + run).is(404)
+	s.other.do("DELETE", thread, "").is(200)
+	s.owner.get(thread+"/runs/"+run).is(200, "status", "running")
+	s.owner.get(thread+"/uploads/list").is(200, "count", "1")
 }
 
 // Every route is called with the IDs of the owner's things, all of which hold a marker.
@@ -79,7 +144,7 @@ func TestNoRouteServesOrChangesAnotherUsersData(t *testing.T) {
 				if !wanted(route) {
 					continue
 				}
-				if _, text := try(c, route, ids, "{}"); strings.Contains(text, marker) {
+				if text := try(c, route, ids, "{}"); strings.Contains(text, marker) {
 					leaks = append(leaks, route.Method+" "+route.Path+" "+text)
 				}
 			}
