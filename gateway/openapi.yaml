@@ -354,7 +354,7 @@ paths:
       summary: Cancel a run; 409 if it has ended
       parameters:
         - {name: wait, in: query, schema: {type: boolean}}
-        - {name: action, in: query, schema: {enum: [interrupt, rollback]}}
+        - &cancelAction {name: action, in: query, schema: {enum: [interrupt, rollback]}}
       responses: {"202": {description: It is stopping}, "204": {description: It has stopped}, default: *error}
   /api/threads/{thread_id}/runs/{run_id}/join:
     parameters: [*inThread, *inRun, &cancelOnDisconnect {name: cancel_on_disconnect, in: query, schema: {type: boolean}}]
@@ -368,10 +368,13 @@ paths:
       - *cancelOnDisconnect
       - {name: stream_mode, in: query, description: Some of the run's own modes., schema: {type: array, items: {type: string}}}
       - {name: Last-Event-ID, in: header, schema: {type: string}}
-    get: &joinStream
+    get:
       summary: Stream a run's held and future events
       responses: {"200": *events, default: *error}
-    post: *joinStream
+    post:
+      summary: Cancel a run if an action is given, and stream its events
+      parameters: [*cancelAction]
+      responses: {"200": *events, default: *error}
 
   /api/threads/{thread_id}/uploads:
     parameters: [*inThread]

@@ -84,7 +84,7 @@ func (s *Server) pluginAsset(c *call) error {
 	if p, ok := s.parts.Plugins.Plugin(c.Param("namespace")); ok {
 		if f := p.Contribution().Frontend; f != nil && f.Revision == c.Param("revision") {
 			if asset, ok := f.Files[strings.TrimPrefix(c.Param("path"), "/")]; ok {
-				c.Header("Vary", "Cookie, Authorization")
+				c.Writer.Header().Add("Vary", "Cookie, Authorization") // to CORS's Origin
 				return sendAsset(c, asset)
 			}
 		}

@@ -31,6 +31,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if s.parts.Edge.Share(w, r) {
 		return
 	}
+	if r.Method == http.MethodHead {
+		r.Method = http.MethodGet // in our copy of the request: the server still sends no body
+	}
 	r.URL = s.parts.Edge.Unprefixed(r.URL)
 	if rest, ok := strings.CutPrefix(r.URL.Path, "/api/langgraph/"); ok {
 		alias := *r.URL

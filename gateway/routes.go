@@ -65,7 +65,7 @@ func (s *Server) addRoutes() {
 	s.route("GET", runPath+"/stream", users, s.joinStream)
 	s.route("POST", runPath+"/stream", users, s.joinStream)
 
-	s.route("POST", threadPath+"/uploads", threadOwner, s.withRoom(s.upload))
+	s.route("POST", threadPath+"/uploads", threadOwner, s.withinRoom(s.upload))
 	s.route("GET", threadPath+"/uploads/list", threadOwner, s.listUploads)
 	s.route("DELETE", threadPath+"/uploads/:name", threadOwner, s.deleteUpload)
 	s.route("GET", threadPath+"/artifacts/*path", threadOwner, s.artifact)

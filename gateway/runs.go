@@ -97,10 +97,10 @@ func (s *Server) cancelRun(c *call) error {
 		return err
 	}
 	wait, err := c.flag("wait")
-	if err := cmp.Or(err, oneOf("action", c.Query("action"), "interrupt", "rollback")); err != nil {
+	if err != nil {
 		return err
 	}
-	if cancelled, err := run.Cancel(c.ctx, c.Query("action") == "rollback"); err != nil {
+	if cancelled, err := cancelAsAsked(c, run); err != nil {
 		return err
 	} else if !cancelled {
 		return refuse(http.StatusConflict, "The run has already ended.")
@@ -113,12 +113,25 @@ func (s *Server) cancelRun(c *call) error {
 	return err
 }
 
-func (s *Server) joinRun(c *call) error {
-	run, err := s.findRun(c)
-	if err != nil {
-		return err
+// cancelAsAsked carries out the query's action, and reports false if the run had ended.
+func cancelAsAsked(c *call, run runs.Handle) (bool, error) {
+	action := c.Query("action")
+	if err := oneOf("action", action, "interrupt", "rollback"); err != nil {
+		return false, err
 	}
-	cancel, err := c.flag("cancel_on_disconnect")
+	return run.Cancel(c.ctx, action == "rollback")
+}
+
+// runToJoin is findRun for a client that will wait on the run.
+func (s *Server) runToJoin(c *call) (run runs.Handle, cancelOnDisconnect bool, err error) {
+	if run, err = s.findRun(c); err == nil {
+		cancelOnDisconnect, err = c.flag("cancel_on_disconnect")
+	}
+	return run, cancelOnDisconnect, err
+}
+
+func (s *Server) joinRun(c *call) error {
+	run, cancel, err := s.runToJoin(c)
 	if err != nil {
 		return err
 	}

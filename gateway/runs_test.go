@@ -141,6 +141,20 @@ func TestCancellingKeepsOrDropsTheRunsSteps(t *testing.T) {
 	}
 }
 
+func TestPostingToAStreamWithAnActionCancelsTheRunFirst(t *testing.T) {
+	s := newSite(t)
+	c, thread := s.owner, s.owner.thread("t")
+	events, _ := s.streaming(thread)
+	c.post(events.run+"/stream?action=undo", "").is(422)
+	c.get(events.run+"/stream?action=interrupt").refused(422, "POST") // a GET has no CSRF check
+	c.get(events.run).is(200, "status", "running")
+	for range 2 { // the second time, it has ended
+		c.stream("POST", events.run+"/stream?action=rollback", "").until("end")
+		c.get(events.run).is(200, "status", "interrupted")
+	}
+	equal(t, c.texts(thread), "[]")
+}
+
 func TestCancellingWithoutWaitingIsAccepted(t *testing.T) {
 	s := newSite(t)
 	events, _ := s.streaming(s.owner.thread("t"))

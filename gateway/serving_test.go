@@ -55,6 +55,9 @@ func TestOnlyAConfiguredOriginMayCallFromItsPages(t *testing.T) {
 	equal(t, preflight.StatusCode, 204)
 	equal(t, preflight.Header.Get("Access-Control-Allow-Headers"), "authorization")
 	from(s.owner, front).post("/api/threads", "{}").is(200).headers("Access-Control-Allow-Origin", front, "Vary", "Origin")
+	// An asset is cached for good, so a copy that was fetched with no Origin must not be used with one.
+	asset := s.load(pages(t, "pages")).owner.get("/api/plugins").at("0.entry")
+	equal(t, strings.Join(s.owner.get(asset).is(200).header.Values("Vary"), ", "), "Origin, Cookie, Authorization")
 	for _, origin := range []string{"http://app.example.com", front + ".other.example", front + ":8443", "null"} {
 		from(s.owner, origin).post("/api/threads", "{}").is(403).headers("Access-Control-Allow-Origin", "")
 	}
@@ -92,6 +95,13 @@ func TestAUserWithNoRoomLeftMustDeleteSomething(t *testing.T) {
 	large := strings.Repeat("x", 6<<10)
 	upload(s.owner, first, "a.txt", large).is(200)
 	upload(s.owner, second, "b.txt", large).refused(507, "of the 10 KiB allowed")
+	// However the upload is spelt, and if it gives no length.
+	c, body := form(s.owner, "b.txt", large)
+	c.with("Content-Type", strings.Replace(c.header.Get("Content-Type"), "multipart", "Multipart", 1)).post(second+"/uploads", body).is(507)
+	chunked := c.open("POST", second+"/uploads", io.MultiReader(strings.NewReader(body)))
+	chunked.Body.Close()
+	equal(t, chunked.StatusCode, 507)
+	s.owner.get(second+"/uploads/list").is(200, "count", "0")
 	upload(s.other, s.other.thread("first"), "a.txt", large).is(200)
 	s.owner.do("DELETE", first, "").is(200)
 	upload(s.owner, second, "b.txt", large).is(200)
@@ -113,5 +123,14 @@ func TestMetricsAreForAdministrators(t *testing.T) {
 	text := string(s.user("admin", true).get("/metrics").is(200).raw)
 	if !strings.Contains(text, `deerflow_http_requests_total{method="GET",route="/api/threads/:thread_id",status="404"} 1`) || strings.Contains(text, "private-id") {
 		t.Error(text)
+	}
+}
+
+func TestHeadIsAnsweredAsGetIs(t *testing.T) {
+	s := newSite(t)
+	for path, want := range map[string]int{"/health": 200, "/": 200, "/api/plugins": 401, "/api/runs/wait": 405} {
+		response := s.visitor().open("HEAD", path, nil)
+		response.Body.Close()
+		equal(t, response.StatusCode, want)
 	}
 }

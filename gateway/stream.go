@@ -15,13 +15,10 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/record"
 )
 
-// joinStream sends the events of a run that is already started.
+// joinStream sends the events of a run that is already started. A POST that names an
+// action cancels the run first, which is how DeerFlow's clients stop one.
 func (s *Server) joinStream(c *call) error {
-	run, err := s.findRun(c)
-	if err != nil {
-		return err
-	}
-	cancel, err := c.flag("cancel_on_disconnect")
+	run, cancel, err := s.runToJoin(c)
 	if err != nil {
 		return err
 	}
@@ -29,12 +26,21 @@ func (s *Server) joinStream(c *call) error {
 	if err != nil {
 		return err
 	}
+	stops := c.Query("action") != ""
+	if stops && c.Request.Method != http.MethodPost {
+		return invalid("An action cancels the run, so it needs a POST.")
+	}
 	lastID := c.GetHeader("Last-Event-ID")
 	if lastID == "-1" { // how the clients ask for everything
 		lastID = ""
 	}
 	events := run.Follow(lastID)
 	defer events.Close()
+	if stops {
+		if _, err := cancelAsAsked(c, run); err != nil {
+			return err
+		}
+	}
 	return s.follow(c, run, events, only, cancel)
 }
 
