@@ -32,6 +32,7 @@ const (
 
 // Call is one use of a plugin's action or tool.
 type Call struct {
+	// Kind is Action or Tool.
 	Kind Kind
 	// Namespace is the plugin's, and Name the handler's as the plugin declares it.
 	Namespace, Name string

@@ -57,8 +57,11 @@ func TestAHyperMCPModuleRunsUnchanged(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", c[1], got, c[3])
 		}
 	}
-	if got := r.must(foreignTool("my_tools", "fetch_page", "{}")); !strings.HasPrefix(got, `"0 `) {
+	if got := r.must(foreignTool("my_tools", "fetch_page", "{}")); !strings.HasPrefix(got, `"0 `) || !strings.Contains(got, "the operator has not granted it") {
 		t.Errorf("with no grant, the request gave %s", got)
+	}
+	if r.logged(`to_allow="grant: {http: ['`+site.Listener.Addr().String()) != 1 {
+		t.Error("the log does not say what to grant")
 	}
 	if got := r.must(foreignTool("my_tools", "say", `{"text":"x","times":100000}`)); len(got) != 100_002 {
 		t.Errorf("a result over 64 KiB has %d bytes", len(got))

@@ -90,7 +90,7 @@ func (r *Registry) examine(ctx context.Context, source Source, e *examination) (
 		p.grant = p.grant.With(c.Permissions)
 	}
 	p.host = hostcall.NewHost(hostcall.Config{
-		Namespace: c.Namespace, Settings: c.Settings(), Permissions: c.Permissions, Grant: p.grant,
+		Namespace: c.Namespace, Settings: c.Settings(), Permissions: c.Permissions, CannotAsk: c.Dialect != "", Grant: p.grant,
 		Store: r.storage, StorageQuota: limits.Storage, FileQuota: r.fileQuota, Logger: r.logger,
 	})
 	return p, nil

@@ -7,6 +7,12 @@
 // A plugin with no grants cannot read another user's data, reach the network or
 // the disk, or take the process down. It keeps nothing between calls except
 // through storage.
+//
+// A registry that is made here keeps that storage in memory. The one inside a
+// deerflow.Client or a server keeps it in the data folder or the database.
+//
+// The structs of this package, of bundle and of hostfuncs may gain fields, so
+// write their literals with the fields' names.
 package runtime
 
 import (
@@ -65,8 +71,8 @@ type Registry struct {
 
 // New makes an empty registry, which the caller must close.
 func New(o Options) (*Registry, error) {
-	if o.MemoryBudget < 0 {
-		return nil, errors.New("the memory budget must not be negative")
+	if o.MemoryBudget < 0 || o.FileQuota < 0 {
+		return nil, errors.New("the memory budget and the file quota must not be negative")
 	}
 	r := &Registry{storage: o.Storage, logger: cmp.Or(o.Logger, slog.Default()), fileQuota: o.FileQuota, observe: o.Observe}
 	if r.storage == nil {

@@ -13,7 +13,8 @@ import (
 
 // Source is a bundle to load, and what the operator says of it.
 type Source struct {
-	// Name identifies the source in the log, and from one Load to the next. The default is Path.
+	// Name identifies the source in the log, and from one Load to the next. The
+	// default is Path, so give one with Module.
 	Name string
 	// Path is the bundle: a folder or a zip.
 	Path string
@@ -27,7 +28,8 @@ type Source struct {
 	// GrantAsked adds to Grant all that the plugin asks for, except secrets. It is
 	// for an author's own code: never set it for a stranger's.
 	GrantAsked bool
-	Limits     Limits
+	// Limits bound its calls.
+	Limits Limits
 	// TrustedUI runs the plugin's browser code in the page itself, with the user's
 	// full power, and not in an isolated frame.
 	TrustedUI bool

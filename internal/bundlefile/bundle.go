@@ -94,10 +94,23 @@ func (b *Bundle) open(name string) (*Bundle, error) {
 		return nil, p
 	}
 	if b.wasm == nil && b.declaration == nil {
-		return nil, problem(rule.NotBundle, outside(name),
-			"it has no plugin.wasm or plugin.json at its top; if it is a source folder, run `deerflow plugin build` on it first")
+		return nil, problem(rule.NotBundle, outside(name), "it has no plugin.wasm or plugin.json at its top; %s", b.whereElse(files, top))
 	}
 	return b, nil
+}
+
+// whereElse says what to do about a bundle with no plugin at its top.
+func (b *Bundle) whereElse(files *tree, top []fs.DirEntry) string {
+	for _, entry := range top {
+		if b.archive == nil || !entry.IsDir() {
+			continue
+		}
+		inside, _ := files.list(entry.Name())
+		if slices.ContainsFunc(inside, func(e fs.DirEntry) bool { return e.Name() == wasmFile || e.Name() == declarationFile }) {
+			return fmt.Sprintf("the folder %.80q has one, so zip that folder with nothing beside it", entry.Name())
+		}
+	}
+	return "if it is a source folder, run `deerflow plugin build` on it first"
 }
 
 // Wasm is the backend module, or nil in a plugin that has only browser code.

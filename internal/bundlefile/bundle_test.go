@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
+	"github.com/deerflow-wasm/deerflow/internal/rule"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
@@ -195,4 +196,9 @@ func FuzzManifest(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAZipWithAFileBesideThePluginsFolderNamesThatFolder(t *testing.T) {
+	_, err := load(files{"README.txt": "Hello", "docs/a.txt": "", "p/plugin.json": "{}"}.zip(t), nil)
+	expectProblem(t, err, rule.NotBundle.Message, `the folder "p" has one`)
 }

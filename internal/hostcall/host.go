@@ -38,6 +38,9 @@ type Config struct {
 	Settings map[string]any
 	// Permissions are what the plugin asks for.
 	Permissions hostfuncs.Permissions
+	// CannotAsk is for a module that has no way to declare Permissions. Whatever is
+	// denied to it is then told as a grant that the operator could add.
+	CannotAsk bool
 	// Grant is what the operator gives. An entry that fails Validate grants nothing.
 	Grant hostfuncs.Grant
 	// Store keeps the plugin's data. The default is a new NewMemoryStore.
@@ -81,6 +84,9 @@ func NewHost(c Config) *Host {
 		fileQuota: cmp.Or(c.FileQuota, defaultFileQuota),
 		network:   newNetwork(c),
 		logger:    cmp.Or(c.Logger, slog.Default()).With("plugin", c.Namespace),
+	}
+	if c.CannotAsk {
+		h.asked.Files = hostfuncs.FilesWrite
 	}
 	if h.store == nil {
 		h.store = NewMemoryStore()

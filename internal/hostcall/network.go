@@ -27,6 +27,7 @@ const connectTimeout = 10 * time.Second
 type network struct {
 	asked, granted hostrule.Rules
 	askedSecrets   []string
+	cannotAsk      bool
 	secrets        []*secret // all that are granted
 	transport      http.RoundTripper
 }
@@ -36,6 +37,7 @@ func newNetwork(c Config) *network {
 		asked:        hostrule.ParseAll(c.Permissions.HTTP),
 		granted:      hostrule.ParseAll(c.Grant.HTTP),
 		askedSecrets: c.Permissions.Secrets,
+		cannotAsk:    c.CannotAsk,
 		transport:    c.Transport,
 	}
 	for name, granted := range c.Grant.Secrets {
@@ -75,7 +77,7 @@ func (n *network) admit(u *url.URL) (destination, error) {
 	}
 	to := destination{rule, u.Scheme == "https"}
 	switch {
-	case !n.asked.Cover(rule):
+	case !n.cannotAsk && !n.asked.Cover(rule):
 		return to, notAsked("HTTP to " + to.String())
 	case !n.granted.Grants(rule):
 		return to, notGranted("HTTP to "+to.String(), hostfuncs.Permissions{HTTP: []string{to.String()}})

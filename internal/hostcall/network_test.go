@@ -1,6 +1,9 @@
 package hostcall
 
 import (
+	"context"
+	"net"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -31,5 +34,29 @@ func TestLoadLogsTheGrantThatIsMissingAndOnlyThen(t *testing.T) {
 	wantText(t, newTestHost(t, Config{Permissions: asked}).log.String(), hostfuncs.Grant{}.Missing(asked))
 	if log := newTestHost(t, Config{Permissions: asked, Grant: hostfuncs.Grant{}.With(asked)}).log.String(); log != "" {
 		t.Errorf("it logged %s", log)
+	}
+}
+
+func TestModuleThatCannotAskIsToldWhatIsNotGranted(t *testing.T) {
+	h := newTestHost(t, Config{CannotAsk: true, Transport: &http.Transport{DialContext: dialNothing(t)}, Grant: hostfuncs.Grant{HTTP: []string{"127.0.0.1"}}})
+	s := h.as("owner")
+	for url, toAllow := range map[string]string{
+		"http://127.0.0.2:1":                  "grant: {http: ['127.0.0.2:1']}",
+		"http://127.0.0.1:1?k={{secret:key}}": "grant: {secrets: {key: {value: $KEY, hosts: ['127.0.0.1:1']}}}",
+	} {
+		_, err := s.Fetch(t.Context(), Request{URL: url})
+		wantError(t, err, statusDenied, "the operator has not granted it")
+		wantText(t, h.log.String(), toAllow)
+	}
+	if s.checkFiles(true) == nil {
+		t.Error("it may write files")
+	}
+	wantText(t, h.log.String(), "grant: {files: write}")
+}
+
+func dialNothing(t *testing.T) func(context.Context, string, string) (net.Conn, error) {
+	return func(_ context.Context, _, address string) (net.Conn, error) {
+		t.Errorf("%s was dialled", address)
+		return nil, net.ErrClosed
 	}
 }

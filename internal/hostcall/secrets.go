@@ -42,7 +42,8 @@ func (s *secret) mayGoTo(to destination) bool {
 
 // secretFor finds the secret of a placeholder, if it may go to the destination.
 func (n *network) secretFor(name string, to destination) (*secret, error) {
-	if !slices.Contains(n.askedSecrets, name) {
+	grantable := n.cannotAsk && hostfuncs.Permissions{Secrets: []string{name}}.Validate() == nil
+	if !grantable && !slices.Contains(n.askedSecrets, name) {
 		return nil, notAsked("the secret " + strings.ToValidUTF8(name, "?"))
 	}
 	i := slices.IndexFunc(n.secrets, func(s *secret) bool { return s.name == name })

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime"
-	"strings"
 	"time"
 
 	extism "github.com/extism/go-sdk"
@@ -112,6 +111,8 @@ func (c *call) explain(trap error) error {
 		return errStackOverflow
 	case c.fault != nil:
 		trap = c.fault
+	default:
+		trap = engineError{trap}
 	}
 	if len(c.errorText) > 0 {
 		return fmt.Errorf("%s: %w", Excerpt(c.errorText), trap)
@@ -119,18 +120,6 @@ func (c *call) explain(trap error) error {
 		return fmt.Errorf("%w; it printed: %s", trap, Excerpt(c.printed))
 	}
 	return trap
-}
-
-// Excerpt gives the start of a guest's text, fit for an error: it holds nothing
-// that a terminal would act on.
-func Excerpt(text []byte) string {
-	const most = 2 << 10
-	return strings.Map(func(r rune) rune {
-		if r < ' ' && r != '\n' && r != '\t' || 0x7f <= r && r < 0xa0 {
-			return '\uFFFD'
-		}
-		return r
-	}, strings.TrimSpace(string(text[:min(len(text), most)])))
 }
 
 // fail ends the call from within an import.

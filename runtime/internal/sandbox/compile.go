@@ -90,7 +90,7 @@ func (e *Engine) compileThroughCache(ctx context.Context, digest [sha256.Size]by
 	}
 	if err != nil {
 		entry.Remove()
-		return nil, err
+		return nil, engineError{err}
 	}
 	if entry.Dir != "" {
 		var c *code
@@ -145,7 +145,7 @@ func (e *Engine) compilePrepared(ctx context.Context, prepared *prepare.Prepared
 		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("invalid module: %w", err)
+		return nil, fmt.Errorf("invalid module: %w", engineError{err})
 	}
 	return c, nil
 }

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -190,4 +191,39 @@ func TestBudgetRefusesAGreedyGuestAndServesASmallOne(t *testing.T) {
 		t.Error("a large call took of the last quarter")
 	}
 	mustCall(t, greedy, "ok")
+}
+
+func TestAModulesNamesReachNoTerminal(t *testing.T) {
+	const names = "\x00\x0e\x04name\x01\x07\x01\x00\x04\x1b[2J" // a custom section: function 0 is called ESC [2J
+	traps := append(wat.Module(t, `(module (func (export "install") (unreachable)))`), names...)
+	invalid := bytes.Replace(wat.Module(t, `(module (func (export "?[2J") (i32.const 1)))`), []byte("?[2J"), []byte("\x1b[2J"), 1)
+	for _, wasm := range [][]byte{traps, invalid} {
+		_, err := NewEngine(Options{}).Start(t.Context(), wasm, testConfig())
+		if err == nil || !strings.Contains(err.Error(), "\uFFFD[2J") {
+			t.Errorf("got %q", err)
+		}
+	}
+}
+
+func TestTheReasonForAFailureMayStartInsideABlock(t *testing.T) {
+	guest := start(t, NewEngine(Options{}), wat.Module(t, `(module
+		(import "extism:host/env" "input_offset" (func $input (result i64)))
+		(import "extism:host/env" "error_set" (func $error (param i64)))
+		(func (export "fail") (call $error (i64.add (call $input) (i64.const 1)))))`), testConfig())
+	if result, err := guest.Call(t.Context(), "fail", []byte("\x03denied"), &testHost{}); err != nil || string(result.Error) != "denied" {
+		t.Errorf("got %q, %v", result.Error, err)
+	}
+}
+
+func TestInstancesMadeAheadOfTimeHoldLittleMemory(t *testing.T) {
+	for pages, want := range map[string]int{"1": 5, "320": 2} { // 320 are 20 MiB
+		guest := start(t, NewEngine(Options{}), wat.Module(t, `(module (memory `+pages+`) (data $d "x") (func (data.drop $d)))`), testConfig())
+		for range 4 { // as when that many calls end
+			guest.pool.replenish(guest.newInstance)
+			guest.pool.background.Wait()
+		}
+		if idle, _ := guest.Holds(); idle != want {
+			t.Errorf("of %s pages each, %d instances are idle, want %d", pages, idle, want)
+		}
+	}
 }

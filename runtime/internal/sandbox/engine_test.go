@@ -89,8 +89,9 @@ func TestCacheThatOthersCanWriteIsNotUsed(t *testing.T) {
 
 func TestRefusalsAtStart(t *testing.T) {
 	for want, source := range map[string]string{
-		`"deerflow_teleport" from extism:host/user, which this host does not have`: `(import "extism:host/user" "deerflow_teleport" (func))`,
-		"signature mismatch":   `(import "extism:host/env" "alloc" (func))`,
+		`"deerflow_teleport" from extism:host/user, which this host does not have`:               `(import "extism:host/user" "deerflow_teleport" (func))`,
+		`"store_u8" from extism:host/env with the type () → (i32); declare it as (i64 i32) → ()`: `(import "extism:host/env" "store_u8" (func (result i32)))`,
+
 		"invalid module":       `(func (i32.const 1))`,
 		"starts with 64 MiB":   `(memory 1024)`,
 		"install returned 7":   `(func (export "install") (result i32) (i32.const 7))`,

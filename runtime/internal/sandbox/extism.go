@@ -71,7 +71,7 @@ func extismImports() []extism.HostFunction {
 		get("output_length", i64, func(c *call) uint64 { return uint64(len(c.output)) }),
 		env("output_set", types{i64, i64}, nil, func(c *call, s []uint64) { c.outputAt, c.output = s[0], c.span(s[0], s[1]) }),
 		get("error_get", i64, func(c *call) uint64 { return c.errorAt }),
-		env("error_set", types{i64}, nil, func(c *call, s []uint64) { c.errorAt, c.errorText = s[0], c.arena.at(s[0]) }),
+		env("error_set", types{i64}, nil, func(c *call, s []uint64) { c.errorAt, c.errorText = s[0], c.arena.from(s[0]) }),
 
 		look("config_get", i64, func(c *call, key uint64) uint64 {
 			return c.give([]byte(c.instance.guest.config.Values[string(c.arena.at(key))]))

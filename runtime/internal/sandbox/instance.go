@@ -66,7 +66,7 @@ func (in *instance) link() (err error) {
 			return next
 		}))
 	if in.plugin, err = g.module.plugin.Instance(ctx, extism.PluginInstanceConfig{ModuleConfig: config}); err != nil {
-		return err
+		return explainLink(err)
 	}
 	if in.module, err = wazeroModule(in.plugin); err != nil {
 		return err

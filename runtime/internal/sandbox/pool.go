@@ -80,12 +80,20 @@ func (p *pool) release(n int) {
 	p.idle, p.unused = slices.Delete(p.idle, 0, n), 0
 }
 
+// maxAhead is the memory, in bytes, past which no more instances are made ahead of
+// time. Each has started up for itself, and no budget counts it while it is idle.
+const maxAhead = 32 << 20
+
 // replenish makes an instance ahead of time, unless one is being made. A failure
 // is dropped: the call that then makes its own instance meets it again.
 func (p *pool) replenish(newInstance func(context.Context) (*instance, error)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.making {
+	ahead := 0
+	for _, in := range p.idle {
+		ahead += len(in.memory.Bytes())
+	}
+	if p.making || ahead >= maxAhead {
 		return
 	}
 	p.making = true
