@@ -12,5 +12,6 @@ tasks:
     cmd: go run ./internal/release -quick -version check -o .cache/release {{.CLI_ARGS}}
 
   test:release:
-    desc: Type-check all six targets, make and install this machine's archive, and check the systemd unit (Linux; needs systemd and unzip)
+    desc: Type-check all six targets, use this machine's archive as a new user would, and check the systemd unit (Linux; needs systemd, unzip and what test:web needs)
+    deps: [setup:web]
     cmd: go test -count=1 -tags release -run 'Archive|Zip|TypeChecks' ./internal/release

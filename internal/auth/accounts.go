@@ -11,7 +11,6 @@ import (
 	"net/mail"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -35,6 +34,7 @@ var (
 // Store is where accounts are kept. A missing record is record.ErrNotFound.
 type Store interface {
 	AddUser(ctx context.Context, u record.User, p record.Password) error
+	AddFirstAdmin(ctx context.Context, u record.User, p record.Password, spent string) (added bool, err error)
 	Users(ctx context.Context) ([]record.User, error)
 	User(ctx context.Context, id string) (record.User, error)
 	UserByEmail(ctx context.Context, email string) (record.User, error)
@@ -75,7 +75,6 @@ type Accounts struct {
 	options  Options
 	hasher   *hasher
 	throttle *throttle
-	setup    sync.Mutex // lets one request spend the link
 }
 
 // New returns the accounts in store.
@@ -88,6 +87,10 @@ func New(store Store, options Options) *Accounts {
 
 // AddUser makes an account.
 func (a *Accounts) AddUser(ctx context.Context, email, password string, admin bool) (record.User, error) {
+	return a.add(ctx, email, password, admin, a.store.AddUser)
+}
+
+func (a *Accounts) add(ctx context.Context, email, password string, admin bool, keep func(context.Context, record.User, record.Password) error) (record.User, error) {
 	email, err := checkEmail(email)
 	if err != nil {
 		return record.User{}, err
@@ -98,7 +101,7 @@ func (a *Accounts) AddUser(ctx context.Context, email, password string, admin bo
 	}
 	u := newUser(email)
 	u.Admin = admin
-	if err := a.store.AddUser(ctx, u, hash); err != nil {
+	if err := keep(ctx, u, hash); err != nil {
 		return record.User{}, fmt.Errorf("user %s: %w", email, err)
 	}
 	a.audit(ctx, "user_added", u)

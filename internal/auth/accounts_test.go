@@ -137,8 +137,11 @@ func TestTheSetupLinkMakesOneAdministrator(t *testing.T) {
 	var wg sync.WaitGroup
 	for _, name := range []string{"a", "b", "c"} {
 		wg.Go(func() {
-			if u, err := a.Setup(ctx, secret, name+"@example.com", password); err == nil && u.Admin {
+			node := New(a.store, Options{})
+			if u, err := node.Setup(ctx, secret, name+"@example.com", password); err == nil && u.Admin {
 				made.Add(1)
+			} else if !errors.Is(err, ErrSetupDone) {
+				t.Errorf("got %+v, %v", u, err)
 			}
 		})
 	}
@@ -146,6 +149,15 @@ func TestTheSetupLinkMakesOneAdministrator(t *testing.T) {
 	if path := must(a.SetupPath(ctx)); made.Load() != 1 || path != "" {
 		t.Errorf("%d administrators; the link is now %q", made.Load(), path)
 	}
+
+	for _, u := range must(a.Users(ctx)) {
+		must(0, a.RemoveUser(ctx, u.Email))
+	}
+	if _, err := a.Setup(ctx, secret, "admin@example.com", password); !errors.Is(err, ErrCredentials) {
+		t.Errorf("a spent link, once its administrator is removed: %v", err)
+	}
+	_, secret, _ = strings.Cut(must(a.SetupPath(ctx)), "=")
+	must(a.Setup(ctx, secret, "admin@example.com", password))
 }
 
 func TestLoginsPastTheQueueAreRefusedAndNotCharged(t *testing.T) {

@@ -20,6 +20,9 @@ var ErrSetupDone = errors.New("an administrator already exists")
 // setupLifetime bounds the harm of a link that is left in a log.
 const setupLifetime = 24 * time.Hour
 
+// setupKey names the store's secret that signs the links.
+const setupKey = "setup-link"
+
 // NeedsSetup reports whether there is no administrator yet.
 func (a *Accounts) NeedsSetup(ctx context.Context) (bool, error) {
 	has, err := a.store.HasAdmin(ctx)
@@ -39,7 +42,7 @@ func (a *Accounts) SetupPath(ctx context.Context) (string, error) {
 
 // setupSecret is signed, not remembered, so that any server on the store accepts it.
 func (a *Accounts) setupSecret(ctx context.Context, expires int64) (string, error) {
-	key, err := a.store.Secret(ctx, "setup-link")
+	key, err := a.store.Secret(ctx, setupKey)
 	if err != nil {
 		return "", err
 	}
@@ -48,18 +51,26 @@ func (a *Accounts) setupSecret(ctx context.Context, expires int64) (string, erro
 	return fmt.Sprintf("%dx%.16x", expires, signature.Sum(nil)), nil
 }
 
-// Setup spends the link's secret to make the first administrator.
+// Setup spends the link's secret to make the first administrator. Of requests that
+// come together, to any servers, the store lets one succeed.
 func (a *Accounts) Setup(ctx context.Context, secret, email, password string) (record.User, error) {
-	a.setup.Lock()
-	defer a.setup.Unlock()
-	if needed, err := a.NeedsSetup(ctx); err != nil || !needed {
-		return record.User{}, cmp.Or(err, ErrSetupDone)
-	}
 	until, _, _ := strings.Cut(secret, "x")
 	expires, _ := strconv.ParseInt(until, 10, 64)
 	want, err := a.setupSecret(ctx, expires)
-	if err != nil || !hmac.Equal([]byte(secret), []byte(want)) || time.Now().Unix() >= expires {
-		return record.User{}, cmp.Or(err, ErrCredentials)
+	if err != nil {
+		return record.User{}, err
 	}
-	return a.AddUser(ctx, email, password, true)
+	// In this order, so that a link that was spent meanwhile is not taken for a wrong one.
+	if needed, err := a.NeedsSetup(ctx); err != nil || !needed {
+		return record.User{}, cmp.Or(err, ErrSetupDone)
+	}
+	if !hmac.Equal([]byte(secret), []byte(want)) || time.Now().Unix() >= expires {
+		return record.User{}, ErrCredentials
+	}
+	return a.add(ctx, email, password, true, func(ctx context.Context, u record.User, p record.Password) error {
+		if added, err := a.store.AddFirstAdmin(ctx, u, p, setupKey); !added {
+			return cmp.Or(err, ErrSetupDone)
+		}
+		return nil
+	})
 }

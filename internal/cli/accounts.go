@@ -2,20 +2,17 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/deerflow-wasm/deerflow/internal/auth"
 	"github.com/deerflow-wasm/deerflow/internal/config"
-	"github.com/deerflow-wasm/deerflow/internal/control"
+	"github.com/deerflow-wasm/deerflow/internal/store"
 )
 
 // accountRequest is the arguments of any user or token command.
@@ -40,56 +37,37 @@ var accountTasks = map[string]func(context.Context, *auth.Accounts, accountReque
 	"token/revoke": revokeToken,
 }
 
-// runAccountTask runs cmd's task here or, if a server holds the folder, there.
-func runAccountTask(cmd *cobra.Command, dataDir string, request accountRequest) error {
-	task := cmd.Parent().Name() + "/" + cmd.Name()
-	database, options, err := config.LoadStore(cmd.Flag("config").Value.String())
-	if err != nil {
-		return err
+// runAccountTask runs cmd's task, and prints what it gives.
+func (f *serverFlags) runAccountTask(cmd *cobra.Command, request accountRequest) error {
+	output, err := f.accountTask(cmd.Context(), cmd.Parent().Name()+"/"+cmd.Name(), request)
+	if err == nil {
+		_, err = io.WriteString(cmd.OutOrStdout(), output)
 	}
-	if _, err := os.Stat(dataDir); errors.Is(err, fs.ErrNotExist) && task != "user/add" {
-		return fmt.Errorf("there is no data folder at %s; give the server's with --data-dir, or start one with `deerflow user add`", dataDir)
-	}
-	db, server, err := reachStore(cmd.Context(), dataDir, database)
-	if err != nil {
-		return err
-	} else if server != nil {
-		return forward(cmd, server, "/"+task, request)
-	}
-	options.DataDir = dataDir
-	output, err := accountTasks[task](cmd.Context(), auth.New(db, options), request)
-	if err := errors.Join(err, db.Close()); err != nil {
-		return err
-	}
-	_, err = io.WriteString(cmd.OutOrStdout(), output)
 	return err
 }
 
-func forward(cmd *cobra.Command, server *control.Client, path string, request accountRequest) error {
-	response, err := server.Post(cmd.Context(), path, request)
+// accountTask runs in the server that holds the folder or, with none, here.
+func (f *serverFlags) accountTask(ctx context.Context, task string, request accountRequest) (string, error) {
+	var options auth.Options
+	server, db, err := f.reach(ctx, func() (database store.Config, err error) {
+		if database, options, err = config.LoadStore(f.config); err == nil && task != "user/add" && !store.Exists(f.dataDir) {
+			err = fmt.Errorf("%w, or start one with `deerflow user add`", f.noDatabase())
+		}
+		return database, err
+	})
 	if err != nil {
-		return err
+		return "", err
+	} else if server != nil {
+		return askServer[string](ctx, server, "/"+task, request)
 	}
-	defer response.Body.Close()
-	_, err = io.Copy(cmd.OutOrStdout(), response.Body)
-	return err
+	options.DataDir = f.dataDir
+	output, err := accountTasks[task](ctx, auth.New(db, options), request)
+	return output, errors.Join(err, db.Close())
 }
 
 // accountRoutes serves the tasks on the control channel.
 func accountRoutes(mux *http.ServeMux, accounts *auth.Accounts) {
 	for name, task := range accountTasks {
-		mux.HandleFunc("POST /"+name, func(w http.ResponseWriter, r *http.Request) {
-			var request accountRequest
-			if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
-				http.Error(w, err.Error(), http.StatusBadRequest)
-				return
-			}
-			output, err := task(r.Context(), accounts, request)
-			if err != nil {
-				http.Error(w, err.Error(), http.StatusUnprocessableEntity)
-				return
-			}
-			_, _ = io.WriteString(w, output)
-		})
+		serveTask(mux, "/"+name, func(ctx context.Context, r accountRequest) (string, error) { return task(ctx, accounts, r) })
 	}
 }

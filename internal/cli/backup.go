@@ -16,7 +16,6 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/internal/backup"
 	"github.com/deerflow-wasm/deerflow/internal/config"
-	"github.com/deerflow-wasm/deerflow/internal/control"
 	"github.com/deerflow-wasm/deerflow/internal/edge"
 	"github.com/deerflow-wasm/deerflow/internal/store"
 )
@@ -45,16 +44,19 @@ func backUp(ctx context.Context, job *backup.Job, flags serverFlags, name string
 	if _, err := os.Lstat(name); err == nil {
 		return fmt.Errorf("%s already exists; choose another name, or remove it", name)
 	}
+	out, err := os.CreateTemp(filepath.Dir(name), ".deerflow-backup-*")
+	if refusal, ok := errors.AsType[*fs.PathError](err); ok { // whose path is the temporary file's
+		return fmt.Errorf("%s can't be written in %s: %w", filepath.Base(name), filepath.Dir(name), refusal.Err)
+	} else if err != nil {
+		return err
+	}
+	defer os.Remove(out.Name())
+	defer out.Close()
 	records, source, err := openRecords(ctx, flags)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	out, err := os.CreateTemp(filepath.Dir(name), ".deerflow-backup-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(out.Name())
 	if err := errors.Join(job.Write(ctx, out, records, flags.dataDir), out.Sync(), out.Close()); err != nil {
 		return err
 	}
@@ -63,14 +65,13 @@ func backUp(ctx context.Context, job *backup.Job, flags serverFlags, name string
 
 // openRecords reads the store here or, if a server holds it, through the server.
 func openRecords(ctx context.Context, flags serverFlags) (backup.Records, io.Closer, error) {
-	database, _, err := config.LoadStore(flags.config)
-	if err != nil {
-		return nil, nil, err
-	}
-	if _, err := os.Stat(flags.dataDir); errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, fmt.Errorf("there is no data folder at %s; give the server's with --data-dir", flags.dataDir)
-	}
-	db, server, err := reachStore(ctx, flags.dataDir, database)
+	server, db, err := flags.reach(ctx, func() (store.Config, error) {
+		database, _, err := config.LoadStore(flags.config)
+		if err == nil && !store.Exists(flags.dataDir) {
+			err = flags.noDatabase()
+		}
+		return database, err
+	})
 	if err != nil {
 		return nil, nil, err
 	} else if db != nil {
@@ -81,19 +82,6 @@ func openRecords(ctx context.Context, flags serverFlags) (backup.Records, io.Clo
 		return nil, nil, err
 	}
 	return backup.Decode(response.Body), response.Body, nil
-}
-
-// reachStore opens the store, or else gives the server that holds it.
-func reachStore(ctx context.Context, dataDir string, database store.Config) (*store.Store, *control.Client, error) {
-	db, err := store.Connect(ctx, dataDir, database)
-	if !errors.Is(err, store.ErrLocked) {
-		return db, nil, err
-	}
-	server, dialErr := control.Dial(dataDir)
-	if errors.Is(dialErr, control.ErrNoServer) {
-		return nil, nil, fmt.Errorf("%w, which is still starting or is not a server; try again when it is ready or done", err)
-	}
-	return nil, server, dialErr
 }
 
 // backupRoutes serves the records on the control channel. A reader that stalls is

@@ -24,13 +24,10 @@ type serverFlags struct {
 	dataDir string
 }
 
+// register adds the flags to a command, or to all of a group.
 func (f *serverFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.config, "config", "", "configuration `FILE` (default config.yaml, if there is one)")
-	registerDataDir(cmd, &f.dataDir)
-}
-
-func registerDataDir(cmd *cobra.Command, dir *string) {
-	cmd.PersistentFlags().StringVar(dir, "data-dir", config.DefaultDataDir, "`DIR` that holds accounts, threads and plugin data")
+	cmd.PersistentFlags().StringVar(&f.config, "config", "", "configuration `FILE` (default config.yaml, if there is one)")
+	cmd.PersistentFlags().StringVar(&f.dataDir, "data-dir", config.DefaultDataDir, "`DIR` that holds accounts, threads and plugin data")
 }
 
 // bundleSources gives what bundles named on the command line get: they are

@@ -38,12 +38,15 @@ func Main() int {
 	root := newRootCommand()
 	// Whatever cobra refuses before a command starts is wrong usage.
 	started := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		started = true
+		return checkDataDir(cmd)
+	}
 	cmd, err := root.ExecuteC()
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(cmd.ErrOrStderr(), "deerflow:", err)
+	fmt.Fprintln(cmd.ErrOrStderr(), "deerflow:", explainDataDir(cmd, err))
 	if _, isUsage := errors.AsType[usageError](err); started && !isUsage {
 		return 1
 	}

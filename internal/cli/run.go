@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"strconv"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -112,8 +113,13 @@ func listen(address string) (net.Listener, error) {
 		return nil, usagef("--listen %q is not HOST:PORT, such as 127.0.0.1:2026", address)
 	}
 	listener, err := net.Listen("tcp", address)
-	if err != nil {
+	switch {
+	case errors.Is(err, syscall.EADDRINUSE):
 		return nil, fmt.Errorf("%w; stop what has that port, or choose another address with --listen", err)
+	case errors.Is(err, fs.ErrPermission):
+		return nil, fmt.Errorf("%w; choose a port above 1023 with --listen, or give this user the right to take that one", err)
+	case err != nil:
+		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	return listener, nil
 }

@@ -14,9 +14,12 @@ import (
 )
 
 func newTokenCommand() *cobra.Command {
-	var dataDir, expires string
+	var (
+		flags   serverFlags
+		expires string
+	)
 	token := &cobra.Command{Use: "token", Short: "Manage bearer tokens"}
-	registerAccountFlags(token, &dataDir)
+	flags.register(token)
 	create := &cobra.Command{
 		Use:     "create EMAIL",
 		Short:   "Print a new token for a user; it cannot be shown again",
@@ -31,7 +34,7 @@ func newTokenCommand() *cobra.Command {
 					return usagef("--expires %q is not a time such as 12h or 30d, or never", expires)
 				}
 			}
-			return runAccountTask(cmd, dataDir, request)
+			return flags.runAccountTask(cmd, request)
 		},
 	}
 	create.Flags().StringVar(&expires, "expires", "", "`TIME` that the token lasts, such as 30d, or never (default auth.token_lifetime, 90d)")
@@ -41,7 +44,7 @@ func newTokenCommand() *cobra.Command {
 			Short: "List the tokens, without their secrets",
 			Args:  cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error {
-				return runAccountTask(cmd, dataDir, accountRequest{})
+				return flags.runAccountTask(cmd, accountRequest{})
 			},
 		},
 		&cobra.Command{
@@ -49,7 +52,7 @@ func newTokenCommand() *cobra.Command {
 			Short: "Revoke the token with an id from the list",
 			Args:  cobra.ExactArgs(1),
 			RunE: func(cmd *cobra.Command, args []string) error {
-				return runAccountTask(cmd, dataDir, accountRequest{ID: args[0]})
+				return flags.runAccountTask(cmd, accountRequest{ID: args[0]})
 			},
 		},
 	)

@@ -14,7 +14,7 @@ import (
 
 func newUserCommand() *cobra.Command {
 	var (
-		dataDir   string
+		flags     serverFlags
 		request   accountRequest
 		fromStdin bool
 	)
@@ -27,7 +27,7 @@ func newUserCommand() *cobra.Command {
 				return err
 			}
 		}
-		return runAccountTask(cmd, dataDir, request)
+		return flags.runAccountTask(cmd, request)
 	}
 	add := &cobra.Command{Use: "add EMAIL", Short: "Add an account, and print its id", Args: cobra.ExactArgs(1), RunE: run}
 	add.Flags().BoolVar(&request.Admin, "admin", false, "make the user an administrator")
@@ -37,18 +37,13 @@ func newUserCommand() *cobra.Command {
 	}
 
 	user := &cobra.Command{Use: "user", Short: "Manage accounts"}
-	registerAccountFlags(user, &dataDir)
+	flags.register(user)
 	user.AddCommand(add, passwd,
 		&cobra.Command{Use: "list", Short: "List the accounts", Args: cobra.NoArgs, RunE: run},
 		&cobra.Command{Use: "signout EMAIL", Short: "End a user's sessions, and revoke their tokens", Args: cobra.ExactArgs(1), RunE: run},
 		&cobra.Command{Use: "remove EMAIL", Short: "Remove an account, with its threads, files, memory and plugin data", Args: cobra.ExactArgs(1), RunE: run},
 	)
 	return user
-}
-
-func registerAccountFlags(group *cobra.Command, dataDir *string) {
-	group.PersistentFlags().String("config", "", "configuration `FILE` (default config.yaml, if there is one)")
-	registerDataDir(group, dataDir)
 }
 
 func addUser(ctx context.Context, accounts *auth.Accounts, r accountRequest) (string, error) {

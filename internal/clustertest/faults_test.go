@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/deerflow-wasm/deerflow/internal/store"
 )
 
 var kills = flag.Int("kills", 5, "how many times to kill the server on each store")
@@ -79,6 +81,26 @@ func TestAFullDiskIsA503UntilThereIsRoom(t *testing.T) {
 	}
 }
 
+// Small writes then still fit into the file's free pages.
+func TestADatabaseThatCannotGrowIsNotReady(t *testing.T) {
+	d := deploy(t, "")
+	user := d.users(1)[0]
+	server := d.gateway()
+	user = user.at(server.url)
+	var roomy unix.Rlimit
+	must(0, unix.Getrlimit(unix.RLIMIT_FSIZE, &roomy))
+	size := uint64(must(os.Stat(filepath.Join(d.data(), store.FileName))).Size())
+	must(0, unix.Prlimit(server.cmd.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: roomy.Max}, nil))
+
+	thread := `{"metadata":{"text":"` + strings.Repeat("x", 8000) + `"}}`
+	eventually(t, "a write is refused", func() bool { return user.try("POST", "/api/threads", thread).status == 503 })
+	for range 3 {
+		user.expect(503, "GET", "/ready", "")
+	}
+	must(0, unix.Prlimit(server.cmd.Process.Pid, unix.RLIMIT_FSIZE, &roomy, nil))
+	user.expect(200, "GET", "/ready", "")
+}
+
 func TestRemovingAUserEndsTheirRunAndDeletesTheirFiles(t *testing.T) {
 	onEachStore(t, func(t *testing.T, databaseURL string) {
 		d := deploy(t, databaseURL)
@@ -92,6 +114,9 @@ func TestRemovingAUserEndsTheirRunAndDeletesTheirFiles(t *testing.T) {
 		}
 		run := startHanging(users[0], "/api/threads/t")
 
+		if databaseURL != "" { // as from another machine, where the command is a node of its own
+			must(0, os.Remove(filepath.Join(d.data(), "control.json")))
+		}
 		if out, err := d.command("user", "remove", "user0@example.com").CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, out)
 		}

@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -37,6 +38,8 @@ func TestAnArchiveInstallsAsTheManualSays(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 
+	useAsANewUser(t, filepath.Join(r.out, top, "deerflow"))
+
 	// verify wants the program to exist, and only warns of a key that it doesn't know.
 	if warnings := shell(t, filepath.Join(r.out, top), `sed -i "s|/usr/local/bin|$PWD|" packaging/deerflow.service
 		systemd-analyze verify "$PWD/packaging/deerflow.service"`); strings.Contains(warnings, "deerflow") {
@@ -44,6 +47,28 @@ func TestAnArchiveInstallsAsTheManualSays(t *testing.T) {
 	}
 	shell(t, filepath.Join(r.out, top), `systemd-analyze security --offline=true --threshold=20 "$PWD/packaging/deerflow.service"
 		mkdir -p root/etc; systemd-sysusers --root="$PWD/root" - < packaging/deerflow.sysusers; grep -q ^deerflow: root/etc/passwd`)
+}
+
+// useAsANewUser has a browser test make a plugin, serve it, use its page and have the agent
+// call its tool. Nothing can be downloaded, and the only cache that is not empty is Go's compiler's.
+func useAsANewUser(t *testing.T, binary string) {
+	playwright := exec.CommandContext(t.Context(), "node_modules/.bin/playwright", "test", "--grep", "@archive")
+	playwright.Dir = "../../gateway/web"
+	playwright.Env = []string{
+		"DEERFLOW_BINARY=" + binary, "HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH"), "CHROMIUM=" + browser(t),
+		"GOCACHE=" + strings.TrimSpace(shell(t, ".", "go env GOCACHE")), "GOPROXY=off",
+	}
+	if output, err := playwright.CombinedOutput(); err != nil {
+		t.Errorf("%v: %s", err, output)
+	}
+}
+
+func browser(t *testing.T) string {
+	path, err := exec.LookPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
 }
 
 func TestTheZipForWindowsUnpacks(t *testing.T) {

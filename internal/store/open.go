@@ -16,9 +16,9 @@ import (
 const (
 	// FileName is the bbolt database.
 	FileName = "deerflow.db"
-	// MarkerName says that the records are in PostgreSQL. Without it a command that
+	// markerName says that the records are in PostgreSQL. Without it a command that
 	// missed the configuration would quietly start a database of its own.
-	MarkerName = "postgres.txt"
+	markerName = "postgres.txt"
 )
 
 // ErrLocked means that another process holds the data folder.
@@ -65,7 +65,7 @@ func ConnectToImport(ctx context.Context, dir string, config Config) (*Store, er
 		place = "PostgreSQL"
 		s.cluster, err = postgres.Open(ctx, config.URL, config.PoolSize)
 		s.db = s.cluster
-	case exists(dir, MarkerName) && !exists(dir, FileName):
+	case exists(dir, markerName) && !exists(dir, FileName):
 		err = errors.New("its data is in PostgreSQL, but the configuration has no database.url; name the server's file with --config")
 	default:
 		if err = os.MkdirAll(dir, 0o700); err == nil {
@@ -82,17 +82,20 @@ func ConnectToImport(ctx context.Context, dir string, config Config) (*Store, er
 	return s, nil
 }
 
+// Exists reports whether a store has been set up with the data folder dir.
+func Exists(dir string) bool { return exists(dir, FileName) || exists(dir, markerName) }
+
 func exists(dir, name string) bool {
 	_, err := os.Lstat(filepath.Join(dir, name))
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
 func mark(dir string) error {
-	if exists(dir, MarkerName) {
+	if exists(dir, markerName) {
 		return nil
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(dir, MarkerName), []byte("This folder has the files of a deployment whose records are in PostgreSQL.\n"), 0o600)
+	return os.WriteFile(filepath.Join(dir, markerName), []byte("This folder has the files of a deployment whose records are in PostgreSQL.\n"), 0o600)
 }

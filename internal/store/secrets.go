@@ -12,7 +12,7 @@ import (
 const secrets table[[]byte] = "secrets" // by name
 
 // Secret returns 32 random bytes, made on the first call with that name and the
-// same ever after, on every node.
+// same on every node, until it is spent.
 func (s *Store) Secret(ctx context.Context, name string) ([]byte, error) {
 	secret, err := read(ctx, s, func(tx kv.Tx) ([]byte, error) { return secrets.get(tx, key(name)) })
 	if !errors.Is(err, record.ErrNotFound) {

@@ -22,17 +22,15 @@ type Store struct {
 	db          kv.DB
 	cluster     *postgres.DB // db again, if it is PostgreSQL
 	holds       holds
+	health      health
 	pluginLocks keylock.Locks[hostcall.Scope]
 }
 
 // Close waits for open transactions and releases the database.
 func (s *Store) Close() error { return s.db.Close() }
 
-// Ping reports whether the database can be used. Its error wraps record.ErrUnavailable.
-func (s *Store) Ping(ctx context.Context) error { return s.db.Ping(ctx) }
-
 func (s *Store) update(ctx context.Context, locks []kv.Lock, fn func(kv.Tx) error) error {
-	return s.db.Update(ctx, locks, fn)
+	return s.health.note(s.db.Update(ctx, locks, fn))
 }
 
 // updateOwned is update for a part of what a user has. Writers of different parts

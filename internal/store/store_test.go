@@ -3,10 +3,13 @@ package store
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -155,5 +158,45 @@ func removingAThread(t *testing.T, d database) {
 	}
 	if err := s.SaveRun(ctx, record.Run{UserID: "owner", ThreadID: "t", ID: "late"}, unchanged); !errors.Is(err, record.ErrNotFound) {
 		t.Errorf("a run on the removed thread: %v", err)
+	}
+}
+
+func TestOnlyOneNodeAddsTheFirstAdministrator(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, d database) {
+		var all sync.WaitGroup
+		var winners atomic.Int32
+		nodes := d.nodes()
+		for i, s := range slices.Repeat(nodes, 4) {
+			all.Go(func() {
+				u := record.User{ID: fmt.Sprint(i), Email: fmt.Sprint(i, "@example.com"), Admin: true}
+				if added, err := s.AddFirstAdmin(t.Context(), u, record.Password{}, "link"); err != nil {
+					t.Error(err)
+				} else if added {
+					winners.Add(1)
+				}
+			})
+		}
+		all.Wait()
+		if users, err := nodes[0].Users(t.Context()); len(users) != 1 || winners.Load() != 1 {
+			t.Errorf("%d were told that they were first, and there are %+v (%v)", winners.Load(), users, err)
+		}
+	})
+}
+
+func TestADamagedFileIsRefusedAndLeftAlone(t *testing.T) {
+	dir := t.TempDir()
+	name := filepath.Join(dir, FileName)
+	noError(t, open(t, dir).Close())
+	whole, err := os.ReadFile(name)
+	noError(t, err)
+	page := os.Getpagesize()
+	for _, damaged := range [][]byte{whole[:100], whole[:page], whole[:4*page], bytes.Repeat([]byte("text"), page)} {
+		noError(t, os.WriteFile(name, damaged, 0o600))
+		if _, err := Open(dir); err == nil || !strings.Contains(err.Error(), "restore a backup") {
+			t.Errorf("%d bytes: %v", len(damaged), err)
+		}
+		if after, _ := os.ReadFile(name); !bytes.Equal(after, damaged) {
+			t.Errorf("%d bytes were changed", len(damaged))
+		}
 	}
 }

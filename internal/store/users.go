@@ -28,12 +28,27 @@ func (s *Store) updateUser(ctx context.Context, id string, fn func(kv.Tx) error)
 
 // AddUser stores a new account, or gives record.ErrExists if its address or subject is taken.
 func (s *Store) AddUser(ctx context.Context, u record.User, p record.Password) error {
-	return s.updateUser(ctx, u.ID, func(tx kv.Tx) error {
-		if err := putUser(tx, u); err != nil {
+	return s.updateUser(ctx, u.ID, func(tx kv.Tx) error { return addUser(tx, u, p) })
+}
+
+// AddFirstAdmin is AddUser that does nothing if there is an administrator. With the
+// account it forgets the Secret named spent, so that what that signed is void.
+func (s *Store) AddFirstAdmin(ctx context.Context, u record.User, p record.Password, spent string) (added bool, err error) {
+	err = s.updateUser(ctx, u.ID, func(tx kv.Tx) error {
+		found, err := holdsAny(tx, kv.Table(admins), nil)
+		if added = !found; found || err != nil {
 			return err
 		}
-		return errors.Join(passwords.put(tx, key(u.ID), p), removedUsers.remove(tx, key(u.ID)))
+		return errors.Join(addUser(tx, u, p), secrets.remove(tx, key(spent)))
 	})
+	return added && err == nil, err
+}
+
+func addUser(tx kv.Tx, u record.User, p record.Password) error {
+	if err := putUser(tx, u); err != nil {
+		return err
+	}
+	return errors.Join(passwords.put(tx, key(u.ID), p), removedUsers.remove(tx, key(u.ID)))
 }
 
 // ChangeUser edits an account atomically, or gives record.ErrExists if the new address

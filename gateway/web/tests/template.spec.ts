@@ -1,15 +1,15 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { expect, expectAccessible, test } from "./harness";
+import { expect, expectAccessible } from "./harness";
+import { answered, go, say, test } from "./harness/chat";
 import { shown, sidebarLink } from "./harness/plugins";
 
-test("the page that `plugin new` writes keeps a list", async ({ page, serve }) => {
+// `task test:release` runs this, with the binary of an archive and an empty home.
+test("the page and the agent share the list that `plugin new` writes @archive", async ({ page, open, model }) => {
   const dir = join(process.env.DEERFLOW_SCRATCH as string, "todo");
   for (const command of ["new", "build"])
     execFileSync(process.env.DEERFLOW_BINARY as string, ["plugin", command, dir], { stdio: "pipe" });
-  const server = await serve({ config: { plugins: [{ use: dir, config: { enabled: true, max_items: 2 } }] } });
-  await server.signIn(page);
-  await page.goto(server.url);
+  await open({ config: { title: { enabled: false }, plugins: [{ use: dir, config: { enabled: true, max_items: 2 } }] } });
   await sidebarLink(page, "Todo").click();
 
   const view = shown(page, "isolated");
@@ -27,4 +27,16 @@ test("the page that `plugin new` writes keeps a list", async ({ page, serve }) =
   await page.reload();
   await view.getByRole("button", { name: "Remove <b>Buy</b> tea" }).click();
   await expect(view.getByRole("status")).toHaveText("1 of 1 done.");
+
+  model.push({ text: "Hello." });
+  await go(page, "/");
+  await say(page, "Hello");
+  await answered(page, "Hello.");
+  const tool = model.requests[0]?.tools?.find(({ function: { name } }) => name.includes("add_item"))?.function.name;
+  model.push({ calls: [[String(tool), { text: "Drink it" }]] }, { text: "Added." });
+  await say(page, "Remind me to drink it.");
+  await answered(page, "Added.");
+  expect(model.requests.at(-1)?.messages.at(-1)?.content).toMatch(/Brew it.*Drink it/);
+  await sidebarLink(page, "Todo").click();
+  await expect(view.getByRole("checkbox", { name: "Drink it" })).toBeVisible();
 });

@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
+	"io/fs"
+	"os"
+	"syscall"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -20,24 +22,55 @@ var ErrLocked = errors.New("in use by another deerflow process")
 
 // DB is a kv.DB. It has one writer at a time, and so needs no locks.
 type DB struct {
-	bolt    *bolt.DB
-	writes  writeQueue
-	failing atomic.Bool // the last commit did not reach the disk
+	bolt   *bolt.DB
+	writes writeQueue
 }
 
 // Open opens or creates a file. It does not wait for one that is held.
 func Open(path string) (*DB, error) {
+	if err := checkWhole(path); err != nil {
+		return nil, err
+	}
+	db, err := openFile(path, false)
+	if err != nil {
+		return nil, err
+	}
+	return &DB{bolt: db}, nil
+}
+
+func openFile(path string, readOnly bool) (*bolt.DB, error) {
 	db, err := bolt.Open(path, 0o600, &bolt.Options{
 		Timeout:      time.Nanosecond, // one attempt at the lock; zero would wait for ever
 		FreelistType: bolt.FreelistMapType,
+		ReadOnly:     readOnly,
 	})
 	if errors.Is(err, bolterrors.ErrTimeout) {
 		return nil, ErrLocked
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	return db, err
+}
+
+// checkWhole refuses a file that was copied only in part. Opened for writing, bbolt
+// would read the map past its end, and that kills the process.
+func checkWhole(path string) error {
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
+		return nil
 	}
-	return &DB{bolt: db}, nil
+	db, err := openFile(path, true)
+	if err == nil {
+		defer db.Close()
+		err = db.View(func(t *bolt.Tx) error {
+			info, err := os.Stat(path)
+			if err == nil && info.Size() < t.Size() {
+				return fmt.Errorf("it has %d of its %d bytes", info.Size(), t.Size())
+			}
+			return err
+		})
+	}
+	if _, ofSystem := errors.AsType[syscall.Errno](err); err == nil || ofSystem || errors.Is(err, ErrLocked) {
+		return err
+	}
+	return fmt.Errorf("%s is damaged (%w); restore a backup into a new data folder", path, err)
 }
 
 // Close waits for open transactions and releases the file.
@@ -54,11 +87,5 @@ func (d *DB) View(ctx context.Context, fn func(kv.Tx) error) error {
 // Snapshot implements kv.DB. A write that must map more of the file waits for it.
 func (d *DB) Snapshot(ctx context.Context, fn func(kv.Tx) error) error { return d.View(ctx, fn) }
 
-// Ping tries the disk only if the last commit failed.
-func (d *DB) Ping(ctx context.Context) error {
-	nothing := func(kv.Tx) error { return nil }
-	if d.failing.Load() {
-		return d.Update(ctx, nil, nothing)
-	}
-	return d.View(ctx, nothing)
-}
+// Ping implements kv.DB.
+func (d *DB) Ping(ctx context.Context) error { return d.View(ctx, func(kv.Tx) error { return nil }) }

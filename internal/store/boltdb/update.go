@@ -125,7 +125,7 @@ func (d *DB) transact(fn func(*bolt.Tx) error) error {
 	if refusal != nil {
 		return refusal
 	}
-	if d.failing.Store(err != nil); err != nil {
+	if err != nil {
 		return fmt.Errorf("%w: %w", record.ErrUnavailable, err)
 	}
 	return nil

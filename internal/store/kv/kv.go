@@ -26,7 +26,7 @@ type DB interface {
 	// ctx is checked only before the transaction starts, so a cancelled caller
 	// knows whether it wrote.
 	Update(ctx context.Context, locks []Lock, fn func(Tx) error) error
-	// Ping reports whether the database can be written.
+	// Ping reports whether the database is open for writes. It makes none.
 	Ping(ctx context.Context) error
 	Close() error
 }
