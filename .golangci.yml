@@ -19,11 +19,12 @@ linters:
     depguard:
       rules:
         below-the-agent:
-          files: ["**/runtime/**", "**/hostfuncs/**", "**/identity/**", "!$test"]
+          files: ["**/runtime/**", "**/hostfuncs/**", "**/identity/**", "**/internal/{bundlefile,hostcall}/**", "!$test"]
           deny:
             - {pkg: github.com/deerflow-wasm/deerflow/agent, desc: the agent is above the runtime}
             - {pkg: github.com/deerflow-wasm/deerflow/gateway, desc: the gateway is above the runtime}
             - {pkg: github.com/deerflow-wasm/deerflow/internal/config, desc: take options instead}
+            - {pkg: github.com/deerflow-wasm/deerflow/internal/store, desc: declare the interface that you use}
         below-the-gateway:
           files: ["**/agent/**", "!$test"]
           deny:
@@ -34,11 +35,13 @@ linters:
           files: ["**/runtime/internal/{sandbox,prepare,linear,modcache}/**", "!$test"]
           deny:
             - {pkg: github.com/deerflow-wasm/deerflow/hostfuncs, desc: the sandbox knows no plugin}
-            - {pkg: github.com/deerflow-wasm/deerflow/identity, desc: the sandbox knows no user}
+            - {pkg: github.com/deerflow-wasm/deerflow/internal/bundlefile, desc: the sandbox knows no plugin}
+            - {pkg: github.com/deerflow-wasm/deerflow/internal/hostcall, desc: the sandbox knows no plugin}
             - {pkg: github.com/deerflow-wasm/deerflow/runtime/bundle, desc: the sandbox knows no plugin}
+            - {pkg: github.com/deerflow-wasm/deerflow/identity, desc: the sandbox knows no user}
             - {pkg: net/http, desc: the sandbox knows no HTTP}
         no-wasm:
-          files: ["**/hostfuncs/**", "**/runtime/bundle/**", "**/gateway/**", "!$test"]
+          files: ["**/hostfuncs/**", "**/runtime/bundle/**", "**/internal/{bundlefile,hostcall}/**", "**/gateway/**", "!$test"]
           deny:
             - {pkg: github.com/tetratelabs/wazero, desc: call guests through the runtime}
             - {pkg: github.com/extism, desc: call guests through the runtime}

@@ -29,7 +29,7 @@ tasks:
 
   test:race:
     desc: Run the tests of the concurrent core under the race detector (needs a C compiler)
-    cmd: go test -race ./runtime ./runtime/internal/admit ./hostfuncs/... ./internal/store/... ./internal/subagent ./gateway/internal/...
+    cmd: go test -race ./runtime ./runtime/internal/admit ./internal/hostcall ./internal/store/... ./internal/subagent ./gateway/internal/...
 
   test:toolchains:
     desc: Compare prepared C and Rust guests with their originals (needs clang, lld, and Rust for wasm32-unknown-unknown)

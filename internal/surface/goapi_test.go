@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -52,7 +53,8 @@ func TestTheGoAPIIsAsPromised(t *testing.T) {
 			}
 		}
 	}
-	Check(t, "go.txt", lines)
+	// Nor can anybody use the few fields and methods that take one.
+	Check(t, "go.txt", slices.DeleteFunc(lines, func(line string) bool { return strings.Contains(line, "internal/") }))
 }
 
 // features are what a program can depend on. An alias has those of the type behind it.
@@ -87,14 +89,22 @@ func features(name string, object types.Object) (lines []string) {
 	return lines
 }
 
-var parameterName = regexp.MustCompile(`(\(|, )\w+ `)
+var (
+	parameterName = regexp.MustCompile(`(\(|, )#?\w+ `)
+	loneResult    = regexp.MustCompile(`\) \(([^(),]+)\)$`) // in brackets, if it has a name
+)
 
-// spell leaves out the names of parameters, which may change.
+// spell leaves out the names of parameters and results, which may change.
 func spell(typ types.Type) string {
-	return parameterName.ReplaceAllString(types.TypeString(typ, func(pkg *types.Package) string {
+	text := types.TypeString(typ, func(pkg *types.Package) string {
 		if strings.HasPrefix(pkg.Path(), module) && strings.Contains(pkg.Path(), "/internal/") {
 			return "internal/" + pkg.Name()
 		}
 		return pkg.Name()
-	}), "$1")
+	})
+	head, parameters, isFunc := strings.Cut(text, "(") // type parameters are in the head, and keep their names
+	if !isFunc {
+		return text
+	}
+	return head + loneResult.ReplaceAllString(parameterName.ReplaceAllString("("+parameters, "$1"), ") $1")
 }
