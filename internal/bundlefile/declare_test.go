@@ -54,7 +54,7 @@ func TestEveryKeyOfADeclarationIsRead(t *testing.T) {
 func TestAPluginIsOffAndAsksForNothingByDefault(t *testing.T) {
 	c, err := load(valid(`"frontend":null,"tools":null,"fields":null,"permissions":null`).folder(t), nil)
 	must(t, err)
-	expectEqual(t, c, &bundle.Contribution{Namespace: "acme.notes", Title: "Notes", Actions: []bundle.Action{{Name: "add", Export: "invoke"}},
+	expectEqual(t, c.Contribution, bundle.Contribution{Namespace: "acme.notes", Title: "Notes", Actions: []bundle.Action{{Name: "add", Export: "invoke"}},
 		Paths: []string{"plugin.json", "plugin.wasm"}})
 	expectEqual(t, c.PublicSettings(), map[string]any{"enabled": false})
 }

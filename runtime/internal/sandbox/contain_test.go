@@ -199,7 +199,7 @@ func TestAModulesNamesReachNoTerminal(t *testing.T) {
 	invalid := bytes.Replace(wat.Module(t, `(module (func (export "?[2J") (i32.const 1)))`), []byte("?[2J"), []byte("\x1b[2J"), 1)
 	for _, wasm := range [][]byte{traps, invalid} {
 		_, err := NewEngine(Options{}).Start(t.Context(), wasm, testConfig())
-		if err == nil || !strings.Contains(err.Error(), "\uFFFD[2J") {
+		if err == nil || !strings.Contains(err.Error(), "[2J") || strings.Contains(err.Error(), "\x1b") {
 			t.Errorf("got %q", err)
 		}
 	}
