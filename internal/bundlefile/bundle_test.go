@@ -93,6 +93,11 @@ func TestAPluginMayBeOnlyBrowserCode(t *testing.T) {
 	expectEqual(t, c.Frontend.Revision, revision)
 }
 
+func TestNamingAModuleInPlaceOfItsFolderSaysSo(t *testing.T) {
+	_, err := load(filepath.Join(valid().folder(t), "plugin.wasm"), nil)
+	expectProblem(t, err, "Invalid plugin declaration", "their folder or zip, not the .wasm")
+}
+
 func TestWhatIsNoBundleSaysWhatItIs(t *testing.T) {
 	whole := valid().zipped(t, nil)
 	for detail, path := range map[string]string{

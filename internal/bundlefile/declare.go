@@ -67,7 +67,8 @@ func (b *Bundle) Check(installed []byte, config map[string]any, handler func(exp
 	d.out.Schemas = map[string]*schema.Schema{}
 	switch {
 	case installed == nil && b.declaration == nil:
-		d.report(rule.Declaration, inFile(declarationFile), "the module exports no install, so the bundle needs this file")
+		d.report(rule.Declaration, inFile(declarationFile),
+			"the module exports no install, so it needs this file beside it, and the bundle is then their folder or zip, not the .wasm")
 		return &Declared{}, d.found()
 	case installed == nil:
 		d.source, d.text, d.config = inFile(declarationFile), b.declaration, config
