@@ -61,6 +61,16 @@ func buildPlugin(cmd *cobra.Command, dir string, out runtime.Source) error {
 	return err
 }
 
+// builtSource is the one bundle of a command that builds nothing.
+func (f *pluginConfigFlag) builtSource(cmd *cobra.Command, path string) (runtime.Source, error) {
+	tellIfStale(cmd, path)
+	sources, err := f.sources([]string{path})
+	if err != nil {
+		return runtime.Source{}, err
+	}
+	return sources[0], nil
+}
+
 // tellIfStale is for the commands that take a folder's module as it is. They don't build
 // it, since the folder may be a stranger's and a crate's build script has no sandbox.
 func tellIfStale(cmd *cobra.Command, bundles ...string) {

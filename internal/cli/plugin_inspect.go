@@ -26,14 +26,13 @@ func newInspectCommand() *cobra.Command {
 is started in the sandbox, where it can reach nothing.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			tellIfStale(cmd, args...)
-			sources, err := pluginConfig.sources(args)
+			source, err := pluginConfig.builtSource(cmd, args[0])
 			if err != nil {
 				return err
 			}
 			ctx, stop := untilStopped(cmd)
 			defer stop()
-			plugin, err := tryPlugin(ctx, sources[0])
+			plugin, err := tryPlugin(ctx, source)
 			if err != nil {
 				return err
 			}

@@ -36,14 +36,13 @@ files always give the same bytes, whatever their times, owners and modes.`,
 		Example: "  deerflow plugin build . && deerflow plugin pack .",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			tellIfStale(cmd, args...)
-			sources, err := pluginConfig.sources(args)
+			source, err := pluginConfig.builtSource(cmd, args[0])
 			if err != nil {
 				return err
 			}
 			ctx, stop := untilStopped(cmd)
 			defer stop()
-			files, c, err := filesToPack(ctx, sources[0])
+			files, c, err := filesToPack(ctx, source)
 			if err != nil {
 				return err
 			}

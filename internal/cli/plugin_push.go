@@ -25,14 +25,13 @@ of "docker login". A folder is packed first. With no tag, the tag is latest.`,
 			if !distribution.IsReference(args[1]) {
 				return usagef("%q is not a place in a registry, such as oci://registry.example.com/team/name:1.0.0, in lower case", args[1])
 			}
-			tellIfStale(cmd, args[0])
-			sources, err := pluginConfig.sources(args[:1])
+			source, err := pluginConfig.builtSource(cmd, args[0])
 			if err != nil {
 				return err
 			}
 			ctx, stop := untilStopped(cmd)
 			defer stop()
-			artifact, err := artifactOf(ctx, sources[0])
+			artifact, err := artifactOf(ctx, source)
 			if err != nil {
 				return err
 			}

@@ -92,14 +92,13 @@ A zip is signed where it is. A folder or a bare module is packed first, and left
 			if err != nil {
 				return err
 			}
-			tellIfStale(cmd, args...)
-			sources, err := pluginConfig.sources(args)
+			source, err := pluginConfig.builtSource(cmd, args[0])
 			if err != nil {
 				return err
 			}
 			ctx, stop := untilStopped(cmd)
 			defer stop()
-			files, usualPath, err := filesToSign(ctx, sources[0])
+			files, usualPath, err := filesToSign(ctx, source)
 			if err != nil {
 				return err
 			}
