@@ -14,19 +14,25 @@ import (
 // Memory is what an agent remembers about one user. Its JSON is DeerFlow's
 // export format. Times are RFC 3339, or empty for never.
 type Memory struct {
-	Version     string `json:"version"`
-	LastUpdated string `json:"lastUpdated"`
-	User        struct {
-		WorkContext     MemorySection `json:"workContext"`
-		PersonalContext MemorySection `json:"personalContext"`
-		TopOfMind       MemorySection `json:"topOfMind"`
-	} `json:"user"`
-	History struct {
-		RecentMonths       MemorySection `json:"recentMonths"`
-		EarlierContext     MemorySection `json:"earlierContext"`
-		LongTermBackground MemorySection `json:"longTermBackground"`
-	} `json:"history"`
-	Facts []Fact `json:"facts"`
+	Version     string        `json:"version"`
+	LastUpdated string        `json:"lastUpdated"`
+	User        MemoryUser    `json:"user"`
+	History     MemoryHistory `json:"history"`
+	Facts       []Fact        `json:"facts"`
+}
+
+// MemoryUser is who the user is now.
+type MemoryUser struct {
+	WorkContext     MemorySection `json:"workContext"`
+	PersonalContext MemorySection `json:"personalContext"`
+	TopOfMind       MemorySection `json:"topOfMind"`
+}
+
+// MemoryHistory is what the user has done, the latest first.
+type MemoryHistory struct {
+	RecentMonths       MemorySection `json:"recentMonths"`
+	EarlierContext     MemorySection `json:"earlierContext"`
+	LongTermBackground MemorySection `json:"longTermBackground"`
 }
 
 // MemorySection is a short text on one side of the user's life.

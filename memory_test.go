@@ -1,6 +1,7 @@
 package deerflow_test
 
 import (
+	"encoding/json"
 	"io/fs"
 	"testing"
 
@@ -37,6 +38,22 @@ func TestMemoryIsEditedPerUserAndAgent(t *testing.T) {
 	s.ok(other.DeleteFact(ctx, fact.ID))
 	s.ok(client.ClearMemory(ctx))
 	s.equal("left", len(facts(client))+len(facts(other)), 0)
+}
+
+func TestMemoryHasEveryPartOfTheExport(t *testing.T) {
+	s, ctx := newSite(t), t.Context()
+	client := s.open(deerflow.Options{})
+	s.ok(client.ImportMemory(ctx, []byte(`{"version": "1.0", "facts": [{"content": "Keeps bees"}],
+		"user": {"topOfMind": {"summary": "Swarms"}}, "history": {"recentMonths": {"summary": "Moved"}}}`)))
+	memory, err := client.Memory(ctx)
+	s.ok(err)
+	s.equal("user", memory.User, deerflow.MemoryUser{TopOfMind: deerflow.MemorySection{Summary: "Swarms"}})
+	s.equal("history", memory.History, deerflow.MemoryHistory{RecentMonths: deerflow.MemorySection{Summary: "Moved"}})
+	encoded, err := json.MarshalIndent(memory, "", "  ")
+	s.ok(err)
+	export, err := client.ExportMemory(ctx)
+	s.ok(err)
+	s.equal("JSON", string(encoded), string(export))
 }
 
 func TestCloseLetsMemoryLearnFromTheLastTurn(t *testing.T) {

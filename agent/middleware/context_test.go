@@ -100,8 +100,8 @@ func (n notebook) Recall(_ context.Context, userID, agentName string) (string, e
 	return n[userID+"/"+agentName], nil
 }
 
-func (n notebook) Observe(_ context.Context, thread agent.ThreadKey, agentName, question, answer string) error {
-	n[thread.UserID+"/"+agentName] += question + "=" + answer + ";"
+func (n notebook) Observe(_ context.Context, turn middleware.MemoryTurn) error {
+	n[turn.Thread.UserID+"/"+turn.AgentName] += turn.Question + "=" + turn.Answer + ";"
 	return nil
 }
 

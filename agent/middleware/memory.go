@@ -13,7 +13,16 @@ type MemoryStore interface {
 	// Recall returns what the model should know about the user, or "".
 	Recall(ctx context.Context, userID, agentName string) (string, error)
 	// Observe takes a finished turn to learn from. The run waits for it, so it should only queue the work.
-	Observe(ctx context.Context, thread agent.ThreadKey, agentName, question, answer string) error
+	Observe(ctx context.Context, turn MemoryTurn) error
+}
+
+// MemoryTurn is a finished turn, for a [MemoryStore] to learn from.
+type MemoryTurn struct {
+	Thread    agent.ThreadKey
+	AgentName string
+	// Question is the person's own words. Answer is the agent's last reply, or "" if
+	// the turn ended without one.
+	Question, Answer string
 }
 
 // Memory adds what store recalls to the end of the system text, and gives it each finished turn:
@@ -45,11 +54,11 @@ func Memory(store MemoryStore, agentName string) agent.Middleware {
 			if question == "" || last.IsError {
 				return nil
 			}
-			answer := ""
+			turn := MemoryTurn{Thread: run.Thread(), AgentName: agentName, Question: question}
 			if last.Role == agent.RoleAI {
-				answer = last.Text
+				turn.Answer = last.Text
 			}
-			if err := store.Observe(context.WithoutCancel(ctx), run.Thread(), agentName, question, answer); err != nil {
+			if err := store.Observe(context.WithoutCancel(ctx), turn); err != nil {
 				run.Logger().WarnContext(ctx, "the turn was not passed to memory", "error", err)
 			}
 			return nil

@@ -25,8 +25,8 @@ type ModelErrorOptions struct {
 // would have to wait longer is better told at once.
 const maxRetryAfter = time.Minute
 
-// RetryEvent is the custom event that announces a wait before the next attempt.
-type RetryEvent struct {
+// retryEvent is the custom event that announces a wait before the next attempt.
+type retryEvent struct {
 	Type string `json:"type"` // "llm_retry"
 	// Attempt is the one that failed, from 1.
 	Attempt     int   `json:"attempt"`
@@ -37,8 +37,10 @@ type RetryEvent struct {
 	Message string `json:"message"`
 }
 
-// ModelErrors retries a request that failed for a passing reason. When an [agent.ModelError]
-// is final, the turn ends with an AI message that explains it and has IsError set.
+// ModelErrors retries a request that failed for a passing reason. Before each wait it emits
+// a custom event whose JSON has the type "llm_retry", attempt, max_attempts, wait_ms, reason
+// and message. When an [agent.ModelError] is final, the turn ends with an AI message that
+// explains it and has IsError set.
 func ModelErrors(o ModelErrorOptions) agent.Middleware {
 	attempts, maxDelay := cmp.Or(o.MaxAttempts, 3), cmp.Or(o.MaxDelay, 8*time.Second)
 	return agent.Middleware{
@@ -58,7 +60,7 @@ func ModelErrors(o ModelErrorOptions) agent.Middleware {
 					return agent.Message{Text: text, IsError: true, Metadata: map[string]any{"error_class": class.name}}, nil
 				}
 				wait := cmp.Or(failure.RetryAfter, delay)
-				run.Emit(RetryEvent{"llm_retry", attempt, attempts, wait.Milliseconds(), class.name,
+				run.Emit(retryEvent{"llm_retry", attempt, attempts, wait.Milliseconds(), class.name,
 					fmt.Sprintf("The model did not answer (attempt %d of %d). Trying again in %s.", attempt, attempts, wait)})
 				select {
 				case <-time.After(wait):

@@ -2,6 +2,7 @@ package middleware_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"testing"
 	"time"
@@ -14,9 +15,23 @@ import (
 
 var hasty = middleware.Options{ModelErrors: middleware.ModelErrorOptions{BaseDelay: time.Millisecond}}
 
+// retry is an llm_retry event as a client reads it.
+type retry struct {
+	Type, Reason string
+	Attempt      int
+	MaxAttempts  int `json:"max_attempts"`
+	WaitMillis   int `json:"wait_ms"`
+}
+
+func retryOf(e agent.Event) (r retry, ok bool) {
+	data, err := json.Marshal(e.Custom)
+	ok = err == nil && json.Unmarshal(data, &r) == nil && r.Type == "llm_retry"
+	return r, ok
+}
+
 func retries(f *at.Fixture) (all []string) {
 	for _, e := range f.Events {
-		if retry, ok := e.Custom.(middleware.RetryEvent); ok {
+		if retry, ok := retryOf(e); ok {
 			all = append(all, fmt.Sprintf("%s %d/%d %dms", retry.Reason, retry.Attempt, retry.MaxAttempts, retry.WaitMillis))
 		}
 	}
@@ -67,7 +82,7 @@ func TestCancellingEndsTheWaitBeforeARetry(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	end, err := f.Agent().Run(ctx, at.Ask("go"), func(e agent.Event) {
-		if retry, ok := e.Custom.(middleware.RetryEvent); ok {
+		if retry, ok := retryOf(e); ok {
 			at.Equal(t, []any{retry.Type, retry.WaitMillis}, "[llm_retry 1000]")
 			cancel()
 		}

@@ -33,8 +33,7 @@ type SandboxOptions struct {
 // Sandbox records the thread's sandbox in the state, and keeps a tool's result of more than
 // 12,000 characters there as a file. The model gets its start and end, and the file's path.
 // With no dataDir the rest is dropped.
-func Sandbox(dataDir string, options ...SandboxOptions) agent.Middleware {
-	o := cmp.Or(options...)
+func Sandbox(dataDir string, o SandboxOptions) agent.Middleware {
 	return agent.Middleware{
 		Name: NameSandbox,
 		BeforeRun: func(_ context.Context, run *agent.Run) error {

@@ -272,7 +272,7 @@ func (fixedMemory) Recall(context.Context, string, string) (string, error) {
 	return "The user likes tea.", nil
 }
 
-func (fixedMemory) Observe(context.Context, agent.ThreadKey, string, string, string) error {
+func (fixedMemory) Observe(context.Context, middleware.MemoryTurn) error {
 	return nil
 }
 

@@ -11,7 +11,9 @@ import (
 )
 
 // Document is what is remembered about one user. Its JSON is the API's and the export's.
-// Times are RFC 3339, or empty for never.
+// Times are RFC 3339, or empty for never. Package deerflow declares the same shape for
+// its users, since an alias would hide the fields from its documentation; a test there
+// keeps the two alike.
 type Document struct {
 	Version     string `json:"version"`
 	LastUpdated string `json:"lastUpdated"`

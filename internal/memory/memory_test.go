@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/middleware"
 	"github.com/deerflow-wasm/deerflow/agent/model"
 	"github.com/deerflow-wasm/deerflow/internal/memory"
 	"github.com/deerflow-wasm/deerflow/internal/modeltest"
@@ -47,7 +48,7 @@ func (f *fixture) restart() {
 }
 
 func (f *fixture) observe(question string) {
-	if err := f.Observe(f.t.Context(), agent.ThreadKey{UserID: "owner", ThreadID: "thread"}, "", question, "Noted."); err != nil {
+	if err := f.Observe(f.t.Context(), middleware.MemoryTurn{Thread: agent.ThreadKey{UserID: "owner", ThreadID: "thread"}, Question: question, Answer: "Noted."}); err != nil {
 		f.t.Fatal(err)
 	}
 }

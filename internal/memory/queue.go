@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/middleware"
 	"github.com/deerflow-wasm/deerflow/internal/excerpt"
 )
 
@@ -28,12 +28,12 @@ type turn struct {
 }
 
 // Observe stores a finished turn, to be learnt from in the background.
-func (m *Memory) Observe(ctx context.Context, thread agent.ThreadKey, agentName, question, answer string) error {
+func (m *Memory) Observe(ctx context.Context, finished middleware.MemoryTurn) error {
 	if !m.config.Enabled || m.model == nil {
 		return nil
 	}
-	key := Key{thread.UserID, agentName}
-	t := turn{rand.Text(), thread.ThreadID, excerpt.Ends(question, maxTurnChars), excerpt.Ends(answer, maxTurnChars)}
+	key := Key{finished.Thread.UserID, finished.AgentName}
+	t := turn{rand.Text(), finished.Thread.ThreadID, excerpt.Ends(finished.Question, maxTurnChars), excerpt.Ends(finished.Answer, maxTurnChars)}
 	_, err := m.update(ctx, key, func(s *stored) error {
 		s.Waiting = append(s.Waiting[max(0, len(s.Waiting)+1-maxWaiting):], t)
 		return nil
