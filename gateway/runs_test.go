@@ -7,6 +7,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/middleware"
 	"github.com/deerflow-wasm/deerflow/internal/modeltest"
 )
 
@@ -112,6 +114,20 @@ func TestAFailedRunIsReportedAsTheClientsExpect(t *testing.T) {
 	c.get(thread).is(200, "status", "error")
 
 	c.post(thread+"/runs/wait", say("again", `"config":{"recursion_limit":1}`)).is(200, "__error__.error", "GraphRecursionError")
+}
+
+func TestARunThatOnlyExplainsAModelsFailureIsNoSuccess(t *testing.T) {
+	s := newSite(t, func(s *site) { s.chain = []agent.Middleware{middleware.ModelErrors(middleware.ModelErrorOptions{})} })
+	c, thread := s.owner, s.owner.thread("t")
+	s.model.Push(modeltest.Reply{Status: 401, Error: "wrong key"}, modeltest.Say("hello"))
+
+	c.post(thread+"/runs/wait", say("hello")).is(200, "messages.1.additional_kwargs.deerflow_error_fallback", "true")
+	c.get(thread+"/runs").is(200, "0.status", "error")
+	c.get(thread).is(200, "status", "error")
+
+	c.post(thread+"/runs/wait", say("again")).is(200, "messages.3.content", "hello")
+	c.get(thread+"/runs").is(200, "0.status", "success")
+	c.get(thread).is(200, "status", "idle")
 }
 
 func TestASuspendedRunResumesWithTheAnswer(t *testing.T) {

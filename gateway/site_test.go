@@ -40,6 +40,8 @@ type site struct {
 	direct string
 	// gate lets one call of the "flood" tool begin, and then lets it return.
 	gate chan struct{}
+	// chain is more middleware for the agent.
+	chain []agent.Middleware
 }
 
 func must[T any](v T, err error) T {
@@ -95,7 +97,7 @@ func (s *site) start(database datastore.Config, adjust []func(*site)) {
 			if _, err := prompt.LoadAgent(s.parts.AgentsDir, o.AgentName); err != nil {
 				return nil, err
 			}
-			return agent.New(agent.Config{Model: llm, Threads: s.parts.Threads, Tools: s.tools(), Middleware: []agent.Middleware{titler}, Logger: logger})
+			return agent.New(agent.Config{Model: llm, Threads: s.parts.Threads, Tools: s.tools(), Middleware: append([]agent.Middleware{titler}, s.chain...), Logger: logger})
 		},
 	}))
 	for _, f := range adjust {

@@ -129,6 +129,9 @@ func refusesInput(err error) bool {
 func (r *Runner) finish(ctx context.Context, run *Run, err error, discard func(context.Context)) {
 	ended := run.Record()
 	ended.Status, ended.Failure = outcome(err)
+	if err == nil && modelFailed(run.last) {
+		ended.Status = record.RunError // with no Failure, since its readers have the message
+	}
 	ended.UpdatedAt = time.Now().UTC()
 	switch unsaved := r.save(ctx, ended, &run.last); {
 	case errors.Is(unsaved, record.ErrNotFound): // its user has been removed
@@ -171,7 +174,7 @@ func listing(run record.Run, last *agent.Checkpoint) func(*record.Thread) error 
 			t.Status = record.ThreadBusy
 		case len(last.Interrupts) > 0:
 			t.Status = record.ThreadInterrupted
-		case run.Failure != nil && run.Status != record.RunInterrupted:
+		case run.Status == record.RunError || run.Status == record.RunTimeout:
 			t.Status = record.ThreadError
 		default:
 			t.Status = record.ThreadIdle
