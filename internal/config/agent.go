@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"errors"
+	"os"
 	"slices"
 	"time"
 
@@ -92,7 +93,8 @@ func (l *loader) guardrails(section *node) error {
 		return provider.get("use").errorf("the guardrail provider %q is not supported, and tools would run unguarded; use %s", use, guardrailProviders[1])
 	}
 	l.Guardrails = &Guardrails{}
-	return cmp.Or(l.env.bind(provider.get("config"), l.Guardrails), refuseUnknown(provider))
+	lists := provider.get("config")
+	return cmp.Or(l.env.bind(lists, l.Guardrails), refuseUnknown(provider), l.toolNames(lists, "allowed_tools", "denied_tools", "approval_tools"))
 }
 
 // Summarization says when and how a long history is condensed.
@@ -174,6 +176,9 @@ func (l *loader) skills(section *node) error {
 	var path string
 	err := l.env.bind(section.get("path"), &path)
 	l.SkillsDir = l.resolve(cmp.Or(path, "skills"))
+	if _, statErr := os.Stat(l.SkillsDir); path != "" && statErr != nil {
+		l.Warnings = append(l.Warnings, section.get("path").errorf("there are no skills: %w", statErr).Error())
+	}
 	if at := section.get("container_path").text; at != "" && at != "/mnt/skills" {
 		l.Unsupported = append(l.Unsupported, "skills.container_path")
 	}

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 
 	"github.com/deerflow-wasm/deerflow/internal/auth"
@@ -60,7 +61,15 @@ func Load(path string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decode(root, env)
+	c, err := decode(root, env)
+	if _, absent := os.Stat(root.file); err == nil && absent != nil {
+		for _, other := range []string{"config.yml", DefaultFile + ".txt"} {
+			if _, err := os.Stat(other); err == nil {
+				c.Warnings = append(c.Warnings, fmt.Sprintf("%s is not read; rename it to %s, or name it with --config", other, DefaultFile))
+			}
+		}
+	}
+	return c, err
 }
 
 func decode(root *node, env environment) (*Config, error) {

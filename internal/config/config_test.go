@@ -114,6 +114,16 @@ func TestOnlyTheDefaultFileIsOptional(t *testing.T) {
 	}
 }
 
+func TestAFileWithNearlyTheDefaultNameIsWarnedOf(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("config.yml", nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if c, err := Load(""); err != nil || !strings.Contains(fmt.Sprint(c.Warnings), "config.yml is not read") {
+		t.Errorf("got %+v, %v", c, err)
+	}
+}
+
 func TestTheEnvironmentOutranksDotenvAndIsNotChanged(t *testing.T) {
 	t.Setenv("WORDS", "9")
 	c := load(t, "title: {max_words: $WORDS, max_chars: $CHARS, enabled: $SWITCH}", "WORDS=1\nexport CHARS='30'\nSWITCH=False")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/deerflow-wasm/deerflow/internal/spelling"
 	"github.com/deerflow-wasm/deerflow/internal/store"
 )
 
@@ -51,7 +52,7 @@ func (l *loader) database(section *node) error {
 // misspeltKey refuses an unknown key that resembles one of keys, or that has PostgreSQL's address.
 func misspeltKey(section *node, keys ...string) error {
 	for _, key := range section.unknown() {
-		if meant := resembling(key.key, keys); meant != "" {
+		if meant := spelling.Closest(key.key, keys...); meant != "" {
 			return key.errorf("unknown key; did you mean %s?", meant)
 		} else if strings.HasPrefix(key.text, "postgres") && strings.Contains(key.text, "://") {
 			return key.errorf("unknown key; did you mean url?")

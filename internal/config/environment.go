@@ -8,11 +8,15 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/joho/godotenv"
 )
 
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	dollar       = regexp.MustCompile(`\$(\{\w+\})?`)
+)
 
 // environment is the process's variables, then those of a .env file. The
 // process's own environment is never changed.
@@ -31,11 +35,33 @@ func readEnvironment(dir string) (environment, error) {
 	if err != nil {
 		return e, err
 	}
-	if e.dotenv, err = godotenv.Unmarshal(text + "\n"); err != nil {
+	if e.dotenv, err = parseDotenv(text); err != nil {
 		// The library's error quotes the rest of the file, secrets included.
 		return e, fmt.Errorf("%s:%d: expected NAME=value, with any quotes closed", e.file, firstBadLine(text))
 	}
 	return e, nil
+}
+
+// parseDotenv expands only ${NAME}, as DeerFlow does. The library would drop $WORD from a password,
+// and knows only the file's variables, so every dollar sign but theirs is hidden from it.
+func parseDotenv(text string) (map[string]string, error) {
+	const hidden = "\x00"
+	var restore []string
+	values, err := godotenv.Unmarshal(dollar.ReplaceAllStringFunc(text, func(written string) string {
+		if written == "$" {
+			return hidden
+		}
+		if value, ok := os.LookupEnv(strings.Trim(written, "${}")); ok {
+			written = hidden + written[1:]
+			restore = append(restore, written, value)
+		}
+		return written
+	}) + "\n")
+	restorer := strings.NewReplacer(append(restore, hidden, "$")...)
+	for name, value := range values {
+		values[name] = restorer.Replace(value)
+	}
+	return values, err
 }
 
 func firstBadLine(dotenv string) (number int) {
@@ -66,6 +92,10 @@ func (e environment) expand(n *node) (string, error) {
 	if n.kind != scalar {
 		return "", n.errorf("expected one value, not a list or a mapping")
 	}
+	// Only values are checked, since a comment in another encoding does no harm.
+	if strings.ContainsRune(n.text, utf8.RuneError) {
+		return "", n.errorf("this is not UTF-8 text; save the file as UTF-8")
+	}
 	name, isVariable := strings.CutPrefix(n.text, "$")
 	if !isVariable {
 		return n.text, nil
@@ -76,6 +106,9 @@ func (e environment) expand(n *node) (string, error) {
 	value, ok := e.lookup(name)
 	if !ok {
 		return "", n.errorf("the variable %s is not set; export it, or add it to %s", name, e.file)
+	}
+	if strings.ContainsRune(value, utf8.RuneError) {
+		return "", n.errorf("the variable %s is not UTF-8 text; save %s as UTF-8", name, e.file)
 	}
 	return value, nil
 }

@@ -24,6 +24,9 @@ func TestErrorsGiveTheLineAndTheFixButNoSecret(t *testing.T) {
 		{model + model[len("models:\n"):], ":6: models[1]: another model is named"},
 		{"models:\n  - {name: m, use: 'some.module:Class', model: m}", ":2: models[0]: "},
 		{"models:\n  - {name: m, use: openai, modell: m}", "modell: unknown key; did you mean model?"},
+		{"models:\n  - {name: m, use: openai, model: m, api_key: k, baseUrl: 'http://127.0.0.1:9'}", "did you mean base_url?"},
+		{"databse: {url: postgres://db/x}", "did you mean database?"},
+		{"# caf\xe9\nskills: {path: caf\xe9}", ":2: skills.path: this is not UTF-8 text"},
 		{"title:\n\tenabled: true", ":2: not valid YAML"},
 		{"title: {model_name: absent}", "title.model_name: no model is named \"absent\""},
 		{"title: {enabled: maybe}", "expected true or false"},
@@ -51,6 +54,9 @@ func TestErrorsGiveTheLineAndTheFixButNoSecret(t *testing.T) {
 		{"guardrails: {enabled: true}", "tools would run unguarded"},
 		{guarded + "    use: company.rules:Provider", ":4: guardrails.provider.use: the guardrail provider \"company.rules:Provider\" is not supported"},
 		{guarded + "    use: allowlist\n    config: {deny: [bash]}", "the keys here are allowed_tools, approval_tools, denied_tools"},
+		{guarded + "    use: allowlist\n    config:\n      denied_tools: bash, grep", ":6: guardrails.provider.config.denied_tools: expected a list of whole names"},
+		{guarded + "    use: allowlist\n    config: {approval_tools: [bash，grep]}", "approval_tools[0]: expected a list of whole names"},
+		{"subagents: {custom_agents: {a: {disallowed_tools: [wiki_*]}}}", "with no patterns"},
 
 		{"plugins:\n  - {use: 'acme_notes:install', required: true}", ":2: plugins[0].use: this required plugin is a Python package"},
 		{"plugins: [notes.zip]", "plugins[0]: expected a record"},
@@ -76,6 +82,40 @@ func TestABadDotenvIsLocatedWithoutBeingQuoted(t *testing.T) {
 	_, err := Load(write(t, "", "A=1\nbad line!\nKEY=hunter2\n"))
 	if got := fmt.Sprint(err); !strings.Contains(got, ".env:2: expected NAME=value") || strings.Contains(got, "hunter2") {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestADotenvValueArrivesAsItWasTyped(t *testing.T) {
+	t.Setenv("OUTER", "o")
+	env := func(text string) environment {
+		e, err := readEnvironment(filepath.Dir(write(t, "", text)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return e
+	}
+	for text, want := range map[string]string{
+		"K=pa$SWORD$1":                "pa$SWORD$1",
+		`K="pa$SWORD" # $NOTE`:        "pa$SWORD",
+		"# Keys\rK=v\rOTHER=w":        "v",
+		"A=i\nB=${A}\nK=${B}${OUTER}": "io",
+	} {
+		equal(t, text, env(text).get("K"), want)
+	}
+	_, err := Load(write(t, "skills: {path: $K}", "K=caf\xe9"))
+	if !strings.Contains(fmt.Sprint(err), "the variable K is not UTF-8") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestANameThatMatchesNothingIsWarnedOf(t *testing.T) {
+	for text, want := range map[string]string{
+		"skills: {path: absent}": "skills.path: there are no skills",
+		"guardrails: {enabled: true, provider: {use: allowlist, config: {denied_tools: [ls, Bash]}}}": "denied_tools[1]: no built-in tool has this name; did you mean bash?",
+	} {
+		if got := load(t, text, "").Warnings; len(got) != 1 || !strings.Contains(got[0], want) {
+			t.Errorf("%s: got %q, want %s", text, got, want)
+		}
 	}
 }
 

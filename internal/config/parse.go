@@ -1,11 +1,11 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
@@ -28,7 +28,7 @@ func readText(path string) (string, error) {
 	if len(data) > maxFileSize {
 		return "", fmt.Errorf("%s: larger than 1 MiB", path)
 	}
-	return string(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))), nil
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), nil
 }
 
 // parse turns a YAML document into nodes. Its errors never quote the source,
@@ -40,7 +40,7 @@ func parse(file, text string) (*node, error) {
 	}
 	parsed, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-		return nil, fmt.Errorf("%s:%d: not valid YAML: %s; check the indentation (plain spaces, no tabs) and the quotes",
+		return nil, fmt.Errorf("%s:%d: not valid YAML: %s; check the indentation (plain spaces, no tabs) and the quotes (single ones for a Windows path)",
 			file, syntax.GetToken().Position.Line, syntax.GetMessage())
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: not valid YAML: %w", file, err)

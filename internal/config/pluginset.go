@@ -8,6 +8,7 @@ import (
 	"github.com/rogpeppe/go-internal/lockedfile"
 
 	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
+	"github.com/deerflow-wasm/deerflow/internal/spelling"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
@@ -52,7 +53,7 @@ func (l *loader) trustedKeys(root *node) error {
 		switch {
 		case key == section && len(section.items()) == 0:
 			return key.errorf("list at least one key, or remove this line to allow unsigned plugins")
-		case key != section && resembling(key.key, []string{trustedKeysKey}) != "":
+		case key != section && spelling.Closest(key.key, trustedKeysKey) != "":
 			return key.errorf("unknown key; did you mean %s?", trustedKeysKey)
 		}
 	}

@@ -57,7 +57,7 @@ func (l *loader) subagents(section *node) error {
 	for _, name := range slices.Sorted(maps.Keys(in.Custom)) {
 		custom, at := in.Custom[name], section.get("custom_agents").get(name)
 		// A misspelt "tools" would give the subagent every tool.
-		if err := misspelt(at); err != nil {
+		if err := cmp.Or(misspelt(at), l.toolNames(at, "tools", "disallowed_tools")); err != nil {
 			return err
 		}
 		switch {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/deerflow-wasm/deerflow/internal/spelling"
 )
 
 var (
@@ -33,7 +35,7 @@ func (l *loader) tools(section *node) error {
 			return err
 		}
 		complete = complete || strings.HasPrefix(record.get("use").text, deerFlowSandbox)
-		switch meant := resembling(name, builtinTools); {
+		switch meant := spelling.Closest(name, builtinTools...); {
 		case name == "":
 			return record.errorf("expected a record, such as {name: bash, enabled: false}")
 		case records[name] != nil:

@@ -5,30 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
+	"github.com/deerflow-wasm/deerflow/internal/spelling"
 )
-
-// resembling gives the candidate that key is probably a misspelling of, or "".
-func resembling(key string, candidates []string) (best string) {
-	limit := 2
-	if len(key) < 5 {
-		limit = 1
-	}
-	for _, candidate := range candidates {
-		if len(key) > len(candidate)+limit {
-			continue
-		}
-		if distance := levenshtein.ComputeDistance(strings.ToLower(key), candidate); distance <= limit {
-			best, limit = candidate, distance-1
-		}
-	}
-	return best
-}
 
 // misspelt gives an error for the first unknown key that resembles a known one.
 func misspelt(section *node) error {
 	for _, key := range section.unknown() {
-		if meant := resembling(key.key, key.parent.known); meant != "" {
+		if meant := spelling.Closest(key.key, key.parent.known...); meant != "" {
 			return key.errorf("unknown key; did you mean %s?", meant)
 		}
 	}
@@ -46,12 +29,14 @@ func refuseUnknown(section *node) error {
 }
 
 // reportUnknown accounts for every key that no setting took. DeerFlow has many
-// that we lack, so they are tolerated, unless one looks meant as a protection.
+// that we lack, so they are tolerated, unless one looks meant as a protection or
+// to say where data goes: without its base_url, a model's requests go to a hosted provider.
 func (l *loader) reportUnknown(root *node) error {
 	for _, key := range root.unknown() {
-		meant := resembling(key.key, key.parent.known)
+		meant := spelling.Closest(key.key, key.parent.known...)
 		switch {
-		case key.parent == root && slices.Contains([]string{"guardrails", "authorization", "server"}, meant):
+		case key.parent == root && slices.Contains([]string{"guardrails", "authorization", "server", "database"}, meant),
+			slices.Contains([]string{"base_url", "api_base", "openai_api_base", "anthropic_api_url"}, meant):
 			return key.errorf("unknown key; did you mean %s?", meant)
 		case meant != "":
 			l.Warnings = append(l.Warnings, key.errorf("unknown key, ignored; did you mean %s?", meant).Error())
