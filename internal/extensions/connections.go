@@ -39,10 +39,17 @@ type entry struct {
 	} `json:"oauth"`
 }
 
+// entryKeys are those that entry adds to serverKeys.
+var entryKeys = []string{"tool_name_prefix", "tool_call_timeout", "oauth"}
+
 // Connections gives the MCP servers that are switched on, sorted by name. A value that
 // starts with $ is the name of a variable, which is empty if lookup doesn't have it.
 func (f *File) Connections(lookup func(name string) (string, bool)) ([]Connection, error) {
 	doc, err := f.read()
+	if err != nil {
+		return nil, err
+	}
+	entries, err := doc.section("mcpServers")
 	if err != nil {
 		return nil, err
 	}
@@ -55,6 +62,11 @@ func (f *File) Connections(lookup func(name string) (string, bool)) ([]Connectio
 		}
 		if err := cmp.Or(c.expand(lookup), c.tune(e), c.check(name), c.checkURL()); err != nil {
 			c.Fault = err.Error()
+		}
+		for _, key := range slices.Sorted(maps.Keys(entries[name])) {
+			if !slices.Contains(serverKeys, key) && !slices.Contains(entryKeys, key) {
+				c.Warnings = append(c.Warnings, fmt.Sprintf("the key %q is not supported, and has no effect", key))
+			}
 		}
 		list = append(list, c)
 	}

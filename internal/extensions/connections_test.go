@@ -47,6 +47,7 @@ func TestAServersMistakesAreNamed(t *testing.T) {
 		`"url": "http://h", "headers": {"A": "Bearer $KEY"}`:  "[A is used as it is written",
 		`"url": "http://h", "oauth": {"token_url": "https:"}`: "[oauth is not supported",
 		`"url": "localhost:80"`:                               "must be an address",
+		`"command": "a", "envs": {}`:                          `[the key "envs" is not supported`,
 		`"type": "sse"`:                                       "needs a url",
 	} {
 		c := connections(t, write(t, `{"mcpServers": {"s": {`+entry+`}}}`))[0]

@@ -10,14 +10,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
-
-	"golang.org/x/text/encoding/unicode"
 )
 
 // FileName is the file's name. It sits beside config.yaml.
@@ -72,54 +68,6 @@ func (d *document) section(key string) (map[string]object, error) {
 		entries = map[string]object{}
 	}
 	return entries, nil
-}
-
-func (f *File) read() (*document, error) {
-	doc := &document{}
-	data, err := readText(f.path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	if len(bytes.TrimSpace(data)) > 0 {
-		if err := json.Unmarshal(data, &doc.typed); err != nil {
-			return nil, f.locate(data, err)
-		}
-		if err := json.Unmarshal(data, &doc.raw); err != nil {
-			return nil, f.locate(data, err)
-		}
-	}
-	if doc.raw == nil {
-		doc.raw = object{}
-	}
-	return doc, nil
-}
-
-func readText(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("%s: larger than 1 MiB", path)
-	}
-	return unicode.UTF8BOM.NewDecoder().Bytes(data)
-}
-
-// locate adds the file and the line to a decoding error.
-func (f *File) locate(data []byte, err error) error {
-	line := func(offset int64) int { return 1 + bytes.Count(data[:min(offset, int64(len(data)))], []byte("\n")) }
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("%s:%d: %w; the file must be UTF-8 JSON, with no comments or trailing commas", f.path, line(syntax.Offset), err)
-	}
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%s:%d: unexpected %s in %q", f.path, line(mismatch.Offset), mismatch.Value, mismatch.Field)
-	}
-	return fmt.Errorf("%s: %w", f.path, err)
 }
 
 // edit changes the entries under one top-level key.
