@@ -1,6 +1,7 @@
 package skills
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,8 @@ import (
 	"github.com/goccy/go-yaml"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/deerflow-wasm/deerflow/internal/spelling"
 )
 
 // maxHeadBytes is how much of a SKILL.md is read in search of its front matter.
@@ -37,7 +40,7 @@ func read(folder fs.FS, name string) (Skill, error) {
 }
 
 func parse(text string) (Skill, error) {
-	match := frontMatter.FindStringSubmatch(strings.ReplaceAll(text, "\r\n", "\n"))
+	match := frontMatter.FindStringSubmatch(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
 	if match == nil {
 		return Skill{}, fmt.Errorf(`it must begin with YAML between two "---" lines, of at most %d KiB`, maxHeadBytes>>10)
 	}
@@ -50,8 +53,15 @@ func parse(text string) (Skill, error) {
 		License      string `yaml:"license"`
 		AllowedTools any    `yaml:"allowed-tools"`
 	}
-	if err := yaml.Unmarshal([]byte(match[1]), &head); err != nil {
-		return Skill{}, errors.New(yaml.FormatError(err, false, false))
+	var keys map[string]any
+	if err := cmp.Or(yaml.Unmarshal([]byte(match[1]), &head), yaml.Unmarshal([]byte(match[1]), &keys)); err != nil {
+		return Skill{}, fmt.Errorf("not valid YAML: %s; use plain spaces, and quote a value that has a colon", yaml.FormatError(err, false, false))
+	}
+	for key := range keys {
+		// A slip here would leave the skill with every tool.
+		if _, given := keys["allowed-tools"]; !given && spelling.Closest(key, "allowed-tools") != "" {
+			return Skill{}, fmt.Errorf("unknown key %s; did you mean allowed-tools?", key)
+		}
 	}
 	skill := Skill{Name: head.Name, Description: strings.TrimSpace(head.Description), License: head.License}
 	switch {

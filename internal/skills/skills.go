@@ -58,6 +58,7 @@ func (l *Library) List() ([]Skill, error) {
 	if err != nil {
 		return nil, err
 	}
+	l.reportMisplaced()
 	list := []Skill{}
 	for _, category := range []string{"public", "custom"} {
 		for _, skill := range l.scan(category) {
@@ -93,6 +94,9 @@ func (l *Library) scan(category string) (found []Skill) {
 			l.skip(dir, errors.New("it is a symlink, which tools could not follow"))
 			return nil
 		case !entry.IsDir():
+			if name := strings.ToLower(entry.Name()); name == "skill.md" || name == "skill.md.txt" {
+				l.skip(dir, errors.New("its name must be exactly SKILL.md"))
+			}
 			return nil
 		case strings.HasPrefix(entry.Name(), ".") || entry.Name() == "__MACOSX":
 			return fs.SkipDir
@@ -110,6 +114,19 @@ func (l *Library) scan(category string) (found []Skill) {
 		return fs.SkipDir // what lies below is the skill's own material
 	})
 	return found
+}
+
+// reportMisplaced logs skills that are laid out as other agents have them, with no category.
+func (l *Library) reportMisplaced() {
+	if l.dir == "" {
+		return
+	}
+	files, _ := fs.Glob(os.DirFS(l.dir), "*/SKILL.md") // only a bad pattern is an error
+	for _, file := range files {
+		if dir := path.Dir(file); dir != "public" && dir != "custom" {
+			l.skip(file, errors.New("move its folder into custom or public"))
+		}
+	}
 }
 
 func (l *Library) skip(file string, reason error) {

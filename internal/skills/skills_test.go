@@ -69,6 +69,8 @@ func TestABadSkillIsSkippedWithItsReasonOnce(t *testing.T) {
 		"angle brackets":         "---\nname: x\ndescription: a <b>\n---\n",
 		"[3:":                    "---\nname: x\ndescription: [open\n---\n",
 		"allowed-tools must be":  "---\nname: x\ndescription: d\nallowed-tools: {a: 1}\n---\n",
+		"quote a value":          "---\nname: x\ndescription: Use when: asked\n---\n",
+		"mean allowed-tools?":    "---\nname: x\ndescription: d\nallowed_tools: [ls]\n---\n",
 		"not UTF-8":              "---\nname: x\ndescription: caf\xe9\n---\n",
 		"another skill is named": skillFile("good"),
 	} {
@@ -84,11 +86,20 @@ func TestABadSkillIsSkippedWithItsReasonOnce(t *testing.T) {
 	}
 }
 
+func TestAMisplacedSkillIsNamed(t *testing.T) {
+	for file, reason := range map[string]string{"a/SKILL.md": "move its folder", "custom/a/SKILL.md.txt": "exactly SKILL.md"} {
+		l, log := library(t, map[string]string{file: skillFile("a")})
+		if got := paths(l.List()); got != "[] <nil>" || !strings.Contains(log.String(), file) || !strings.Contains(log.String(), reason) {
+			t.Errorf("%s: got %s, and the log: %s", file, got, log)
+		}
+	}
+}
+
 func TestASkillReadsTheSameHoweverItWasSaved(t *testing.T) {
 	const clean = "---\nname: a\ndescription: |\n  Two\n  lines\nlicense: MIT\nversion: 1.0\nallowed-tools: [ls, bash]\n---\n"
 	want := Skill{Name: "a", Description: "Two\nlines", License: "MIT", AllowedTools: []string{"ls", "bash"}}
 	for _, text := range []string{
-		clean, "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"), "\n" + strings.TrimSpace(clean),
+		clean, "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", "\r"), "\n" + strings.TrimSpace(clean),
 		strings.Replace(clean, "[ls, bash]", "ls bash", 1), clean + strings.Repeat("长", maxHeadBytes),
 	} {
 		if got, err := read(fstest.MapFS{"f": {Data: []byte(text)}}, "f"); err != nil || !reflect.DeepEqual(got, want) {
