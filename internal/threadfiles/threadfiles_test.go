@@ -13,6 +13,7 @@ import (
 	"sync"
 	"testing"
 	"testing/iotest"
+	"time"
 )
 
 // batch gives uploads from pairs of name and content.
@@ -44,6 +45,27 @@ func uploads(t *testing.T, thread Thread) string {
 		words = append(words, f.Name+"="+string(content))
 	}
 	return strings.Join(words, " ")
+}
+
+func TestAnUploadClearsWhatAKilledOneLeft(t *testing.T) {
+	thread := Of(t.TempDir(), "owner", "t")
+	if err := thread.Create(); err != nil {
+		t.Fatal(err)
+	}
+	underWay, _ := thread.stage()
+	left, _ := thread.stage()
+	past := time.Now().Add(-25 * time.Hour)
+	if err := errors.Join(os.Chtimes(left, past, past), os.Chtimes(thread.HostDir(), past, past)); err != nil {
+		t.Fatal(err)
+	}
+	if _, _, err := thread.SaveUploads(batch("a", "1"), Limits{}); err != nil {
+		t.Fatal(err)
+	}
+	for dir, kept := range map[string]bool{left: false, underWay: true, thread.HostDir(): true} {
+		if _, err := os.Stat(dir); (err == nil) != kept {
+			t.Errorf("%s: got %v, want it kept: %v", dir, err, kept)
+		}
+	}
 }
 
 func TestUploadsKeepTheirNamesAndNeverReplaceEachOther(t *testing.T) {

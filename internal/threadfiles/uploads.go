@@ -62,8 +62,7 @@ func (t Thread) SaveUploads(batch iter.Seq2[Upload, error], limits Limits) (save
 		return nil, nil, err
 	}
 	defer root.Close()
-	// Files arrive beside user-data, so that no tool sees half of one.
-	staging, err := os.MkdirTemp(t.dir, "incoming")
+	staging, err := t.stage()
 	if err != nil {
 		return nil, nil, named(Uploads, err)
 	}
@@ -101,6 +100,19 @@ func (t Thread) SaveUploads(batch iter.Seq2[Upload, error], limits Limits) (save
 		return nil, nil, err
 	}
 	return saved, skipped, nil
+}
+
+// stage makes a folder for files to arrive in. It is beside user-data, so that no tool sees half
+// of one. Those that a killed process left are known by their age: a newer one may be another gateway's.
+func (t Thread) stage() (string, error) {
+	const prefix = "incoming"
+	entries, _ := os.ReadDir(t.dir) // what can't be cleared now is left for the next upload
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), prefix) && time.Since(info.ModTime()) > 24*time.Hour {
+			_ = os.RemoveAll(filepath.Join(t.dir, entry.Name()))
+		}
+	}
+	return os.MkdirTemp(t.dir, prefix)
 }
 
 func validName(name string) bool {
