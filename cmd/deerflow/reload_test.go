@@ -89,6 +89,7 @@ func TestReloadAndSIGHUPChangeThePluginsOfARunningServer(t *testing.T) {
 
 	d.write("config.yaml", good)
 	d.succeed("plugin", "disable", "acme.page")
+	expectContains(t, d.succeed("reload"), "no plugins are loaded now")
 	s.stop(syscall.SIGTERM)
 	d.write("config.yaml", "")
 	s = d.serve()

@@ -78,6 +78,7 @@ func (a *App) load(ctx context.Context, set config.PluginSet) ([]*runtime.LoadEr
 	}
 	a.plugins.digests = digests
 	claims.record(context.WithoutCancel(ctx), a.Registry.Plugins())
+	a.warnOfIdleGuardrails()
 	return failures, nil
 }
 

@@ -37,6 +37,24 @@ func (a *App) PluginTools() (list []toolcall.Tool) {
 	return list
 }
 
+// warnOfIdleGuardrails names each plugin's tool that is denied or needs approval and is not
+// there. A slip, or an upgrade that renames the tool, would leave the real one free to run.
+func (a *App) warnOfIdleGuardrails() {
+	g := cmp.Or(a.Config.Guardrails, &config.Guardrails{})
+	loaded := map[string]bool{}
+	for _, plugin := range a.Registry.Plugins() {
+		for _, tool := range plugin.Contribution().Tools {
+			loaded[tool.ModelName] = true
+		}
+	}
+	written := slices.Concat(g.Denied, g.Approval)
+	for i, name := range toolNames(written) {
+		if strings.HasPrefix(name, "ext_") && !loaded[name] {
+			a.options.Logger.Warn("a guardrail names a tool that no loaded plugin has; `deerflow plugin inspect` lists a plugin's tools", "tool", written[i])
+		}
+	}
+}
+
 // CallTool is a [toolcall.Func]. It needs no model, and stores no thread.
 func (a *App) CallTool(ctx context.Context, req toolcall.Request) (json.RawMessage, error) {
 	call := runtime.Call{

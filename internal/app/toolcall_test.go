@@ -20,15 +20,19 @@ func TestACallWithNoModelMeetsTheGuardrails(t *testing.T) {
 		Config: map[string]any{"enabled": true, "more": []string{"risky"}},
 	}
 	t.Chdir(t.TempDir())
-	config := "guardrails: {enabled: true, provider: {use: allowlist, config: {denied_tools: [test.clash/other], approval_tools: [test.clash/risky]}}}"
+	config := "guardrails: {enabled: true, provider: {use: allowlist, config: {denied_tools: [test.clash/other, test.clash/gone, bash], approval_tools: [test.clash/risky]}}}"
 	if err := os.WriteFile("config.yaml", []byte(config), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	a, err := Open(t.Context(), Options{Logger: slog.New(slog.DiscardHandler), OwnPlugins: []runtime.Source{plugin}})
+	var log strings.Builder
+	a, err := Open(t.Context(), Options{Logger: slog.New(slog.NewTextHandler(&log, nil)), OwnPlugins: []runtime.Source{plugin}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer a.Close()
+	if strings.Count(log.String(), "a guardrail names") != 1 || !strings.Contains(log.String(), "tool=test.clash/gone") {
+		t.Errorf("want one warning, of the tool that is not there:\n%s", log.String())
+	}
 
 	const echo = `{"do":"echo","text":"hi"}`
 	for _, c := range []struct {

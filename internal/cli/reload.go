@@ -55,6 +55,9 @@ func printReload(cmd *cobra.Command, where string, server app.ServerReport) (fai
 	if server.Failure != "" {
 		return fmt.Errorf("%snothing has changed: %s", where, inert(server.Failure))
 	}
+	if len(server.Plugins) == 0 {
+		fmt.Fprintf(cmd.OutOrStdout(), "%sno plugins are loaded now\n", where)
+	}
 	for _, p := range server.Plugins {
 		switch {
 		case p.Failure == "":
