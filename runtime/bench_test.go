@@ -111,6 +111,7 @@ func BenchmarkCall(b *testing.B) {
 		b.Fatalf("the payload has %d bytes", len(note))
 	}
 	race(b, "summarise", note, summary, "isolated", "stock-fresh", "stock-shared")
+	b.Run("same-decoder", func(b *testing.B) { repeat(b, isolated(b, "summarise-unmarshal"), note, summary) })
 }
 
 func BenchmarkCompute(b *testing.B) {

@@ -25,6 +25,8 @@ type ratio struct {
 var ratios = []ratio{
 	{"Small call, against an instance per call", "Call/stock-fresh", "Call/isolated", 75},
 	{"Small call, against a shared instance", "Call/stock-shared", "Call/isolated", 2},
+	{"The first again, with `json.Unmarshal` on both sides", "Call/stock-fresh", "Call/same-decoder", 0},
+	{"The second again, likewise", "Call/stock-shared", "Call/same-decoder", 0},
 	{"Sorting, against a shared instance", "Compute/stock-shared", "Compute/isolated", 3.5},
 	{"Sorting, against one with no timeout", "Compute/stock-no-timeout", "Compute/isolated", 1 / 1.25},
 	{"256 KiB in and out, with the JSON checks", "Payload/stock-shared", "Payload/isolated", 6},
