@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -168,4 +169,17 @@ func TestBadCallsAreRefused(t *testing.T) {
 	s.is(err, agent.ErrInvalidInput)
 	_, err = deerflow.Reply(client.Resume(t.Context(), true))
 	s.contains(err, "Options.KeepThreads", true)
+}
+
+func TestATurnTakesItsEffortAndItsLimitOfSteps(t *testing.T) {
+	count := modeltest.Reply{Calls: []modeltest.Call{{Name: "count", Args: "{}"}}}
+	s, runs := newSite(t, count, count), new(atomic.Int32)
+	model := strings.Replace(s.model.YAML("default"), "{", "{supports_thinking: true, supports_reasoning_effort: true, ", 1)
+	s.write("config.yaml", "models: ["+model+"]\nmemory: {enabled: false}")
+	client := s.open(deerflow.Options{Tools: counter(runs)})
+
+	_, err := client.Chat(t.Context(), "Count", deerflow.WithEffort("low"), deerflow.WithRecursionLimit(3))
+	s.is(err, agent.ErrRecursionLimit)
+	s.equal("requests and calls", []int{len(s.model.Requests()), int(runs.Load())}, []int{2, 1})
+	s.contains(string(s.lastRequest().Body), `"reasoning_effort":"low"`, true)
 }
