@@ -68,9 +68,19 @@ func (f *File) Connections(lookup func(name string) (string, bool)) ([]Connectio
 				c.Warnings = append(c.Warnings, fmt.Sprintf("the key %q is not supported, and has no effect", key))
 			}
 		}
+		if doc.hasInterceptors() {
+			c.Warnings = append(c.Warnings, "mcpInterceptors is not supported, so its calls go without them")
+		}
 		list = append(list, c)
 	}
 	return list, nil
+}
+
+// hasInterceptors says whether the file names Python code for DeerFlow to run before each
+// call of an MCP tool, which may be what checks the call or gives it credentials.
+func (d *document) hasInterceptors() bool {
+	// Its value is one quoted name, or a list of them.
+	return slices.Contains(d.raw["mcpInterceptors"], '"')
 }
 
 func (c *Connection) tune(e entry) error {

@@ -57,3 +57,12 @@ func TestAServersMistakesAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestInterceptorsThatWillNotRunAreNamed(t *testing.T) {
+	for value, want := range map[string]int{`["acme.auth:build"]`: 1, `"acme.auth:build"`: 1, `[ ]`: 0, `null`: 0} {
+		c := connections(t, write(t, `{"mcpInterceptors": `+value+`, "mcpServers": {"s": {"command": "a"}}}`))[0]
+		if got := strings.Count(fmt.Sprint(c.Warnings), "mcpInterceptors"); got != want {
+			t.Errorf("%s: the warnings are %q", value, c.Warnings)
+		}
+	}
+}
