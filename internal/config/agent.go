@@ -35,8 +35,6 @@ type Agent struct {
 		MaxFiles     count `yaml:"max_files"`
 		MaxFileSize  size  `yaml:"max_file_size"`
 		MaxTotalSize size  `yaml:"max_total_size"`
-		// AutoConvert has no effect: a document is converted when it is first read.
-		AutoConvert bool `yaml:"auto_convert_documents"`
 	}
 	Sandbox Sandbox
 	// Tools has each built-in tool that is on, by name.

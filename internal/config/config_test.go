@@ -193,9 +193,11 @@ func TestWhatHasNoEffectIsNamed(t *testing.T) {
 		"sandbox: {use: 'deerflow.sandbox.local:LocalSandboxProvider'}": "",
 		"memory: {storage_path: memory.json, max_facts: 5}":             "memory.storage_path",
 		"auth: {oidc: {enabled: true}}":                                 "auth.oidc",
-		"modles: []":                                                    ":1: modles: unknown key, ignored; did you mean models?",
-		"title:\n  max_word: 3":                                         ":2: title.max_word: unknown key, ignored; did you mean max_words?",
-		"guardrails: {provider: {use: allowlist}}":                      "has no effect without enabled: true",
+		"sandbox: {use: 'acme.boxes:BoxProvider'}":                      "sandbox acme.boxes:BoxProvider (bash runs in wasm)",
+		"uploads: {auto_convert_documents: false}":                      "uploads.auto_convert_documents",
+		"modles: []":            ":1: modles: unknown key, ignored; did you mean models?",
+		"title:\n  max_word: 3": ":2: title.max_word: unknown key, ignored; did you mean max_words?",
+		"guardrails: {provider: {use: allowlist}}": "has no effect without enabled: true",
 	} {
 		c := load(t, text, "")
 		if got := strings.Join(slices.Concat(c.Unsupported, c.Warnings), "\n"); !strings.HasSuffix(got, want) || want == "" && got != "" {

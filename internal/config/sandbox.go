@@ -29,10 +29,14 @@ func (l *loader) sandbox(section *node) error {
 		}
 	}
 	isDeerFlows := pythonName.MatchString(s.Provider)
+	isLocal := isDeerFlows && strings.HasSuffix(s.Provider, ":LocalSandboxProvider")
 	switch {
-	case isDeerFlows && strings.HasSuffix(s.Provider, ":LocalSandboxProvider") && s.AllowHostBash:
+	case isLocal && s.AllowHostBash:
 		s.Provider = "host"
-	case isDeerFlows, s.Provider == "":
+	case isLocal, s.Provider == "":
+		s.Provider = "wasm"
+	case isDeerFlows:
+		l.Unsupported = append(l.Unsupported, "sandbox "+s.Provider+" (bash runs in wasm)")
 		s.Provider = "wasm"
 	case s.Provider == "host" && !s.AllowHostBash:
 		return section.get("use").errorf("host lets the model run any command as the server's user; add allow_host_bash: true if you mean that, or use wasm or bubblewrap")

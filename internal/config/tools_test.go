@@ -43,6 +43,10 @@ func TestAWebToolsProvider(t *testing.T) {
 		{"web_fetch", "use: 'deerflow.community.jina_ai.tools:web_fetch_tool', timeout: 10", "", Web{Provider: "jina", Timeout: duration(10 * time.Second)}},
 		{"web_search", "use: firecrawl, max_results: 3", "FIRECRAWL_API_KEY=f", Web{Provider: "firecrawl", APIKey: "f", MaxResults: 3}},
 		{"web_search", "use: tavily, api_key: $UNSET", "TAVILY_API_KEY=t", Web{Provider: "tavily"}},
+		// A placeholder from DeerFlow's example .env is no key, and hides no real one.
+		{"web_search", "", "TAVILY_API_KEY=your-tavily-api-key", Web{}},
+		{"web_search", "", "TAVILY_API_KEY=your-tavily-api-key\nFIRECRAWL_API_KEY=f", Web{Provider: "firecrawl", APIKey: "f"}},
+		{"web_fetch", "use: jina", "JINA_API_KEY=your-jina-api-key", Web{Provider: "jina"}},
 		// A key that was meant for another service goes to none of ours.
 		{"web_search", "use: 'deerflow.community.exa.tools:web_search_tool', api_key: other", "TAVILY_API_KEY=t", Web{Provider: "tavily", APIKey: "t"}},
 	} {

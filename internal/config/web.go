@@ -35,6 +35,16 @@ var webProviders = []webProvider{
 	{"searxng", "SEARXNG_URL", []string{"web_search", "image_search"}},
 }
 
+// setting is the value of the provider's variable. The placeholder that DeerFlow's
+// example .env sets counts as none, or every request would be sent and refused.
+func (p webProvider) setting(env environment) string {
+	value := strings.TrimSpace(env.get(p.variable))
+	if value == "your-"+p.name+"-api-key" {
+		return ""
+	}
+	return value
+}
+
 func providersOf(tool string) []webProvider {
 	return slices.DeleteFunc(slices.Clone(webProviders), func(p webProvider) bool { return !slices.Contains(p.tools, tool) })
 }
@@ -76,12 +86,12 @@ func (l *loader) webTool(tool, use string, record *node) (w Web, err error) {
 		return w, err
 	}
 	if i < 0 && tool != "web_fetch" {
-		i = slices.IndexFunc(usable, func(p webProvider) bool { return l.env.get(p.variable) != "" })
+		i = slices.IndexFunc(usable, func(p webProvider) bool { return p.setting(l.env) != "" })
 	}
 	if i < 0 {
 		return w, nil
 	}
-	fallback := strings.TrimSpace(l.env.get(usable[i].variable))
+	fallback := usable[i].setting(l.env)
 	if w.Provider = usable[i].name; w.Provider == "searxng" {
 		w.BaseURL = cmp.Or(w.BaseURL, fallback)
 	} else if record.get("api_key").kind == null {
