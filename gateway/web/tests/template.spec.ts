@@ -9,7 +9,9 @@ test("the page and the agent share the list that `plugin new` writes @archive", 
   const dir = join(process.env.DEERFLOW_SCRATCH as string, "todo");
   for (const command of ["new", "build"])
     execFileSync(process.env.DEERFLOW_BINARY as string, ["plugin", command, dir], { stdio: "pipe" });
-  await open({ config: { title: { enabled: false }, plugins: [{ use: dir, config: { enabled: true, max_items: 2 } }] } });
+  await open({
+    config: { title: { enabled: false }, plugins: [{ use: dir, config: { enabled: true, max_items: 2 } }] },
+  });
   await sidebarLink(page, "Todo").click();
 
   const view = shown(page, "isolated");
