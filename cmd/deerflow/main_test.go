@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	// binDir holds the real binary, built once for all tests.
+	// binDir holds the real binary, built once for all tests, and its temporary files.
 	binDir string
 	// goEnv is all that the binary inherits: enough to build guests, and no model's key.
 	goEnv []string

@@ -39,7 +39,10 @@ func (d *deployment) write(name, text string) {
 
 func (d *deployment) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(binDir, "deerflow"), args...)
-	cmd.Dir, cmd.Env = d.dir, append([]string{"TMPDIR=" + d.t.TempDir()}, goEnv...)
+	// Not the test's own folder, whose removal would race with a build that a killed server began.
+	scratch, err := os.MkdirTemp(binDir, "tmp")
+	must(d.t, err)
+	cmd.Dir, cmd.Env = d.dir, append([]string{"TMPDIR=" + scratch}, goEnv...)
 	cmd.Stdin = strings.NewReader("a long password\n")
 	return cmd
 }
