@@ -20,6 +20,7 @@ import (
 // As the deerflow command does.
 func TestMain(m *testing.M) {
 	trialcompile.Serve()
+	os.Setenv("GORACE", "atexit_sleep_ms=0") // or under -race each child waits a second as it exits
 	m.Run()
 }
 

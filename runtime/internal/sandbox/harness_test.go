@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"os"
 	"testing"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 
 func TestMain(m *testing.M) {
 	trialcompile.Serve()
+	os.Setenv("GORACE", "atexit_sleep_ms=0") // or under -race each child waits a second as it exits
 	m.Run()
 }
 
