@@ -71,7 +71,7 @@ tasks:
       - go run ./internal/pack build
 
   generate:tools:
-    desc: Build the built-in guests whose sources have changed, or those named after --
+    desc: Build the built-in guests whose sources have changed, or those named after -- (one in Rust needs Rust 1.96.0)
     cmd: go run ./agent/tools/internal/generate {{.CLI_ARGS}}
 
   fuzz:

@@ -18,6 +18,8 @@ import (
 
 const (
 	guestPackages = "./agent/tools/internal/guest/..."
+	// crateLicences are written with the Rust guests, so that a release needs no Rust.
+	crateLicences = "agent/tools/internal/builtin/dist/_*.licences.txt"
 	workspaceZip  = "gateway/web/dist/workspace.zip"
 )
 
@@ -29,7 +31,7 @@ var pdfiumNotice []byte
 var licenceName = regexp.MustCompile(`(?i)^((un)?licen[cs]e|copying|notice|patents|third-party-notices)([-._].*)?$`)
 
 // licences gives the terms of all that is in a binary and is not ours: Go, the modules
-// linked into it and into its guests, PDFium, and the packages bundled into the workspace.
+// linked into it and into its guests, their crates, PDFium, and the packages bundled into the workspace.
 func (r release) licences(env []string) ([]byte, error) {
 	texts := map[string][]byte{}
 	if err := r.addModules(texts, env, append(slices.Clone(r.flags), mainPackage)...); err != nil {
@@ -52,6 +54,13 @@ func (r release) licences(env []string) ([]byte, error) {
 	defer workspace.Close()
 	if texts["The workspace's npm packages"], err = fs.ReadFile(workspace, "static/licenses.txt"); err != nil {
 		return nil, fmt.Errorf("%s: %w", workspaceZip, err)
+	}
+	guests, _ := fs.Glob(os.DirFS(r.root), crateLicences) // the pattern is well formed
+	for _, name := range guests {
+		guest, _, _ := strings.Cut(path.Base(name)[1:], ".")
+		if texts["The crates of the "+guest+" guest"], err = os.ReadFile(filepath.Join(r.root, name)); err != nil {
+			return nil, err
+		}
 	}
 	texts["PDFium"] = pdfiumNotice
 

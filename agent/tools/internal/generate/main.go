@@ -2,6 +2,9 @@
 // compressed in agent/tools/internal/builtin/dist. With no arguments it builds
 // those whose sources have changed; with names, it builds those.
 //
+// A guest is a folder with a main.go or a Cargo.toml. The licences of a Rust guest's
+// crates are left beside it, as _NAME.licences.txt, so that a release needs only Go.
+//
 // The same sources and toolchain give the same bytes.
 package main
 
@@ -51,7 +54,7 @@ func run(names []string) error {
 		if onlyStale && builtFrom(root, name) == s.digest() {
 			continue
 		}
-		wasm, err := compile(s)
+		wasm, err := compile(root, s)
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
@@ -69,18 +72,26 @@ func moduleRoot() (string, error) {
 	return filepath.Dir(strings.TrimSpace(string(file))), err
 }
 
-// guests are the folders that have a main.go. Any other is code that they share.
+// guests are the folders that have a main.go or a Cargo.toml. Any other is code that they share.
 func guests(root string) ([]string, error) {
-	names, err := filepath.Glob(filepath.Join(root, guestsDir, "*", "main.go"))
-	for i, name := range names {
-		names[i] = filepath.Base(filepath.Dir(name))
+	folders, err := os.ReadDir(filepath.Join(root, guestsDir))
+	var names []string
+	for _, folder := range folders {
+		if has(root, folder.Name(), "main.go") || has(root, folder.Name(), "Cargo.toml") {
+			names = append(names, folder.Name())
+		}
 	}
 	return names, err
 }
 
+func has(root, guest, file string) bool {
+	_, err := os.Stat(filepath.Join(root, guestsDir, guest, file))
+	return err == nil
+}
+
 // compile builds in a temporary module that holds only the guest's sources, so
 // nothing outside the digest can reach the result, and a library can be adjusted.
-func compile(s sources) ([]byte, error) {
+func compile(root string, s sources) ([]byte, error) {
 	dir, err := os.MkdirTemp("", "deerflow-guest-")
 	if err != nil {
 		return nil, err
@@ -88,6 +99,13 @@ func compile(s sources) ([]byte, error) {
 	defer os.RemoveAll(dir)
 	if err := os.CopyFS(dir, s.files); err != nil {
 		return nil, err
+	}
+	if s.rust {
+		wasm, licences, err := compileRust(root, dir)
+		if err != nil {
+			return nil, err
+		}
+		return wasm, os.WriteFile(licencesFile(root, s.guest), licences, 0o644)
 	}
 	if _, err := goCommand(dir, "mod", "vendor"); err != nil {
 		return nil, err
@@ -105,6 +123,11 @@ func compile(s sources) ([]byte, error) {
 }
 
 func distFile(root, name string) string { return filepath.Join(root, distDir, name+".wasm.gz") }
+
+// licencesFile starts with an underscore, so that go:embed leaves it out.
+func licencesFile(root, name string) string {
+	return filepath.Join(root, distDir, "_"+name+".licences.txt")
+}
 
 // store keeps the digest in the gzip header, so that one rename replaces both.
 func store(file string, wasm []byte, digest string) (size int, err error) {
@@ -137,13 +160,17 @@ func builtFrom(root, name string) string {
 }
 
 func goCommand(dir string, args ...string) ([]byte, error) {
+	return command(dir, []string{"GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0", "GOWORK=off"}, "go", args...)
+}
+
+func command(dir string, env []string, name string, args ...string) ([]byte, error) {
 	var stderr bytes.Buffer
-	cmd := exec.Command("go", args...)
+	cmd := exec.Command(name, args...)
 	cmd.Dir, cmd.Stderr = dir, &stderr
-	cmd.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0", "GOWORK=off")
+	cmd.Env = append(os.Environ(), env...)
 	output, err := cmd.Output()
 	if err != nil {
-		return nil, fmt.Errorf("go %s: %w\n%s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
+		return nil, fmt.Errorf("%s %s: %w\n%s", name, args[0], err, bytes.TrimSpace(stderr.Bytes()))
 	}
 	return output, nil
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"os"
 	"testing"
 
 	"github.com/deerflow-wasm/deerflow/internal/guesttest"
@@ -21,10 +23,22 @@ func TestEmbeddedGuestsAreAsNewAsTheirSources(t *testing.T) {
 			if builtFrom(root, name) != s.digest() {
 				t.Error("it was built from other sources: run task generate:tools")
 			}
-			before := s.digest()
-			s.files["pdk/call.go"].Data = append(s.files["pdk/call.go"].Data, '\n')
-			if s.digest() == before {
-				t.Error("a change to the PDK would go unnoticed")
+			watched := []string{"pdk/call.go"}
+			if s.rust {
+				watched = []string{"Cargo.toml", "Cargo.lock"}
+				if bytes.Contains(s.files["Cargo.toml"].Data, []byte("deerflow-pdk")) {
+					watched = append(watched, "pdk/rust/src/call.rs")
+				}
+				if _, err := os.Stat(licencesFile(root, name)); err != nil {
+					t.Errorf("%v: run task generate:tools -- %s", err, name)
+				}
+			}
+			for _, file := range watched {
+				before := s.digest()
+				s.files[file].Data = append(s.files[file].Data, '\n')
+				if s.digest() == before {
+					t.Errorf("a change to %s would go unnoticed", file)
+				}
 			}
 		})
 	}

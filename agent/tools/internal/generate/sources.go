@@ -17,7 +17,8 @@ import (
 // sources are all that a guest is made from, but for the toolchain.
 type sources struct {
 	guest     string
-	files     fstest.MapFS // ours, by their paths in the checkout
+	rust      bool
+	files     fstest.MapFS // ours, by their paths in the build
 	libraries []string     // as module@version
 	edits     []edit
 }
@@ -33,6 +34,9 @@ type listedPackage struct {
 }
 
 func readSources(root, guest string) (sources, error) {
+	if has(root, guest, "Cargo.toml") {
+		return readRustSources(root, guest)
+	}
 	s := sources{guest: guest, files: fstest.MapFS{}}
 	listing, err := goCommand(root, "list", "-deps", "-json=ImportPath,GoFiles,EmbedFiles,Module", "./"+path.Join(guestsDir, guest))
 	if err != nil {
