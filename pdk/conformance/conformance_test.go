@@ -3,15 +3,45 @@
 package conformance
 
 import (
+	"log/slog"
 	"testing"
 
+	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/internal/cases"
 	"github.com/deerflow-wasm/deerflow/internal/guestbuild"
 	"github.com/deerflow-wasm/deerflow/internal/guesttest"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
-func TestGoPDK(t *testing.T) { passes(t, build(t, "go"), "tests") }
+func TestGoPDK(t *testing.T) {
+	guest := build(t, "go")
+	passes(t, guest, "tests")
+	takesWholeNumbers(t, guest)
+}
+
+// takesWholeNumbers can't be a case in tests/, because YAML does not keep how a number was written.
+func takesWholeNumbers(t *testing.T, bundle string) {
+	t.Helper()
+	registry, err := runtime.New(runtime.Options{CacheDir: guesttest.CacheDir(t), Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer registry.Close()
+	if _, err := registry.Load(t.Context(), []runtime.Source{{Path: bundle, Config: map[string]any{"enabled": true}, Required: true}}); err != nil {
+		t.Fatal(err)
+	}
+	for count, fits := range map[string]bool{"5.0": true, "0.9e1": true, "50E-1": true, "5.5": false, "1e2": false, "1e30": false} {
+		for _, kind := range []runtime.Kind{runtime.Action, runtime.Tool} {
+			_, err := registry.Call(t.Context(), runtime.Call{
+				Kind: kind, Namespace: registry.Plugins()[0].Contribution().Namespace, Name: "order", Principal: identity.Principal{UserID: "ann"},
+				Input: []byte(`{"name":"a","cups":[{"size":2.0}],"count":` + count + `}`),
+			})
+			if (err == nil) != fits {
+				t.Errorf("%v with the count %s: %v", kind, count, err)
+			}
+		}
+	}
+}
 
 func build(t *testing.T, dir string) (bundle string) {
 	t.Helper()

@@ -17,7 +17,11 @@ import (
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
-func TestRustPDK(t *testing.T) { passes(t, build(t, "rust"), "tests") }
+func TestRustPDK(t *testing.T) {
+	guest := build(t, "rust")
+	passes(t, guest, "tests")
+	takesWholeNumbers(t, guest)
+}
 
 func TestRustDeclaresWhatGoDoes(t *testing.T) {
 	inGo, inRust := declared(t, build(t, "go"), nil), declared(t, build(t, "rust"), nil)

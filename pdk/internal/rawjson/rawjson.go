@@ -56,11 +56,7 @@ func cut(list []byte) (first, rest []byte) {
 	for i := 0; i < len(list); i++ {
 		switch list[i] {
 		case '"':
-			for i++; list[i] != '"'; i++ {
-				if list[i] == '\\' {
-					i++
-				}
-			}
+			i = closingQuote(list, i)
 		case '{', '[':
 			depth++
 		case '}', ']':
@@ -72,4 +68,14 @@ func cut(list []byte) (first, rest []byte) {
 		}
 	}
 	return bytes.TrimSpace(list), nil
+}
+
+// closingQuote gives the index at which the valid string that opens at i ends.
+func closingQuote(text []byte, i int) int {
+	for i++; text[i] != '"'; i++ {
+		if text[i] == '\\' {
+			i++
+		}
+	}
+	return i
 }

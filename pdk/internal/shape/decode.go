@@ -15,15 +15,16 @@ import (
 
 // Decode stores valid JSON in the zero value, of the shape's type, that into points to. What it
 // stores is what encoding/json would, but it refuses what that lets through: a missing, unknown,
-// repeated or null member, and a value out of bounds. Storing each value where it is checked
-// saves the two passes that json.Unmarshal would add, which in a guest are a third of a small call.
+// repeated or null member, and a value out of bounds. As in JSON Schema, 5.0 and 1e2 are integers.
+// Storing each value where it is checked saves the two passes that json.Unmarshal would add,
+// which in a guest are a third of a small call.
 func (s *Shape) Decode(value []byte, into any) error {
 	return s.decode(bytes.TrimSpace(value), reflect.ValueOf(into).Elem())
 }
 
 func (s *Shape) decode(value []byte, v reflect.Value) error {
 	if s.kind == "" {
-		return json.Unmarshal(value, v.Addr().Interface())
+		return unmarshal(value, v)
 	}
 	if err := s.checkKind(value[0]); err != nil {
 		return err
@@ -40,6 +41,17 @@ func (s *Shape) decode(value []byte, v reflect.Value) error {
 		return err
 	}
 	return s.decodeScalar(value, v)
+}
+
+// unmarshal leaves a value to encoding/json. Its numbers are rewritten only after one has been
+// refused, so that a json.RawMessage or a json.Number usually keeps them as they were written.
+func unmarshal(value []byte, v reflect.Value) error {
+	err := json.Unmarshal(value, v.Addr().Interface())
+	var mismatch *json.UnmarshalTypeError
+	if errors.As(err, &mismatch) {
+		return json.Unmarshal(rawjson.Integers(value), v.Addr().Interface())
+	}
+	return err
 }
 
 // pointedTo follows pointers, and gives a nil one something to point to.
@@ -112,7 +124,7 @@ func (s *Shape) decodeMap(object []byte, v reflect.Value) error {
 			}
 		}
 	}
-	return json.Unmarshal(object, v.Addr().Interface())
+	return unmarshal(object, v)
 }
 
 func (s *Shape) decodeArray(array []byte, v reflect.Value) error {
@@ -145,11 +157,11 @@ func (s *Shape) decodeScalar(value []byte, v reflect.Value) (err error) {
 		v.SetBool(value[0] == 't')
 	case v.CanInt():
 		var n int64
-		n, err = strconv.ParseInt(string(value), 10, v.Type().Bits())
+		n, err = strconv.ParseInt(string(rawjson.Integer(value)), 10, v.Type().Bits())
 		v.SetInt(n)
 	case v.CanUint():
 		var n uint64
-		n, err = strconv.ParseUint(string(value), 10, v.Type().Bits())
+		n, err = strconv.ParseUint(string(rawjson.Integer(value)), 10, v.Type().Bits())
 		v.SetUint(n)
 	default:
 		var n float64

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"testing"
 	"time"
+
+	"github.com/deerflow-wasm/deerflow/pdk/internal/rawjson"
 )
 
 type Origin struct {
@@ -74,11 +76,21 @@ func TestDecodeStoresWhatEncodingJSONWould(t *testing.T) {
 	}
 }
 
+func TestAWholeNumberIsAnIntegerHoweverItIsWritten(t *testing.T) {
+	s, _ := shapeOf[everything](t, false)
+	got := new(everything)
+	if err := s.Decode([]byte(`{"small":-5.0,"port":1e2,"grid":[[9007199254740993.0]],"by_id":{"7":{"port":2.50e1}},"next":{"small":3.0},"raw":1.0}`), got); err != nil {
+		t.Fatal(err)
+	}
+	sameAsEncodingJSON(t, []byte(`{"small":-5,"port":100,"grid":[[9007199254740993]],"by_id":{"7":{"port":25}},"next":{"small":3},"raw":1.0}`), got)
+}
+
 func TestDecodeRefusesWhatTheTypeCannotHold(t *testing.T) {
 	s, _ := shapeOf[everything](t, false)
 	for _, input := range []string{
 		`{"small":128}`, `{"port":-1}`, `{"ratio":1e39}`, `{"on":1}`, `{"pair":["a","b","c"]}`, `{"by_id":{"x":{}}}`,
 		`{"at":"today"}`, `{"data":"?"}`, `{"id":12}`, `{"id":"x"}`, `{"id":" 1"}`, `{"quoted":"q"}`, `{"next":[]}`,
+		`{"small":1.28e2}`, `{"small":1.0000000000000000001}`, `{"small":1e-1}`, `{"small":1e400}`, `{"next":{"small":0.5}}`,
 	} {
 		if s.Decode([]byte(input), new(everything)) == nil {
 			t.Errorf("%s is accepted", input)
@@ -92,7 +104,11 @@ func FuzzDecodeAgreesWithEncodingJSON(f *testing.F) {
 		f.Add([]byte(input))
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
-		if got := new(everything); json.Valid(input) && s.Decode(input, got) == nil {
+		if !json.Valid(input) {
+			return
+		}
+		input = rawjson.Integers(input) // encoding/json takes no other form of an integer
+		if got := new(everything); s.Decode(input, got) == nil {
 			sameAsEncodingJSON(t, input, got)
 		}
 	})

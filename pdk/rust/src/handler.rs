@@ -101,6 +101,34 @@ impl Handler {
     }
 }
 
+/// As in JSON Schema, `5.0` and `1e2` are integers. serde refuses them, so they are rewritten then.
 fn decode<T: DeserializeOwned>(input: &[u8]) -> Result<T> {
-    serde_json::from_slice(input).map_err(Error::invalid)
+    serde_json::from_slice(input)
+        .or_else(|refusal| {
+            let mut value = serde_json::from_slice(input)?;
+            if rewrite_integers(&mut value) {
+                serde_json::from_value(value)
+            } else {
+                Err(refusal)
+            }
+        })
+        .map_err(Error::invalid)
+}
+
+/// Reports whether it changed anything. From 2^53 on, a float may have lost digits, so it stays.
+fn rewrite_integers(value: &mut Value) -> bool {
+    let each = |changed, inner| rewrite_integers(inner) | changed;
+    match value {
+        Value::Array(items) => items.iter_mut().fold(false, each),
+        Value::Object(members) => members.values_mut().fold(false, each),
+        Value::Number(number) if number.is_f64() => {
+            let float = number.as_f64().unwrap_or(f64::NAN);
+            let whole = float.fract() == 0.0 && float.abs() < (1u64 << 53) as f64;
+            if whole {
+                *number = (float as i64).into();
+            }
+            whole
+        }
+        _ => false,
+    }
 }
