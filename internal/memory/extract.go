@@ -3,7 +3,6 @@ package memory
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -21,13 +20,6 @@ Reply with one JSON object and nothing else. Leave out whatever needs no change.
  "factsToRemove": ["<id of a fact that is no longer true>"]}
 The section keys are workContext, personalContext, topOfMind, recentMonths, earlierContext and longTermBackground.`
 
-// revision is the model's answer to extractionInstructions.
-type revision struct {
-	Sections      map[string]string
-	NewFacts      []Fact
-	FactsToRemove []string
-}
-
 func (m *Memory) extract(ctx context.Context, key Key) error {
 	before, err := m.load(ctx, key)
 	if err != nil || len(before.Waiting) == 0 {
@@ -41,10 +33,9 @@ func (m *Memory) extract(ctx context.Context, key Key) error {
 	if err != nil {
 		return err
 	}
-	// Models wrap JSON in prose and code fences, whatever they are told.
-	var r revision
-	if err := json.NewDecoder(strings.NewReader(reply.Text[max(0, strings.Index(reply.Text, "{")):])).Decode(&r); err != nil {
-		return fmt.Errorf("the model's reply is not the JSON asked for: %w", err)
+	r, err := readRevision(reply)
+	if err != nil {
+		return err
 	}
 
 	// The user may have edited the document meanwhile, so the revision is applied to it as it is now.
@@ -62,7 +53,7 @@ func (m *Memory) extract(ctx context.Context, key Key) error {
 func (r *revision) apply(d *Document, threadID string, config Config) {
 	d.LastUpdated = now()
 	for _, section := range d.sections() {
-		if summary := strings.TrimSpace(r.Sections[section.key]); summary != "" {
+		if summary := strings.TrimSpace(r.Sections[plainKey(section.key)]); summary != "" {
 			*section.Section = Section{excerpt.Head(summary, maxSectionChars), d.LastUpdated}
 		}
 	}

@@ -152,6 +152,52 @@ func TestWaitingTurnsAreReadTogetherAtCloseWithinTheLimits(t *testing.T) {
 	}
 }
 
+func TestTheAnswerIsFoundHoweverTheModelWritesIt(t *testing.T) {
+	const answer, draft = `{"newFacts":[{"content":"tea","confidence":0.9}]}`, `{"newFacts":[{"content":"coffee","confidence":1}]}`
+	for _, reply := range []string{
+		"<think>The user likes tea.\n" + answer,
+		"<think>Perhaps " + draft + ". No:\n```json\n" + answer + "\n```",
+		"<think>" + draft + "</think>" + answer,
+		draft + "</think>\n" + answer,
+		`In the form {sections, newFacts}, for {"question":"I like tea."}: ` + answer + " Sections stay {}.",
+		`Asked for {"newFacts": [{"confidence": <0 to 1>}]}, I give [` + answer + "]",
+		`{"newFacts":[{"content":"tea","confidence":"0.9"}],"sections":null,"factsToRemove":null}`,
+		`{"new_facts":{"Content":"tea","confidence":"90%"},"sections":[]}`,
+		`{"newFacts":[{"content":7},"x",{"content":"a","confidence":"NaN"},{"content":"tea","confidence":0.9,"id":1}]}`,
+	} {
+		f := open(t, nil, modeltest.Say(reply))
+		f.observe("I like tea.")
+		if f.Close(t.Context()); f.facts() != "tea/context/0.9/thread " {
+			t.Errorf("%s: the facts are %q", reply, f.facts())
+		}
+	}
+}
+
+func TestAnAnswerMayCopyTheShapeOfTheNotes(t *testing.T) {
+	f := open(t, nil)
+	f.server.Push(modeltest.Say(`{"sections":{"work_context":{"summary":"A baker."}},"factsToRemove":[{"id":"` + f.add("stale") + `"}]}`))
+	f.observe("I bake.")
+	f.Close(t.Context())
+	if got := must(f.Recall(t.Context(), "owner", "")); got != "- Work: A baker." {
+		t.Errorf("recalled %q", got)
+	}
+}
+
+func TestATurnWaitsAfterACutAnswerButNotAfterAnEmptyOne(t *testing.T) {
+	for reply, want := range map[string]string{
+		`<think>{"newFacts":[{"content":"coffee","confidence":1}]} No: {"sections":{},"newFacts":[{"con`: "tea/context/0.9/thread ",
+		"Nothing to note: {}": "",
+	} {
+		f := open(t, nil, modeltest.Say(reply), likesTea)
+		f.observe("I like tea.")
+		f.Close(t.Context())
+		f.restart()
+		must(f.Recall(t.Context(), "owner", ""))
+		f.Close(t.Context())
+		f.expectFacts(want)
+	}
+}
+
 func TestTurnsAreReadInTheBackgroundOnceTheUserIsQuiet(t *testing.T) {
 	f := open(t, func(c *memory.Config) { c.DebounceSeconds = 0.01 }, likesTea)
 	f.observe("I like tea.")
