@@ -23,6 +23,8 @@ var inherited = []string{
 type process struct {
 	cmd    *exec.Cmd
 	stderr tail
+	// noise is what the program has written on standard output besides messages.
+	noise tail
 }
 
 func newProcess(config extensions.Connection, dir string) *process {

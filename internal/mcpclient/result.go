@@ -2,7 +2,6 @@ package mcpclient
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"mime"
 	"strings"
@@ -15,12 +14,11 @@ import (
 
 // render writes a result as text, which is all that providers take. What is not text becomes a file.
 func (p *Pool) render(call agent.Call, result *mcp.CallToolResult) agent.Result {
-	var parts []string
-	hasText := false
+	var parts, texts []string
 	for _, content := range result.Content {
 		switch c := content.(type) {
 		case *mcp.TextContent:
-			parts, hasText = append(parts, c.Text), true
+			parts, texts = append(parts, c.Text), append(texts, c.Text)
 		case *mcp.ImageContent:
 			parts = append(parts, p.save(call, c.MIMEType, c.Data))
 		case *mcp.AudioContent:
@@ -35,9 +33,8 @@ func (p *Pool) render(call agent.Call, result *mcp.CallToolResult) agent.Result 
 			}
 		}
 	}
-	if result.StructuredContent != nil && !hasText { // with text, that says the same
-		structured, _ := json.Marshal(result.StructuredContent) // what was decoded encodes
-		parts = append(parts, string(structured))
+	if structured := structuredText(result.StructuredContent, texts); structured != "" {
+		parts = append(parts, structured)
 	}
 	text := strings.Join(parts, "\n")
 	if result.IsError && !strings.HasPrefix(text, "Error") {

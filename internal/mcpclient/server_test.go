@@ -17,6 +17,11 @@ import (
 // TestMain makes the test's own program the stdio server.
 func TestMain(m *testing.M) {
 	switch os.Getenv("MCP_TEST_ROLE") {
+	case "usage":
+		fmt.Println("usage: wiki --stdio", os.Getenv("KEY"))
+	case "chatter":
+		fmt.Print(banner)
+		fallthrough
 	case "serve":
 		_ = sample().Run(context.Background(), &mcp.StdioTransport{})
 	case "crash":
@@ -53,11 +58,13 @@ func sample() *mcp.Server {
 	for name, result := range map[string]*mcp.CallToolResult{
 		"pid": text(os.Getpid()), "env": text(os.Environ()), "broken": nil,
 		"refuse":  {IsError: true, Content: text("no such row").Content},
+		"summary": {Content: text("Found 1 row.").Content, StructuredContent: object{"rows": []string{"a<b"}}},
 		"figures": {StructuredContent: object{"n": 3}},
 		"picture": {Content: []mcp.Content{&mcp.ImageContent{MIMEType: "image/png", Data: []byte("pixels")}}},
 	} {
 		add(name, object{}, func(context.Context, []byte) *mcp.CallToolResult { return result })
 	}
+	add("noisy", object{}, func(context.Context, []byte) *mcp.CallToolResult { fmt.Println("working"); return text("heard") })
 	add("hang", object{}, func(ctx context.Context, _ []byte) *mcp.CallToolResult { <-ctx.Done(); return nil })
 	add("grow", object{}, func(context.Context, []byte) *mcp.CallToolResult { add("grown", object{}, echo); return text("ok") })
 	add("exit", object{}, func(context.Context, []byte) *mcp.CallToolResult { os.Exit(1); return nil })

@@ -34,7 +34,7 @@ func (s *server) connect() (*session, error) {
 	switch s.config.Type {
 	case "stdio":
 		c.process = newProcess(s.config, s.pool.options.Dir)
-		transport = &mcp.CommandTransport{Command: c.process.cmd, TerminateDuration: exitGrace}
+		transport = c.process
 	case "sse":
 		transport = &mcp.SSEClientTransport{Endpoint: s.config.URL, HTTPClient: httpClient(s.config)}
 	default:
@@ -64,6 +64,9 @@ func (c *session) close(reason error) error {
 		return reason
 	}
 	c.process.endChildren()
+	if said := c.process.noise.String(); said != "" {
+		reason = fmt.Errorf("%w; besides messages, its standard output has: %s", reason, said)
+	}
 	if said := c.process.stderr.String(); said != "" {
 		return fmt.Errorf("%w; its standard error ends: %s", reason, said)
 	}
