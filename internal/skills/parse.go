@@ -23,7 +23,11 @@ const maxHeadBytes = 16 << 10
 var (
 	frontMatter = regexp.MustCompile(`(?s)\A\s*---[ \t]*(\n.*?\n)---[ \t]*(\n|\z)`)
 	skillName   = regexp.MustCompile(`^[a-z0-9-]{1,64}$`)
-	toolEntry   = regexp.MustCompile(`[^\s,(]+(\([^)]*\)?)?`)
+	// entry is a key at the top of the front matter, and a value that may go on in indented lines.
+	entry = regexp.MustCompile(`(?m)^([\w-]+):([ \t].*|$)(\n+[ \t].*)*`)
+	// toolsKey is allowed-tools as a key, however it is spelt or indented.
+	toolsKey  = regexp.MustCompile(`(?im)^\s*allowed.?tools\s*:`)
+	toolEntry = regexp.MustCompile(`[^\s,(]+(\([^)]*\)?)?`)
 )
 
 func read(folder fs.FS, name string) (Skill, error) {
@@ -54,8 +58,11 @@ func parse(text string) (Skill, error) {
 		AllowedTools any    `yaml:"allowed-tools"`
 	}
 	var keys map[string]any
-	if err := cmp.Or(yaml.Unmarshal([]byte(match[1]), &head), yaml.Unmarshal([]byte(match[1]), &keys)); err != nil {
-		return Skill{}, fmt.Errorf("not valid YAML: %s; use plain spaces, and quote a value that has a colon", yaml.FormatError(err, false, false))
+	decode := func(text string) error {
+		return cmp.Or(yaml.Unmarshal([]byte(text), &head), yaml.Unmarshal([]byte(text), &keys))
+	}
+	if err := decode(match[1]); err != nil && decode(entry.ReplaceAllStringFunc(match[1], quoteProse)) != nil {
+		return Skill{}, fmt.Errorf("not valid YAML: %s; indent with plain spaces", yaml.FormatError(err, false, false))
 	}
 	for key := range keys {
 		// A slip here would leave the skill with every tool.
@@ -67,14 +74,23 @@ func parse(text string) (Skill, error) {
 	switch {
 	case !skillName.MatchString(skill.Name):
 		return Skill{}, fmt.Errorf(`name is %q; want 1 to 64 of a-z, 0-9 and "-"`, skill.Name)
-	case skill.Description == "" || utf8.RuneCountInString(skill.Description) > 1024:
-		return Skill{}, errors.New("description must have 1 to 1024 characters")
-	case strings.ContainsAny(skill.Description, "<>"):
-		return Skill{}, errors.New("description must not contain angle brackets")
+	case skill.Description == "":
+		return Skill{}, errors.New("description must have some text: say when to use the skill")
 	}
 	var err error
 	skill.AllowedTools, err = toolNames(head.AllowedTools)
 	return skill, err
+}
+
+// quoteProse quotes the value of an entry that YAML refuses, such as "description: Use when: asked",
+// which other agents read as text. It leaves allowed-tools alone, since a guess there could allow more.
+func quoteProse(text string) string {
+	key, value, _ := strings.Cut(text, ":")
+	var plain map[string]string
+	if toolsKey.MatchString(text) || yaml.Unmarshal([]byte(text), &plain) == nil {
+		return text
+	}
+	return key + ": '" + strings.ReplaceAll(strings.Join(strings.Fields(value), " "), "'", "''") + "'"
 }
 
 // toolNames reads DeerFlow's list, or the Agent Skills format's string of names.

@@ -66,10 +66,9 @@ func TestABadSkillIsSkippedWithItsReasonOnce(t *testing.T) {
 		"must begin with YAML":   "# No front matter",
 		"want 1 to 64":           skillFile("Two Words"),
 		"description must have":  "---\nname: x\n---\n",
-		"angle brackets":         "---\nname: x\ndescription: a <b>\n---\n",
-		"[3:":                    "---\nname: x\ndescription: [open\n---\n",
+		"[3:":                    "---\nname: x\nallowed-tools: [open\n---\n",
 		"allowed-tools must be":  "---\nname: x\ndescription: d\nallowed-tools: {a: 1}\n---\n",
-		"quote a value":          "---\nname: x\ndescription: Use when: asked\n---\n",
+		"not valid YAML":         "---\nname: x\ndescription: Use when: asked\n  allowed-tools: [ls]\n---\n",
 		"mean allowed-tools?":    "---\nname: x\ndescription: d\nallowed_tools: [ls]\n---\n",
 		"not UTF-8":              "---\nname: x\ndescription: caf\xe9\n---\n",
 		"another skill is named": skillFile("good"),
@@ -104,6 +103,20 @@ func TestASkillReadsTheSameHoweverItWasSaved(t *testing.T) {
 	} {
 		if got, err := read(fstest.MapFS{"f": {Data: []byte(text)}}, "f"); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%.100q: got %+v, %v", text, got, err)
+		}
+	}
+}
+
+func TestADescriptionIsReadAsItsAuthorMeantIt(t *testing.T) {
+	for _, description := range []string{
+		"Use when: the user's asked", "Triggers:", "Use it for: a,\n  b: c", "Use when: 中文 #1", "[Beta] Makes slides", "[draft]",
+		"`pdf` files", `"Deep" research`, "*Always* use it", "@mentions", "Turns <file> -> text", "\n  Use when: asked",
+		strings.Repeat("long ", 213) + "end",
+	} {
+		got, err := parse("---\nname: a\ndescription: " + description + "\nargument-hint: [file] [page]\nmetadata:\n  tags: [x]\nallowed-tools:\n  - ls\n---\n")
+		want := Skill{Name: "a", Description: strings.Join(strings.Fields(description), " "), AllowedTools: []string{"ls"}}
+		if err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%.40q: got %+v, %v", description, got, err)
 		}
 	}
 }
