@@ -590,7 +590,7 @@ components:
         metadata: {type: object}
         stream_mode:
           default: [values]
-          oneOf: [&mode {enum: [values, messages-tuple, updates, custom, checkpoints, tasks, debug]}, {type: array, items: *mode}]
+          oneOf: [&mode {enum: [values, messages-tuple, messages, tools, updates, custom, checkpoints, tasks, debug, lifecycle]}, {type: array, items: *mode}]
         stream_resumable: {type: boolean, description: Makes continue the default of on_disconnect.}
         multitask_strategy: &strategy {enum: [reject, interrupt, rollback]}
         on_disconnect: {enum: [cancel, continue]}

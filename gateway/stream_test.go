@@ -53,6 +53,46 @@ func TestEachModeHasItsEvents(t *testing.T) {
 	equal(t, replay("%5B%22custom%22%2C%22values%22%5D", "0"), "0")
 }
 
+func TestTheModeMessagesSendsEachMessageSoFar(t *testing.T) {
+	s := newSite(t)
+	close(s.gate)
+	s.model.Push(modeltest.CallTool("flood", `{"Events":1,"Bytes":1}`), modeltest.Say("all done"))
+	all := s.owner.stream("POST", s.owner.thread("t")+"/runs/stream", say("hello", `"stream_mode":"messages"`)).rest()
+
+	reply := `messages/metadata (messages/partial )+messages/complete `
+	equal(t, regexp.MustCompile(`^metadata `+reply+`messages/metadata messages/complete `+reply+`end$`).MatchString(names(all)), true)
+	all[1].has(all[2].at("0.id")+".metadata.langgraph_node", "model")
+	all[2].has("0.type", "ai", "0.tool_calls.0.name", "flood")
+	texts := each(all[len(all)-5:len(all)-1], func(e event) string { return e.at("0.content") })
+	equal(t, strings.Join(texts, "|"), "all |all done|all done|all done")
+}
+
+func TestTheModeMessagesCostsNoMoreThanAMultipleOfTheReply(t *testing.T) {
+	s := newSite(t)
+	text := strings.Repeat("word ", 20_000)
+	s.model.Push(modeltest.Say(text))
+	all := s.owner.stream("POST", s.owner.thread("t")+"/runs/stream", say("hello", `"stream_mode":"messages"`)).rest()
+	sent := 0
+	for _, e := range all {
+		sent += len(e.raw)
+	}
+	equal(t, sent < 150*len(text), true)
+	all[len(all)-3].has("0.content", text)
+}
+
+func TestTheModeToolsSendsEachCallsStartAndEnd(t *testing.T) {
+	s := newSite(t)
+	close(s.gate)
+	s.model.Push(modeltest.CallTool("flood", `{"Events":1,"Bytes":1}`), modeltest.CallTool("absent", `{}`), modeltest.Say("done"))
+	all := s.owner.stream("POST", s.owner.thread("t")+"/runs/stream", say("hello", `"stream_mode":["tools","lifecycle"]`)).rest()
+
+	equal(t, names(all), "metadata tools tools tools tools end")
+	all[1].has("event", "on_tool_start", "name", "flood", "input.Events", "1")
+	all[2].has("event", "on_tool_end", "toolCallId", all[1].at("toolCallId"), "output.content", "(no output)")
+	all[4].has("event", "on_tool_error", "toolCallId", all[3].at("toolCallId"), "name", "absent")
+	equal(t, strings.Contains(all[4].at("error"), "no tool named"), true)
+}
+
 func TestReconnectingContinuesAfterTheLastEvent(t *testing.T) {
 	for _, option := range []string{keepGoing, `"stream_resumable":true`} {
 		s := newSite(t)

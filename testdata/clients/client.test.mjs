@@ -117,6 +117,33 @@ test("a suspended run is resumed", async () => {
   assert.match(aiText(parts), /^The tool said .*"total":0/);
 });
 
+test("the mode tools follows a call, also one that waited for approval", async () => {
+  const thread = await newThread();
+  const progress = async (options) =>
+    (await collect(client.runs.stream(thread, agent, { ...options, streamMode: ["values", "tools", "lifecycle"] })))
+      .filter((part) => part.event === "tools")
+      .map((part) => part.data);
+  const [waiting, ...more] = await progress({ input: say("search") });
+  assert.deepEqual([waiting.event, waiting.input, more], ["on_tool_start", { query: "tea" }, []]);
+  const [start, end] = await progress({ command: { resume: true } });
+  assert.deepEqual(start, waiting);
+  assert.deepEqual([end.event, end.toolCallId, end.name], ["on_tool_end", start.toolCallId, start.name]);
+  assert.match(end.output.content, /"total":0/);
+});
+
+test("the mode messages gives each message so far, and then whole", async () => {
+  const thread = await newThread();
+  const parts = await collect(client.runs.stream(thread, agent, { input: say("count"), streamMode: "messages" }));
+  const sent = (event) => parts.filter((part) => part.event === event).map((part) => part.data);
+  const stored = (await client.threads.getState(thread)).values.messages.slice(1);
+  assert.deepEqual(sent("messages/complete").flat(), stored);
+  assert.deepEqual(
+    sent("messages/metadata").flatMap(Object.keys),
+    stored.map((m) => m.id),
+  );
+  assert.ok(sent("messages/partial").some(([m]) => m.content === "The tool "));
+});
+
 test("wait throws when a run fails", async () => {
   await assert.rejects(client.runs.wait(null, agent, { input: say("count"), config: { recursion_limit: 1 } }), /GraphRecursionError/);
 });

@@ -6,6 +6,7 @@ gateway/clients_test.go starts the server, and says how its model answers each w
 import os
 import unittest
 
+from langchain_core.messages import convert_to_messages
 from langgraph_sdk import get_sync_client
 from langgraph_sdk.errors import ConflictError, NotFoundError
 
@@ -63,6 +64,16 @@ class ClientTest(unittest.TestCase):
         for before in (newest, newest["checkpoint_id"]):
             older = self.threads.get_history(self.thread, limit=1, before=before)
             self.assertEqual(older, [history[1]])
+
+    def test_the_mode_messages_gives_what_langchain_reads(self):
+        parts = self.runs.stream(
+            self.thread, AGENT, input=say("count"), stream_mode="messages", version="v2"
+        )
+        kinds = ("messages/partial", "messages/complete")
+        sent = [convert_to_messages(p["data"])[0] for p in parts if p["type"] in kinds]
+        self.assertTrue(sent[0].tool_calls[0]["name"].startswith("ext_"))
+        self.assertIn("The tool ", [m.content for m in sent])
+        self.assertEqual(sent[-1].content, 'The tool said {"count":1}')
 
     def test_typed_events_carry_the_interrupts(self):
         *_, last = self.runs.stream(

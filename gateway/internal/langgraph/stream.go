@@ -13,7 +13,8 @@ import (
 // Modes are the kinds of event that a client asks for.
 type Modes []string
 
-var allModes = Modes{"values", "messages-tuple", "updates", "custom", "checkpoints", "tasks", "debug"}
+// allModes has "lifecycle" because useStream may add it by itself. It reports subgraphs, of which a run has none.
+var allModes = Modes{"values", "messages-tuple", "messages", "tools", "updates", "custom", "checkpoints", "tasks", "debug", "lifecycle"}
 
 // UnmarshalJSON reads one mode or a list of them.
 func (m *Modes) UnmarshalJSON(data []byte) error {
@@ -38,6 +39,8 @@ func (m Modes) Check() error {
 func (m Modes) Want(event string) bool {
 	if event == "messages" {
 		event = "messages-tuple"
+	} else if strings.HasPrefix(event, "messages/") {
+		event = "messages"
 	}
 	return slices.Contains(m, event) || !slices.Contains(allModes, event)
 }
@@ -48,6 +51,8 @@ type Translator struct {
 	Modes           Modes
 	// Send takes each event that Modes wants.
 	Send func(event string, data any)
+
+	draft *draft
 }
 
 // origin accompanies each piece of a message.
@@ -58,14 +63,20 @@ type origin struct {
 }
 
 // Translate sends what e means to a client.
-func (t Translator) Translate(e agent.Event) {
+func (t *Translator) Translate(e agent.Event) {
 	from := origin{Node: e.Node, ThreadID: t.ThreadID, RunID: t.RunID}
 	switch e.Kind {
 	case agent.EventDelta:
 		t.send("messages", [2]any{e.Delta, from})
+		if slices.Contains(t.Modes, "messages") {
+			t.partial(e.Delta, from)
+		}
 	case agent.EventMessage:
 		if e.Message.Role != agent.RoleAI { // which has come as deltas
 			t.send("messages", [2]any{e.Message, from})
+		}
+		if t.complete(e.Message, from); e.Message.Role == agent.RoleTool {
+			t.endCall(e.Message)
 		}
 	case agent.EventCustom:
 		t.send("custom", e.Custom)
@@ -95,7 +106,7 @@ type debugEvent struct {
 }
 
 // step reports that node has changed the thread by update, giving c.
-func (t Translator) step(node string, c *agent.Checkpoint, update *agent.Update) {
+func (t *Translator) step(node string, c *agent.Checkpoint, update *agent.Update) {
 	traced := func(event, debugType string, data any) {
 		t.send(event, data)
 		t.send("debug", debugEvent{Type: debugType, Step: c.Step, Timestamp: c.CreatedAt, Payload: data})
@@ -117,10 +128,13 @@ func (t Translator) step(node string, c *agent.Checkpoint, update *agent.Update)
 	traced("checkpoints", "checkpoint", saved)
 	if c.Next != "" && len(c.Interrupts) == 0 {
 		traced("tasks", "task", taskStart{Task: state.Tasks[0], Input: &c.State, Triggers: []string{node}})
+		if c.Next == "tools" {
+			t.startCalls(c)
+		}
 	}
 }
 
-func (t Translator) send(event string, data any) {
+func (t *Translator) send(event string, data any) {
 	if t.Modes.Want(event) {
 		t.Send(event, data)
 	}
