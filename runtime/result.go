@@ -17,7 +17,7 @@ const (
 	codeInvalidInput = 2
 )
 
-// maxOutput bounds what any handler returns, in bytes.
+// maxOutput bounds what a handler returns, in bytes, unless Limits.Result is higher.
 const maxOutput = 8 << 20
 
 // resultOf turns what an export returned into a call's JSON result, or its error.
@@ -33,7 +33,7 @@ func (p *Plugin) resultOf(kind Kind, returned sandbox.Result) (json.RawMessage, 
 	if len(output) == 0 {
 		return json.RawMessage("null"), nil
 	}
-	if err := checkSize(output, maxOutput); err != nil {
+	if err := checkSize(output, max(maxOutput, p.limits.Result)); err != nil {
 		return nil, err
 	}
 	if err := schema.CheckJSON(output); err != nil {

@@ -74,8 +74,8 @@ type Limits struct {
 	// hold. The default is 64 MiB.
 	Storage int64
 	// Result is the most bytes of JSON that a tool may return. The default is the
-	// 64 KiB of the plugin contract, and the most 8 MiB. A module that was written for
-	// hyper-mcp or mcp.run has at least 1 MiB.
+	// 64 KiB of the plugin contract. One over 8 MiB holds for actions too. A module that
+	// was written for hyper-mcp or mcp.run has at least 1 MiB.
 	Result int
 }
 

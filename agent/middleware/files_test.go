@@ -82,6 +82,15 @@ func TestOnlyExistingOutputsArePresented(t *testing.T) {
 	at.Equal(t, strings.Count(at.Outline(state.Messages), "tool!"), 3)
 }
 
+func TestAScreenshotIsFoundByTheNameAsItLooks(t *testing.T) {
+	const typed = `"/mnt/user-data/outputs/Écran 9.41 AM.gif"`
+	f, _ := withFiles(t, map[string]string{"outputs/E\u0301cran 9.41\u202fAM.gif": "GIF89a"},
+		at.Calls(`view_image {"image_path":`+typed+`}`, `present_files {"filepaths":[`+typed+`]}`), modeltest.Say("here"))
+	state := f.Say("go").State
+	at.Equal(t, at.Outline(state.Messages[2:3]), "tool:The image follows.")
+	at.Equal(t, state.Artifacts, "[/mnt/user-data/outputs/E\u0301cran 9.41\u202fAM.gif]")
+}
+
 func TestAViewedImageFollowsItsResultsUntilTheTurnEnds(t *testing.T) {
 	view := func(name string) string { return `view_image {"image_path":"/mnt/user-data/workspace/` + name + `"}` }
 	f, _ := withFiles(t, map[string]string{"workspace/a.jpg": "GIF89a", "workspace/text.png": "words", "workspace/huge.gif": "GIF89a" + strings.Repeat("x", 20<<20)},

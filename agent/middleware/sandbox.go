@@ -3,23 +3,13 @@ package middleware
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"fmt"
-	"unicode/utf8"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/internal/excerpt"
-	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
+	"github.com/deerflow-wasm/deerflow/agent/internal/longresult"
 )
 
-const (
-	maxResultChars = 12_000
-	// maxReadChars leaves read_file, which is how a saved result is read, to its own limit.
-	maxReadChars = 60_000
-	previewChars = 3000
-	// maxSavedBytes bounds what one call can put on the disk.
-	maxSavedBytes = 16 << 20
-)
+// maxReadChars leaves read_file, which is how a saved result is read, to its own limit.
+const maxReadChars = 60_000
 
 // SandboxOptions configure [Sandbox].
 type SandboxOptions struct {
@@ -45,28 +35,12 @@ func Sandbox(dataDir string, o SandboxOptions) agent.Middleware {
 		},
 		WrapTool: func(ctx context.Context, call agent.Call, next agent.ToolFunc) (agent.Result, error) {
 			result, err := next(ctx, call)
-			limit := maxResultChars
+			limit := longresult.MaxChars
 			if call.Name == "read_file" {
 				limit = maxReadChars
 			}
-			if length := utf8.RuneCountInString(result.Text); length > limit {
-				result.Text = fmt.Sprintf("%s\n\n[Truncated: the result has %d characters, and only its start and end are shown.%s]",
-					excerpt.Ends(result.Text, previewChars), length, saveResult(dataDir, o.FileQuota, call, result.Text))
-			}
+			result.Text = longresult.Saver{DataDir: dataDir, Quota: o.FileQuota}.Ends(call, result.Text, limit)
 			return result, err
 		},
 	}
-}
-
-// saveResult returns a sentence on where the text was saved, or "" if it was not.
-func saveResult(dataDir string, quota int64, call agent.Call, text string) string {
-	if dataDir == "" || len(text) > maxSavedBytes {
-		return ""
-	}
-	path := fmt.Sprintf("%s/.tool-results/%s-%.10s.txt", threadfiles.Workspace, call.Name, rand.Text())
-	if err := filesOf(dataDir, call.Run).WithQuota(quota).WriteFile(path, []byte(text)); err != nil {
-		call.Run.Logger().Warn("a long tool result was not saved", "tool", call.Name, "error", err)
-		return ""
-	}
-	return " All of it is saved in " + path
 }

@@ -28,5 +28,5 @@ func Bash(o Options, b BashOptions) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Set{Tools: []agent.Tool{shell.Tool()}, parts: []io.Closer{shell}}, nil
+	return &Set{Tools: []agent.Tool{previewed(o, shell.Tool())}, parts: []io.Closer{shell}}, nil
 }

@@ -28,6 +28,11 @@ func TestFileTools(t *testing.T) {
 	k.run(t, "a range of lines", rangeOfLines)
 	k.run(t, "a long file is read whole in parts", readInParts)
 	k.run(t, "text as other programs save it", savedElsewhere)
+	k.run(t, "every part of a long line is reached", longLines)
+	k.run(t, "a stray NUL does not make text binary", strayNULs)
+	k.run(t, "another encoding is named as the cause", otherEncodings)
+	k.run(t, "a name is found as it looks", lookalikeNames)
+	k.run(t, "a long listing is saved whole", longListings)
 	k.run(t, "ls and glob", listings)
 	k.run(t, "grep", grepping)
 	k.run(t, "the edits of one reply all count", concurrentEdits)
@@ -78,10 +83,6 @@ func readInParts(r rig) {
 		}
 	}
 	at.Equal(r, read.String() == whole.String(), true)
-
-	r.put(path, strings.Repeat("长", 700_000)+"\nnext\n")
-	r.says("read_file", args{"path": path}, strings.Repeat("长", 50_000)+"\n[Truncated: line 1 alone has over 50000 characters. The next is start_line=2.]")
-	r.says("read_file", args{"path": path, "start_line": 2}, "next\n")
 }
 
 func savedElsewhere(r rig) {
@@ -127,25 +128,22 @@ func listings(r rig) {
 	r.says("glob", args{"path": work + "node_modules", "pattern": "*"}, work+"node_modules/e.js")
 	r.says("glob", args{"path": work, "pattern": "deep", "include_dirs": true}, work+"src/deep/")
 	at.Contains(r, r.gives("glob", args{"path": work, "pattern": "*", "max_results": 1}), work+"a.csv\n[Truncated after 1 lines")
-
-	for i := range 120 {
-		r.put(fmt.Sprintf("%s%0200d", uploads, i), "")
-	}
-	listed, _, cut := strings.Cut(r.gives("ls", args{"path": uploads}), "\n[Truncated")
-	at.Equal(r, cut && len(listed) > 19_000 && len(listed) <= 20_000, true)
 }
 
 func grepping(r rig) {
 	r.put(work+"a.md", "Total: 1\nnothing\ntotal (net): 2\n")
 	r.put(work+"sub/b.txt", "TOTAL")
-	r.put(work+"c.bin", "total\x00")
+	r.put(work+"c.bin", "total\x00\x01\x02")
 	r.says("grep", args{"path": work, "pattern": "total"}, under(work, "a.md:1: Total: 1", "a.md:3: total (net): 2", "sub/b.txt:1: TOTAL"))
 	r.says("grep", args{"path": work, "pattern": "TOTAL", "case_sensitive": true}, work+"sub/b.txt:1: TOTAL")
 	r.says("grep", args{"path": work, "pattern": "total", "glob": "*.txt"}, work+"sub/b.txt:1: TOTAL")
 	r.says("grep", args{"path": work, "pattern": "(net", "literal": true}, work+"a.md:3: total (net): 2")
-	r.says("grep", args{"path": work, "pattern": "absent"}, "(no matches)")
+	r.says("grep", args{"path": work, "pattern": "absent"}, "(no matches)\n\nThese files are not text, and were not searched:\n"+work+"c.bin")
 	r.refuses("grep", args{"path": work, "pattern": "(net"}, "missing closing )", "set literal")
 	at.Contains(r, r.gives("grep", args{"path": work, "pattern": "total", "max_results": 2}), "2\n[Truncated after 2 lines")
+
+	accented := r.put(work+"accented", "ÉTÉ\n")
+	r.says("grep", args{"path": accented, "pattern": "été"}, accented+":1: ÉTÉ")
 
 	wide := r.put(work+"wide", strings.Repeat("前", 5000)+"needle"+strings.Repeat("后", 5000))
 	r.says("grep", args{"path": wide, "pattern": "needle"}, wide+":1: …"+strings.Repeat("前", 100)+"needle"+strings.Repeat("后", 194)+"…")

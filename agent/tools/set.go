@@ -1,12 +1,14 @@
 package tools
 
 import (
+	"context"
 	"errors"
 	"io"
 	"log/slog"
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/internal/longresult"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
@@ -40,4 +42,19 @@ func (s *Set) Close() (err error) {
 		err = errors.Join(err, part.Close())
 	}
 	return err
+}
+
+func (o Options) saver() longresult.Saver {
+	return longresult.Saver{DataDir: o.DataDir, Quota: o.FileQuota}
+}
+
+// previewed makes a tool save its long results itself, so that an agent with no middleware is not flooded.
+func previewed(o Options, tool agent.Tool) agent.Tool {
+	run := tool.Run
+	tool.Run = func(ctx context.Context, call agent.Call) (agent.Result, error) {
+		result, err := run(ctx, call)
+		result.Text = o.saver().Ends(call, result.Text, longresult.MaxChars)
+		return result, err
+	}
+	return tool
 }

@@ -45,6 +45,8 @@ func TestWebTools(t *testing.T) {
 	t.Run("image_search", func(t *testing.T) { providers(t, tools.ImageSearch, "tavily firecrawl searxng", searchingImages) })
 	t.Run("web_fetch", func(t *testing.T) { providers(t, tools.WebFetch, "tavily firecrawl jina", fetchingThrough) })
 	t.Run("web_fetch with no provider", fetchingDirectly)
+	t.Run("web_fetch saves a long page whole", fetchingLongPages)
+	t.Run("web_fetch reads documents", fetchingDocuments)
 	t.Run("web_fetch is for public addresses", onlyPublicAddresses)
 	t.Run("a provider's failure is told without the key", providerFailures)
 }
@@ -99,7 +101,8 @@ func fetchingDirectly(t *testing.T) {
 		"/gbk":    page("text/html", "<meta charset=gbk><p>\xc2\xb9\xc8\xba</p>"),
 		"/late":   page("text/html", "<!--"+strings.Repeat(" ", 2000)+"--><p>鹿群</p>"),
 		"/json":   page("application/json", "\uFEFF"+`{"a":"<b>"}`),
-		"/long":   page("text/plain", strings.Repeat("鹿", 5000)),
+		"/marks":  page("text/html", "10<sup>6</sup> <del>$30</del> $25"),
+		"/csv":    page("application/vnd.ms-excel", "a,b\n"),
 		"/app":    page("text/html", `<div id="root"></div><script>render()</script>`),
 		"/image":  page("image/png", "\x89PNG"),
 		"/huge":   page("text/plain", strings.Repeat("x", 8<<20+1)),
@@ -110,13 +113,13 @@ func fetchingDirectly(t *testing.T) {
 
 	article := r.gives("web_fetch", fetch("/moved"))
 	at.Contains(t, article, "# On deer\n", "## Habits\n", prose, "[the **elk**]("+site+"/wiki/elk)", "| Roe | 25 |")
-	at.Lacks(t, article, "track()", "Sign in", "base64")
+	at.Lacks(t, article, "track()", "base64")
+	at.Contains(t, article, "| Roe | 25 |\n\n[The rest of the page: navigation, side bars and the like]\n\n[Sign in]("+site+"/)")
+	r.says("web_fetch", fetch("/marks"), "10^6 ~~$30~~ $25")
+	r.says("web_fetch", fetch("/csv"), "a,b")
 	r.says("web_fetch", fetch("/gbk"), "鹿群")
 	r.says("web_fetch", fetch("/late"), "鹿群")
 	r.says("web_fetch", fetch("/json"), `{"a":"<b>"}`)
-	long := r.gives("web_fetch", fetch("/long"))
-	at.Equal(t, len([]rune(long)), 4096)
-	at.Contains(t, long, "鹿\n[Truncated: the page has 5000 characters.]")
 
 	r.refuses("web_fetch", fetch("/app"), "JavaScript")
 	r.refuses("web_fetch", fetch("/image"), "image/png")

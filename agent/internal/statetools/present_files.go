@@ -22,6 +22,9 @@ func PresentFiles(dataDir string) agent.Tool {
 				if err != nil || !strings.HasPrefix(path, threadfiles.Outputs+"/") {
 					return refuse("only files in %s can be presented, and %.200q is not one", threadfiles.Outputs, name)
 				}
+				if path, err = filesOf(dataDir, call).Find(path); err != nil {
+					return refuse("%v", err)
+				}
 				file, _, err := filesOf(dataDir, call).Open(path)
 				if err != nil {
 					return refuse("%v", err)

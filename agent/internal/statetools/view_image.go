@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
 )
 
 const maxImageBytes = 20 << 20
@@ -22,7 +21,7 @@ func ViewImage(dataDir string) agent.Tool {
 	}
 	return agent.NewTool("view_image", "Look at a JPEG, PNG, WebP or GIF file. You see it until the end of this turn.",
 		func(_ context.Context, call agent.Call, args args) (agent.Result, error) {
-			path, err := threadfiles.Clean(args.Path)
+			path, err := filesOf(dataDir, call).Find(args.Path)
 			if err != nil {
 				return refuse("%v", err)
 			}

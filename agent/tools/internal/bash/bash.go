@@ -84,7 +84,7 @@ type arguments struct {
 func (s *Shell) Tool() agent.Tool {
 	description := fmt.Sprintf("Runs a bash command line, and returns its output and errors, with the exit code if that is not 0. "+
 		"Each call starts a new shell in %s, with no input: files last from call to call, but variables, cd and background jobs do not. "+
-		"/mnt/skills is read-only. A call is stopped after %g seconds, and long output loses its middle.\n%s",
+		"/mnt/skills is read-only. A call is stopped after %g seconds, and long output is saved in a file.\n%s",
 		threadfiles.Workspace, s.timeout.Seconds(), s.provider.describe())
 	tool := agent.NewTool("bash", description, func(ctx context.Context, call agent.Call, args arguments) (agent.Result, error) {
 		return s.Run(ctx, call.Run.Thread(), args.Command)

@@ -30,9 +30,14 @@ func testContainment(t *testing.T, r rig) {
 			t.Error(text)
 		}
 	})
+	t.Run("long output is kept whole", func(t *testing.T) {
+		if lines := strings.Count(r.run(t, "output", "seq 100000").Text, "\n"); lines != 100_000 {
+			t.Errorf("got %d lines", lines)
+		}
+	})
 	t.Run("endless output", func(t *testing.T) {
 		for _, command := range []string{"yes", "yes >&2 & wait"} {
-			if result := r.expect(t, "output", command, "y\ny\n", "the middle is cut", "limit of 16 MiB of output"); !result.IsError || len(result.Text) > 20_100 {
+			if result := r.expect(t, "output", command, "y\ny\n", "limit of 16 MiB of output"); !result.IsError || len(result.Text)>>20 != 16 {
 				t.Errorf("%s: error %v, with %d bytes", command, result.IsError, len(result.Text))
 			}
 		}

@@ -17,6 +17,8 @@ const wasmCommands = "awk base64 basename bash cat chmod cmp column comm cp cut 
 
 const (
 	wasmMemory = 512 << 20
+	// wasmResult has room for the most output, doubled by marks for invalid bytes, in base64.
+	wasmResult = 48 << 20
 	// wasmGrace is how long after its own deadline the guest has to hand over its output.
 	wasmGrace = 2 * time.Second
 )
@@ -31,7 +33,7 @@ type wasm struct {
 func newWasm(common builtin.Options, o Options) *wasm {
 	return &wasm{env: sandboxEnv(o.Env), timeout: o.Timeout, guest: builtin.New(common, builtin.Spec{
 		Name: "shell", Grant: hostfuncs.Grant{Files: hostfuncs.FilesWrite},
-		Limits: runtime.Limits{Memory: wasmMemory, Timeout: o.Timeout + wasmGrace},
+		Limits: runtime.Limits{Memory: wasmMemory, Timeout: o.Timeout + wasmGrace, Result: wasmResult},
 	})}
 }
 

@@ -32,7 +32,7 @@ func (g *Guest) Run(ctx context.Context, thread agent.ThreadKey, handler string,
 	var reply wire.Reply
 	switch err := g.Call(ctx, thread, handler, input, &reply); {
 	case err == nil:
-		return agent.Result{Text: reply.Text, IsError: reply.Error}, nil
+		return agent.Result{Text: reply.Text + string(reply.Output), IsError: reply.Error}, nil
 	case ctx.Err() != nil:
 		return agent.Result{}, ctx.Err()
 	default:

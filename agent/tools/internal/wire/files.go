@@ -13,6 +13,9 @@ const (
 	Skills   = "/mnt/skills"
 )
 
+// MaxListBytes is the size at which ls, glob and grep stop.
+const MaxListBytes = 4 << 20
+
 // Resolve gives the clean form of a path in one of the two folders. A relative path
 // starts where bash does.
 func Resolve(name string) (string, error) {
@@ -40,6 +43,7 @@ type ReadFile struct {
 	Description string `json:"description,omitempty" jsonschema_description:"A few words for the user on why."`
 	Path        string `json:"path" jsonschema_description:"Absolute path of the file."`
 	StartLine   int    `json:"start_line,omitempty" jsonschema:"minimum=0" jsonschema_description:"The first line to read, counted from 1."`
+	StartChar   int    `json:"start_char,omitempty" jsonschema:"minimum=0" jsonschema_description:"Where to start within a very long first line, counted from 1."`
 	EndLine     int    `json:"end_line,omitempty" jsonschema:"minimum=0" jsonschema_description:"The last line to read."`
 }
 

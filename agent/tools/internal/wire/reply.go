@@ -4,8 +4,10 @@ package wire
 
 // Reply is a handler's answer, in words for a model.
 type Reply struct {
-	Text  string `json:"text"`
-	Error bool   `json:"error"`
+	Text string `json:"text"`
+	// Output follows Text. As bytes it grows by a third in JSON, where a string of control characters grows sixfold.
+	Output []byte `json:"output,omitempty"`
+	Error  bool   `json:"error"`
 }
 
 // Answer makes a handler of fn. The text of fn's error reaches the model, which that of

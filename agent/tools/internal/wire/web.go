@@ -5,6 +5,9 @@ import "time"
 // KeySecret is the name of the secret that holds a provider's key.
 const KeySecret = "api_key"
 
+// WebMemory is the most bytes that a call of the web guest may hold.
+const WebMemory = 512 << 20
+
 // WebConfig is what the web guest is installed with. It is installed once for each tool.
 type WebConfig struct {
 	// Provider is empty if pages are fetched directly.
@@ -14,7 +17,6 @@ type WebConfig struct {
 	Host       string        `json:"host"`
 	HasKey     bool          `json:"has_key"`
 	MaxResults int           `json:"max_results"`
-	MaxChars   int           `json:"max_chars"`
 	Timeout    time.Duration `json:"timeout"`
 }
 
@@ -27,6 +29,22 @@ type WebSearch struct {
 // WebFetch is the arguments of web_fetch.
 type WebFetch struct {
 	URL string `json:"url" jsonschema:"maxLength=8000" jsonschema_description:"The whole address, with http:// or https://."`
+}
+
+// Fetched is the answer of web_fetch.
+type Fetched struct {
+	// Body is the whole text of a page, or else the bytes of File.
+	Body []byte `json:"body"`
+	File *File  `json:"file"`
+	// Failure says why there is neither, in words for a model.
+	Failure string `json:"failure"`
+}
+
+// File is what a server says of something that is not text.
+type File struct {
+	// Type is a media type in lower case.
+	Type string `json:"type"`
+	Name string `json:"name"`
 }
 
 // ImageSearch is the arguments of image_search.

@@ -1,30 +1,36 @@
 package transcript
 
 import (
+	"errors"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"pgregory.net/rapid"
 )
 
-func TestTextKeepsBothEndsWithinTheLimit(t *testing.T) {
+func TestTextIsAllOfTheOutputHoweverItIsWritten(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		char := rapid.SampledFrom([]string{"a", "中", "😀"}).Draw(t, "char")
-		length := rapid.OneOf(rapid.IntRange(0, 5*MaxChars), rapid.IntRange(MaxChars-40, MaxChars+40)).Draw(t, "length")
-		output, transcript := "start"+strings.Repeat(char, length)+"end", &Transcript{}
+		output, transcript := "start"+strings.Repeat(char, rapid.IntRange(0, 100_000).Draw(t, "length"))+"end", &Transcript{}
 		for rest, piece := output, rapid.IntRange(100, 200_000).Draw(t, "piece"); rest != ""; {
 			n, err := transcript.Write([]byte(rest[:min(piece, len(rest))]))
 			if rest = rest[n:]; err != nil {
 				t.Fatal(err)
 			}
 		}
-		text, whole := transcript.Text(2, nil), output+"\nExit Code: 2"
-		if fits := utf8.RuneCountInString(whole) <= MaxChars; fits != (text == whole) || fits == strings.Contains(text, "the middle is cut") {
-			t.Fatalf("fits: %v, but it gave %d of %d bytes", fits, len(text), len(whole))
-		}
-		if utf8.RuneCountInString(text) > MaxChars || strings.Contains(text, "\uFFFD") || !strings.HasPrefix(text, "start") || !strings.HasSuffix(text, "end\nExit Code: 2") {
-			t.Fatalf("gave %d characters: %.20q…%q", utf8.RuneCountInString(text), text, text[len(text)-20:])
+		if text := transcript.Text(2, nil); text != output+"\nExit Code: 2" {
+			t.Fatalf("gave %d bytes of %d", len(text), len(output))
 		}
 	})
+}
+
+func TestOutputUpToTheLimitIsKept(t *testing.T) {
+	var stopped error
+	transcript := &Transcript{Stop: func(err error) { stopped = err }}
+	if n, err := transcript.Write(make([]byte, MaxBytes+1)); n != MaxBytes || err == nil || !errors.Is(stopped, ErrOutput) {
+		t.Fatalf("wrote %d bytes: %v, and stopped with %v", n, err, stopped)
+	}
+	if got := strings.Count(transcript.Text(0, stopped), "\x00"); got != MaxBytes {
+		t.Errorf("kept %d bytes", got)
+	}
 }

@@ -10,38 +10,47 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/wire"
 	"github.com/deerflow-wasm/deerflow/internal/threadfiles/document"
+	"github.com/deerflow-wasm/deerflow/internal/threadfiles/lookalike"
 )
-
-const maxListChars = 20_000
 
 // unvisited are folders that are looked into only when they are the path asked for.
 var unvisited = []string{".git", ".venv", "node_modules", "__pycache__", "__MACOSX", ".tool-results", document.TextFolder}
 
 // listing is the head of a list of lines.
 type listing struct {
-	most, chars int
-	lines       []string
-	full        bool
+	most int
+	// more tells the model how to get what is past most.
+	more  string
+	size  int
+	lines []string
+	full  bool
+}
+
+// results is a listing whose length is a tool's max_results.
+func results(most int) listing {
+	return listing{most: most, more: "There are more: raise max_results, or narrow the path or the pattern."}
 }
 
 func (l *listing) add(line string) bool {
-	l.chars += utf8.RuneCountInString(line) + 1
-	if l.full = len(l.lines) == l.most || l.chars > maxListChars; !l.full {
+	l.size += len(line) + 1
+	if l.full = len(l.lines) == l.most || l.size > wire.MaxListBytes; !l.full {
 		l.lines = append(l.lines, line)
 	}
 	return !l.full
 }
 
 func (l *listing) text(ifEmpty string) string {
-	text := cmp.Or(strings.Join(l.lines, "\n"), ifEmpty)
+	text, more := cmp.Or(strings.Join(l.lines, "\n"), ifEmpty), l.more
+	if l.size > wire.MaxListBytes {
+		more = fmt.Sprintf("There are more, past the limit of %d MiB: ask for a part at a time, by a deeper path or a narrower glob.", wire.MaxListBytes>>20)
+	}
 	if l.full {
-		text += fmt.Sprintf("\n[Truncated after %d lines. Ask for less to see the rest.]", len(l.lines))
+		text += fmt.Sprintf("\n[Truncated after %d lines. %s]", len(l.lines), more)
 	}
 	return text
 }
@@ -92,7 +101,7 @@ func glob(in wire.Glob) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	found := listing{most: cmp.Or(in.MaxResults, 200)}
+	found := results(cmp.Or(in.MaxResults, 200))
 	err = walk(in.Path, math.MaxInt, func(name, relative string) bool {
 		return strings.HasSuffix(name, "/") && !in.IncludeDirs || !matches(name, relative) || found.add(name)
 	})
@@ -105,6 +114,7 @@ func matcher(pattern string) (func(name, relative string) bool, error) {
 	if !doublestar.ValidatePattern(pattern) {
 		return nil, fmt.Errorf("the glob %q has a bracket or a brace that is not closed", pattern)
 	}
+	pattern = lookalike.Fold(pattern)
 	return func(name, relative string) bool {
 		switch {
 		case path.IsAbs(pattern):
@@ -112,6 +122,6 @@ func matcher(pattern string) (func(name, relative string) bool, error) {
 		case !strings.Contains(pattern, "/"):
 			relative = path.Base(name)
 		}
-		return doublestar.MatchUnvalidated(strings.TrimPrefix(pattern, "./"), relative)
+		return doublestar.MatchUnvalidated(strings.TrimPrefix(pattern, "./"), lookalike.Fold(relative))
 	}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"unicode/utf8"
 
@@ -25,43 +26,64 @@ func readFile(in wire.ReadFile) (string, error) {
 	if !ok {
 		return "", fmt.Errorf("%s: only a document in %s can be read; copy it there", name, wire.UserData)
 	}
-	text, cut, err := readLines(source, in.StartLine, in.EndLine)
+	text, cut, err := readLines(source, max(in.StartLine, 1), max(in.StartChar, 1), in.EndLine)
 	if errors.Is(err, errBinary) {
-		return "", fmt.Errorf("%w; only text, PDF, docx and xlsx files can be read", err)
+		return "", fmt.Errorf("%w; only text and documents can be read. If it is UTF-16 with no byte-order mark, convert a copy with iconv -f UTF-16LE -t UTF-8 in bash", err)
 	} else if err != nil {
 		return "", err
 	}
 	if !utf8.ValidString(text) {
-		text = strings.ToValidUTF8(text, "\uFFFD")
-		cut += "\n[The file is not UTF-8, so some of it shows as \uFFFD. The user can save it again as UTF-8.]"
+		cut += "\n[The file's encoding is not UTF-8, so some of it shows as \uFFFD. " + convertHint + "]"
+	}
+	if strings.Contains(text, "\x00") {
+		cut += "\n[Each \u2400 stands for a NUL byte in the file.]"
 	}
 	if source != name {
 		cut += "\n[This is the document's text. Other tools can use it at " + source + "]"
 	}
-	return cmp.Or(text, "(empty)") + cut, nil
+	return cmp.Or(printable(text), "(empty)") + cut, nil
 }
 
-// readLines gives as many whole lines as fit, and a note if there are more.
-func readLines(name string, first, last int) (text, cut string, err error) {
+// printable marks the bytes that can't be sent to a model as they are.
+func printable(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\u2400")
+}
+
+// readLines gives as many whole lines as fit, from a character of the first one on, and a note if
+// there is more. A line that alone does not fit is given in part.
+func readLines(name string, first, char, last int) (text, cut string, err error) {
+	file, err := openText(name)
+	if err != nil {
+		return "", "", err
+	}
+	defer file.Close()
 	var kept strings.Builder
-	room, lines := maxReadChars, 0
-	err = eachLine(name, func(number int, line []byte) bool {
-		if lines = number; number < first {
-			return true
+	for number, room := 1, maxReadChars; last == 0 || number <= last; number++ {
+		limit := 0
+		if number >= first {
+			limit = (maxReadChars + 1) * utf8.UTFMax
 		}
+		if number == first {
+			if length := file.skip(char - 1); length < char-1 {
+				return "", "", fmt.Errorf("start_char is %d, but line %d has %d characters", char, number, length)
+			}
+		}
+		line, _, err := file.next(limit)
 		switch room -= utf8.RuneCount(line); {
+		case errors.Is(err, io.EOF) && (number < first || number == first && first > 1 && char == 1):
+			return "", "", fmt.Errorf("start_line is %d, but %s has %d lines", first, name, number-1)
+		case errors.Is(err, io.EOF):
+			return kept.String(), "", nil
+		case err != nil:
+			return "", "", err
 		case room >= 0:
 			kept.Write(line)
-		case kept.Len() == 0:
-			kept.WriteString(excerpt.Head(string(line), maxReadChars))
-			cut = fmt.Sprintf("\n[Truncated: line %d alone has over %d characters. The next is start_line=%d.]", number, maxReadChars, number+1)
+		case number == first:
+			return excerpt.Head(string(line), maxReadChars), fmt.Sprintf(
+				"\n[Truncated at the limit of %d characters, within a line. Go on with start_line=%d, start_char=%d.]", maxReadChars, number, char+maxReadChars), nil
 		default:
-			cut = fmt.Sprintf("\n[Truncated at the limit of %d characters. Go on with start_line=%d.]", maxReadChars, number)
+			return kept.String(), fmt.Sprintf("\n[Truncated at the limit of %d characters. Go on with start_line=%d.]", maxReadChars, number), nil
 		}
-		return cut == "" && number != last
-	})
-	if err == nil && first > max(lines, 1) {
-		err = fmt.Errorf("start_line is %d, but %s has %d lines", first, name, lines)
 	}
-	return kept.String(), cut, err
+	return kept.String(), "", nil
 }

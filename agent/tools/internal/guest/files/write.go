@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/wire"
 )
@@ -74,7 +75,7 @@ func strReplace(in wire.StrReplace) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if bytes.IndexByte(text, 0) >= 0 {
+	if isUTF16(text) || isBinary(text[:min(len(text), sampleBytes)]) {
 		return "", fmt.Errorf("%s is UTF-16 or binary, and can't be edited; write a new file", name)
 	}
 	from, to := []byte(in.Old), []byte(in.New)
@@ -84,8 +85,14 @@ func strReplace(in wire.StrReplace) (string, error) {
 		from, to = []byte(asSaved.Replace(in.Old)), []byte(asSaved.Replace(in.New))
 	}
 	count := bytes.Count(text, from)
+	if count == 0 && !utf8.Valid(text) {
+		return "", fmt.Errorf("old_str is not in %s, whose encoding is not UTF-8. %s", name, convertHint)
+	}
 	if count == 0 {
 		return "", fmt.Errorf("old_str is not in %s; it must match exactly, white space included", name)
+	}
+	if !utf8.Valid(text) && utf8.RuneCount(to) < len(to) {
+		return "", fmt.Errorf("the encoding of %s is not UTF-8, so new_str can only be ASCII. %s", name, convertHint)
 	}
 	if !in.All {
 		count = 1
@@ -94,4 +101,8 @@ func strReplace(in wire.StrReplace) (string, error) {
 		return "", tooLarge
 	}
 	return "OK", store(name, bytes.Replace(text, from, to, count), false)
+}
+
+func isUTF16(text []byte) bool {
+	return bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff"))
 }

@@ -32,8 +32,8 @@ type request struct {
 }
 
 type reply struct {
-	Text  string `json:"text"`
-	Error bool   `json:"error"`
+	Output []byte `json:"output"`
+	Error  bool   `json:"error"`
 }
 
 // bash leaves background jobs where they are: the instance's reset ends them.
@@ -51,5 +51,5 @@ func bash(_ *pdk.Call, in request) (reply, error) {
 	case <-ctx.Done():
 	}
 	stopped := context.Cause(ctx)
-	return reply{output.Text(status, stopped), stopped != nil}, nil
+	return reply{[]byte(output.Text(status, stopped)), stopped != nil}, nil
 }

@@ -2,51 +2,49 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
+	"mime"
 	"net/url"
+	"path"
 	"strings"
 	"unicode/utf8"
 
-	readability "codeberg.org/readeck/go-readability/v2"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
-	"golang.org/x/net/html"
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/web/internal/webpage"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/wire"
-	"github.com/deerflow-wasm/deerflow/internal/excerpt"
 	"github.com/deerflow-wasm/deerflow/pdk"
 )
 
-type page struct{ title, markdown string }
+// page is what an address has: text, or else a file with its bytes.
+type page struct {
+	title, markdown string
+	file            *wire.File
+	data            []byte
+}
 
-func webFetch(c *pdk.Call, in wire.WebFetch) (string, error) {
+func webFetch(c *pdk.Call, in wire.WebFetch) (wire.Fetched, error) {
 	address := strings.ReplaceAll(strings.TrimSpace(in.URL), " ", "%20")
 	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return "", fmt.Errorf("%.200q is not an address that starts with http:// or https://", in.URL)
+		return wire.Fetched{Failure: fmt.Sprintf("%.200q is not an address that starts with http:// or https://", in.URL)}, nil
 	}
 	p, err := providers[config.Provider].fetch(c, address)
-	if err != nil {
-		return "", err
-	}
 	text := strings.TrimSpace(p.markdown)
-	if text == "" {
-		return "", errors.New("the page has no text; it may need JavaScript or a login")
-	}
-	if p.title != "" && !strings.HasPrefix(text, "# ") {
+	switch {
+	case err != nil:
+		return wire.Fetched{Failure: err.Error()}, nil
+	case p.file != nil:
+		return wire.Fetched{Body: p.data, File: p.file}, nil
+	case text == "":
+		return wire.Fetched{Failure: "the page has no text; it may need JavaScript or a login"}, nil
+	case p.title != "" && !strings.HasPrefix(text, "# "):
 		text = "# " + p.title + "\n\n" + text
 	}
-	if length := utf8.RuneCountInString(text); length > config.MaxChars {
-		note := fmt.Sprintf("\n[Truncated: the page has %d characters.]", length)
-		text = excerpt.Head(text, config.MaxChars-len(note)) + note
-	}
-	return text, nil
+	return wire.Fetched{Body: []byte(strings.ToValidUTF8(text, "\uFFFD"))}, nil
 }
 
 func pageRefused(status int) error { return fmt.Errorf("the page answered with the status %d", status) }
@@ -66,54 +64,38 @@ func fetchDirectly(c *pdk.Call, address string) (page, error) {
 	case len(response.Body) == 0:
 		return page{}, nil
 	}
+	location, err := url.Parse(response.URL)
+	if err != nil {
+		return page{}, err
+	}
 	contentType := strings.ToLower(response.Header.Get("Content-Type"))
 	kind, _, _ := strings.Cut(contentType, ";")
-	isHTML := kind == "" || strings.Contains(kind, "html")
-	if !isHTML && !strings.HasPrefix(kind, "text/") && !strings.HasSuffix(kind, "json") && !strings.HasSuffix(kind, "xml") {
-		return page{}, fmt.Errorf("the address has a file of the type %.80s, not a page or text", kind)
+	if bytes.HasPrefix(response.Body, []byte("%PDF-")) {
+		kind = "application/pdf"
+	}
+	if kind = strings.TrimSpace(kind); !isText(kind, response.Body) {
+		_, disposition, _ := mime.ParseMediaType(response.Header.Get("Content-Disposition")) // a malformed one names no file
+		return page{file: &wire.File{Type: cmp.Or(kind, "unknown"), Name: cmp.Or(disposition["filename"], path.Base(location.Path))}, data: response.Body}, nil
 	}
 	// With no declared encoding, the library judges by the first kilobyte alone.
 	encoding, name, _ := charset.DetermineEncoding(response.Body, contentType)
 	if name == "windows-1252" && utf8.Valid(response.Body) {
 		encoding = unicode.UTF8
 	}
-	body := transform.NewReader(bytes.NewReader(response.Body), unicode.BOMOverride(encoding.NewDecoder()))
-	if isHTML {
-		return article(body, response.URL)
+	body, _, err := transform.Bytes(unicode.BOMOverride(encoding.NewDecoder()), response.Body)
+	if err != nil || kind != "" && !strings.Contains(kind, "html") {
+		return page{markdown: string(body)}, err
 	}
-	text, err := io.ReadAll(body)
-	return page{markdown: string(text)}, err
+	title, markdown, err := webpage.Read(body, location)
+	return page{title: title, markdown: markdown}, err
 }
 
-// article gives a page's main content, without its menus and scripts.
-func article(body io.Reader, address string) (page, error) {
-	document, err := html.Parse(body)
-	if err != nil {
-		return page{}, err
+// isText goes by the body where it can, since servers call a CSV file a workbook, and a workbook
+// plain text. Office's files start as a zip or as a compound file does.
+func isText(kind string, body []byte) bool {
+	if kind == "application/pdf" || bytes.HasPrefix(body, []byte("PK\x03\x04")) || bytes.HasPrefix(body, []byte("\xd0\xcf\x11\xe0")) {
+		return false
 	}
-	location, err := url.Parse(address)
-	if err != nil {
-		return page{}, err
-	}
-	parser := readability.NewParser()
-	found, err := parser.ParseAndMutate(document, location)
-	if err != nil || found.Node == nil {
-		return page{}, err
-	}
-	dropInlineImages(found.Node)
-	markdown, err := converter.NewConverter(converter.WithPlugins(
-		base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal)),
-	)).ConvertNode(found.Node)
-	return page{found.Title(), string(markdown)}, err
-}
-
-// dropInlineImages removes data: addresses, one of which could fill the whole result.
-func dropInlineImages(top *html.Node) {
-	for node := range top.Descendants() {
-		for i, attribute := range node.Attr {
-			if attribute.Key == "src" && strings.HasPrefix(attribute.Val, "data:") {
-				node.Attr[i].Val = ""
-			}
-		}
-	}
+	declared := kind == "" || strings.HasPrefix(kind, "text/") || strings.HasSuffix(kind, "json") || strings.HasSuffix(kind, "xml")
+	return declared || utf8.Valid(body) && bytes.IndexByte(body, 0) < 0
 }

@@ -49,5 +49,5 @@ func firecrawlFetch(c *pdk.Call, address string) (page, error) {
 		return page{}, pageRefused(data.Metadata.StatusCode)
 	}
 	title, _ := data.Metadata.Title.(string)
-	return page{title, data.Markdown}, err
+	return page{title: title, markdown: data.Markdown}, err
 }

@@ -31,5 +31,5 @@ func jinaFetch(c *pdk.Call, address string) (page, error) {
 			return page{}, pageRefused(status)
 		}
 	}
-	return page{answer.Data.Title, answer.Data.Content}, err
+	return page{title: answer.Data.Title, markdown: answer.Data.Content}, err
 }

@@ -3,6 +3,7 @@ package main
 
 import (
 	"encoding/json"
+	"runtime/debug"
 
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/wire"
 	"github.com/deerflow-wasm/deerflow/pdk"
@@ -11,11 +12,12 @@ import (
 var config wire.WebConfig
 
 func init() {
+	debug.SetMemoryLimit(wire.WebMemory * 3 / 4) // so that garbage is not why a long page fails
 	pdk.Register(pdk.Plugin{
 		Namespace: "deerflow.web", Title: "Web", Enabled: true,
 		Handlers: []pdk.Handler{
 			pdk.Tool("web_search", "Searches for pages.", wire.Answer(webSearch)),
-			pdk.Tool("web_fetch", "Gives a page as Markdown.", wire.Answer(webFetch)),
+			pdk.Tool("web_fetch", "Gives a page as Markdown.", webFetch),
 			pdk.Tool("image_search", "Searches for images.", wire.Answer(imageSearch)),
 		},
 		Install: func(p *pdk.Plugin, raw json.RawMessage) error {

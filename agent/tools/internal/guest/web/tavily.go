@@ -39,5 +39,5 @@ func tavilyFetch(c *pdk.Call, address string) (page, error) {
 	case len(answer.Results) == 0:
 		return page{}, err
 	}
-	return page{answer.Results[0].Title, answer.Results[0].Content}, nil
+	return page{title: answer.Results[0].Title, markdown: answer.Results[0].Content}, nil
 }

@@ -1,0 +1,92 @@
+// Package longresult saves a tool's long result in the thread's workspace, and makes the
+// preview that the model gets in its place. Nothing else cuts a result before it is saved.
+package longresult
+
+import (
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/excerpt"
+	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
+)
+
+const (
+	// MaxChars is the length of the longest result that a model usually gets whole.
+	MaxChars     = 12_000
+	previewChars = 3000
+	// maxSavedBytes bounds what one result can put on the disk.
+	maxSavedBytes = 64 << 20
+)
+
+// Saver says where results are saved. With no DataDir they are not, and the preview says so.
+type Saver struct {
+	DataDir string
+	// Quota is that of a thread's folder, or 0 for the default.
+	Quota int64
+}
+
+// settled holds the IDs of a run's calls whose results have been through a Saver. A tool may
+// choose a longer preview than the middleware would, and that must not be saved as if it were all.
+type settled struct{ sync.Map }
+
+// needsCut reports whether this is the first look at a call's result, and it is over the limit.
+func needsCut(call agent.Call, text string, limit int) bool {
+	if len(excerpt.Head(text, min(limit, MaxChars))) == len(text) {
+		return false
+	}
+	_, seen := agent.Local[settled](call.Run).LoadOrStore(call.ID, nil)
+	return !seen && len(excerpt.Head(text, limit)) < len(text)
+}
+
+// Ends returns text if it has at most limit characters, and otherwise its start and its end.
+func (s Saver) Ends(call agent.Call, text string, limit int) string {
+	if !needsCut(call, text, limit) {
+		return text
+	}
+	where, _ := s.save(call, text)
+	return fmt.Sprintf("%s\n\n[Truncated: the result has %d characters, and only its start and end are shown. %s]",
+		excerpt.Ends(text, previewChars), utf8.RuneCountInString(text), where)
+}
+
+// Start returns text if it has at most limit characters, and otherwise that many from its start.
+// It is for prose, which is read from there on.
+func (s Saver) Start(call agent.Call, text string, limit int) string {
+	if !needsCut(call, text, limit) {
+		return text
+	}
+	shown := excerpt.Head(text, limit)
+	where, saved := s.save(call, text)
+	if saved {
+		lastLine := shown[strings.LastIndexByte(shown, '\n')+1:]
+		where = fmt.Sprintf("Use grep, or go on with read_file at start_line=%d, start_char=%d. %s",
+			strings.Count(shown, "\n")+1, utf8.RuneCountInString(lastLine)+1, where)
+	}
+	return fmt.Sprintf("%s\n\n[Truncated: only the first %d of %d characters are shown. %s]", shown, limit, utf8.RuneCountInString(text), where)
+}
+
+// save returns a sentence on how much of text was saved and where, or on why none was.
+func (s Saver) save(call agent.Call, text string) (sentence string, saved bool) {
+	if s.DataDir == "" {
+		return "The rest is not kept.", false
+	}
+	path, err := s.Write(call, ".txt", []byte(text[:min(len(text), maxSavedBytes)]))
+	switch {
+	case err != nil:
+		call.Run.Logger().Warn("a long tool result was not saved", "tool", call.Name, "error", err)
+		return fmt.Sprintf("The rest could not be saved: %v.", err), false
+	case len(text) > maxSavedBytes:
+		return fmt.Sprintf("Only the first %d MiB are saved, in %s", maxSavedBytes>>20, path), true
+	}
+	return "All of it is saved in " + path, true
+}
+
+// Write puts data in a new file that is named after the tool, and returns its path. It needs a DataDir.
+func (s Saver) Write(call agent.Call, extension string, data []byte) (path string, err error) {
+	path = fmt.Sprintf("%s/.tool-results/%s-%.10s%s", threadfiles.Workspace, call.Name, rand.Text(), extension)
+	thread := call.Run.Thread()
+	return path, threadfiles.Of(s.DataDir, thread.UserID, thread.ThreadID).WithQuota(s.Quota).WriteFile(path, data)
+}
