@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -36,7 +37,7 @@ type Config struct {
 // Agent runs turns of conversation. It is cheap to make, and safe for concurrent use.
 type Agent struct {
 	config Config // with the middleware's instructions and tools added
-	tools  map[string]ToolFunc
+	tools  map[string]*Tool
 }
 
 // New returns an agent, or says what is wrong with config.
@@ -55,7 +56,7 @@ func New(config Config) (*Agent, error) {
 		}
 		config.Tools = append(config.Tools, m.Tools...)
 	}
-	tools := make(map[string]ToolFunc, len(config.Tools))
+	tools := make(map[string]*Tool, len(config.Tools))
 	for i := range config.Tools {
 		tool := &config.Tools[i]
 		if tool.Schema == nil {
@@ -71,7 +72,7 @@ func New(config Config) (*Agent, error) {
 		case !json.Valid(tool.Schema):
 			return nil, fmt.Errorf("agent: tool %q: its schema is not JSON", tool.Name)
 		}
-		tools[tool.Name] = tool.Run
+		tools[tool.Name] = tool
 	}
 	config.Tools = slices.Clip(config.Tools)
 	return &Agent{config: config, tools: tools}, nil
@@ -101,7 +102,7 @@ func (a *Agent) Run(ctx context.Context, in Input, emit func(Event)) (Checkpoint
 	if err != nil {
 		return Checkpoint{}, err
 	}
-	run := &Run{agent: a, input: in, thread: w, node: "start", emit: emit}
+	run := &Run{agent: a, input: in, thread: w, node: "start", emit: emit, lastEvent: time.Now()}
 	defer run.close()
 	ctx, end := tracing.Start(ctx, "agent.run", "thread.id", in.ThreadID)
 	err = run.loop(ctx)

@@ -75,10 +75,14 @@ func (m *Message) blank() bool {
 	return m.Role != RoleTool && len(m.ToolCalls) == 0 && len(m.Images) == 0 && strings.TrimSpace(m.Text) == ""
 }
 
+// sendable reports whether a model may be shown the message. The explanation of a failure
+// is ours, and must not come back to the model as its own words.
+func (m *Message) sendable() bool { return !m.blank() && (m.Role != RoleAI || !m.IsError) }
+
 // Repaired returns the request with a history that providers accept. System
 // messages are folded into System. Each tool call has a unique ID and is followed
 // at once by one result: its own, moved if need be, or else a placeholder. Blank
-// messages and results that answer no call are left out.
+// messages, failed replies and results that answer no call are left out.
 //
 // The agent repairs every request as it leaves. One that is sound is not copied.
 func (r Request) Repaired() Request {
@@ -92,7 +96,7 @@ func (r Request) Repaired() Request {
 	)
 	for _, m := range r.Messages {
 		switch {
-		case m.blank():
+		case !m.sendable():
 		case m.Role == RoleSystem:
 			r.System = strings.TrimSpace(r.System + "\n\n" + m.Text)
 		case m.Role == RoleTool:
@@ -142,7 +146,7 @@ func (s *soundness) check(messages []Message) bool {
 	i := len(s.checked)
 	for s.checked = nil; i < len(messages); i++ {
 		m := &messages[i]
-		if m.Role == RoleSystem || m.Role == RoleTool || m.blank() {
+		if m.Role == RoleSystem || m.Role == RoleTool || !m.sendable() {
 			return false
 		}
 		for _, call := range m.ToolCalls {

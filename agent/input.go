@@ -24,7 +24,8 @@ var (
 
 // Input starts a run, in one of three ways. With messages it begins a turn, and gives up
 // any that was unfinished. With Resume it answers a suspended turn. With neither it
-// goes on from where the thread stopped.
+// goes on from where the thread stopped, or writes its last reply again if that was not
+// finished: see [Ending].
 type Input struct {
 	// Principal is who the run acts for. Its UserID, "local" if empty, owns the thread.
 	Principal identity.Principal
@@ -75,16 +76,12 @@ func (r *Run) accept() error {
 		w.at.Next = stepModel
 	}
 	w.at.Interrupts = nil
-	if len(u.Messages) == 0 && r.input.Resume == nil {
-		if err := r.dropCutOff(); err != nil {
-			return err
-		}
-	}
-	if err := w.update(u); err != nil {
+	if err := w.update(u); err != nil || len(u.Messages) > 0 || w.at.Next != stepModel {
 		return err
 	}
-	if all := w.state.Messages; len(u.Messages) == 0 && r.input.Resume == nil && w.at.Next == stepModel &&
-		(len(all) == 0 || all[len(all)-1].Role == RoleAI) {
+	all := w.state.Messages
+	r.redoing = unfinishedReplies(all)
+	if all = all[:len(all)-len(r.redoing)]; r.input.Resume == nil && (len(all) == 0 || all[len(all)-1].Role == RoleAI) {
 		return fmt.Errorf("%w: there is no message to answer", ErrInvalidInput)
 	}
 	return nil

@@ -29,7 +29,7 @@ func (r *Run) loop(ctx context.Context) error {
 			err = fmt.Errorf("%w: %d steps without a final answer", ErrRecursionLimit, limit)
 		case at.Next == stepModel:
 			if err = r.guard(func() error { return r.modelStep(ctx) }); failed(err) && ctx.Err() != nil {
-				r.keepCutOff()
+				r.keepCancelled()
 			}
 		default:
 			err = r.toolsStep(ctx)

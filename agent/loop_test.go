@@ -278,7 +278,8 @@ func TestNewToolChecksItsArguments(t *testing.T) {
 	for args, want := range map[string]string{
 		`{"query":"a","sort":null,"description":"extra"}`: "ran a",
 		`{"sort":"new"}`:              "missing property 'query'",
-		`{"query":1}`:                 "want string",
+		`{"query":1}`:                 "ran 1",
+		`{"query":true}`:              "want string",
 		`{"query":"a","sort":"best"}`: "must be one of",
 	} {
 		result, err := search.Run(t.Context(), agent.Call{ToolCall: agent.ToolCall{Args: []byte(args)}})

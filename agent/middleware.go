@@ -36,7 +36,7 @@ type Middleware struct {
 	// AfterModel may change a reply, which joins the state after the last of these hooks.
 	AfterModel func(ctx context.Context, run *Run, reply *Message) error
 	// WrapTool runs around each well-formed call, concurrently with the reply's other
-	// calls. A Result returned along with ErrStop is kept.
+	// calls unless one is [Tool.Ordered]. A Result returned along with ErrStop is kept.
 	WrapTool func(ctx context.Context, call Call, next ToolFunc) (Result, error)
 	// AfterRun runs when the turn is over, and not if it failed or is suspended.
 	AfterRun func(ctx context.Context, run *Run) error

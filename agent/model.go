@@ -11,9 +11,30 @@ import (
 // Model is a language model. It must be safe for concurrent use.
 type Model interface {
 	// Generate returns the model's whole reply, and meanwhile passes each piece of
-	// it to stream, which may be nil. It makes one attempt: retrying is the
-	// caller's choice. A failure of the provider is a *ModelError.
+	// it to stream, which may be nil. It does not wait and try again: that is
+	// the caller's choice. A failure of the provider is a *ModelError.
+	//
+	// A reply that is not whole has its [Ending] in Metadata, as "finish_reason".
 	Generate(ctx context.Context, req Request, stream func(Delta)) (Message, error)
+}
+
+// Limits say how much a model takes in one request. A zero is unknown.
+type Limits struct {
+	// Window is the most tokens, of the request and its reply together.
+	Window int
+	// Reply is how many of those the provider sets aside for the reply.
+	Reply int
+	// Tools is the most tools.
+	Tools int
+}
+
+// LimitsOf returns what a model says of itself through a method Limits() Limits, if it has
+// one. They may change, as the model learns from what its provider refuses.
+func LimitsOf(m Model) Limits {
+	if limited, ok := m.(interface{ Limits() Limits }); ok {
+		return limited.Limits()
+	}
+	return Limits{}
 }
 
 // Request is what a model is asked. Its slices are shared: replace them, never

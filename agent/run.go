@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/deerflow-wasm/deerflow/identity"
 )
@@ -26,12 +27,14 @@ type Run struct {
 	reached  sync.Map // the IDs of the calls that have come to their tools
 	callIDs  callIDs
 	history  soundness
+	redoing  []Message               // the unfinished replies that the next one replaces
 	attempts sync.Map                // by message ID, the *attempt that streamed it
 	latest   atomic.Pointer[attempt] // the one on the user's screen, until it fails or joins the thread
 
-	emitMu sync.Mutex // guards node and emit, and is held during a call of emit
-	node   string
-	emit   func(Event)
+	emitMu    sync.Mutex // guards the rest, and is held during a call of emit
+	node      string
+	emit      func(Event)
+	lastEvent time.Time
 }
 
 // ID returns the run's ID.
@@ -45,6 +48,16 @@ func (r *Run) Principal() identity.Principal { return r.input.Principal }
 
 // Tools returns all of the agent's tools, deferred ones included.
 func (r *Run) Tools() []Tool { return r.agent.config.Tools }
+
+// Model returns the agent's model.
+func (r *Run) Model() Model { return r.agent.config.Model }
+
+// Quiet returns how long ago the run's last event was.
+func (r *Run) Quiet() time.Duration {
+	r.emitMu.Lock()
+	defer r.emitMu.Unlock()
+	return time.Since(r.lastEvent)
+}
 
 // Logger returns the agent's logger, with the user, thread and run as attributes.
 func (r *Run) Logger() *slog.Logger {
@@ -109,6 +122,7 @@ func Local[T any](run *Run) *T {
 func (r *Run) send(e Event) {
 	r.emitMu.Lock()
 	defer r.emitMu.Unlock()
+	r.lastEvent = time.Now()
 	if r.emit != nil {
 		e.Node = r.node
 		r.emit(e)

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/google/uuid"
+
+	"github.com/deerflow-wasm/deerflow/internal/schema"
 )
 
 // modelStep gets a reply, lets the chain review it, and adds it to the thread.
@@ -19,7 +21,7 @@ func (r *Run) modelStep(ctx context.Context) error {
 			return err
 		}
 		req := Request{
-			System: config.Instructions, Messages: r.State().Messages, Tools: config.Tools,
+			System: config.Instructions, Messages: r.asked(), Tools: config.Tools,
 			Thinking: config.Thinking, Effort: config.Effort,
 		}
 		if r.history.check(req.Messages) {
@@ -51,7 +53,7 @@ func (r *Run) modelStep(ctx context.Context) error {
 		return err
 	}
 
-	r.addReply(reply)
+	reply = r.addReply(reply)
 	if at.Next = stepEnd; len(reply.ToolCalls) > 0 {
 		at.Next = stepTools
 	}
@@ -95,19 +97,30 @@ func (r *Run) askModel(ctx context.Context, req Request) (Message, error) {
 	}
 	r.latest.Store(sent)
 	reply.Role, reply.ID = RoleAI, id
-	reply.ToolCalls = slices.Clone(reply.ToolCalls)
-	for i, call := range reply.ToolCalls {
-		reply.ToolCalls[i] = call.wellFormed()
+	if err != nil {
+		return reply, err
 	}
-	return reply, err
+	reply.ToolCalls = slices.Clone(reply.ToolCalls)
+	reply.conclude()
+	for i, call := range reply.ToolCalls {
+		call = call.wellFormed()
+		// Before any hook sees the call, so that a guard judges the arguments that the tool gets.
+		if tool := r.agent.tools[call.Name]; tool != nil {
+			call.Args = schema.Coerce(tool.Schema, call.Args)
+		}
+		reply.ToolCalls[i] = call
+	}
+	return reply, nil
 }
 
-func (r *Run) addReply(reply Message) {
+// addReply adds a reply to the thread, and returns it as it was added.
+func (r *Run) addReply(reply Message) Message {
 	// A middleware may have made the reply up, or have taken it from a cache.
 	if _, ours := r.attempts.Load(reply.ID); !ours {
 		reply.ID = uuid.NewString()
 	}
 	reply.Role = RoleAI
+	reply.conclude()
 	if r.callIDs == nil && len(reply.ToolCalls) > 0 {
 		r.callIDs = callIDs{}
 		for _, m := range r.State().Messages {
@@ -123,11 +136,15 @@ func (r *Run) addReply(reply Message) {
 		reply.ToolCalls[i] = call.wellFormed()
 	}
 	r.mu.Lock()
+	if replaced := r.replacedBy(reply); replaced != nil {
+		r.thread.add(change{storedUpdate: storedUpdate{Remove: replaced}})
+	}
 	r.thread.appendMessages(reply)
 	r.mu.Unlock()
 	r.announce(reply)
 	r.attempts.Clear()
 	r.latest.Store(nil)
+	return reply
 }
 
 // announce streams whatever of an AI message has not been streamed, and then the whole.

@@ -24,7 +24,7 @@ type outcome struct {
 	err    error
 }
 
-// toolsStep runs the last reply's unanswered calls at once, and adds their results in order.
+// toolsStep runs the last reply's unanswered calls, and adds their results in order.
 func (r *Run) toolsStep(ctx context.Context) error {
 	r.mu.Lock()
 	batch, open := lastCalls(r.thread.state.Messages)
@@ -32,11 +32,22 @@ func (r *Run) toolsStep(ctx context.Context) error {
 	r.mu.Unlock()
 
 	done := make(chan outcome, len(open))
+	var order turnTaking
 	for i, call := range open {
+		tool := r.agent.tools[call.Name]
+		place := order.next(tool != nil && tool.Ordered)
 		go func() {
 			o := outcome{index: i, err: errors.New("the tool's goroutine exited")}
-			defer func() { done <- o }()
-			o.result, o.err = r.answer(ctx, Call{ToolCall: call, Run: r, Batch: batch})
+			held, err := place.wait(ctx)
+			defer func() {
+				done <- o
+				place.finish(held, o.err)
+			}()
+			if err != nil {
+				o.err = err
+				return
+			}
+			o.result, o.err = r.answer(ctx, Call{ToolCall: call, Run: r, Batch: batch}, held)
 		}()
 	}
 	outcomes := r.collect(ctx, done, len(open))
@@ -98,7 +109,7 @@ func (r *Run) collect(ctx context.Context, done <-chan outcome, n int) []outcome
 	return outcomes
 }
 
-func (r *Run) answer(ctx context.Context, call Call) (*Message, error) {
+func (r *Run) answer(ctx context.Context, call Call, held bool) (*Message, error) {
 	var (
 		result Result
 		err    error
@@ -109,7 +120,7 @@ func (r *Run) answer(ctx context.Context, call Call) (*Message, error) {
 	} else {
 		ctx, end := tracing.Start(ctx, "agent.tool", "gen_ai.tool.name", call.Name)
 		err = r.guard(func() (err error) {
-			result, err = r.callChain(ctx, r.agent.config.Middleware, call)
+			result, err = r.callChain(ctx, r.agent.config.Middleware, call, held)
 			return err
 		})
 		end(spanError(err, result.IsError))
@@ -138,11 +149,11 @@ func spanError(err error, errorResult bool) error {
 	return nil
 }
 
-func (r *Run) callChain(ctx context.Context, chain []Middleware, call Call) (result Result, err error) {
+func (r *Run) callChain(ctx context.Context, chain []Middleware, call Call, held bool) (result Result, err error) {
 	for i := range chain {
 		if wrap := chain[i].WrapTool; wrap != nil {
 			return wrap(ctx, call, func(ctx context.Context, call Call) (Result, error) {
-				return r.callChain(ctx, chain[i+1:], call)
+				return r.callChain(ctx, chain[i+1:], call, held)
 			})
 		}
 	}
@@ -153,10 +164,13 @@ func (r *Run) callChain(ctx context.Context, chain []Middleware, call Call) (res
 	if err := r.passGates(call.ToolCall); err != nil {
 		return Result{}, err
 	}
+	if held { // it has no question of its own, and runs when the step is resumed
+		return Result{}, suspension{}
+	}
 	r.reached.Store(call.ID, nil)
 	// Guarded again here, so that the chain sees a tool's panic as that tool's error.
 	err = r.guard(func() (err error) {
-		result, err = tool(ctx, call)
+		result, err = tool.Run(ctx, call)
 		return err
 	})
 	return result, err

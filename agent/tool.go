@@ -19,8 +19,10 @@ type Tool struct {
 	// Deferred keeps the tool out of requests until the model has found it with
 	// tool_search, if the chain has the middleware for that.
 	Deferred bool
-	// Run does the work. Calls of one reply run concurrently, and must return soon
-	// after ctx is done.
+	// Ordered is for a tool that changes what other calls read or write, such as files. Its call
+	// runs after the reply's earlier calls and before its later ones. All others run concurrently.
+	Ordered bool
+	// Run does the work, and must return soon after ctx is done.
 	Run ToolFunc
 }
 

@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"encoding/json"
-	"maps"
 	"reflect"
 	"sync"
 
@@ -31,7 +30,7 @@ func NewTool[Args any](name, description string, run func(ctx context.Context, c
 			return Result{}, err
 		}
 		var args Args
-		given := withoutNulls(call.Args)
+		given := schema.Coerce(s.text, call.Args)
 		if err = validator.Validate(ctx, given); err == nil {
 			err = json.Unmarshal(given, &args)
 		}
@@ -61,15 +60,4 @@ func schemaOf(t reflect.Type) argsSchema {
 	s := argsSchema{text, sync.OnceValues(func() (*schema.Schema, error) { return new(schema.Compiler).Compile(text) })}
 	argsSchemas.Store(t, s)
 	return s
-}
-
-// withoutNulls drops the nulls that many models send for the arguments they leave out.
-func withoutNulls(args json.RawMessage) json.RawMessage {
-	var members map[string]json.RawMessage
-	if json.Unmarshal(args, &members) != nil {
-		return args
-	}
-	maps.DeleteFunc(members, func(_ string, value json.RawMessage) bool { return isNull(value) })
-	kept, _ := marshal(members) // what was decoded encodes
-	return kept
 }

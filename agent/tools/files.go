@@ -34,7 +34,7 @@ func Files(o Options) *Set {
 		previewed(o, reading(f, "grep", func(in *wire.Grep) *string { return &in.Path },
 			"Find lines in a file, or in the files below a folder, whatever their case. It gives path:line: text."+skipsFolders)),
 		writing(f, "write_file", func(in *wire.WriteFile) *string { return &in.Path },
-			"Create or replace a text file, and any folders above it. The content may be 80 KiB: write more in parts, with append, one part to a reply."),
+			"Create or replace a text file, and any folders above it. The content may be 80 KiB: write more in parts, with append."),
 		writing(f, "str_replace", func(in *wire.StrReplace) *string { return &in.Path }, "Replace the first match of some text in a file, or every match."),
 	}}
 }
@@ -84,8 +84,8 @@ func reading[Args any](f *fileTools, name string, path func(*Args) *string, desc
 	return tool
 }
 
-// writing makes a tool that runs alone on its thread. The calls of one reply are
-// concurrent, and one edit of a file would otherwise undo another.
+// writing makes a tool that runs in its reply's order, and alone on its thread: subagents share
+// the thread's files, and one's edit would otherwise undo another's.
 func writing[Args any](f *fileTools, name string, path func(*Args) *string, description string) agent.Tool {
 	tool := agent.NewTool(name, description, func(ctx context.Context, call agent.Call, args Args) (agent.Result, error) {
 		if err := f.writers.Lock(ctx, call.Run.Thread()); err != nil {
@@ -97,6 +97,6 @@ func writing[Args any](f *fileTools, name string, path func(*Args) *string, desc
 		}
 		return f.run(ctx, call, name, args)
 	})
-	tool.Group = "file:write"
+	tool.Group, tool.Ordered = "file:write", true
 	return tool
 }

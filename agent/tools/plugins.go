@@ -47,7 +47,8 @@ func FromPlugins(registry *runtime.Registry, o PluginOptions) ([]agent.Tool, err
 			}
 			tools = append(tools, agent.Tool{
 				Name: tool.ModelName, Description: tool.Description, Schema: tool.InputSchema, Group: tool.Group,
-				Run: o.caller(registry, c.Namespace, tool.Name, c.Dialect != ""),
+				// Any of them may write to its storage or the thread's files, and none declares it.
+				Ordered: true, Run: o.caller(registry, c.Namespace, tool.Name, c.Dialect != ""),
 			})
 		}
 	}

@@ -54,6 +54,7 @@ func (s *server) list(session *session) (tools []agent.Tool, digest [sha256.Size
 		tools = append(tools, agent.Tool{
 			Name: modelName(s.config.ToolPrefix + tool.Name), Description: excerpt.Head(cmp.Or(tool.Description, tool.Title), maxDescriptionChars),
 			Schema: portable, Group: group, Deferred: true, Run: remote{s.pool, s.config.Name, tool.Name, renamed}.run,
+			Ordered: tool.Annotations == nil || !tool.Annotations.ReadOnlyHint,
 		})
 	}
 	return tools, sha256.Sum256(all), nil

@@ -89,7 +89,7 @@ func (s *Shell) Tool() agent.Tool {
 	tool := agent.NewTool("bash", description, func(ctx context.Context, call agent.Call, args arguments) (agent.Result, error) {
 		return s.Run(ctx, call.Run.Thread(), args.Command)
 	})
-	tool.Group = "bash"
+	tool.Group, tool.Ordered = "bash", true
 	return tool
 }
 
