@@ -41,10 +41,10 @@ tasks:
     cmd: go test -count=1 -tags clients -run OfficialClients ./gateway
 
   test:llm:
-    desc: Chat with a small real model under llama.cpp (needs micromamba and Python; downloads both)
+    desc: Chat with a small real model under llama.cpp and Ollama (needs micromamba and Python; downloads all three)
     cmds:
       - sh agent/model/testdata/llm/setup.sh
-      - go test -count=1 -v -tags llm -run Llama ./agent/model
+      - go test -count=1 -v -tags llm -run ServesARealModel ./agent/model
 
   test:web:
     desc: Drive the real binary's workspace in a browser (needs Node 20, and chromium on PATH)

@@ -42,8 +42,7 @@ type Options struct {
 	Sandbox     SandboxOptions
 	ModelErrors ModelErrorOptions
 	// Guardrail is on if it has a Check.
-	Guardrail GuardrailOptions
-	// Summarization is on if it has a Model.
+	Guardrail     GuardrailOptions
 	Summarization SummarizationOptions
 	// PlanMode switches the todo list on.
 	PlanMode     bool
@@ -56,6 +55,7 @@ type Options struct {
 	// Vision says that the model accepts images.
 	Vision bool
 	// ToolSearch keeps deferred tools out of requests until the model has found them.
+	// Without it, that is done only when the tools are too many for the model.
 	ToolSearch bool
 	// Subagents switches SubagentLimit on.
 	Subagents       bool
@@ -82,13 +82,13 @@ func Standard(o Options) []agent.Middleware {
 		when(o.Guardrail.Check != nil, Guardrail(o.Guardrail)),
 		ShellAudit(),
 		ToolErrors(),
-		when(o.Summarization.Model != nil, Summarization(o.Summarization)),
+		Summarization(o.Summarization),
 		when(o.PlanMode, TodoList()),
 		when(!o.NoTokenUsage, TokenUsage()),
 		when(!o.NoTitle, Title(o.Title)),
 		when(o.Memory != nil, Memory(o.Memory, o.AgentName)),
 		when(o.Vision && o.DataDir != "", ViewImage(o.DataDir)),
-		when(o.ToolSearch, DeferredTools()),
+		deferral(o.ToolSearch),
 		when(o.Subagents, SubagentLimit(o.SubagentLimit)),
 		when(!o.NoLoopDetection, LoopDetection(o.LoopDetection)),
 		Clarification(),

@@ -17,13 +17,28 @@ func summarising(t *testing.T, trigger, keep middleware.Size, replies ...modelte
 	return middleware.Options{Summarization: middleware.SummarizationOptions{Model: model, Triggers: []middleware.Size{trigger}, Keep: keep}}, server
 }
 
+// sent outlines the last request, with the texts that are short.
+func sent(f *at.Fixture) string {
+	var words []string
+	for _, m := range f.LastRequest().Messages {
+		if m.Text != "" && len(m.Text) < 20 {
+			m.Role += ":" + m.Text
+		}
+		words = append(words, m.Role)
+	}
+	return strings.Join(words, " ")
+}
+
 func TestASummaryNeverPartsACallFromItsResultsAndKeepsTheQuestion(t *testing.T) {
 	o, summariser := summarising(t, middleware.Size{Messages: 9}, middleware.Size{Messages: 2})
 	f := standard(t, o, modeltest.Say("old answer"), at.Calls("ping"), at.Calls("ping", "ping", "ping"), modeltest.Say("done"))
 	f.Run(agent.Input{Messages: []agent.Message{{Role: agent.RoleSystem, Text: "rule"}, agent.Human("old question")}})
 	f.Say("the question")
-	at.Equal(t, at.Outline(f.Stored().State.Messages), "system:rule human(summary) human:the question ai[ping][ping][ping] tool:ping tool:ping tool:ping ai:done")
-	at.Contains(t, summariser.Requests()[0].Last().Text, "human: old question\nai: old answer\nai:  [calls ping {}]\ntool: ping")
+	at.Equal(t, at.Outline(f.Stored().State.Messages), "system:rule human:old question ai:old answer "+
+		"human:the question ai[ping] tool:ping ai[ping][ping][ping] tool:ping tool:ping tool:ping ai:done")
+	at.Equal(t, sent(f), "user user:the question assistant tool:ping tool:ping tool:ping")
+	at.Contains(t, f.LastRequest().System, "rule")
+	at.Contains(t, summariser.Requests()[0].Last().Text, "human: old question\nai: old answer\nhuman: the question\nai:  [calls ping {}]\ntool: ping")
 	at.Contains(t, f.LastRequest().Messages[0].Text, "ASIDE")
 	at.Equal(t, f.Streamed(), "done")
 }
@@ -31,7 +46,7 @@ func TestASummaryNeverPartsACallFromItsResultsAndKeepsTheQuestion(t *testing.T) 
 func TestTokensAndFractionsTriggerASummaryOfBoundedInput(t *testing.T) {
 	for _, trigger := range []middleware.Size{{Tokens: 30_000}, {Fraction: 0.25}} {
 		o, summariser := summarising(t, trigger, middleware.Size{Tokens: 100})
-		o.Summarization.Prompt = "Shorten: {messages}"
+		o.Summarization.Prompt, o.Summarization.TrimTokens = "Shorten: {messages}", 4000
 		long := modeltest.Say(strings.Repeat("word ", 14_000))
 		f := standard(t, o, long, long, long, long, modeltest.Say("e"))
 		f.Say("my name is Needle")
@@ -39,7 +54,8 @@ func TestTokensAndFractionsTriggerASummaryOfBoundedInput(t *testing.T) {
 		at.Equal(t, len(summariser.Requests()), 0)
 		f.Say("c")
 		f.Say("d")
-		at.Equal(t, at.Outline(f.Say("e").State.Messages), "human(summary) human:e ai:e")
+		f.Say("e")
+		at.Equal(t, sent(f), "user user:e")
 		first, second := summariser.Requests()[0].Last().Text, summariser.Requests()[1].Last().Text
 		at.Contains(t, first, "Shorten: human: my name is Needle", "human: b")
 		at.Contains(t, second, "ASIDE", "human: d")
@@ -53,7 +69,8 @@ func TestAFailedSummaryLosesNoHistory(t *testing.T) {
 	o, _ := summarising(t, middleware.Size{Messages: 3}, middleware.Size{Messages: 1}, modeltest.Reply{Status: 500})
 	f := standard(t, o, modeltest.Say("1"), modeltest.Say("2"))
 	f.Say("a")
-	at.Equal(t, at.Outline(f.Say("b").State.Messages), "human:a ai:1 human:b ai:2")
+	f.Say("b")
+	at.Equal(t, sent(f), "user:a assistant:1 user:b")
 	at.Contains(t, f.Log(), "not summarised")
 }
 
@@ -65,8 +82,8 @@ func TestATodoListOutlivesASummary(t *testing.T) {
 	end := f.Say("plan")
 	at.Contains(t, f.Server.Requests()[1].Last().Text, "Error: invalid arguments")
 	at.Equal(t, end.State.Todos, "[{research in_progress}]")
-	at.Equal(t, at.Outline(end.State.Messages), "human:plan human(summary) ai[ping] tool:ping human(todo_reminder) ai:done")
-	at.Contains(t, f.LastRequest().Last().Text, "[in_progress] research")
+	at.Equal(t, sent(f), "user user user:plan assistant tool:ping")
+	at.Contains(t, f.LastRequest().Messages[0].Text, "[in_progress] research")
 }
 
 func TestTitles(t *testing.T) {
@@ -105,14 +122,31 @@ func (n notebook) Observe(_ context.Context, turn middleware.MemoryTurn) error {
 	return nil
 }
 
-func TestMemoryEndsTheSystemTextAndSeesOnlyQuestionsAndAnswers(t *testing.T) {
+func TestMemorySeesOnlyQuestionsAndAnswers(t *testing.T) {
 	notes := notebook{}
-	f := standard(t, middleware.Options{DataDir: t.TempDir(), Memory: notes, AgentName: "coder"}, at.Calls("ping"), modeltest.Say("hello"), modeltest.Reply{Status: 401})
+	f := standard(t, middleware.Options{DataDir: t.TempDir(), Memory: notes, AgentName: "coder"},
+		at.Calls("ping"), modeltest.Say("hello"), modeltest.Reply{Status: 401}, modeltest.Reply{Text: "No.", Refusal: true})
 	f.Run(agent.Input{Messages: []agent.Message{{Role: agent.RoleHuman, Text: "hi", Files: []agent.File{{Name: "a.csv"}}}}})
-	before := f.LastRequest().System
 	f.Say("this one fails")
+	f.Say("and this is refused")
 	at.Equal(t, notes, "map[owner/coder:hi=hello;]")
-	added, isPrefix := strings.CutPrefix(f.LastRequest().System, before)
-	at.Equal(t, isPrefix, true)
-	at.Contains(t, added, "## Memory Context", "hi=hello;")
+}
+
+func TestAChangeOfMemoryLeavesTheStartOfTheRequestAlone(t *testing.T) {
+	notes := notebook{}
+	f := standard(t, middleware.Options{Memory: notes})
+	f.Server.Respond(ok)
+	for _, turn := range []struct{ notes, want string }{
+		{"", "user:q"},
+		{"Likes tea.", "user:q assistant:ok user user:q"},
+		{"Likes tea.", "user:q assistant:ok user user:q assistant:ok user:q"},
+		{"Likes figs.", "user:q assistant:ok user:q assistant:ok user:q assistant:ok user user:q"},
+		{"", "user:q assistant:ok user:q assistant:ok user:q assistant:ok user:q assistant:ok user:q"},
+	} {
+		notes["owner/"] = turn.notes
+		stored, err := f.Say("q").State.MarshalJSON()
+		at.Equal(t, []any{err, sent(f), f.LastRequest().System}, []any{nil, turn.want, f.Server.Requests()[0].System})
+		at.Contains(t, string(f.LastRequest().Body), turn.notes)
+		at.Lacks(t, string(stored), "Likes")
+	}
 }

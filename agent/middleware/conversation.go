@@ -27,7 +27,7 @@ func note(name, text string) agent.Message {
 	return agent.Message{Role: agent.RoleHuman, Name: name, Text: text, Hidden: true}
 }
 
-func refusal(text string) agent.Result { return agent.Result{Text: "Error: " + text, IsError: true} }
+func denial(text string) agent.Result { return agent.Result{Text: "Error: " + text, IsError: true} }
 
 // passesThrough reports whether err steers or cancels the run, and so is not to be handled.
 func passesThrough(ctx context.Context, err error) bool {
@@ -37,9 +37,9 @@ func passesThrough(ctx context.Context, err error) bool {
 // askAside puts a question to a model outside the conversation. Nothing of it is streamed.
 func askAside(ctx context.Context, model agent.Model, instructions, material string) (string, error) {
 	reply, err := model.Generate(ctx, agent.Request{System: instructions, Messages: []agent.Message{agent.Human(material)}}, nil)
-	text := strings.TrimSpace(reply.Text)
-	if err == nil && text == "" {
-		err = errors.New("the model's reply is empty")
+	// The start of a reply that was cut is of use. A refusal is no answer.
+	if reply.Role = agent.RoleAI; err == nil && reply.Ending() != agent.EndingFinished && (reply.Ending() != agent.EndingCut || reply.Text == "") {
+		err = &agent.ModelError{Code: string(reply.Ending()), Message: reply.Ending().Cause()}
 	}
-	return text, err
+	return strings.TrimSpace(reply.Text), err
 }

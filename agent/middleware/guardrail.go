@@ -45,7 +45,7 @@ func Guardrail(o GuardrailOptions) agent.Middleware {
 		decision, err := o.Check(ctx, GuardrailRequest{run.Principal(), run.Thread().ThreadID, call.Name, call.Args, run.State()})
 		if err != nil {
 			if passesThrough(ctx, err) {
-				return refusal("a guardrail stopped this call."), err
+				return denial("a guardrail stopped this call."), err
 			}
 			run.Logger().ErrorContext(ctx, "guardrail failed", "tool", call.Name, "fail_open", o.FailOpen, "error", err)
 			decision = Decision{Allow: o.FailOpen, Reason: "the guardrail could not check it"}
@@ -54,7 +54,7 @@ func Guardrail(o GuardrailOptions) agent.Middleware {
 			return next(ctx, call)
 		}
 		run.Logger().WarnContext(ctx, "guardrail denied a tool call", "audit", "denial", "tool", call.Name, "reason", decision.Reason)
-		return refusal(fmt.Sprintf("a guardrail denied this call: %s. Do not try it again.", cmp.Or(decision.Reason, "no reason was given"))), nil
+		return denial(fmt.Sprintf("a guardrail denied this call: %s. Do not try it again.", cmp.Or(decision.Reason, "no reason was given"))), nil
 	}}
 }
 

@@ -79,6 +79,9 @@ func LoopDetection(o LoopDetectionOptions) agent.Middleware {
 				reply.Text += "\n\n"
 			}
 			reply.Text += fmt.Sprintf(loopNotice, stuck)
+			if reply.Ending() == agent.EndingEmpty { // the notice is now the reply
+				reply.Metadata["finish_reason"] = string(agent.EndingFinished)
+			}
 			return reply, nil
 		},
 	}

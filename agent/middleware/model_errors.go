@@ -3,13 +3,12 @@ package middleware
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"regexp"
-	"slices"
+	"sync"
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/internal/refusal"
 	"github.com/deerflow-wasm/deerflow/internal/excerpt"
 )
 
@@ -19,6 +18,9 @@ type ModelErrorOptions struct {
 	MaxAttempts int
 	// BaseDelay is the first wait, which doubles up to MaxDelay. The defaults are 1 s and 8 s.
 	BaseDelay, MaxDelay time.Duration
+	// Patience is how long a model may be silent before the user is told. The default is 30 s.
+	// A request that timed out is made again only if four times that has not passed yet.
+	Patience time.Duration
 }
 
 // maxRetryAfter is the longest wait that a provider can ask for and get. A person who
@@ -29,38 +31,47 @@ const maxRetryAfter = time.Minute
 type retryEvent struct {
 	Type string `json:"type"` // "llm_retry"
 	// Attempt is the one that failed, from 1.
-	Attempt     int   `json:"attempt"`
-	MaxAttempts int   `json:"max_attempts"`
-	WaitMillis  int64 `json:"wait_ms"`
-	// Reason is "busy" or "transient".
-	Reason  string `json:"reason"`
-	Message string `json:"message"`
+	Attempt     int          `json:"attempt"`
+	MaxAttempts int          `json:"max_attempts"`
+	WaitMillis  int64        `json:"wait_ms"`
+	Reason      refusal.Kind `json:"reason"`
+	Message     string       `json:"message"`
+}
+
+// waitEvent is the custom event that says that the model is still silent.
+type waitEvent struct {
+	Type         string `json:"type"` // "llm_wait"
+	WaitedMillis int64  `json:"waited_ms"`
+	Message      string `json:"message"`
 }
 
 // ModelErrors retries a request that failed for a passing reason. Before each wait it emits
 // a custom event whose JSON has the type "llm_retry", attempt, max_attempts, wait_ms, reason
-// and message. When an [agent.ModelError] is final, the turn ends with an AI message that
-// explains it and has IsError set.
+// and message; while the model is silent, one with the type "llm_wait", waited_ms and message.
+// When an [agent.ModelError] is final, the turn ends with an AI message that says what to do
+// about it, and has IsError set.
 func ModelErrors(o ModelErrorOptions) agent.Middleware {
-	attempts, maxDelay := cmp.Or(o.MaxAttempts, 3), cmp.Or(o.MaxDelay, 8*time.Second)
+	attempts, maxDelay, patience := cmp.Or(o.MaxAttempts, 3), cmp.Or(o.MaxDelay, 8*time.Second), cmp.Or(o.Patience, 30*time.Second)
 	return agent.Middleware{
 		Name: NameModelErrors,
 		WrapModel: func(ctx context.Context, run *agent.Run, req agent.Request, next agent.ModelFunc) (agent.Message, error) {
-			delay := min(cmp.Or(o.BaseDelay, time.Second), maxDelay)
+			began, delay := time.Now(), min(cmp.Or(o.BaseDelay, time.Second), maxDelay)
 			for attempt := 1; ; attempt++ {
-				reply, err := next(ctx, req)
-				failure, ok := errors.AsType[*agent.ModelError](err)
-				if !ok || passesThrough(ctx, err) {
+				reply, err := reportingSilence(run, patience, func() (agent.Message, error) { return next(ctx, req) })
+				r := refusal.Of(err)
+				if r.ModelError == nil || passesThrough(ctx, err) {
+					if change, adapted := reply.Metadata["adapted"]; adapted {
+						run.Logger().InfoContext(ctx, "the request was adapted to the model", "change", change)
+					}
 					return reply, err
 				}
-				class := classify(failure)
-				run.Logger().WarnContext(ctx, "model request failed", "attempt", attempt, "class", class.name, "error", err)
-				if !class.retry || attempt >= attempts || failure.RetryAfter > maxRetryAfter {
-					text := fmt.Sprintf("%s\n\n(%s)", class.advice, excerpt.Head(failure.Error(), 1000))
-					return agent.Message{Text: text, IsError: true, Metadata: map[string]any{"error_class": class.name}}, nil
+				run.Logger().WarnContext(ctx, "model request failed", "attempt", attempt, "class", r.Kind, "error", err)
+				tooSlow := r.RetryAfter > maxRetryAfter || r.Kind == refusal.Timeout && time.Since(began) > 4*patience
+				if !r.Kind.Passing() || attempt >= attempts || tooSlow {
+					return failedReply(r), nil
 				}
-				wait := cmp.Or(failure.RetryAfter, delay)
-				run.Emit(retryEvent{"llm_retry", attempt, attempts, wait.Milliseconds(), class.name,
+				wait := cmp.Or(r.RetryAfter, delay)
+				run.Emit(retryEvent{"llm_retry", attempt, attempts, wait.Milliseconds(), r.Kind,
 					fmt.Sprintf("The model did not answer (attempt %d of %d). Trying again in %s.", attempt, attempts, wait)})
 				select {
 				case <-time.After(wait):
@@ -73,40 +84,44 @@ func ModelErrors(o ModelErrorOptions) agent.Middleware {
 	}
 }
 
-type errorClass struct {
-	name   string
-	retry  bool
-	advice string
+const errorClassKey = "error_class"
+
+func failedReply(r refusal.Refusal) agent.Message {
+	m := agent.Message{
+		Text:    fmt.Sprintf("%s\n\n(%s)", r.Kind.Advice(), excerpt.Head(r.Error(), 1000)),
+		IsError: true, Metadata: map[string]any{errorClassKey: string(r.Kind)},
+	}
+	if r.Kind == refusal.Filtered {
+		m.Metadata["finish_reason"] = string(agent.EndingFiltered)
+	}
+	return m
 }
 
-var (
-	classQuota     = errorClass{"quota", false, "The model provider's account is out of quota. Check its billing status."}
-	classAuth      = errorClass{"auth", false, "The model provider rejected the credentials. Check the API key."}
-	classBusy      = errorClass{"busy", true, "The model provider is temporarily unavailable. Try again in a moment."}
-	classTransient = errorClass{"transient", true, "The model provider could not be reached, or failed. Try again in a moment."}
-	classOther     = errorClass{"other", false, "The model could not answer this request."}
-
-	quotaWords = regexp.MustCompile(`(?i)insufficient[_ ](quota|balance)|billing|\bcredits?\b|余额不足|额度不足|欠费`)
-	authWords  = regexp.MustCompile(`(?i)authentication|unauthorized|(invalid|incorrect)[_ ]api[_ ]key|api key not valid|未授权`)
-	busyWords  = regexp.MustCompile(`(?i)server (is )?busy|overloaded|rate[_ ]limit|服务繁忙`)
-)
-
-func classify(e *agent.ModelError) errorClass {
-	text := e.Code + " " + e.Message
-	switch {
-	case e.Code == "script_error" || e.Code == "reply_too_large": // ours, and their text quotes the user's
-		return classOther
-	case busyWords.MatchString(e.Code): // such a message often goes on to advertise a billing page
-		return classBusy
-	case e.Status == 402 || quotaWords.MatchString(text):
-		return classQuota
-	case e.Status == 401 || e.Status == 403 || authWords.MatchString(text):
-		return classAuth
-	case e.Status == 429 || busyWords.MatchString(text):
-		return classBusy
-	case e.Status >= 500 && e.Status != 501, slices.Contains([]int{408, 409, 425}, e.Status),
-		e.Status == 0 && slices.Contains([]string{"", "api_error", "server_error", "timeout_error", "500", "502", "503", "504"}, e.Code):
-		return classTransient
-	}
-	return classOther
+// reportingSilence calls ask, and meanwhile tells the user each time the run has been quiet for so long.
+func reportingSilence(run *agent.Run, patience time.Duration, ask func() (agent.Message, error)) (agent.Message, error) {
+	var (
+		mu    sync.Mutex // guards timer, which is nil once ask has returned
+		timer *time.Timer
+		began = time.Now()
+	)
+	mu.Lock()
+	timer = time.AfterFunc(patience, func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if timer == nil {
+			return
+		}
+		if waited := time.Since(began); run.Quiet() >= patience {
+			run.Emit(waitEvent{"llm_wait", waited.Milliseconds(), fmt.Sprintf("Still waiting for the model, after %s.", waited.Round(time.Second))})
+		}
+		timer.Reset(patience - run.Quiet())
+	})
+	mu.Unlock()
+	defer func() {
+		mu.Lock()
+		defer mu.Unlock()
+		timer.Stop()
+		timer = nil
+	}()
+	return ask()
 }

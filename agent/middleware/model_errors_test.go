@@ -58,8 +58,8 @@ func TestEachClassOfModelErrorIsRetriedOrExplained(t *testing.T) {
 		{modeltest.Reply{Status: 425}, "transient", 3},
 		{modeltest.Reply{Status: 502}, "transient", 3},
 		{modeltest.Reply{Text: "half", Cut: true}, "transient", 3},
-		{modeltest.Reply{Status: 400, Error: "too many tokens"}, "other", 1},
-		{modeltest.Reply{Status: 404, Error: "no such model"}, "other", 1},
+		{modeltest.Reply{Status: 400, Error: "no"}, "other", 1},
+		{modeltest.Reply{Status: 404, Error: "no such model"}, "no_model", 1},
 	} {
 		f := standard(t, hasty)
 		f.Server.Respond(func(modeltest.Request) modeltest.Reply { return c.reply })

@@ -25,7 +25,7 @@ func ShellAudit() agent.Middleware {
 		call.Run.Logger().InfoContext(ctx, "shell audit", "command", excerpt.Head(command, shellaudit.MaxLength), "verdict", verdict.Level.String(), "reason", verdict.Reason)
 		if verdict.Level == shellaudit.Block {
 			call.Run.Logger().WarnContext(ctx, "a command was blocked", "audit", "denial", "tool", call.Name, "reason", verdict.Reason)
-			return refusal("the command was blocked, because " + verdict.Reason + "."), nil
+			return denial("the command was blocked, because " + verdict.Reason + "."), nil
 		}
 		result, err := next(ctx, call)
 		if verdict.Level == shellaudit.Warn {

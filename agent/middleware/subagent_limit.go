@@ -44,7 +44,7 @@ func SubagentLimit(o SubagentLimitOptions) agent.Middleware {
 	}
 	return agent.Middleware{Name: NameSubagentLimit, WrapTool: func(ctx context.Context, call agent.Call, next agent.ToolFunc) (agent.Result, error) {
 		if call.Name == tool && !admit(call) {
-			return refusal(fmt.Sprintf("this task was not started. The limit is %d subagents in a reply, and %d in a turn.", perReply, perRun)), nil
+			return denial(fmt.Sprintf("this task was not started. The limit is %d subagents in a reply, and %d in a turn.", perReply, perRun)), nil
 		}
 		return next(ctx, call)
 	}}

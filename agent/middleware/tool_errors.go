@@ -18,6 +18,6 @@ func ToolErrors() agent.Middleware {
 			return result, err
 		}
 		call.Run.Logger().WarnContext(ctx, "tool failed", "tool", call.Name, "error", err)
-		return refusal(fmt.Sprintf("tool %q failed: %s", call.Name, excerpt.Head(err.Error(), maxErrorChars))), nil
+		return denial(fmt.Sprintf("tool %q failed: %s", call.Name, excerpt.Head(err.Error(), maxErrorChars))), nil
 	}}
 }

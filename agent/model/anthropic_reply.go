@@ -24,15 +24,6 @@ type anthropicBlock struct {
 	thought anthropicThought
 }
 
-var anthropicFinish = map[anthropic.StopReason]string{
-	anthropic.StopReasonEndTurn:                    "stop",
-	anthropic.StopReasonStopSequence:               "stop",
-	anthropic.StopReasonToolUse:                    "tool_calls",
-	anthropic.StopReasonMaxTokens:                  finishLength,
-	anthropic.StopReasonModelContextWindowExceeded: finishLength,
-	anthropic.StopReasonRefusal:                    "content_filter",
-}
-
 // readAnthropic reads a stream of events. The SDK's Message.Accumulate will not
 // do: it turns malformed arguments into {}, and the tool would run.
 func readAnthropic(events *ssestream.Stream[anthropic.MessageStreamEventUnion], d *draft) error {
@@ -59,7 +50,7 @@ func readAnthropic(events *ssestream.Stream[anthropic.MessageStreamEventUnion], 
 			delete(blocks, event.Index)
 		case "message_delta":
 			usage := event.Usage
-			d.finish = cmp.Or(anthropicFinish[event.Delta.StopReason], string(event.Delta.StopReason))
+			d.finish = cmp.Or(string(event.Delta.StopReason), d.finish)
 			uncached, written = cmp.Or(usage.InputTokens, uncached), cmp.Or(usage.CacheCreationInputTokens, written)
 			d.cached, d.output = cmp.Or(int(usage.CacheReadInputTokens), d.cached), int(usage.OutputTokens)
 		case "message_stop":
@@ -70,10 +61,15 @@ func readAnthropic(events *ssestream.Stream[anthropic.MessageStreamEventUnion], 
 			return nil
 		}
 	}
-	if failure, ok := errors.AsType[*anthropic.Error](events.Err()); ok {
+	return anthropicFailure(events.Err())
+}
+
+// anthropicFailure says why a stream ended before its last event.
+func anthropicFailure(err error) error {
+	if failure, ok := errors.AsType[*anthropic.Error](err); ok {
 		return streamError([]byte(failure.RawJSON()))
 	}
-	return cmp.Or(events.Err(), errCutShort)
+	return cmp.Or(err, errCutShort)
 }
 
 func beginBlock(d *draft, start anthropic.ContentBlockStartEventContentBlockUnion) *anthropicBlock {

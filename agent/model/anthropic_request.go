@@ -1,12 +1,9 @@
 package model
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
-	"regexp"
-	"strconv"
+	"net/http"
 	"strings"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
@@ -16,37 +13,49 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 )
 
-const (
-	anthropicMaxTokens = 8192
-	minThinkingBudget  = 1024
-)
+// anthropicMaxTokens is the limit on a reply of a model that is not known.
+const anthropicMaxTokens = 8192
 
-func newAnthropic(m *remote) exchange {
-	// anthropic.NewClient would add the environment's keys, profiles and headers.
+// anthropic returns the SDK's service. anthropic.NewClient would add the environment's keys,
+// profiles and headers.
+func (e *endpoint) anthropic() *anthropic.MessageService {
+	send := func(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+		res, err := e.send(req, next)
+		if err == nil {
+			err = expectStream(res)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return res, nil
+	}
 	options := []option.RequestOption{
-		option.WithBaseURL(m.endpoint.base.String()),
-		option.WithHTTPClient(httpClient),
-		option.WithMaxRetries(0),
-		option.WithMiddleware(m.endpoint.guard),
+		option.WithBaseURL(e.base.String()), option.WithHTTPClient(httpClient), option.WithMaxRetries(0), option.WithMiddleware(send),
 	}
-	if m.endpoint.key != "" {
-		options = append(options, option.WithAPIKey(m.endpoint.key))
+	if e.key != "" {
+		options = append(options, option.WithAPIKey(e.key))
 	}
-	service := anthropic.NewMessageService(options...)
-	return func(ctx context.Context, req agent.Request, d *draft) error {
-		events := service.NewStreaming(ctx, anthropicParams(m, req))
-		defer events.Close()
-		return readAnthropic(events, d)
-	}
+	return new(anthropic.NewMessageService(options...))
 }
 
-func anthropicParams(m *remote, req agent.Request) anthropic.MessageNewParams {
-	body := anthropicBody(m.settings(req))
-	messages := anthropicMessages(req.Messages, m.source, thinkingType(body) != "disabled")
+func exchangeAnthropic(ctx context.Context, a *attempt, d *draft) error {
+	params := anthropicParams(a)
+	var options []option.RequestOption
+	if binding, _ := lookUp(a.body, "thinking.block_binding"); binding != nil {
+		options = append(options, option.WithHeaderAdd("Anthropic-Beta", string(anthropic.AnthropicBetaThinkingBindingControls2026_08_01)))
+	}
+	events := a.remote.endpoint.anthropic().NewStreaming(ctx, params, options...)
+	defer events.Close()
+	return readAnthropic(events, d)
+}
+
+func anthropicParams(a *attempt) anthropic.MessageNewParams {
+	req, body := a.Request, a.settle(anthropicBody(a))
+	messages := anthropicMessages(req.Messages, a.source(), thinkingType(body) != "disabled")
 	if thinkingType(body) == "enabled" && !turnBeganWithThought(messages) {
 		// Thinking cannot start in the middle of a turn. It resumes with the next.
 		body["thinking"] = object{"type": "disabled"}
-		messages = anthropicMessages(req.Messages, m.source, false)
+		messages = anthropicMessages(req.Messages, a.source(), false)
 	}
 	params := anthropic.MessageNewParams{Messages: messages}
 	params.SetExtraFields(body)
@@ -77,47 +86,6 @@ func anthropicParams(m *remote, req agent.Request) anthropic.MessageNewParams {
 		params.ToolChoice.OfNone = new(anthropic.NewToolChoiceNoneParam())
 	}
 	return params
-}
-
-// budgetedClaude matches the models from before adaptive thinking.
-var budgetedClaude = regexp.MustCompile(`claude-(3|\w+-4(-[015])?($|[-@]20|-latest))`)
-
-// anthropicBody gives the members that come from the settings, with a thinking
-// budget that the API accepts.
-func anthropicBody(s settings) object {
-	body := object{"model": s.Model, "max_tokens": cmp.Or(s.MaxTokens, anthropicMaxTokens)}
-	if s.thinks {
-		body["thinking"] = object{"type": "enabled"}
-		if strings.Contains(s.Model, "claude-") && !budgetedClaude.MatchString(s.Model) {
-			body["thinking"] = object{"type": "adaptive"}
-		}
-	}
-	body = s.finish(body)
-	if effort := s.ReasoningEffort; effort != "" {
-		if effort == "minimal" || effort == "none" {
-			effort = "low"
-		}
-		config := copyOf(body["output_config"])
-		config["effort"] = effort
-		body["output_config"] = config
-	}
-	if kind := thinkingType(body); kind == "enabled" || kind == "" && body["thinking"] != nil {
-		thinking := copyOf(body["thinking"])
-		limit := integer(body["max_tokens"])
-		budget := max(cmp.Or(integer(thinking["budget_tokens"]), limit/2), minThinkingBudget)
-		if budget >= limit {
-			body["max_tokens"] = budget + limit
-		}
-		thinking["type"], thinking["budget_tokens"] = "enabled", budget
-		body["thinking"] = thinking
-	}
-	return body
-}
-
-// integer reads a number of any type that YAML or a caller may have given it.
-func integer(value any) int {
-	n, _ := strconv.ParseFloat(fmt.Sprint(value), 64)
-	return int(n)
 }
 
 // anthropicMessages converts the history. Neighbours with one role become one
@@ -157,8 +125,9 @@ func userBlocks(m *agent.Message) (blocks []anthropic.ContentBlockParamUnion) {
 		return append(blocks, anthropic.NewToolResultBlock(portableID(m.ToolCallID), text, m.IsError))
 	}
 	for _, image := range m.Images {
-		if match := imageURL.FindStringSubmatch(image.URL); match[1] != "" {
-			blocks = append(blocks, anthropic.NewImageBlockBase64(match[1], image.URL[len(match[0]):]))
+		if inline, ok := strings.CutPrefix(image.URL, "data:"); ok {
+			mediaType, data, _ := strings.Cut(inline, ";base64,")
+			blocks = append(blocks, anthropic.NewImageBlockBase64(mediaType, data))
 		} else {
 			blocks = append(blocks, anthropic.NewImageBlock(anthropic.URLImageSourceParam{URL: image.URL}))
 		}

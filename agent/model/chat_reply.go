@@ -1,9 +1,13 @@
 package model
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
+	"io"
 	"maps"
+	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -18,6 +22,24 @@ type chatReply struct {
 	inline  thinkSplitter
 	open    map[int64]int // from a chunk's index of a call to ours
 	details []reasoningDetail
+	// spotOllama ends the reply with errOllama if that is what serves it.
+	spotOllama bool
+}
+
+// readWhole reads the answer of a server that does not stream, though it was asked to.
+func (r *chatReply) readWhole(res *http.Response) error {
+	defer res.Body.Close()
+	body, err := io.ReadAll(res.Body)
+	if err != nil {
+		return err
+	}
+	if !json.Valid(body) || !gjson.GetBytes(body, "choices.0.message").Exists() {
+		res.Body = io.NopCloser(bytes.NewReader(body))
+		return responseError(res)
+	}
+	r.finish = "stop"
+	_, err = r.read(body)
+	return err
 }
 
 func (r *chatReply) read(data []byte) (last bool, err error) {
@@ -39,20 +61,65 @@ func (r *chatReply) read(data []byte) (last bool, err error) {
 			return false, streamError(data)
 		case "model":
 			r.model = cmp.Or(value.Str, r.model)
+		case "system_fingerprint":
+			if value.Str == "fp_ollama" && r.spotOllama && !r.begun() {
+				return false, errOllama
+			}
 		case "usage":
-			// Servers that report usage more than once report the total so far.
-			r.input, r.output = int(value.Get("prompt_tokens").Int()), int(value.Get("completion_tokens").Int())
-			r.cached = int(value.Get("prompt_tokens_details.cached_tokens").Int())
+			r.count(value)
 		case "choices":
 			for _, choice := range value.ForEach {
 				if choice.Get("index").Int() == 0 {
-					r.add(choice.Get("delta"))
-					r.finish = cmp.Or(choice.Get("finish_reason").Str, r.finish)
+					r.addChoice(choice)
 				}
 			}
 		}
 	}
 	return false, nil
+}
+
+func (r *chatReply) addChoice(choice gjson.Result) {
+	for key, value := range choice.ForEach {
+		switch {
+		case key.Str == "delta", key.Str == "message" && !choice.Get("delta").Exists():
+			r.add(value)
+		case key.Str == "finish_reason":
+			r.finish = cmp.Or(value.Str, r.finish)
+		case key.Str == "usage" && value.IsObject(): // where Moonshot puts it
+			r.count(value)
+		}
+	}
+}
+
+// count reads usage. Servers that report it more than once report the total so far.
+func (r *chatReply) count(usage gjson.Result) {
+	r.input, r.output = int(usage.Get("prompt_tokens").Int()), int(usage.Get("completion_tokens").Int())
+	r.cached = int(usage.Get("prompt_tokens_details.cached_tokens").Int())
+}
+
+// addContent takes a string, or a list of parts such as Mistral's and Databricks's.
+func (r *chatReply) addContent(content gjson.Result) {
+	if content.Type == gjson.String {
+		r.inline.write(r.draft, content.Str)
+		return
+	}
+	for _, part := range content.Array() {
+		switch part.Get("type").Str {
+		case "thinking", "reasoning":
+			for _, piece := range slices.Concat(part.Get("thinking").Array(), part.Get("summary").Array(), part.Get("text").Array()) {
+				r.addReasoning(piece.Str + piece.Get("text").Str)
+			}
+		case "refusal":
+			r.addRefusal(part.Get("refusal").Str)
+		default:
+			r.inline.write(r.draft, part.Str+part.Get("text").Str)
+		}
+	}
+}
+
+func (r *chatReply) addRefusal(text string) {
+	r.refused = r.refused || text != ""
+	r.addText(text)
 }
 
 func (r *chatReply) add(delta gjson.Result) {
@@ -72,7 +139,8 @@ func (r *chatReply) add(delta gjson.Result) {
 	if extra := delta.Get("extra_content"); extra.IsObject() {
 		r.opaque.ExtraContent = []byte(extra.Raw)
 	}
-	r.inline.write(r.draft, delta.Get("content").Str+delta.Get("refusal").Str)
+	r.addContent(delta.Get("content"))
+	r.addRefusal(delta.Get("refusal").Str)
 	for _, piece := range delta.Get("tool_calls").Array() {
 		r.addCallPiece(piece)
 	}
@@ -100,7 +168,10 @@ func (r *chatReply) addCallPiece(piece gjson.Result) {
 		index = r.addCall(id, name, args)
 		r.open[at] = index
 	}
-	signature := callSignature{ExtraContent: []byte(piece.Get("extra_content").Raw), ThoughtSignature: piece.Get("thought_signature").Str}
+	// A gateway that writes the name in camel case may read it in either, so both go back.
+	camel := cmp.Or(piece.Get("thoughtSignature").Str, function.Get("thoughtSignature").Str)
+	snake := cmp.Or(piece.Get("thought_signature").Str, function.Get("thought_signature").Str, camel)
+	signature := callSignature{ExtraContent: []byte(piece.Get("extra_content").Raw), ThoughtSignature: snake, CamelSignature: camel}
 	if signature.present() {
 		r.opaque.Signed = true
 		r.calls[index].Opaque, _ = json.Marshal(signature) // it was decoded from JSON
@@ -143,11 +214,8 @@ func (r *chatReply) addDetail(piece object) {
 }
 
 func (r *chatReply) end() error {
-	switch r.finish {
-	case "":
-		// A proxy whose upstream broke off may still send [DONE].
-		return errCutShort
-	case "error", "abort", "insufficient_system_resource", "network_error":
+	switch word, _, _ := strings.Cut(strings.ToLower(r.finish), ":"); word {
+	case "error", "abort", "insufficient_system_resource", "network_error", "malformed_function_call", "function_call_filter":
 		return &agent.ModelError{Message: "the server gave up on the reply, with finish_reason " + r.finish}
 	}
 	r.inline.flush(r.draft)

@@ -5,38 +5,40 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"regexp"
-	"strings"
+	"slices"
 
 	"github.com/deerflow-wasm/deerflow/agent"
 )
 
 // chat speaks OpenAI chat completions. A dialect is not configured but observed:
 // reasoning and signatures go back in the members that they came in.
-type chat struct {
-	*remote
-	client openAIClient
-	openAI bool // OpenAI's own models, perhaps behind a proxy
-	gemini bool
-}
+type chat struct{ *attempt }
 
-var openAIModel = regexp.MustCompile(`^(gpt-|o)\d`)
-
-func newChat(m *remote) exchange {
-	c := &chat{
-		remote: m, client: newOpenAIClient(m.endpoint),
-		openAI: m.endpoint.base.Host == "api.openai.com" || openAIModel.MatchString(m.config.Model),
-		gemini: strings.Contains(strings.ToLower(m.config.Model), "gemini"),
+func exchangeChat(ctx context.Context, a *attempt, d *draft) error {
+	res, err := a.remote.endpoint.post(ctx, "chat/completions", chat{a}.request())
+	if err != nil {
+		return err
 	}
-	return func(ctx context.Context, req agent.Request, d *draft) error {
-		reply := chatReply{draft: d}
-		err := c.client.stream(ctx, "chat/completions", c.body(req), reply.read)
-		// Not every server sends [DONE].
-		if err != nil && (d.finish == "" || !errors.Is(err, errCutShort)) {
-			return err
+	reply := chatReply{draft: d, spotOllama: !a.lessons.chatOnly}
+	if hasType(res, "application/json") {
+		err = reply.readWhole(res)
+	} else {
+		err = readEvents(res, reply.read)
+	}
+	switch {
+	case err != nil && (d.finish == "" || !errors.Is(err, errCutShort)): // not every server sends [DONE]
+		return err
+	case d.finish != "":
+		if !a.lessons.reasonsEndings {
+			a.remote.revise(func(l *lessons) { l.reasonsEndings = true })
 		}
-		return reply.end()
+	// A proxy whose upstream broke off may still send [DONE], but no usage. Some servers send
+	// nothing more after any reply, which shows when it happens twice and never otherwise.
+	case d.input+d.output == 0 && (a.lessons.reasonsEndings || !a.lessons.skipsEndings):
+		a.remote.revise(func(l *lessons) { l.skipsEndings = true })
+		return errCutShort
 	}
+	return reply.end()
 }
 
 type chatMessage struct {
@@ -65,6 +67,7 @@ type chatCall struct {
 type callSignature struct {
 	ExtraContent     json.RawMessage `json:"extra_content,omitempty"`
 	ThoughtSignature string          `json:"thought_signature,omitempty"`
+	CamelSignature   string          `json:"thoughtSignature,omitempty"`
 }
 
 func (s callSignature) present() bool { return isSet(s.ExtraContent) || s.ThoughtSignature != "" }
@@ -83,27 +86,31 @@ type function struct {
 	Parameters  json.RawMessage `json:"parameters"`
 }
 
-func (c *chat) body(req agent.Request) object {
-	s := c.settings(req)
+func chatTools(tools []agent.Tool) []chatTool {
+	out := make([]chatTool, len(tools))
+	for i, tool := range tools {
+		out[i] = chatTool{"function", function{tool.Name, tool.Description, objectSchema(tool.Schema)}}
+	}
+	return out
+}
+
+func (c chat) request() object {
+	req, s := c.Request, c.settings
 	body := object{"model": s.Model, "stream_options": object{"include_usage": true}}
-	// OpenAI's reasoning models refuse the old name, and others ignore the new.
-	if c.openAI {
-		s.sampling(body, "max_completion_tokens")
-	} else {
-		s.sampling(body, "max_tokens")
+	s.sampling(body, c.lessons.capKey)
+	if c.lessons.effortless && len(req.Tools) > 0 {
+		s.ReasoningEffort = "none"
 	}
 	if s.ReasoningEffort != "" {
 		body["reasoning_effort"] = s.ReasoningEffort
 	}
-	body = s.finish(body)
-	body["messages"] = c.messages(req, thinkingType(body) == "enabled")
-
-	tools := make([]chatTool, len(req.Tools))
-	for i, tool := range req.Tools {
-		tools[i] = chatTool{"function", function{tool.Name, tool.Description, objectSchema(tool.Schema)}}
+	body = c.settle(s.finish(body))
+	if c.lessons.alternate {
+		req.Messages = alternating(req.Messages)
 	}
-	if len(tools) > 0 {
-		body["tools"] = tools
+	body["stream"], body["messages"] = true, c.messages(req, thinkingType(body) == "enabled")
+	if len(req.Tools) > 0 {
+		body["tools"] = chatTools(req.Tools)
 	}
 	switch req.ToolChoice {
 	case agent.ToolChoiceAny:
@@ -116,12 +123,12 @@ func (c *chat) body(req agent.Request) object {
 
 // messages converts the history. A server in thinking mode demands reasoning with
 // every call, and Gemini a signature, even where another model made the call.
-func (c *chat) messages(req agent.Request, thinkingMode bool) []chatMessage {
+func (c chat) messages(req agent.Request, thinkingMode bool) []chatMessage {
 	out := make([]chatMessage, 0, len(req.Messages)+1)
 	if req.System != "" {
 		out = append(out, chatMessage{Role: "system", Content: req.System})
 	}
-	signs := c.gemini
+	signs := c.lessons.signsCalls
 	for i := range req.Messages {
 		switch m := &req.Messages[i]; m.Role {
 		case agent.RoleAI:
@@ -152,8 +159,8 @@ func (c *chat) messages(req agent.Request, thinkingMode bool) []chatMessage {
 	return out
 }
 
-func (c *chat) assistant(m *agent.Message) chatMessage {
-	own := opaqueOf(m, c.source)
+func (c chat) assistant(m *agent.Message) chatMessage {
+	own := opaqueOf(m, c.source())
 	out := chatMessage{Role: "assistant", Content: &m.Text, ReasoningDetails: own.ReasoningDetails, ExtraContent: own.ExtraContent}
 	if m.Text == "" {
 		out.Content = nil
@@ -179,8 +186,8 @@ func (c *chat) assistant(m *agent.Message) chatMessage {
 }
 
 // callID leaves other servers' ids alone, since some of them carry meaning.
-func (c *chat) callID(id string) string {
-	if c.openAI {
+func (c chat) callID(id string) string {
+	if c.remote.profile.family == gptFamily || c.lessons.capKey == "max_completion_tokens" {
 		return portableID(id)
 	}
 	return id
@@ -198,4 +205,27 @@ func chatContent(m *agent.Message) any {
 		parts = append(parts, object{"type": "image_url", "image_url": image})
 	}
 	return parts
+}
+
+// alternating makes the user and the assistant take turns, as some chat templates demand. A note
+// from a middleware, or a turn that failed, otherwise leaves two of the user's messages together.
+func alternating(messages []agent.Message) (out []agent.Message) {
+	for _, m := range messages {
+		var last *agent.Message
+		if len(out) > 0 {
+			last = &out[len(out)-1]
+		}
+		switch {
+		case last == nil && m.Role == agent.RoleAI:
+			out = append(out, agent.Human("Begin."), m)
+		case last != nil && last.Role == m.Role && m.Role != agent.RoleTool:
+			last.Text += "\n\n" + m.Text
+			last.Images, last.ToolCalls = slices.Concat(last.Images, m.Images), m.ToolCalls
+		case last != nil && last.Role == agent.RoleTool && m.Role == agent.RoleHuman:
+			out = append(out, agent.Message{Role: agent.RoleAI, Text: "I have the results."}, m)
+		default:
+			out = append(out, m)
+		}
+	}
+	return out
 }

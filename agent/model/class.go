@@ -23,7 +23,7 @@ type class struct {
 	urlVar   string // the variable that replaces baseURL
 	keyVar   string // the variable that holds the key for that address
 	version  string // added to an address that lacks it
-	noEffort string // the reasoning effort that turns thinking off
+	ollama   bool
 }
 
 var (
@@ -51,7 +51,7 @@ var classes = map[string]class{
 	"langchain_anthropic:ChatAnthropic":                    anthropicClass,
 	"deerflow.models.claude_provider:ClaudeChatModel":      anthropicClass,
 
-	"langchain_ollama:ChatOllama": {protocol: useOpenAI, baseURL: "http://localhost:11434", version: "/v1", noEffort: "none"},
+	"langchain_ollama:ChatOllama": {protocol: useOpenAI, baseURL: "http://localhost:11434", version: "/v1", ollama: true},
 	"langchain_google_genai:ChatGoogleGenerativeAI": {
 		protocol: useOpenAI, baseURL: "https://generativelanguage.googleapis.com", keyVar: "GEMINI_API_KEY", version: "/v1beta/openai",
 	},
@@ -87,7 +87,7 @@ func (k class) address(c Config) (base *url.URL, key string, err error) {
 	return base, key, nil
 }
 
-// normalize gives an address the ending that the SDK adds its paths to.
+// normalize gives an address the ending that the protocol adds its paths to.
 func (k class) normalize(address string) string {
 	address = strings.TrimRight(strings.TrimSpace(address), "/")
 	switch {

@@ -28,14 +28,23 @@ type Config struct {
 	Headers map[string]string
 	// Timeout bounds each silence of the server, not the whole reply. The default is ten minutes.
 	Timeout time.Duration
-	// UseResponsesAPI selects OpenAI's Responses API over chat completions.
+	// UseResponsesAPI selects OpenAI's Responses API over chat completions. It is also used
+	// on OpenAI's own host, and wherever chat completions refuse a request and point to it.
 	UseResponsesAPI bool
 	// Script is the path of the YAML file that a scripted model plays.
 	Script string
 
-	// MaxTokens caps one reply. Zero leaves it to the provider, or means 8192
-	// for Anthropic, which requires a cap.
+	// ContextWindow is the most tokens that the model takes. Zero means what is known of the
+	// model's name. A refusal that names a smaller window overrides either.
+	ContextWindow int
+	// NumCtx is the context size to ask Ollama for. Zero means ContextWindow, or else what the
+	// Modelfile says, or else 32,768.
+	NumCtx int
+	// MaxTokens caps one reply. Zero leaves it to the provider. Anthropic requires a cap,
+	// so there it means the most that the model can write, or 8192 if that is not known.
 	MaxTokens int
+	// UseMaxCompletionTokens sends MaxTokens to chat completions under its newer name.
+	UseMaxCompletionTokens bool
 	// Temperature and TopP are left to the provider if nil. They are not sent to
 	// Anthropic, whose API refuses them.
 	Temperature, TopP *float64

@@ -21,6 +21,7 @@ func TestSpellingsOfAKeyAreEquivalent(t *testing.T) {
 		"{api_base: u, gemini_api_key: k, request_timeout: 1.5, num_predict: 9, max_retries: 2}",
 		"{openai_api_base: u, openai_api_key: k, default_request_timeout: 1.5, max_completion_tokens: 9}",
 	} {
+		want.UseMaxCompletionTokens = strings.Contains(text, "max_completion_tokens")
 		if got := parseConfig(t, text); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s gives %+v", text, got)
 		}
@@ -111,7 +112,7 @@ func TestSettingsFollowThinking(t *testing.T) {
 		{"Qwen's switch", modeltest.Chat,
 			thinks + "when_thinking_enabled: {extra_body: {enable_thinking: true, thinking_budget: 50}}",
 			"{enable_thinking: true, thinking_budget: 50}", "{enable_thinking: false, thinking_budget: null}"},
-		{"Ollama's switch", modeltest.VLLM, thinks + "use: 'langchain_ollama:ChatOllama'", "reasoning_effort: null", "reasoning_effort: none"},
+		{"Ollama's switch", modeltest.Ollama, thinks + "use: 'langchain_ollama:ChatOllama'", "think: true", "think: false"},
 		{"both blocks", modeltest.Chat,
 			thinks + "temperature: 0, max_tokens: 9, when_thinking_enabled: {model: deep, temperature: 1, extra_body: {enable_thinking: true}}, when_thinking_disabled: {top_p: 0.5}",
 			"{model: deep, temperature: 1, max_tokens: 9, top_p: null}", "{model: test-model, temperature: 0, top_p: 0.5, enable_thinking: null}"},
@@ -130,7 +131,7 @@ func TestSettingsFollowThinking(t *testing.T) {
 			"{thinking: {type: enabled, budget_tokens: 1024}, max_tokens: 1524}", "max_tokens: 500"},
 		{"older Claude with no block", modeltest.Anthropic, thinks + "model: claude-sonnet-4-20250514",
 			"thinking: {type: enabled, budget_tokens: 4096}", "thinking: null"},
-		{"newer Claude with no block", modeltest.Anthropic, thinks + "model: claude-opus-4-7", "thinking: {type: adaptive}", "thinking: null"},
+		{"newer Claude with no block", modeltest.Anthropic, thinks + "model: claude-opus-4-7", "thinking: {type: adaptive, display: summarized}", "thinking: null"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s := modeltest.New(t, c.protocol, modeltest.Say("On."), modeltest.Say("Off."))

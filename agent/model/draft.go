@@ -8,9 +8,27 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 )
 
-// finishLength is chat completions' finish_reason for a reply that ran out of
-// tokens. The other protocols' reasons are given in its words too.
-const finishLength = "length"
+// endings are the providers' words for a reply that is not whole, in lower case. Any other word
+// means that it is.
+var endings = map[string]agent.Ending{
+	"length":                        agent.EndingCut,
+	"max_tokens":                    agent.EndingCut,
+	"max_output_tokens":             agent.EndingCut,
+	"model_length":                  agent.EndingCut,
+	"model_context_window_exceeded": agent.EndingCut,
+	"pause_turn":                    agent.EndingCut,
+	"incomplete":                    agent.EndingCut,
+	"content_filter":                agent.EndingFiltered,
+	"content_filtered":              agent.EndingFiltered,
+	"guardrail_intervened":          agent.EndingFiltered,
+	"safety":                        agent.EndingFiltered,
+	"sensitive":                     agent.EndingFiltered,
+	"recitation":                    agent.EndingFiltered,
+	"blocklist":                     agent.EndingFiltered,
+	"prohibited_content":            agent.EndingFiltered,
+	"spii":                          agent.EndingFiltered,
+	"refusal":                       agent.EndingRefused,
+}
 
 // A draft collects a reply's pieces, and passes each on.
 type draft struct {
@@ -20,7 +38,8 @@ type draft struct {
 	opaque          opaque
 
 	model, finish         string
-	input, output, cached int // tokens
+	refused               bool // the text is a refusal, whatever finish says
+	input, output, cached int  // tokens
 }
 
 func (d *draft) emit(delta agent.Delta) {
@@ -58,23 +77,37 @@ func (d *draft) addArgs(index int, args string) {
 	}
 }
 
-func (d *draft) message(source string) (agent.Message, error) {
-	if n := len(d.calls); n > 0 && d.finish == finishLength && !json.Valid(d.calls[n-1].Args) {
-		// Arguments that never began must not pass for no arguments.
-		d.calls[n-1].Invalid = &agent.InvalidCall{Args: string(d.calls[n-1].Args), Reason: "the reply ran out of tokens before the arguments were complete"}
+// begun reports whether any of the reply has been passed on.
+func (d *draft) begun() bool { return d.text.Len()+d.reasoning.Len()+len(d.calls) > 0 }
+
+func (d *draft) ending() string {
+	word, _, _ := strings.Cut(strings.ToLower(d.finish), ":") // Gemini adds the cause after a colon
+	switch ending, unfinished := endings[word]; {
+	case d.refused:
+		return string(agent.EndingRefused)
+	case unfinished:
+		return string(ending)
+	case len(d.calls) > 0:
+		return "tool_calls"
 	}
+	return string(agent.EndingFinished)
+}
+
+// message returns the whole reply. adaptations are what had to be changed to get it.
+func (d *draft) message(source string, adaptations ...string) (agent.Message, error) {
 	for i := range d.calls {
-		if len(d.calls[i].Args) == 0 {
+		// Arguments that never began, in a reply that was cut, must not pass for no arguments.
+		if len(d.calls[i].Args) == 0 && (i < len(d.calls)-1 || d.ending() != string(agent.EndingCut)) {
 			d.calls[i].Args = []byte("{}")
 		}
-	}
-	if len(d.calls) > 0 && d.finish == "stop" {
-		d.finish = "tool_calls"
 	}
 	m := agent.Message{
 		Role: agent.RoleAI, Text: d.text.String(), Reasoning: d.reasoning.String(), ToolCalls: d.calls,
 		Usage:    agent.Usage{InputTokens: d.input, OutputTokens: d.output, TotalTokens: d.input + d.output},
-		Metadata: map[string]any{"model_name": d.model, "finish_reason": d.finish},
+		Metadata: map[string]any{"model_name": d.model, "finish_reason": d.ending()},
+	}
+	if len(adaptations) > 0 {
+		m.Metadata["adapted"] = strings.Join(adaptations, "; ")
 	}
 	if d.cached > 0 {
 		m.Metadata["cached_input_tokens"] = d.cached

@@ -36,13 +36,12 @@ var httpClient = &http.Client{
 	},
 }
 
-// An endpoint is where requests go, with what the SDKs need to get there.
+// An endpoint is where requests go, with what they need to get there.
 type endpoint struct {
 	base    *url.URL
 	key     string
 	headers map[string]string
 	timeout time.Duration
-	silent  error // why a request ends when the timeout passes
 	secrets *strings.Replacer
 }
 
@@ -52,7 +51,6 @@ func newEndpoint(class class, c Config) (*endpoint, error) {
 		return nil, err
 	}
 	e := &endpoint{base: base, key: key, headers: c.Headers, timeout: cmp.Or(c.Timeout, defaultTimeout)}
-	e.silent = fmt.Errorf("timeout: %s sent nothing for %v", base.Host, e.timeout)
 
 	password, _ := base.User.Password()
 	secrets := []string{key, password}
@@ -70,9 +68,9 @@ func newEndpoint(class class, c Config) (*endpoint, error) {
 	return e, nil
 }
 
-// guard is the middleware of both SDKs. What it lets through is an event stream
-// of bounded size that is never silent for longer than the timeout.
-func (e *endpoint) guard(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
+// send makes a request through next. What it returns is a successful response of
+// bounded size that is never silent for longer than the timeout.
+func (e *endpoint) send(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
 	for name, value := range e.headers {
 		req.Header.Set(name, value)
 	}
@@ -80,13 +78,15 @@ func (e *endpoint) guard(req *http.Request, next func(*http.Request) (*http.Resp
 	// next step finds it dead. An empty entry, which is not sent, lets net/http
 	// move to a new connection when a reused one gives no byte of a response.
 	req.Header["X-Idempotency-Key"] = nil
-	// The SDK wraps the body in a type that net/http must assume to be slow, and so
+	// Anthropic's SDK wraps the body in a type that net/http must assume to be slow, and so
 	// sends the headers ahead of it. A plain copy goes out in the same write.
 	if body, err := req.GetBody(); err == nil {
 		req.Body = body
 	}
 	ctx, cancel := context.WithCancelCause(req.Context())
-	timer := time.AfterFunc(e.timeout, func() { cancel(e.silent) })
+	timer := time.AfterFunc(e.timeout, func() {
+		cancel(&agent.ModelError{Code: "timeout", Message: fmt.Sprintf("%s sent nothing for %v", e.base.Host, e.timeout)})
+	})
 	res, err := next(req.WithContext(ctx))
 	if err != nil {
 		timer.Stop()
@@ -94,13 +94,22 @@ func (e *endpoint) guard(req *http.Request, next func(*http.Request) (*http.Resp
 		return nil, context.Cause(ctx)
 	}
 	res.Body = &watchedBody{body: res.Body, ctx: ctx, cancel: cancel, timer: timer, timeout: e.timeout}
-	kind := res.Header.Get("Content-Type")
-	if res.StatusCode == http.StatusOK && !strings.HasPrefix(kind, "application/json") && !strings.HasPrefix(kind, "text/html") {
-		return res, nil
+	if res.StatusCode != http.StatusOK || hasType(res, "text/html") {
+		return nil, responseError(res)
 	}
-	defer res.Body.Close()
-	body, _ := io.ReadAll(io.LimitReader(res.Body, maxErrorBytes)) // the status alone is worth reporting
-	return nil, refusal(res, body)
+	return res, nil
+}
+
+func hasType(res *http.Response, mediaType string) bool {
+	return strings.HasPrefix(res.Header.Get("Content-Type"), mediaType)
+}
+
+// expectStream turns a response that is one JSON value into the error that it most likely holds.
+func expectStream(res *http.Response) error {
+	if hasType(res, "application/json") {
+		return responseError(res)
+	}
+	return nil
 }
 
 type watchedBody struct {

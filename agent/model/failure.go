@@ -4,20 +4,25 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/deerflow-wasm/deerflow/agent"
 )
 
 var errCutShort = errors.New("the connection closed before the reply was complete")
 
-// refusal describes a response that is not an event stream.
-func refusal(res *http.Response, body []byte) *agent.ModelError {
+// responseError describes a response that is not an event stream, and closes it.
+func responseError(res *http.Response) *agent.ModelError {
+	defer res.Body.Close()
+	body, _ := io.ReadAll(io.LimitReader(res.Body, maxErrorBytes)) // the status alone is worth reporting
 	failure, described := providerError(body)
-	failure.Status, failure.RetryAfter = res.StatusCode, retryAfter(res.Header)
+	failure.Status, failure.RetryAfter = res.StatusCode, cmp.Or(retryAfter(res.Header), failure.RetryAfter)
 	switch {
 	case res.StatusCode >= 300 && res.StatusCode < 400:
 		failure.Message = "redirects are not followed; set base_url to suit " + res.Header.Get("Location")
@@ -46,10 +51,37 @@ func providerError(body []byte) (*agent.ModelError, bool) {
 		return s
 	}
 	message := cmp.Or(text("message"), text("error"), text("detail"))
-	return &agent.ModelError{
+	failure := &agent.ModelError{
 		Code:    cmp.Or(text("code"), text("type"), text("status")),
 		Message: cmp.Or(message, strings.Join(strings.Fields(string(body)), " ")),
-	}, message != ""
+	}
+	addDetails(failure, fields)
+	return failure, message != ""
+}
+
+// addDetails reads what some providers put beside the message, and without which an error would be misread.
+func addDetails(failure *agent.ModelError, fields object) {
+	encoded, _ := json.Marshal(fields) // it was decoded from JSON
+	details := gjson.ParseBytes(encoded)
+	// Anthropic reports a monthly cap as a rate limit.
+	failure.Code = cmp.Or(details.Get("details.error_code").Str, failure.Code)
+	// OpenAI often names the member that it refuses nowhere else.
+	if param := details.Get("param").Str; !strings.Contains(failure.Message, param) {
+		failure.Message += " (" + param + ")"
+	}
+	// OpenRouter wraps the error of the provider behind it.
+	if raw := details.Get("metadata.raw").Str; raw != "" {
+		failure.Message += ": " + raw
+	}
+	// Gemini words a minute's quota and a day's alike.
+	for _, detail := range details.Get("details").Array() {
+		if wait, err := time.ParseDuration(detail.Get("retryDelay").Str); err == nil {
+			failure.RetryAfter = max(wait, 0)
+		}
+		if daily := detail.Get(`violations.#(quotaId%"*PerDay*").quotaId`).Str; daily != "" {
+			failure.Code = daily
+		}
+	}
 }
 
 // streamError describes an error that arrived as an event.

@@ -25,13 +25,16 @@ func FuzzReply(f *testing.F) {
 {"type":"content_block_start","index":1,"content_block":{"type":"tool_use","input":{"a":1}}}
 {"type":"content_block_stop","index":1}
 {"type":"message_stop"}`)
+	f.Add(`{"message":{"thinking":"a","content":"b","tool_calls":[{"function":{"name":"c","arguments":{}}}]},"done":true}`)
 	f.Fuzz(func(t *testing.T, events string) {
 		chat := chatReply{draft: &draft{}}
 		responses := responsesReply{draft: &draft{}, items: map[int]*responsesItem{}}
+		ollama := ollamaReply{draft: &draft{}}
 		recorder := httptest.NewRecorder()
 		for line := range strings.SplitSeq(events, "\n") {
 			_, _ = chat.read([]byte(line))
 			_, _ = responses.read([]byte(line))
+			_, _ = ollama.read([]byte(line))
 			_, _ = recorder.WriteString("event: e\ndata: " + line + "\n\n")
 		}
 		_ = chat.end()
@@ -39,7 +42,7 @@ func FuzzReply(f *testing.F) {
 		res := &http.Response{Body: io.NopCloser(recorder.Body)}
 		_ = readAnthropic(ssestream.NewStream[anthropic.MessageStreamEventUnion](ssestream.NewDecoder(res), nil), messages)
 
-		for _, d := range []*draft{chat.draft, responses.draft, messages} {
+		for _, d := range []*draft{chat.draft, responses.draft, ollama.draft, messages} {
 			m, err := d.message("source")
 			if err != nil {
 				t.Fatal(err)

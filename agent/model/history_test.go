@@ -293,7 +293,7 @@ func TestMemoryAndLoopWarningsLeaveOneSystemMessage(t *testing.T) {
 		}
 		// The server refuses a system message anywhere but first.
 		got := lastRequest(s)
-		if !strings.HasPrefix(got.System, "Be helpful.") || !strings.Contains(got.System, "likes tea") || !strings.Contains(got.System, "Monday") ||
+		if !strings.HasPrefix(got.System, "Be helpful.") || !strings.Contains(got.Messages[0].Text, "likes tea") || !strings.Contains(got.System, "Monday") ||
 			got.Last().Role != "user" || !strings.Contains(got.Last().Text, "repeating") {
 			t.Errorf("request = %s", got.Body)
 		}

@@ -3,6 +3,7 @@
 package model_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,20 +11,21 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/middleware"
 	"github.com/deerflow-wasm/deerflow/agent/model"
 )
 
 const llamaKey = "llama-test-key"
 
-// startLlama runs llama.cpp's server on loopback, and returns its base URL.
-func startLlama(t *testing.T) string {
-	const cache = "../../.cache/llm/"
+const cache = "../../.cache/llm/"
+
+// startServer runs a program on a free port of loopback until the test ends, and returns its address.
+func startServer(t *testing.T, health string, command func(host, port string) *exec.Cmd) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -32,37 +34,90 @@ func startLlama(t *testing.T) string {
 	listener.Close()
 	host, port, _ := net.SplitHostPort(address)
 
-	logPath := filepath.Join(t.TempDir(), "llama.log")
-	server := exec.CommandContext(t.Context(), cache+"llama/bin/llama-server",
-		"--model", cache+"model.gguf", "--jinja", "--chat-template-file", "testdata/llm/tools.jinja", "--log-file", logPath,
-		"--host", host, "--port", port, "--api-key", llamaKey, "--offline",
-		"--ctx-size", "2048", "--parallel", "1", "--threads", "1", "--temp", "0")
+	var log bytes.Buffer
+	server := command(host, port)
+	server.Stderr, server.WaitDelay = &log, 10*time.Second
+	server.Cancel = func() error { return server.Process.Signal(os.Interrupt) } // so that it ends its own children
 	if err := server.Start(); err != nil {
 		t.Fatalf("%v; run agent/model/testdata/llm/setup.sh first", err)
 	}
 	exited := make(chan struct{})
 	go func() {
-		_ = server.Wait() // it is killed when the test ends
+		_ = server.Wait() // it is stopped when the test ends
 		close(exited)
 	}()
 	t.Cleanup(func() {
-		<-exited
-		if log, _ := os.ReadFile(logPath); t.Failed() {
-			t.Logf("the end of the server's log:\n%s", log[max(0, len(log)-2000):])
+		if <-exited; t.Failed() {
+			t.Logf("the end of the server's log:\n%s", log.Bytes()[max(0, log.Len()-2000):])
 		}
 	})
 	for {
-		if res, err := http.Get("http://" + address + "/health"); err == nil {
+		if res, err := http.Get("http://" + address + health); err == nil {
 			res.Body.Close()
 			if res.StatusCode == http.StatusOK {
-				return "http://" + address + "/v1"
+				return "http://" + address
 			}
 		}
 		select {
 		case <-exited:
-			t.Fatal("llama-server exited")
+			t.Fatal("the server exited")
 		case <-time.After(100 * time.Millisecond):
 		}
+	}
+}
+
+func startLlama(t *testing.T) string {
+	return startServer(t, "/health", func(host, port string) *exec.Cmd {
+		return exec.CommandContext(t.Context(), cache+"llama/bin/llama-server",
+			"--model", cache+"model.gguf", "--jinja", "--chat-template-file", "testdata/llm/tools.jinja",
+			"--host", host, "--port", port, "--api-key", llamaKey, "--offline",
+			"--ctx-size", "2048", "--parallel", "1", "--threads", "1", "--temp", "0")
+	}) + "/v1"
+}
+
+func TestOllamaServesARealModel(t *testing.T) {
+	env := []string{"HOME=" + t.TempDir(), "OLLAMA_NO_CLOUD=1", "OLLAMA_CONTEXT_LENGTH=512"}
+	ollama := func(args ...string) *exec.Cmd {
+		cmd := exec.CommandContext(t.Context(), cache+"ollama/bin/ollama", args...)
+		cmd.Env = env
+		return cmd
+	}
+	base := startServer(t, "/api/version", func(host, port string) *exec.Cmd {
+		env = append(env, "OLLAMA_HOST="+net.JoinHostPort(host, port))
+		return ollama("serve")
+	})
+	if output, err := ollama("create", "smollm2", "-f", "testdata/llm/Modelfile").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	// This is all that the README's variables give: nothing says that it is Ollama.
+	c := model.Config{Use: "openai", Model: "smollm2", BaseURL: base + "/v1", MaxTokens: 80}
+	t.Run("conversation", func(t *testing.T) { converse(t, open(t, c)) })
+	t.Run("a prompt past the server's default is read whole", func(t *testing.T) {
+		if reply := generate(t, open(t, c), ask(strings.Repeat("word ", 700))); reply.Usage.InputTokens < 700 {
+			t.Errorf("the model read %d tokens", reply.Usage.InputTokens)
+		}
+	})
+	c.NumCtx = 1024
+	t.Run("a thread outgrows the window", func(t *testing.T) { outgrow(t, open(t, c)) })
+}
+
+// outgrow sends more than a window holds, in text that takes far more tokens than its length suggests.
+func outgrow(t *testing.T, m agent.Model) {
+	a, err := agent.New(agent.Config{
+		Model: m, Threads: agent.NewThreads(new(agent.MemoryCheckpointer)), Logger: quiet,
+		Middleware: []agent.Middleware{middleware.Summarization(middleware.SummarizationOptions{})},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var end agent.Checkpoint
+	for _, text := range []string{strings.Repeat("1 2 3 ", 400), strings.Repeat("4 5 6 ", 100), "What is the capital of France?"} {
+		if end, err = a.Run(t.Context(), agent.Input{ThreadID: "thread", Messages: []agent.Message{agent.Human(text)}}, nil); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if used := middleware.ContextOf(end.State); len(end.State.Messages) != 6 || used.Window > 2048 || used.Tokens > used.Window {
+		t.Errorf("%d messages, in %+v", len(end.State.Messages), used)
 	}
 }
 
@@ -82,6 +137,9 @@ func TestLlamaServesARealModel(t *testing.T) {
 			}
 		})
 	}
+	t.Run("a thread outgrows the window", func(t *testing.T) {
+		outgrow(t, open(t, model.Config{Use: "openai", Model: "smollm2", BaseURL: base, APIKey: llamaKey, MaxTokens: 80}))
+	})
 }
 
 // say runs a turn, checks what was streamed and counted, and returns the thread.

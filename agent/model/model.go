@@ -1,20 +1,20 @@
 // Package model connects the agent to language models: OpenAI chat completions
-// and its dialects, OpenAI Responses, Anthropic Messages, and a scripted model
-// that needs no provider.
+// and its dialects, OpenAI Responses, Anthropic Messages, Ollama, and a scripted
+// model that needs no provider.
 //
-// Every request streams, and is made once: retrying belongs to the agent's
+// Every request streams. One that is refused for its form is mended and sent again,
+// and the model remembers how; waiting out a failure belongs to the agent's
 // middleware. Whatever a provider needs to see again, such as signed reasoning,
 // is kept in the reply's Opaque, and is sent back only to the model that wrote it.
 package model
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/deerflow-wasm/deerflow/agent"
 )
@@ -38,8 +38,8 @@ func open(c Config) (agent.Model, error) {
 		return openScript(c.Script)
 	case strings.TrimSpace(c.Model) == "":
 		return nil, errors.New("model is missing: give the provider's name for it")
-	case c.MaxTokens < 0 || c.Timeout < 0:
-		return nil, errors.New("max_tokens and timeout cannot be negative")
+	case min(c.MaxTokens, c.ContextWindow, c.NumCtx) < 0 || c.Timeout < 0:
+		return nil, errors.New("max_tokens, context_window, num_ctx and timeout cannot be negative")
 	case c.UseResponsesAPI && class.protocol != useOpenAI:
 		return nil, errors.New("use_responses_api applies only to use: openai")
 	}
@@ -47,88 +47,47 @@ func open(c Config) (agent.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &remote{config: c, endpoint: e}
-	if m.thinking, m.plain, err = resolveSettings(class, c); err != nil {
+	m := &remote{config: c, profile: profileOf(c.Model), endpoint: e}
+	if m.thinking, m.plain, err = resolveSettings(c); err != nil {
 		return nil, err
 	}
-	switch {
-	case class.protocol == useAnthropic:
-		m.source, m.exchange = "anthropic/"+c.Model, newAnthropic(m)
-	case c.UseResponsesAPI:
-		m.source, m.exchange = "responses/"+c.Model, newResponses(m)
-	default:
-		m.source, m.exchange = "chat/"+c.Model, newChat(m)
-	}
+	m.lessons.Store(m.firstLessons(class))
 	return m, nil
 }
 
 // remote is a model behind an HTTP API.
 type remote struct {
 	config          Config
+	profile         profile
 	endpoint        *endpoint
 	thinking, plain settings
-	source          string // marks the opaque data that this model can read
-	exchange        exchange
+
+	lessons  atomic.Pointer[lessons]
+	revising sync.Mutex
+	withheld withheld
 }
 
-// An exchange is a protocol: it sends a request, and reads the reply into a draft.
-type exchange func(ctx context.Context, req agent.Request, d *draft) error
+// openAIMaxTools is the limit of OpenAI, and of most who copy its API.
+const openAIMaxTools = 128
 
-func (m *remote) Generate(ctx context.Context, req agent.Request, stream func(agent.Delta)) (agent.Message, error) {
-	req.Messages = sendable(req.Messages, m.config.SupportsVision)
-	if err := narrowTools(&req); err != nil {
-		return agent.Message{}, err
+// firstLessons are how the model is spoken to until its provider objects.
+func (m *remote) firstLessons(class class) *lessons {
+	l := &lessons{protocol: chatProtocol, traits: m.profile.traits, maxTools: openAIMaxTools, capKey: "max_tokens"}
+	c, base := m.config, m.endpoint.base
+	atOpenAI := base.Host == "api.openai.com"
+	switch {
+	case class.protocol == useAnthropic:
+		l.protocol, l.maxTools = anthropicProtocol, 0
+	// An extra_body was written for chat completions, so it keeps a model there that can stay.
+	case c.UseResponsesAPI, atOpenAI && (m.profile.needsResponses || c.ExtraBody == nil):
+		l.protocol = responsesProtocol
+	case class.ollama, c.NumCtx > 0, base.Port() == "11434":
+		l.protocol = ollamaProtocol
 	}
-	d := &draft{stream: stream, model: m.config.Model}
-	if err := m.exchange(ctx, req, d); err != nil {
-		if ctx.Err() != nil {
-			return agent.Message{}, ctx.Err()
-		}
-		return agent.Message{}, m.endpoint.explain(err)
+	// OpenAI's reasoning models refuse the old name, and many other servers ignore the new.
+	if atOpenAI || m.profile.family == gptFamily || c.UseMaxCompletionTokens {
+		l.capKey = "max_completion_tokens"
 	}
-	return d.message(m.source)
-}
-
-// settings gives those for one request. Providers refuse to think and be forced
-// to call a tool at once.
-func (m *remote) settings(req agent.Request) settings {
-	s := m.plain
-	if req.Thinking && m.config.SupportsThinking && req.ToolChoice != agent.ToolChoiceAny {
-		s = m.thinking
-	}
-	if req.Effort != "" && m.config.SupportsReasoningEffort {
-		s.ReasoningEffort = req.Effort
-	}
-	return s
-}
-
-var imageURL = regexp.MustCompile(`^(?:https?://|data:(image/(?:png|jpeg|gif|webp));base64,)`)
-
-// sendable replaces by a note each image that would be refused, since it would
-// be refused again on every later turn, and ends the history with something to
-// answer.
-func sendable(messages []agent.Message, vision bool) []agent.Message {
-	shared := true
-	for i := range messages {
-		if len(messages[i].Images) == 0 {
-			continue
-		}
-		if shared {
-			messages, shared = slices.Clone(messages), false
-		}
-		m := &messages[i]
-		var kept []agent.Image
-		for _, image := range m.Images {
-			if vision && m.Role == agent.RoleHuman && imageURL.MatchString(image.URL) {
-				kept = append(kept, image)
-			} else {
-				m.Text += "\n[An image was left out, because this model cannot view it.]"
-			}
-		}
-		m.Images = kept
-	}
-	if len(messages) == 0 || messages[len(messages)-1].Role == agent.RoleAI {
-		messages = append(slices.Clip(messages), agent.Human("Continue."))
-	}
-	return messages
+	l.signsCalls = m.profile.family == geminiFamily
+	return l
 }

@@ -260,11 +260,11 @@ func TestOpenAIGetsShortCallIDsAndOthersGetTheirOwn(t *testing.T) {
 	}
 }
 
-func TestCallCutOffByMaxTokensIsInvalid(t *testing.T) {
+func TestACallThatWasCutBeforeItsArgumentsHasNone(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, s *modeltest.Server) {
 		s.Push(modeltest.Reply{OutOfTokens: true, Calls: []modeltest.Call{{Name: "add", Args: `{"a":1}`}, {Name: "add"}}})
 		reply := generate(t, open(t, configFor(t, s, "")), ask("Go."))
-		if reply.Metadata["finish_reason"] != "length" || reply.ToolCalls[0].Invalid != nil || reply.ToolCalls[1].Invalid == nil {
+		if reply.Ending() != agent.EndingCut || string(reply.ToolCalls[0].Args) != `{"a":1}` || len(reply.ToolCalls[1].Args) > 0 {
 			t.Errorf("reply = %+v", reply)
 		}
 	})
@@ -273,8 +273,8 @@ func TestCallCutOffByMaxTokensIsInvalid(t *testing.T) {
 func TestStepsShareAConnection(t *testing.T) {
 	clients := map[string]bool{}
 	strict := &modeltest.Handler{Protocol: modeltest.Chat, Respond: func(modeltest.Request) modeltest.Reply { return modeltest.Say("Hi.") }}
-	m := serve(t, "{use: 'langchain_ollama:ChatOllama', api_key: "+modeltest.Key+"}", func(w http.ResponseWriter, r *http.Request) {
-		clients[r.RemoteAddr] = true
+	m := serve(t, "{use: openai, api_key: "+modeltest.Key+"}", func(w http.ResponseWriter, r *http.Request) {
+		clients[r.RemoteAddr], r.URL.Path = true, "/v1/chat/completions"
 		strict.ServeHTTP(w, r)
 	})
 	for range 20 {

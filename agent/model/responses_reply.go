@@ -71,6 +71,7 @@ func (r *responsesReply) read(data []byte) (last bool, err error) {
 	case "response.output_item.done":
 		return false, r.complete(event)
 	case "response.output_text.delta", "response.refusal.delta":
+		r.refused = r.refused || event.Type == "response.refusal.delta"
 		r.addText(event.Delta)
 		if item != nil {
 			item.size += len(event.Delta)
@@ -135,6 +136,7 @@ func (r *responsesReply) complete(event responsesEvent) error {
 	case "message":
 		if item.size == 0 {
 			for _, content := range final.Content {
+				r.refused = r.refused || content.Refusal != ""
 				r.addText(content.Text + content.Refusal)
 				item.size += len(content.Text) + len(content.Refusal)
 			}
@@ -148,9 +150,8 @@ func (r *responsesReply) end(event responsesEvent) {
 	response := event.Response
 	r.model = cmp.Or(response.Model, r.model)
 	r.input, r.output, r.cached = response.Usage.Input, response.Usage.Output, response.Usage.Details.Cached
-	r.finish = cmp.Or(response.Incomplete.Reason, "stop")
-	if r.finish == "max_output_tokens" {
-		r.finish = finishLength
+	if r.finish = response.Incomplete.Reason; event.Type == "response.incomplete" && endings[r.finish] == "" {
+		r.finish = "incomplete"
 	}
 	if r.unsendable {
 		for i := range r.opaque.Parts {

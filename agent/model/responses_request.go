@@ -7,14 +7,15 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 )
 
-// newResponses speaks OpenAI's Responses API. Nothing is stored there: the
+// exchangeResponses speaks OpenAI's Responses API. Nothing is stored there: the
 // thread is ours, and reasoning comes back encrypted.
-func newResponses(m *remote) exchange {
-	client := newOpenAIClient(m.endpoint)
-	return func(ctx context.Context, req agent.Request, d *draft) error {
-		reply := responsesReply{draft: d, items: map[int]*responsesItem{}}
-		return client.stream(ctx, "responses", responsesBody(m, req), reply.read)
+func exchangeResponses(ctx context.Context, a *attempt, d *draft) error {
+	res, err := a.remote.endpoint.post(ctx, "responses", responsesBody(a))
+	if err != nil {
+		return err
 	}
+	reply := responsesReply{draft: d, items: map[int]*responsesItem{}}
+	return readEvents(res, reply.read)
 }
 
 type responsesTool struct {
@@ -24,11 +25,11 @@ type responsesTool struct {
 	Strict bool `json:"strict"`
 }
 
-func responsesBody(m *remote, req agent.Request) object {
-	s := m.settings(req)
-	body := object{"model": s.Model, "store": false}
+func responsesBody(a *attempt) object {
+	req, s, c := a.Request, a.settings, &a.remote.config
+	body := object{"model": s.Model, "stream": true, "store": false}
 	s.sampling(body, "max_output_tokens")
-	if m.config.SupportsThinking || m.config.SupportsReasoningEffort {
+	if c.SupportsThinking || c.SupportsReasoningEffort || a.lessons.thinks {
 		body["include"] = []string{"reasoning.encrypted_content"}
 	}
 	if s.thinks {
@@ -40,10 +41,11 @@ func responsesBody(m *remote, req agent.Request) object {
 		reasoning["effort"] = s.ReasoningEffort
 		body["reasoning"] = reasoning
 	}
+	a.settle(body)
 	if req.System != "" {
 		body["instructions"] = req.System
 	}
-	body["input"] = responsesInput(req.Messages, m.source)
+	body["input"] = responsesInput(req.Messages, a.source())
 
 	tools := make([]responsesTool, len(req.Tools))
 	for i, tool := range req.Tools {

@@ -15,7 +15,7 @@ type settings struct {
 	thinks bool
 }
 
-func resolveSettings(class class, c Config) (thinking, plain settings, err error) {
+func resolveSettings(c Config) (thinking, plain settings, err error) {
 	base := Overrides{
 		Model: c.Model, MaxTokens: c.MaxTokens, Temperature: c.Temperature, TopP: c.TopP,
 		ReasoningEffort: c.ReasoningEffort, Thinking: c.Thinking, ExtraBody: c.ExtraBody,
@@ -33,9 +33,6 @@ func resolveSettings(class class, c Config) (thinking, plain settings, err error
 		}
 		if c.WhenThinkingEnabled != nil {
 			off.ExtraBody = switchOff(base.ExtraBody, c.WhenThinkingEnabled.ExtraBody)
-		}
-		if c.SupportsThinking {
-			off.ReasoningEffort = cmp.Or(class.noEffort, off.ReasoningEffort)
 		}
 	}
 	if _, err := json.Marshal([]Overrides{on, off}); err != nil {
@@ -92,7 +89,7 @@ func (s settings) finish(body object) object {
 	return body
 }
 
-// sampling adds the members that both of OpenAI's APIs have, if they are set.
+// sampling adds the members that all but Anthropic's API have, if they are set.
 func (s settings) sampling(body object, maxTokensKey string) {
 	if s.MaxTokens > 0 {
 		body[maxTokensKey] = s.MaxTokens

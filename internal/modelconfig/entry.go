@@ -14,8 +14,6 @@ type Entry struct {
 	model.Config
 	// DisplayName and Description are for people. Show Label, not DisplayName.
 	DisplayName, Description string
-	// ContextWindow is the model's capacity in tokens, or zero if unknown.
-	ContextWindow int
 }
 
 // Label is the name to show to people. A scripted model's says that it is one.
@@ -34,6 +32,7 @@ type keys struct {
 	DisplayName   string `yaml:"display_name"`
 	Description   string `yaml:"description"`
 	ContextWindow int    `yaml:"context_window"`
+	NumCtx        int    `yaml:"num_ctx"`
 
 	Headers         map[string]string `yaml:"default_headers"`
 	UseResponsesAPI bool              `yaml:"use_responses_api"`
@@ -92,11 +91,12 @@ func (e *Entry) UnmarshalYAML(decode func(any) error) error {
 		return fmt.Errorf("model %q: timeout must be a positive number of seconds, not %v", k.Name, seconds)
 	}
 	p := k.Plain
-	*e = Entry{DisplayName: k.DisplayName, Description: k.Description, ContextWindow: k.ContextWindow, Config: model.Config{
+	*e = Entry{DisplayName: k.DisplayName, Description: k.Description, Config: model.Config{
 		Name: k.Name, Use: k.Use, Model: cmp.Or(p.Model, k.ModelName),
 		BaseURL: cmp.Or(k.BaseURL, k.APIBase, k.OpenAIAPIBase, k.AnthropicAPIURL),
 		APIKey:  cmp.Or(k.APIKey, k.OpenAIAPIKey, k.AnthropicAPIKey, k.GeminiAPIKey, k.GoogleAPIKey),
 		Headers: k.Headers, Timeout: time.Duration(seconds * float64(time.Second)), UseResponsesAPI: k.UseResponsesAPI, Script: k.Script,
+		ContextWindow: k.ContextWindow, NumCtx: k.NumCtx, UseMaxCompletionTokens: k.MaxCompletionTokens > 0,
 		// Ollama's num_predict is negative for "no limit".
 		MaxTokens:   cmp.Or(p.MaxTokens, k.MaxCompletionTokens, k.MaxOutputTokens, max(k.NumPredict, 0)),
 		Temperature: p.Temperature, TopP: p.TopP, ReasoningEffort: p.ReasoningEffort, Thinking: p.Thinking, ExtraBody: p.ExtraBody,

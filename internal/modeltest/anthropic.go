@@ -23,6 +23,9 @@ type anthropicRequest struct {
 	Thinking   struct {
 		Type, Display string
 		BudgetTokens  int `json:"budget_tokens"`
+		BlockBinding  *struct {
+			Behavior string `json:"prefix_mismatch_behavior"`
+		} `json:"block_binding"`
 	}
 	OutputConfig  struct{ Effort string } `json:"output_config"`
 	Metadata      any
@@ -46,6 +49,8 @@ func parseAnthropic(r *Request) error {
 	}
 	r.Model, r.Forced = body.Model, body.ToolChoice.Type == "any" || body.ToolChoice.Type == "tool"
 	r.Thinking = body.Thinking.Type == "enabled" || body.Thinking.Type == "adaptive"
+	r.dropsStale = body.Thinking.BlockBinding != nil && body.Thinking.BlockBinding.Behavior == "drop_block"
+	r.hidesThought = adaptiveClaude.MatchString(r.serves) && body.Thinking.Display != "summarized"
 	budget := body.Thinking.BudgetTokens
 	switch {
 	case !body.Stream:
@@ -74,13 +79,15 @@ func parseAnthropic(r *Request) error {
 	r.System = system.Text
 	for _, raw := range body.Tools {
 		var tool struct {
-			Name   string
-			Schema json.RawMessage `json:"input_schema"`
+			Type, Name string
+			Schema     json.RawMessage `json:"input_schema"`
 		}
 		if err := json.Unmarshal(raw, &tool); err != nil {
 			return err
 		}
-		if err := r.addTool(tool.Name, tool.Schema); err != nil {
+		if tool.Type == "web_search_20250305" && tool.Name == "web_search" {
+			r.Searches = true
+		} else if err := r.addTool(tool.Name, tool.Schema); err != nil {
 			return err
 		}
 	}
@@ -89,10 +96,10 @@ func parseAnthropic(r *Request) error {
 			return fmt.Errorf("messages.%d: %w", i, err)
 		}
 	}
-	if body.Thinking.Type == "enabled" {
-		return checkThinkingTurn(body.Messages)
+	if err := checkClaude(r, &body); err != nil || body.Thinking.Type != "enabled" {
+		return err
 	}
-	return nil
+	return checkThinkingTurn(body.Messages)
 }
 
 func (r *Request) addAnthropic(in anthropicMessage) error {
@@ -124,8 +131,14 @@ func (r *Request) addAnthropic(in anthropicMessage) error {
 			}
 			m.Calls = append(m.Calls, Call{ID: b.ID, Name: b.Name, Args: string(b.Input)})
 		case "assistant thinking":
-			if b.Signature != Sign(b.Thinking) || b.CacheControl != nil {
-				return errors.New("invalid signature in a thinking block, or the block was modified")
+			switch text, prompt, _ := strings.Cut(b.Signature, "."); {
+			case text != Sign(b.Thinking) || b.CacheControl != nil:
+				return objection{message: "Invalid `signature` in `thinking` block"}
+			case prompt == "" || prompt == Sign(r.prompt()):
+			case r.dropsStale:
+				r.DroppedThoughts++
+			default:
+				return objection{message: "Invalid `signature` in `thinking` block. The block is bound to a different conversation"}
 			}
 			if i == len(in.Content)-1 {
 				return errors.New("the final block of an assistant message cannot be thinking")
@@ -199,9 +212,20 @@ func playAnthropic(s *stream, r Request, reply Reply) {
 		s.data(object{"type": "content_block_stop", "index": index})
 		index++
 	}
-	if reply.Reasoning != "" {
-		block(object{"type": "thinking", "thinking": "", "signature": ""}, "thinking_delta", "thinking", words(reply.Reasoning),
-			object{"type": "signature_delta", "signature": Sign(reply.Reasoning)})
+	if current := currentClaude.MatchString(r.serves); reply.Reasoning != "" || current {
+		shown := cmp.Or(reply.Reasoning, "Let me see.")
+		if r.hidesThought {
+			shown = ""
+		}
+		signature := Sign(shown)
+		if current {
+			signature += "." + Sign(r.prompt())
+		}
+		block(object{"type": "thinking", "thinking": "", "signature": ""}, "thinking_delta", "thinking", words(shown),
+			object{"type": "signature_delta", "signature": signature})
+	}
+	if r.Searches && reply.Pages != nil {
+		searchBlocks(reply.Pages, func(start object, deltas ...object) { block(start, "", "", nil, deltas...) })
 	}
 	if reply.Text != "" {
 		block(object{"type": "text", "text": ""}, "text_delta", "text", words(reply.Text))
@@ -220,6 +244,8 @@ func playAnthropic(s *stream, r Request, reply Reply) {
 	}
 	if reply.OutOfTokens {
 		stop = "max_tokens"
+	} else if reply.Filtered || reply.Refusal {
+		stop = "refusal"
 	}
 	s.data(object{"type": "message_delta", "delta": object{"stop_reason": stop, "stop_sequence": nil}, "usage": object{"output_tokens": reply.OutputTokens}})
 	s.data(object{"type": "message_stop"})

@@ -65,6 +65,9 @@ func (p Protocol) parseChat(r *Request) error {
 		}
 	}
 	r.Forced = body.ToolChoice == "required"
+	if p == Ollama {
+		r.NumCtx, r.truncates = OllamaDefaultContext, true
+	}
 	for i, in := range body.Messages {
 		m, err := in.read()
 		if err == nil {
@@ -144,10 +147,14 @@ var GeminiSignature = Sign("gemini")
 
 func (p Protocol) playChat(s *stream, r Request, reply Reply) {
 	chunk := func(choices ...object) object {
-		return object{
+		chunk := object{
 			"id": fmt.Sprint("chatcmpl-", s.serial), "object": "chat.completion.chunk", "created": 1700000000,
 			"model": r.Model, "choices": append([]object{}, choices...),
 		}
+		if p == Ollama {
+			chunk["system_fingerprint"] = "fp_ollama"
+		}
+		return chunk
 	}
 	delta := func(d object) { s.data(chunk(object{"index": 0, "delta": d, "finish_reason": nil})) }
 
@@ -157,12 +164,12 @@ func (p Protocol) playChat(s *stream, r Request, reply Reply) {
 		switch p {
 		case Chat:
 			delta(object{"content": nil, "reasoning_content": word})
-		case VLLM:
+		case VLLM, Ollama:
 			delta(object{"reasoning": word})
 		}
 	}
 	for _, word := range words(reply.Text) {
-		delta(object{"content": word})
+		delta(object{map[bool]string{false: "content", true: "refusal"}[reply.Refusal]: word})
 	}
 	finish := "stop"
 	for i, c := range reply.Calls {
@@ -185,6 +192,8 @@ func (p Protocol) playChat(s *stream, r Request, reply Reply) {
 	}
 	if reply.OutOfTokens {
 		finish = "length"
+	} else if reply.Filtered {
+		finish = "content_filter"
 	}
 	s.data(chunk(object{"index": 0, "delta": object{}, "finish_reason": finish}))
 
@@ -222,9 +231,11 @@ func openAIError(reply Reply) object {
 	if reply.Status == 0 || reply.Status >= 500 {
 		kind = "server_error"
 	}
-	var code any
-	if reply.Code != "" {
-		code = reply.Code
+	orNull := func(text string) any {
+		if text == "" {
+			return nil
+		}
+		return text
 	}
-	return object{"error": object{"message": reply.Error, "type": kind, "param": nil, "code": code}}
+	return object{"error": object{"message": reply.Error, "type": kind, "param": orNull(reply.Param), "code": orNull(reply.Code)}}
 }

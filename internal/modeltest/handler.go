@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
 )
 
 // Key is the only API key that the servers accept.
@@ -30,9 +32,14 @@ const (
 	Responses Protocol = "responses"
 	// Anthropic is Anthropic's Messages API.
 	Anthropic Protocol = "anthropic"
+
+	// OpenAI serves both Chat and Responses, as OpenAI's own host does.
+	OpenAI Protocol = "openai"
+	// Ollama serves Ollama's own API, and under /v1 its VLLM dialect. It needs no key.
+	Ollama Protocol = "ollama"
 )
 
-// Protocols lists them all.
+// Protocols lists those that have one route.
 var Protocols = []Protocol{Chat, VLLM, Gemini, Responses, Anthropic}
 
 // A Handler serves one protocol under /v1, and keeps no history.
@@ -42,38 +49,61 @@ type Handler struct {
 	Respond func(Request) Reply
 	// Refused is told why each other request was refused.
 	Refused func(error)
+	// Window, if set, is the most tokens that a request may have. See [Request.Tokens].
+	Window int
+	// Serves, if set, is the model whose rules apply whatever a request names, as with an Azure deployment.
+	Serves string
 
 	serial atomic.Int64
 }
 
-func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	path, parse, play := "/v1/chat/completions", h.Protocol.parseChat, h.Protocol.playChat
-	switch h.Protocol {
-	case Responses:
-		path, parse, play = "/v1/responses", parseResponses, playResponses
-	case Anthropic:
-		path, parse, play = "/v1/messages", parseAnthropic, playAnthropic
+// route is how one path is served.
+type route struct {
+	protocol Protocol
+	parse    func(*Request) error
+	play     func(*stream, Request, Reply)
+}
+
+func (h *Handler) route(path string) (route, bool) {
+	switch p := h.Protocol; {
+	case path == "/v1/responses" && (p == Responses || p == OpenAI):
+		return route{Responses, parseResponses, playResponses}, true
+	case path == "/v1/messages" && p == Anthropic:
+		return route{p, parseAnthropic, playAnthropic}, true
+	case path == "/api/chat" && p == Ollama:
+		return route{p, parseOllama, playOllama}, true
+	case path == "/v1/chat/completions" && p != Responses && p != Anthropic:
+		return route{p, p.parseChat, p.playChat}, true
 	}
+	return route{}, false
+}
+
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
 		return // the client went away
 	}
-	refuse := func(status int, code string, err error) {
-		h.Refused(fmt.Errorf("%w\n%.4000s", err, body))
-		h.fail(w, Reply{Status: status, Code: code, Error: err.Error()})
+	refuse := func(reply Reply) {
+		h.Refused(fmt.Errorf("%s\n%.4000s", reply.Error, body))
+		h.fail(w, reply)
 	}
-	if r.Method != http.MethodPost || r.URL.Path != path {
-		refuse(http.StatusNotFound, "", fmt.Errorf("no route for %s %s", r.Method, r.URL.Path))
+	if r.URL.Path == "/api/show" && h.Protocol == Ollama {
+		showOllama(w, cmp.Or(h.Window, OllamaTrainedContext))
 		return
 	}
-	if key := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); key != Key {
+	route, served := h.route(r.URL.Path)
+	if r.Method != http.MethodPost || !served {
+		refuse(Reply{Status: http.StatusNotFound, Error: fmt.Sprintf("no route for %s %s", r.Method, r.URL.Path)})
+		return
+	}
+	if key := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); key != Key && h.Protocol != Ollama {
 		// Some real servers repeat the key, too.
-		refuse(http.StatusUnauthorized, "invalid_api_key", fmt.Errorf("incorrect API key provided: %s", key))
+		refuse(Reply{Status: http.StatusUnauthorized, Code: "invalid_api_key", Error: "incorrect API key provided: " + key})
 		return
 	}
-	request := Request{Header: r.Header, Body: body}
-	if err := request.read(parse); err != nil {
-		refuse(http.StatusBadRequest, "", err)
+	request := Request{Path: r.URL.Path, Header: r.Header, Body: body, serves: cmp.Or(h.Serves, gjson.GetBytes(body, "model").Str)}
+	if err := h.read(&request, route); err != nil {
+		refuse(refusalOf(err))
 		return
 	}
 	reply := h.complete(h.Respond(request), request)
@@ -87,17 +117,28 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
-	play(&stream{w: w, gone: r.Context().Done(), serial: h.serial.Add(1)}, request, reply)
+	route.play(&stream{w: w, gone: r.Context().Done(), serial: h.serial.Add(1)}, request, reply)
 }
 
-func (r *Request) read(parse func(*Request) error) error {
+func (h *Handler) read(r *Request, route route) error {
 	if !utf8.Valid(r.Body) || r.Header.Get("Content-Type") != "application/json" {
 		return errors.New("the body must be application/json in UTF-8")
 	}
-	if err := parse(r); err != nil {
+	if err := route.parse(r); err != nil {
 		return err
 	}
-	return r.check()
+	if err := r.check(); err != nil {
+		return err
+	}
+	switch {
+	case route.protocol == Ollama:
+		return r.fitOllama(cmp.Or(h.Window, OllamaTrainedContext))
+	case h.Window > 0 && r.Tokens() > h.Window:
+		return tooLong(route.protocol, r.Tokens(), h.Window)
+	case route.protocol != Anthropic:
+		return checkGPT(r, route.protocol)
+	}
+	return nil
 }
 
 var errNotStreaming = errors.New("this server only streams: stream must be true")
@@ -111,7 +152,9 @@ func (h *Handler) complete(reply Reply, request Request) Reply {
 		reply.Calls[i].ID = cmp.Or(c.ID, fmt.Sprintf("call_%d_%d", len(request.Messages), h.serial.Add(1)))
 		size += len(c.Args)
 	}
-	reply.InputTokens = cmp.Or(reply.InputTokens, len(request.Body)/4)
+	if reply.InputTokens == 0 {
+		reply.InputTokens = request.Tokens()
+	}
 	reply.OutputTokens = cmp.Or(reply.OutputTokens, size/4+1)
 	return reply
 }
@@ -128,10 +171,14 @@ func (h *Handler) fail(w http.ResponseWriter, reply Reply) {
 	case Anthropic:
 		body = anthropicError(reply)
 	case Gemini:
-		body = []any{body}
+		body = []object{{"error": object{"code": reply.Status, "message": reply.Error, "status": cmp.Or(reply.Code, googleStatus[reply.Status]), "details": reply.Details}}}
+	case Ollama:
+		body = object{"error": reply.Error}
 	}
 	_ = json.NewEncoder(w).Encode(body) // fails only if the client went away
 }
+
+var googleStatus = map[int]string{400: "INVALID_ARGUMENT", 429: "RESOURCE_EXHAUSTED"}
 
 type object = map[string]any
 

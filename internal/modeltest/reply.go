@@ -12,17 +12,26 @@ type Reply struct {
 	// Reasoning is streamed first, signed where the protocol signs it.
 	Reasoning string
 	Calls     []Call
-	// InputTokens and OutputTokens default to a quarter of the bytes.
+	// Pages answer a request that offers the provider's web search.
+	Pages []Page
+	// InputTokens defaults to the request's Tokens, and OutputTokens to a quarter of the bytes.
 	// CachedTokens is a part of InputTokens.
 	InputTokens, OutputTokens, CachedTokens int
 	// OutOfTokens ends the reply as one that reached max_tokens.
 	OutOfTokens bool
+	// Filtered ends the reply as a content filter does, which on Anthropic is a refusal.
+	Filtered bool
+	// Refusal marks the text as the model's refusal.
+	Refusal bool
 
 	// Status, if set, is sent with Error, Code and RetryAfter in place of a stream.
 	Status     int
 	RetryAfter string
 	// Error without Status is sent inside the stream, in place of its end.
 	Error, Code string
+	// Param is OpenAI's, and Details Google's, addition to an error.
+	Param   string
+	Details []map[string]any
 	// Cut ends the response cleanly, but without the stream's closing events.
 	Cut bool
 	// Hold delays the stream's end until it is closed or the client goes away.

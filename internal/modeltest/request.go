@@ -1,6 +1,7 @@
 package modeltest
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -22,11 +23,22 @@ type Request struct {
 	// Forced says that the reply must call one of the tools.
 	Forced   bool
 	Thinking bool
+	// Searches says that the provider's own web search is offered.
+	Searches bool
+	// NumCtx is Ollama's context size, and Truncated says that messages were dropped to fit it.
+	NumCtx    int
+	Truncated bool
+	// DroppedThoughts counts the thinking blocks that Claude ignored, as bound to another prompt.
+	DroppedThoughts int
 
+	Path   string
 	Header http.Header
 	Body   []byte
 
-	whole, usage bool // what a chat request asks for: no stream; usage in the stream
+	whole, usage             bool   // what a chat request asks for: no stream; usage in the stream
+	truncates                bool   // Ollama may drop messages
+	serves                   string // the model whose rules apply
+	dropsStale, hidesThought bool   // what Claude is asked to do with thinking
 }
 
 // A Message is one message of a Request. Each tool result is a message.
@@ -108,13 +120,20 @@ func checkPairs(messages []Message) error {
 	return nil
 }
 
+// Unreadable, at the end of a picture, stands for damage that only the provider notices.
+const Unreadable = "(unreadable)"
+
 func checkImage(url string) error {
 	if strings.HasPrefix(url, "https://") || strings.HasPrefix(url, "http://") {
 		return nil
 	}
 	prefix := dataURL.FindString(url)
-	if data, err := base64.StdEncoding.DecodeString(url[len(prefix):]); prefix == "" || err != nil || len(data) == 0 {
+	data, err := base64.StdEncoding.DecodeString(url[len(prefix):])
+	if prefix == "" || err != nil || len(data) == 0 {
 		return errors.New("an image must be a URL, or PNG, JPEG, GIF or WebP in base64")
+	}
+	if bytes.HasSuffix(data, []byte(Unreadable)) {
+		return errors.New("could not process image")
 	}
 	return nil
 }

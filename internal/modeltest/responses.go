@@ -50,6 +50,10 @@ func parseResponses(r *Request) error {
 	r.Model, r.System = body.Model, body.Instructions
 	r.Thinking = body.Reasoning != nil && body.Reasoning.Effort != "none"
 	for _, tool := range body.Tools {
+		if tool.Type == "web_search" {
+			r.Searches = true
+			continue
+		}
 		// Strict mode is the default, and demands more of a schema than ours promise.
 		if tool.Type != "function" || tool.Strict == nil || *tool.Strict {
 			return fmt.Errorf("tool %q must be a function with strict set to false", tool.Name)
@@ -58,7 +62,7 @@ func parseResponses(r *Request) error {
 			return err
 		}
 	}
-	r.Forced = body.ToolChoice == "required"
+	r.Forced = body.ToolChoice == "required" && !r.Searches
 	for i, item := range body.Input {
 		if err := r.addItem(item); err != nil {
 			return fmt.Errorf("input[%d]: %w", i, err)
@@ -163,7 +167,15 @@ func playResponses(s *stream, r Request, reply Reply) {
 			"reasoning_summary_text", words(reply.Reasoning),
 			object{"summary": []object{{"type": "summary_text", "text": reply.Reasoning}}, "encrypted_content": Sign(reply.Reasoning)})
 	}
-	if reply.Text != "" {
+	if r.Searches && reply.Pages != nil {
+		call, message := searchItems(reply.Pages)
+		item("ws", object{"type": "web_search_call", "status": "in_progress"}, "", nil, call)
+		item("msg", object{"type": "message", "role": "assistant", "status": "in_progress", "content": []object{}}, "", nil, message)
+	}
+	if reply.Refusal {
+		item("msg", object{"type": "message", "role": "assistant", "status": "in_progress", "content": []object{}},
+			"refusal", words(reply.Text), object{"status": "completed", "content": []object{{"type": "refusal", "refusal": reply.Text}}})
+	} else if reply.Text != "" {
 		phase := "final_answer"
 		if len(reply.Calls) > 0 {
 			phase = "commentary"
@@ -183,12 +195,14 @@ func playResponses(s *stream, r Request, reply Reply) {
 		return
 	}
 	status := "completed"
-	if reply.OutOfTokens {
+	if reply.OutOfTokens || reply.Filtered {
 		status = "incomplete"
 	}
 	last := response(status)
 	if reply.OutOfTokens {
 		last["incomplete_details"] = object{"reason": "max_output_tokens"}
+	} else if reply.Filtered {
+		last["incomplete_details"] = object{"reason": "content_filter"}
 	}
 	last["usage"] = object{
 		"input_tokens": reply.InputTokens, "output_tokens": reply.OutputTokens, "total_tokens": reply.InputTokens + reply.OutputTokens,

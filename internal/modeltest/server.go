@@ -37,8 +37,15 @@ type Server struct {
 
 // New starts a server that plays replies in order, until the test ends.
 func New(t T, protocol Protocol, replies ...Reply) *Server {
+	return Start(t, &Handler{Protocol: protocol}, replies...)
+}
+
+// Start is New for a handler with a window or a model of its own. It sets Respond and Refused.
+func Start(t T, h *Handler, replies ...Reply) *Server {
+	protocol := h.Protocol
 	s := &Server{Protocol: protocol, queue: replies}
-	listener := httptest.NewServer(&Handler{Protocol: protocol, Respond: s.next, Refused: s.refused})
+	h.Respond, h.Refused = s.next, s.refused
+	listener := httptest.NewServer(h)
 	s.URL = listener.URL + "/v1"
 	t.Cleanup(func() {
 		listener.CloseClientConnections()

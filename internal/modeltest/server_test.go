@@ -126,7 +126,7 @@ func TestInvalidRequestsAreRefused(t *testing.T) {
 			"messages: [USER, {role: assistant, content: [{type: tool_use, id: 'a.b'}]}]":                                               "does not match",
 			"messages: [USER, {role: assistant, content: [TOOLUSE]}, {role: user, content: [{type: text, text: Hi}, ANSWER]}]":          "must come first",
 			"messages: [USER, {role: assistant, content: [TOOLUSE]}, {role: user, content: [ANSWER]}], THINKING":                        "must start with a thinking block",
-			"messages: [USER, {role: assistant, content: [{type: thinking, thinking: a, signature: b}, {type: text, text: Hi}]}, USER]": "invalid signature",
+			"messages: [USER, {role: assistant, content: [{type: thinking, thinking: a, signature: b}, {type: text, text: Hi}]}, USER]": "Invalid `signature`",
 		},
 	} {
 		s := modeltest.New(t, protocol)

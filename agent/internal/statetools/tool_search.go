@@ -10,10 +10,13 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 )
 
+// SearchName is the name of the tool that [Search] returns.
+const SearchName = "tool_search"
+
 const maxSearchHits = 5
 
-// Search returns tool_search, which finds deferred tools and adds their names to found.
-func Search(found agent.Field[[]string]) agent.Tool {
+// Search returns tool_search, which finds tools among a run's searchable ones, and adds their names to found.
+func Search(found agent.Field[[]string], searchable func(*agent.Run) []agent.Tool) agent.Tool {
 	type args struct {
 		Query string `json:"query" jsonschema:"minLength=1,maxLength=1000" jsonschema_description:"'select:a,b' for tools by exact name; '+word more words' for tools with word in their name; or a regular expression to match against names and descriptions."`
 	}
@@ -22,16 +25,17 @@ func Search(found agent.Field[[]string]) agent.Tool {
 		Description string          `json:"description"`
 		Parameters  json.RawMessage `json:"parameters"`
 	}
-	return agent.NewTool("tool_search", "Load tools that you can't call yet, and get their parameters.",
+	return agent.NewTool(SearchName, "Load tools that you can't call yet, and get their parameters.",
 		func(_ context.Context, call agent.Call, args args) (agent.Result, error) {
 			var names []string
 			var definitions []definition
-			for _, tool := range search(call.Run.Tools(), strings.TrimSpace(args.Query)) {
+			for _, tool := range search(searchable(call.Run), strings.TrimSpace(args.Query)) {
 				names, definitions = append(names, tool.Name), append(definitions, definition{tool.Name, tool.Description, tool.Schema})
 			}
 			if names == nil {
 				return agent.Result{Text: "No tool matches."}, nil
 			}
+			slices.Reverse(names) // the best match counts as the latest, which is the last to be put away again
 			text, err := json.Marshal(definitions)
 			if err != nil {
 				return agent.Result{}, err
@@ -42,7 +46,7 @@ func Search(found agent.Field[[]string]) agent.Tool {
 
 func search(tools []agent.Tool, query string) []agent.Tool {
 	score := scorer(query)
-	hits := slices.DeleteFunc(slices.Clone(tools), func(t agent.Tool) bool { return !t.Deferred || score(t) == 0 })
+	hits := slices.DeleteFunc(slices.Clone(tools), func(t agent.Tool) bool { return score(t) == 0 })
 	slices.SortStableFunc(hits, func(a, b agent.Tool) int { return score(b) - score(a) })
 	return hits[:min(len(hits), maxSearchHits)]
 }

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs llama.cpp and a small model under .cache/llm, for the tests tagged llm.
+# Installs llama.cpp, Ollama and a small model under .cache/llm, for the tests tagged llm.
 # Needs micromamba and python3. What is there already is kept.
 set -eu
 
@@ -10,6 +10,9 @@ cd "$cache"
 
 if [ ! -x llama/bin/llama-server ]; then
 	micromamba create -y -q -p "$PWD/llama" --override-channels -c conda-forge 'llama.cpp=9222=cpu*'
+fi
+if [ ! -x ollama/bin/ollama ]; then
+	micromamba create -y -q -p "$PWD/ollama" --override-channels -c conda-forge 'ollama=0.24.0=cpu*'
 fi
 if [ ! -f model.gguf ]; then
 	python3 -m venv venv
