@@ -26,19 +26,33 @@ type ModelInfo struct {
 
 func describe(m config.Model) ModelInfo {
 	return ModelInfo{
-		Name: m.Name, Model: m.Model, DisplayName: m.Label(), Description: m.Description, ContextWindow: m.ContextWindow,
+		Name: m.Name, Model: m.Model, DisplayName: m.Label(), Description: m.Description, ContextWindow: agent.LimitsOf(m.Client).Window,
 		SupportsThinking: m.SupportsThinking, SupportsVision: m.SupportsVision, SupportsReasoningEffort: m.SupportsReasoningEffort,
 	}
 }
 
 func (m ModelInfo) configured(client agent.Model) *config.Model {
-	return &config.Model{Client: client, Entry: modelconfig.Entry{
-		DisplayName: m.DisplayName, Description: m.Description, ContextWindow: m.ContextWindow,
+	return &config.Model{Client: sizedModel{client, m.ContextWindow}, Search: model.Search(client), Entry: modelconfig.Entry{
+		DisplayName: m.DisplayName, Description: m.Description,
 		Config: model.Config{
 			Name: m.Name, Model: m.Model,
 			SupportsThinking: m.SupportsThinking, SupportsVision: m.SupportsVision, SupportsReasoningEffort: m.SupportsReasoningEffort,
 		},
 	}}
+}
+
+// sizedModel is a program's own model, with the window that the program gave for it.
+type sizedModel struct {
+	agent.Model
+	window int
+}
+
+func (m sizedModel) Limits() agent.Limits {
+	limits := agent.LimitsOf(m.Model)
+	if m.window > 0 && (limits.Window == 0 || m.window < limits.Window) {
+		limits.Window = m.window
+	}
+	return limits
 }
 
 // Models lists the models, with the default first.

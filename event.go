@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"strings"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/middleware"
 )
 
 // EventType says which of an Event's fields are set.
@@ -26,7 +28,7 @@ const (
 	// {"type": "llm_retry", …}.
 	EventCustom EventType = "custom"
 	// EventEnd is the last event of a turn that did not fail. It has the turn's
-	// Usage, its final State and its Interrupts.
+	// Usage, Ending and Context, its final State and its Interrupts.
 	EventEnd EventType = "end"
 )
 
@@ -43,6 +45,10 @@ type Event struct {
 	Custom  json.RawMessage
 	// Usage is the sum over the turn's AI messages, and its subagents'.
 	Usage agent.Usage
+	// Ending says whether the turn's last reply is whole.
+	Ending agent.Ending
+	// Context is how much of the model's context window the thread now fills.
+	Context middleware.Context
 	// Interrupts, if any, are the questions on which the turn is suspended.
 	// Answer with [Client.Resume].
 	Interrupts []agent.Interrupt
@@ -63,9 +69,11 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		data = e.Custom
 	case EventEnd:
 		data = struct {
-			Usage      agent.Usage       `json:"usage"`
-			Interrupts []agent.Interrupt `json:"interrupts,omitempty"`
-		}{e.Usage, e.Interrupts}
+			Usage      agent.Usage        `json:"usage"`
+			Ending     agent.Ending       `json:"finish_reason,omitempty"`
+			Context    middleware.Context `json:"context_usage,omitzero"`
+			Interrupts []agent.Interrupt  `json:"interrupts,omitempty"`
+		}{e.Usage, e.Ending, e.Context, e.Interrupts}
 	}
 	return json.Marshal(struct {
 		Type EventType `json:"type"`
@@ -75,6 +83,24 @@ func (e Event) MarshalJSON() ([]byte, error) {
 
 // ErrModelFailed means that the model gave no reply, even after any retries.
 var ErrModelFailed = errors.New("the model failed")
+
+// UnfinishedError is how [Client.Chat] and [Reply] report a turn whose last reply is not whole.
+// Try again with [Client.Retry]. One for a model that failed matches [ErrModelFailed].
+type UnfinishedError struct {
+	ThreadID string
+	Ending   agent.Ending
+	// Explanation is what to do about a provider's error, if there was one.
+	Explanation string
+}
+
+func (e *UnfinishedError) Error() string {
+	return strings.TrimSuffix(e.Ending.Cause()+": "+e.Explanation, ": ")
+}
+
+// Is matches ErrModelFailed if the provider answered with an error.
+func (e *UnfinishedError) Is(target error) bool {
+	return target == ErrModelFailed && e.Explanation != ""
+}
 
 // SuspendedError is how [Client.Chat] and [Reply] report a turn that waits for
 // a person's decision. Answer with [Client.Resume]. It matches
@@ -91,7 +117,8 @@ func (e *SuspendedError) Error() string {
 func (e *SuspendedError) Unwrap() error { return agent.ErrSuspended }
 
 // Reply runs a turn to its end and returns the last thing that the agent said:
-// its answer, or its question if it asks for clarification.
+// its answer, or its question if it asks for clarification. If that reply is not
+// whole, it returns as much as there is, along with an [*UnfinishedError].
 func Reply(events iter.Seq2[Event, error]) (string, error) {
 	var last agent.Message
 	for event, err := range events {
@@ -100,12 +127,14 @@ func Reply(events iter.Seq2[Event, error]) (string, error) {
 			return "", err
 		case len(event.Interrupts) > 0:
 			return "", &SuspendedError{ThreadID: event.ThreadID, Interrupts: event.Interrupts}
-		case m.Role == agent.RoleAI && m.Text != "", m.Role == agent.RoleTool && m.Name == "ask_clarification" && !m.IsError:
+		case m.Role == agent.RoleAI && (m.Text != "" || m.Ending() != agent.EndingFinished),
+			m.Role == agent.RoleTool && m.Name == "ask_clarification" && !m.IsError:
 			last = m
+		case event.Type == EventEnd && event.Ending.Cause() != "" && last.IsError:
+			return "", &UnfinishedError{ThreadID: event.ThreadID, Ending: event.Ending, Explanation: last.Text}
+		case event.Type == EventEnd && event.Ending.Cause() != "":
+			return last.Text, &UnfinishedError{ThreadID: event.ThreadID, Ending: event.Ending}
 		}
-	}
-	if last.IsError {
-		return "", fmt.Errorf("%w: %s", ErrModelFailed, last.Text)
 	}
 	return last.Text, nil
 }

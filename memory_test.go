@@ -65,6 +65,6 @@ func TestCloseLetsMemoryLearnFromTheLastTurn(t *testing.T) {
 	s.ok(client.Close())
 
 	client = s.open(deerflow.Options{})
-	s.contains(s.ask(client, "Hello").System, "Keeps bees", true)
+	s.contains(s.ask(client, "Hello").Messages[0].Text, "Keeps bees", true)
 	s.model.Push(modeltest.Say("{}"))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/middleware"
 	"github.com/deerflow-wasm/deerflow/internal/subagent"
 )
 
@@ -40,9 +41,35 @@ func (c *Client) Resume(ctx context.Context, answer any, options ...CallOption) 
 		err = errNoThreads
 	}
 	if err != nil {
-		return func(yield func(Event, error) bool) { yield(Event{}, fmt.Errorf("resume: %w", err)) }
+		return failing(fmt.Errorf("resume: %w", err))
 	}
 	return c.turn(ctx, c.defaults.with(options), agent.Input{Resume: encoded})
+}
+
+// Retry has the model write the thread's last reply again, if that was not finished, or goes on
+// with a turn that was cancelled. It yields as Stream does. The old reply stays until there is a
+// new one. To continue a reply that was cut off, send a message that asks for the rest.
+func (c *Client) Retry(ctx context.Context, options ...CallOption) iter.Seq2[Event, error] {
+	if c.app.Threads == nil {
+		return failing(fmt.Errorf("retry: %w", errNoThreads))
+	}
+	return c.turn(ctx, c.defaults.with(options), agent.Input{})
+}
+
+func failing(err error) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) { yield(Event{}, err) }
+}
+
+// Compact summarises a thread's finished turns now, as is done anyway when the model's context
+// window fills up. The thread keeps every message; only the model is sent less. It returns how
+// many messages it summarised, and how full the window is then.
+func (c *Client) Compact(ctx context.Context, threadID string, options ...CallOption) (summarised int, _ middleware.Context, _ error) {
+	if c.app.Threads == nil {
+		return 0, middleware.Context{}, errNoThreads
+	}
+	view := c.With(options...)
+	done, _, err := c.app.Compact(ctx, view.key(threadID), view.defaults.agent)
+	return done.Summarised, done.Context, err
 }
 
 // State returns the state of a thread, and the interrupts that it waits on.
@@ -85,6 +112,7 @@ func (c *Client) turn(ctx context.Context, call call, in agent.Input) iter.Seq2[
 				return
 			}
 		}
+		end.Ending, end.Context = end.State.Ending(), middleware.ContextOf(end.State)
 		yield(end, nil)
 	}
 }

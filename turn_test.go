@@ -46,7 +46,8 @@ func TestStreamYieldsEachTypeOfEventAndEndsWithTheUsage(t *testing.T) {
 	s.equal("final state", []any{end.State.Title, len(end.State.Messages)}, []any{"Count", 4})
 	encoded, err := json.Marshal(end)
 	s.ok(err)
-	s.equal("JSON", string(encoded), `{"type":"end","data":{"usage":{"input_tokens":30,"output_tokens":3,"total_tokens":33}}}`)
+	s.equal("JSON", string(encoded), `{"type":"end","data":{"usage":{"input_tokens":30,"output_tokens":3,"total_tokens":33},`+
+		`"finish_reason":"stop","context_usage":{"tokens":30,"window":128000}}}`)
 }
 
 func TestChatReturnsOnlyTheLastWords(t *testing.T) {

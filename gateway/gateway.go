@@ -22,6 +22,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/middleware"
 	"github.com/deerflow-wasm/deerflow/gateway/internal/runs"
 	"github.com/deerflow-wasm/deerflow/internal/auth"
 	"github.com/deerflow-wasm/deerflow/internal/devbuilds"
@@ -52,6 +53,8 @@ type Options struct {
 	Threads *agent.Threads
 	// Agent makes the agent for one run. Its error's text is shown to the user.
 	Agent func(context.Context, RunOptions) (*agent.Agent, error)
+	// Compact summarises a thread, and also returns the ID of its latest checkpoint.
+	Compact func(context.Context, agent.ThreadKey, RunOptions) (middleware.Compacted, string, error)
 	// Models and TokenUsage are only listed.
 	Models     []modelconfig.Entry
 	TokenUsage bool

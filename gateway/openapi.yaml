@@ -301,6 +301,38 @@ paths:
       responses:
         "200": {description: The states, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/State"}}}}}
         default: *error
+  /api/threads/{thread_id}/compact:
+    parameters: [*inThread]
+    post:
+      summary: Summarise a thread's finished turns for the model
+      description: The thread keeps every message. A thread with a run gives 409, and a model that fails 502.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                model_name: {type: string}
+                agent_name: {type: string}
+                force: {const: true}
+      responses:
+        "200":
+          description: What was done
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  thread_id: {type: string}
+                  checkpoint_id: {type: string}
+                  compacted: {type: boolean}
+                  summary_updated: {type: boolean}
+                  reason: {type: [string, "null"], description: Why nothing was compacted.}
+                  removed_message_count: {type: integer, description: Messages that the model is no longer sent.}
+                  preserved_message_count: {type: integer}
+                  total_tokens: {type: integer, description: An estimate of the next request.}
+                  context_window: {type: integer}
+        default: *error
 
   /api/threads/{thread_id}/runs:
     parameters: [*inThread]

@@ -50,6 +50,7 @@ func (s *Server) addRoutes() {
 	s.route("GET", threadPath+"/state/:checkpoint_id", threadOwner, s.getState)
 	s.route("POST", threadPath+"/state/checkpoint", threadOwner, s.getStateAt)
 	s.route("POST", threadPath+"/history", threadOwner, s.history)
+	s.route("POST", threadPath+"/compact", threadOwner, s.compact)
 
 	// These find the thread themselves: it may be made on demand, or be temporary.
 	for _, parent := range []string{"/api", threadPath} {

@@ -40,10 +40,11 @@ type WebOptions struct {
 	PrivateHosts []string
 }
 
+const webSearchDescription = "Search the web. It gives a JSON list of pages, each with its title, its url and some of its content."
+
 // WebSearch returns web_search. It fails if the provider is not usable, and says why.
 func WebSearch(o Options, w WebOptions) (*Set, error) {
-	return webTool[wire.WebSearch](o, w, "web_search",
-		"Search the web. It gives a JSON list of pages, each with its title, its url and some of its content.",
+	return webTool[wire.WebSearch](o, w, "web_search", webSearchDescription,
 		map[string]service{"tavily": tavily, "firecrawl": firecrawl, "jina": {"https://s.jina.ai", true}, "searxng": {}})
 }
 

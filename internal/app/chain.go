@@ -39,6 +39,7 @@ func (a *App) chainOptions(r recipe) middleware.Options {
 	o := middleware.Options{
 		DataDir:       a.options.DataDir,
 		Sandbox:       middleware.SandboxOptions{Provider: c.Sandbox.Provider, FileQuota: int64(c.Sandbox.FileQuota)},
+		Summarization: a.summarization(r),
 		PlanMode:      r.PlanMode,
 		NoTokenUsage:  !c.TokenUsage.Enabled,
 		NoTitle:       !c.Title.Enabled,
@@ -67,14 +68,20 @@ func (a *App) chainOptions(r recipe) middleware.Options {
 	if c.Memory.Enabled {
 		o.Memory = a.Memory
 	}
-	if s := c.Summarization; s.Enabled {
-		o.Summarization = middleware.SummarizationOptions{
-			Model: a.sideModel(cmp.Or(s.ModelName, r.model.Name)), ContextWindow: r.model.ContextWindow,
-			Keep: size(s.Keep), TrimTokens: int(s.Trim), Prompt: s.Prompt,
-		}
-		for _, trigger := range s.Trigger {
-			o.Summarization.Triggers = append(o.Summarization.Triggers, size(trigger))
-		}
+	return o
+}
+
+func (a *App) summarization(r recipe) middleware.SummarizationOptions {
+	s := a.Config.Summarization
+	if !s.Enabled {
+		return middleware.SummarizationOptions{NoSummaries: true}
+	}
+	o := middleware.SummarizationOptions{
+		Model: a.sideModel(cmp.Or(s.ModelName, r.model.Name)), Keep: size(s.Keep), TrimTokens: int(s.Trim), Prompt: s.Prompt,
+	}
+	o.NoSummaries = o.Model == nil
+	for _, trigger := range s.Trigger {
+		o.Triggers = append(o.Triggers, size(trigger))
 	}
 	return o
 }

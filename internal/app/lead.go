@@ -112,6 +112,9 @@ func (a *App) assemble(r recipe) (agent.Config, error) {
 		return agent.Config{}, err
 	}
 	own := a.builtins.with(a.options.Tools)
+	if !hasTool(own, webSearch) {
+		own = append(own, a.modelSearch(r.model)...)
+	}
 	if !r.Subagents {
 		own = slices.DeleteFunc(own, func(t agent.Tool) bool { return t.Name == subagent.ToolName })
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/middleware"
 	"github.com/deerflow-wasm/deerflow/gateway"
 )
 
@@ -23,7 +24,7 @@ func (a *App) Handler() (_ http.Handler, err error) {
 		return a.serving.server, nil
 	}
 	options := gateway.Options{
-		Accounts: a.Accounts, Store: a.Store, Plugins: a.Registry, Threads: a.Threads, Agent: a.agentForRun,
+		Accounts: a.Accounts, Store: a.Store, Plugins: a.Registry, Threads: a.Threads, Agent: a.agentForRun, Compact: a.compactForRun,
 		PluginTools: a.PluginTools, CallTool: a.CallTool, Builds: a.options.Builds,
 		TokenUsage: a.Config.TokenUsage.Enabled, Extensions: a.Extensions, Skills: a.Skills, Memory: a.Memory,
 		DataDir: a.options.DataDir, AgentsDir: a.agentsDir, Uploads: a.UploadLimits(), Logger: a.options.Logger,
@@ -48,6 +49,10 @@ func (a *App) agentForRun(ctx context.Context, o gateway.RunOptions) (*agent.Age
 		Model: o.ModelName, Name: o.AgentName, Thinking: o.ThinkingEnabled, Effort: o.ReasoningEffort,
 		PlanMode: o.IsPlanMode, Subagents: o.SubagentEnabled, MaxConcurrentSubagents: o.MaxConcurrentSubagents,
 	})
+}
+
+func (a *App) compactForRun(ctx context.Context, key agent.ThreadKey, o gateway.RunOptions) (middleware.Compacted, string, error) {
+	return a.Compact(ctx, key, AgentOptions{Model: o.ModelName, Name: o.AgentName})
 }
 
 // Drain refuses new runs over HTTP, and lets those under way finish until ctx ends.

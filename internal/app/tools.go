@@ -34,7 +34,7 @@ func (a *App) openTools() error {
 		}
 		a.builtins.add(bash, c.Tools)
 	}
-	a.openWebTool("web_search", tools.WebSearch, common)
+	a.openWebTool(webSearch, tools.WebSearch, common)
 	a.openWebTool("web_fetch", tools.WebFetch, common)
 	a.openWebTool("image_search", tools.ImageSearch, common)
 	return nil
@@ -54,11 +54,27 @@ func (a *App) openWebTool(name string, open func(tools.Options, tools.WebOptions
 	switch {
 	case err == nil:
 		a.builtins.add(set, a.Config.Tools)
+	case w.Provider == "" && name == webSearch && len(a.Config.Models) > 0 && a.Config.Models[0].Search != nil:
+		a.options.Logger.Info(name + " uses the model provider's own search")
 	case w.Provider == "":
 		a.options.Logger.Info(name+" is left out: it has no provider", "fix", w.Fix(name))
 	default:
 		a.options.Logger.Warn(name+" is left out", "reason", err, "fix", w.Fix(name))
 	}
+}
+
+const webSearch = "web_search"
+
+// modelSearch returns web_search on the provider of a run's model, if the tool is on, has no
+// provider of its own, and that one can search. A query then goes only where the conversation does.
+func (a *App) modelSearch(m config.Model) []agent.Tool {
+	settings, on := a.Config.Tools[webSearch]
+	if !on || settings.Web.Provider != "" || m.Search == nil {
+		return nil
+	}
+	tool := tools.ModelSearch(m.Search, tools.WebOptions{MaxResults: int(settings.Web.MaxResults), Timeout: time.Duration(settings.Web.Timeout)})
+	tool.Group = cmp.Or(settings.Group, tool.Group)
+	return []agent.Tool{tool}
 }
 
 func (b *builtins) add(set *tools.Set, configured map[string]config.Tool) {

@@ -76,15 +76,11 @@ func (a *App) run(ctx context.Context, options AgentOptions, in agent.Input, eve
 	if err := checkKey(key); err != nil {
 		return err
 	}
-	inStore := a.Threads != nil && a.options.Checkpointer == nil
-	if inStore { // which a run over HTTP, on this node or another, may be writing to
-		held, release, err := a.Store.HoldThread(ctx, key, "", 0)
-		if err != nil {
-			return err
-		}
-		defer release()
-		ctx = held
+	ctx, release, err := a.hold(ctx, key)
+	if err != nil {
+		return err
 	}
+	defer release()
 	lead, err := a.LeadAgent(ctx, options)
 	var stored *agent.Checkpoint
 	if err == nil {
@@ -102,10 +98,20 @@ func (a *App) run(ctx context.Context, options AgentOptions, in agent.Input, eve
 			err = cause
 		}
 	}
-	if stored != nil && inStore {
+	if stored != nil && a.threadsInStore() {
 		err = cmp.Or(err, a.list(context.WithoutCancel(ctx), key, stored))
 	}
 	return err
+}
+
+func (a *App) threadsInStore() bool { return a.Threads != nil && a.options.Checkpointer == nil }
+
+// hold keeps a run over HTTP, on this node or another, from writing to a thread.
+func (a *App) hold(ctx context.Context, key agent.ThreadKey) (held context.Context, release func(), err error) {
+	if !a.threadsInStore() {
+		return ctx, func() {}, nil
+	}
+	return a.Store.HoldThread(ctx, key, "", 0)
 }
 
 // list shows a thread to the HTTP API, which lists only those with a record.

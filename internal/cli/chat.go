@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -20,9 +21,10 @@ const maxPipedMessage = 1 << 20
 
 type chatCommand struct {
 	serverFlags
-	plugins, uploads []string
-	resume           string
-	turn             chatTurn
+	plugins, uploads      []string
+	resume                string
+	retry, compact, gauge bool
+	turn                  chatTurn
 }
 
 func newChatCommand() *cobra.Command {
@@ -35,7 +37,10 @@ With no MESSAGE and no terminal, or with "-", the message is standard input.
 
 The agent's words go to standard output and its activity to standard error. When
 output is piped, it is the final reply alone. Ctrl-C stops a turn. If a server holds
-the data folder, the turn runs there, with the server's models and plugins.`,
+the data folder, the turn runs there, with the server's models and plugins.
+
+The exit status is 0 only for a whole reply. It is 3 for one that was cut off, 4 if a content
+filter stopped it, 5 if the model declined, 6 if it was empty, and 1 for any failure.`,
 		Example: `  deerflow chat --config examples/demo.yaml --plugin examples/notes "How many notes do I have?"`,
 		RunE:    c.run,
 	}
@@ -50,21 +55,46 @@ the data folder, the turn runs there, with the server's models and plugins.`,
 	flags.BoolVar(&c.turn.Plan, "plan", false, "let the agent keep a to-do list")
 	flags.BoolVar(&c.turn.Subagents, "subagents", false, "let the agent hand work to subagents")
 	flags.StringVar(&c.resume, "resume", "", "give the `ANSWER` that --thread is waiting for: yes, no, JSON or text")
+	flags.BoolVar(&c.retry, "retry", false, "write the last reply of --thread again, if it was not finished")
+	flags.BoolVar(&c.compact, "compact", false, "summarise --thread for the model now")
+	flags.BoolVar(&c.gauge, "context", false, "show how much of the model's context window --thread fills")
 	return cmd
 }
 
+// request gives what is asked for in place of a message, if anything but an answer is.
+func (c *chatCommand) request(args []string) (request chatRequest, err error) {
+	var given []string
+	for name, on := range map[chatRequest]bool{chatRetry: c.retry, chatCompact: c.compact, chatGauge: c.gauge} {
+		if on {
+			request, given = name, append(given, "--"+string(name))
+		}
+	}
+	if c.resume != "" {
+		given = append(given, "--resume")
+	}
+	switch slices.Sort(given); {
+	case len(given) > 1:
+		return "", usagef("give only one of %s", strings.Join(given, ", "))
+	case len(given) == 1 && (len(args) > 0 || len(c.uploads) > 0 || c.turn.Thread == ""):
+		return "", usagef("%s needs --thread, and takes no message or upload", given[0])
+	}
+	return request, nil
+}
+
 func (c *chatCommand) run(cmd *cobra.Command, args []string) (err error) {
+	request, err := c.request(args)
+	if err != nil {
+		return err
+	}
 	var answer json.RawMessage
 	if c.resume != "" {
-		if len(args) > 0 || len(c.uploads) > 0 || c.turn.Thread == "" {
-			return usagef("--resume needs --thread, and takes no message or upload")
-		}
 		answer = chatAnswer(c.resume)
 	}
 	attended := onTerminal(cmd.InOrStdin()) && onTerminal(cmd.ErrOrStderr())
-	interactive := attended && len(args) == 0 && answer == nil
+	needsMessage := answer == nil && request == ""
+	interactive := attended && len(args) == 0 && needsMessage
 	var message string
-	if !interactive && answer == nil {
+	if !interactive && needsMessage {
 		if message, err = chatMessage(args, cmd.InOrStdin()); err != nil {
 			return err
 		}
@@ -94,7 +124,14 @@ func (c *chatCommand) run(cmd *cobra.Command, args []string) (err error) {
 	if interactive {
 		return session.interact(ctx)
 	}
-	if err := session.send(ctx, message, answer); err != nil {
+	if request != "" {
+		err = session.request(ctx, request)
+	} else {
+		err = session.send(ctx, message, answer)
+	}
+	if _, unfinished := errors.AsType[unfinishedError](err); unfinished {
+		return fmt.Errorf("%w\nTry again with --thread %s --retry, or send that thread another message", err, session.used)
+	} else if err != nil {
 		return err
 	}
 	if c.turn.Thread == "" && attended {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow"
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/middleware"
 	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
 )
@@ -52,7 +53,18 @@ func (n *narrator) tell(e deerflow.Event) {
 		n.progress(e.State)
 	case deerflow.EventCustom:
 		n.custom(e.Custom)
+	case deerflow.EventEnd:
+		if e.Context.Share() >= 0.5 { // below that, it is of no concern to anyone who has not asked
+			n.say(chatNote, gauge(e.Context))
+		}
 	}
+}
+
+func gauge(used middleware.Context) string {
+	if used.Window == 0 {
+		return "No model has answered in this thread yet."
+	}
+	return fmt.Sprintf("The context window is %.0f%% full: %d of %d tokens.", 100*used.Share(), used.Tokens, used.Window)
 }
 
 // custom tells of a subagent's calls, and of any event that has a message in words.
@@ -81,7 +93,7 @@ func (n *narrator) custom(event json.RawMessage) {
 
 func (n *narrator) say(kind chatKind, text string) {
 	if text != "" {
-		n.show(chatEvent{kind, text})
+		n.show(chatEvent{Kind: kind, Text: text})
 	}
 }
 

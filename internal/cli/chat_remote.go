@@ -44,14 +44,14 @@ func chatRoutes(mux *http.ServeMux, a *app.App) {
 func forwardChatTurn(ctx context.Context, server *control.Client, turn chatTurn, show func(chatEvent)) {
 	response, err := server.Post(ctx, chatPath, turn)
 	if err != nil {
-		show(chatEvent{chatFailed, err.Error()})
+		show(chatEvent{Kind: chatFailed, Text: err.Error()})
 		return
 	}
 	defer response.Body.Close()
 	for lines := json.NewDecoder(response.Body); ; {
 		var e chatEvent
 		if err := lines.Decode(&e); err != nil {
-			e = chatEvent{chatFailed, fmt.Sprint("the server stopped answering: ", err)}
+			e = chatEvent{Kind: chatFailed, Text: fmt.Sprint("the server stopped answering: ", err)}
 		}
 		if show(e); e.Kind.endsTurn() {
 			return

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,15 +15,31 @@ import (
 	"github.com/google/uuid"
 	"mvdan.cc/sh/v3/shell"
 
-	"github.com/deerflow-wasm/deerflow"
+	"github.com/deerflow-wasm/deerflow/agent"
 )
 
 const chatHelp = `/upload FILE  attach a file to your next message
+/retry        write the last reply again, if it was not finished
+/context      show how full the model's context window is
+/compact      summarise the thread for the model now
 /new          start another thread
 /exit         leave (or Ctrl-D)
 Ctrl-C stops a reply. Begin a message with // to send one that begins with /.`
 
 var errTurnCancelled = errors.New("the turn was cancelled")
+
+// unfinishedError is a turn whose last reply is not whole.
+type unfinishedError struct {
+	ending agent.Ending
+	text   string
+}
+
+func (e unfinishedError) Error() string { return e.text }
+
+// exitStatus lets a script tell the endings apart. A model that failed is 1, like any other failure.
+func (e unfinishedError) exitStatus() int {
+	return cmp.Or(map[agent.Ending]int{agent.EndingCut: 3, agent.EndingFiltered: 4, agent.EndingRefused: 5, agent.EndingEmpty: 6}[e.ending], 1)
+}
 
 // chatSession is a person's side of a conversation.
 type chatSession struct {
@@ -61,6 +78,8 @@ func (s *chatSession) interact(ctx context.Context) error {
 			if err = s.attach(typedPath(argument)); err == nil {
 				s.view.note("It will go with your next message.")
 			}
+		case command == "/retry", command == "/context", command == "/compact":
+			err = s.request(ctx, chatRequest(command[1:]))
 		case strings.HasPrefix(command, "//"):
 			err = s.send(ctx, strings.Replace(line, "/", "", 1), nil)
 		case strings.LastIndex(command, "/") == 0:
@@ -70,6 +89,9 @@ func (s *chatSession) interact(ctx context.Context) error {
 		}
 		if err != nil {
 			s.view.note("%v", err)
+		}
+		if _, unfinished := errors.AsType[unfinishedError](err); unfinished {
+			s.view.note("/retry tries again, or send another message.")
 		}
 	}
 	return nil
@@ -106,20 +128,32 @@ func (s *chatSession) attach(path string) error {
 	return err
 }
 
-// send runs a turn, from a message or from an answer, and puts each decision
-// that comes up to the person.
+// send runs a turn, from a message or from an answer.
 func (s *chatSession) send(ctx context.Context, message string, answer json.RawMessage) error {
 	turn := s.next
-	s.used = turn.Thread
 	turn.Message, turn.Answer, s.next.Files = message, answer, nil
+	return s.complete(ctx, turn)
+}
+
+func (s *chatSession) request(ctx context.Context, request chatRequest) error {
+	turn := s.next
+	turn.Request, turn.Files = request, nil
+	return s.complete(ctx, turn)
+}
+
+// complete runs a turn, and puts each decision that comes up to the person.
+func (s *chatSession) complete(ctx context.Context, turn chatTurn) error {
+	s.used = turn.Thread
 	for {
 		last, err := s.follow(ctx, turn)
 		switch {
 		case err != nil:
 			return err
-		case last.Kind == chatModelFailed && s.view.live:
-			return deerflow.ErrModelFailed
-		case last.Kind == chatFailed, last.Kind == chatModelFailed:
+		case last.Kind == chatUnfinished && s.view.live: // where the explanation has been shown as text
+			return unfinishedError{last.Unfinished.Ending, last.Unfinished.Ending.Cause()}
+		case last.Kind == chatUnfinished:
+			return unfinishedError{last.Unfinished.Ending, inert(last.Unfinished.Error())}
+		case last.Kind == chatFailed:
 			return errors.New(inert(last.Text))
 		case last.Kind == chatReply:
 			return nil

@@ -41,7 +41,7 @@ func (v *chatView) show(e chatEvent) {
 		v.endLine()
 	case chatNote:
 		v.note("%s", e.Text)
-	case chatReply:
+	case chatReply, chatUnfinished:
 		if !v.live {
 			v.write(chatText, e.Text)
 		}

@@ -2,6 +2,7 @@
 //
 // Results go to standard output, and logs and progress to standard error. The exit
 // status is 0 for success, 1 for a failed check or call, and 2 for wrong usage.
+// chat has further ones, for a reply that is not whole.
 package cli
 
 import (
@@ -25,7 +26,7 @@ func newRootCommand() *cobra.Command {
 	}
 	root.SetVersionTemplate("deerflow {{.Version}}\n")
 	root.AddCommand(
-		newRunCommand(), newChatCommand(), newMCPCommand(), newPluginCommand(), newUserCommand(), newTokenCommand(),
+		newRunCommand(), newChatCommand(), newDoctorCommand(), newMCPCommand(), newPluginCommand(), newUserCommand(), newTokenCommand(),
 		newReloadCommand(), newBackupCommand(), newRestoreCommand(), newMigrateCommand(), newVersionCommand(),
 	)
 	root.InitDefaultCompletionCmd()
@@ -47,6 +48,9 @@ func Main() int {
 		return 0
 	}
 	fmt.Fprintln(cmd.ErrOrStderr(), "deerflow:", explainDataDir(cmd, err))
+	if unfinished, ok := errors.AsType[unfinishedError](err); ok {
+		return unfinished.exitStatus()
+	}
 	if _, isUsage := errors.AsType[usageError](err); started && !isUsage {
 		return 1
 	}

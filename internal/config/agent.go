@@ -47,6 +47,7 @@ type Agent struct {
 // defaultAgent has the switches that are on unless turned off. A number that is
 // left at zero takes the default of the package that uses it.
 func defaultAgent() (a Agent) {
+	a.Summarization.Enabled = true
 	a.Title.Enabled = true
 	a.Memory = Memory{Config: memory.DefaultConfig(), FlushTimeout: duration(30 * time.Second)}
 	a.LoopDetection.Enabled = true
@@ -97,6 +98,7 @@ func (l *loader) guardrails(section *node) error {
 
 // Summarization says when and how a long history is condensed.
 type Summarization struct {
+	// Enabled lets a model write summaries. Requests are kept within the window either way.
 	Enabled   bool     `yaml:"enabled"`
 	ModelName string   `yaml:"model_name"`
 	Trigger   []Amount `yaml:"trigger"`

@@ -16,6 +16,8 @@ type Model struct {
 	modelconfig.Entry
 	// Client talks to the model.
 	Client agent.Model
+	// Search is the web search of the model's provider, or nil.
+	Search model.SearchFunc
 	// MaxRetries is how often a failed request is repeated, or nil for the default.
 	MaxRetries *int
 }
@@ -70,7 +72,7 @@ func (l *loader) modelFromEnvironment() error {
 		return nil
 	}
 	c.Name = c.Model
-	if err := l.addModel(Model{Entry: modelconfig.Entry{Config: c}}); err != nil {
+	if err := l.addModel(Model{Entry: modelconfig.Entry{Config: c.WithKnownAbilities()}}); err != nil {
 		return fmt.Errorf("the model from the %s_* variables: %w", strings.ToUpper(c.Use), err)
 	}
 	return nil
@@ -81,6 +83,7 @@ func (l *loader) addModel(m Model) (err error) {
 	if m.Client, err = model.New(m.Config); err != nil {
 		return err
 	}
+	m.Search = model.Search(m.Client)
 	l.Models = append(l.Models, m)
 	l.Warnings = append(l.Warnings, m.Warnings()...)
 	return nil

@@ -46,8 +46,8 @@ type link struct {
 	// misses them while a server restarts.
 	tools  []agent.Tool
 	digest [sha256.Size]byte
-	// failed says that the last attempt to connect did.
-	failed   bool
+	// problem is why the last attempt to connect failed, if it did.
+	problem  string
 	replaced chan struct{}
 }
 
@@ -84,7 +84,7 @@ func (s *server) watch() {
 	}
 	if s.config.Fault != "" {
 		s.logger.Error("MCP server skipped", "reason", s.config.Fault)
-		s.publish(link{failed: true})
+		s.publish(link{problem: s.config.Fault})
 		return
 	}
 	var reported string
@@ -99,7 +99,7 @@ func (s *server) watch() {
 			reported = reason
 		}
 		if !connected {
-			s.publish(link{failed: true})
+			s.publish(link{problem: reported})
 		} else if time.Since(began) > longestPause {
 			pause = firstPause
 		}
@@ -151,7 +151,7 @@ func (s *server) session(ctx context.Context) (*session, error) {
 		switch {
 		case l.session != nil && l.session.alive.Err() == nil:
 			return l.session, nil
-		case l.failed && (waited || s.config.Fault != ""):
+		case l.problem != "" && (waited || s.config.Fault != ""):
 			return nil, errDown
 		}
 		signal(s.wanted)

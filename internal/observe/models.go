@@ -21,6 +21,8 @@ type observedModel struct {
 	model    agent.Model
 }
 
+func (m observedModel) Limits() agent.Limits { return agent.LimitsOf(m.model) }
+
 func (m observedModel) Generate(ctx context.Context, req agent.Request, stream func(agent.Delta)) (agent.Message, error) {
 	began := time.Now()
 	ctx, end := tracing.Start(ctx, "model.request", "gen_ai.request.model", m.name)

@@ -61,6 +61,8 @@ func (s Subagent) run(ctx context.Context, call agent.Call, args arguments) (age
 	switch {
 	case err == nil && report.IsError:
 		return fail(failed, "%s", report.Text)
+	case err == nil && last.State.Ending() != agent.EndingFinished:
+		return fail(failed, "%s.", last.State.Ending().Cause())
 	case err == nil:
 		result := cmp.Or(report.Text, "(The subagent gave no report.)")
 		p.emit(event{Type: completed, Result: result})

@@ -129,7 +129,7 @@ func refusesInput(err error) bool {
 func (r *Runner) finish(ctx context.Context, run *Run, err error, discard func(context.Context)) {
 	ended := run.Record()
 	ended.Status, ended.Failure = outcome(err)
-	if err == nil && modelFailed(run.last) {
+	if err == nil && run.last.State.Ending() != agent.EndingFinished {
 		ended.Status = record.RunError // with no Failure, since its readers have the message
 	}
 	ended.UpdatedAt = time.Now().UTC()

@@ -136,13 +136,3 @@ func outcome(err error) (record.RunStatus, *record.Failure) {
 	}
 	return record.RunError, &record.Failure{Name: "InternalError", Message: "The run failed; the server's log has the cause."}
 }
-
-// modelFailed reports whether a turn ended with the message that explains why the model gave no reply.
-func modelFailed(last agent.Checkpoint) bool {
-	messages := last.State.Messages
-	if len(messages) == 0 {
-		return false
-	}
-	m := messages[len(messages)-1]
-	return m.Role == agent.RoleAI && m.IsError
-}

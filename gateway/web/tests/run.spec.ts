@@ -62,6 +62,19 @@ test("stop ends a run, and the conversation can go on", async ({ page, open, mod
   await expect(replies(page)).toHaveCount(1);
 });
 
+test("a reply that is not whole says so, and can be tried again", async ({ page, open, model }) => {
+  await open();
+  model.push({ text: "Half of", ending: "length" }, { status: 401 }, { text: "The whole." });
+  await say(page, "Go");
+  await expect(page.getByText("This reply was cut off")).toBeVisible();
+  await button(page, "Try again").click();
+  await expect(page.getByText("The model gave no reply.")).toBeVisible();
+  await expect(replies(page).first()).toContainText("Half of");
+  await button(page, "Try again").click();
+  await answered(page, "The whole.");
+  await expect(replies(page)).toHaveCount(1);
+});
+
 test("a retry is announced, a failure is explained, and a refused message is not lost", async ({
   page,
   open,

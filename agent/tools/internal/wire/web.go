@@ -20,6 +20,12 @@ type WebConfig struct {
 	Timeout    time.Duration `json:"timeout"`
 }
 
+// A search gives at most MaxResults, which is Tavily's limit, each with MaxHitChars of content.
+const (
+	MaxResults  = 20
+	MaxHitChars = 2000
+)
+
 // WebSearch is the arguments of web_search.
 type WebSearch struct {
 	Query      string `json:"query" jsonschema:"minLength=1,maxLength=400"`

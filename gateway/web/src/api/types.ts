@@ -35,7 +35,7 @@ export interface Message {
     hide_from_ui?: boolean;
     deerflow_error_fallback?: boolean;
   };
-  response_metadata?: { duration_ms?: number; finish_reason?: string };
+  response_metadata?: { duration_ms?: number; finish_reason?: string; input_cut?: boolean };
   tool_calls?: ToolCall[];
   invalid_tool_calls?: ToolCall[];
   usage_metadata?: Usage;

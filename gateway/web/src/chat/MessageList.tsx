@@ -93,7 +93,7 @@ function batch(key: number, rows: ReactNode[]): ReactNode {
 function Activity({ state: { reconnecting, progress } }: { state: ChatState }): ReactNode {
   const t = useT();
   const locale = useLocale();
-  const { retry } = progress;
+  const { retry, waited } = progress;
   const retrying =
     retry &&
     fill(t.chat.retrying, {
@@ -101,7 +101,8 @@ function Activity({ state: { reconnecting, progress } }: { state: ChatState }): 
       max: retry.max_attempts,
       wait: formatDuration(retry.wait_ms, locale),
     });
-  const trouble = reconnecting ? t.chat.reconnecting : retrying;
+  const waiting = waited === undefined ? undefined : fill(t.chat.waiting, { wait: formatDuration(waited, locale) });
+  const trouble = reconnecting ? t.chat.reconnecting : (waiting ?? retrying);
   return (
     <p className={trouble ? "row notice" : "row muted"}>
       <Spinner />
@@ -119,14 +120,16 @@ function Outcome({ conversation, state: { thread, values } }: Omit<Props, "showU
     ));
   }
   const last = values.messages?.findLast((message) => !isHidden(message));
-  const whole = last?.type === "ai" && !callsOf(last).length && last.response_metadata?.finish_reason !== "cancelled";
+  const reason = last?.response_metadata?.finish_reason ?? "";
+  const cause = new Map(Object.entries(t.chat.endings)).get(reason);
+  const whole = last?.type === "ai" && !callsOf(last).length && reason !== "cancelled" && !cause;
   if (!last || whole || isQuestion(last)) {
     return <span className="visually-hidden">{t.chat.finished}</span>;
   }
   return (
     <p className="row wrap muted">
-      {t.chat.unfinished}
-      <Button onClick={() => conversation.goOn()}>{t.chat.continue}</Button>
+      {cause ?? t.chat.unfinished}
+      <Button onClick={() => conversation.goOn()}>{cause ? t.common.retry : t.chat.continue}</Button>
     </p>
   );
 }

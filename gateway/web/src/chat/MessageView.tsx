@@ -105,6 +105,7 @@ function Reply({ message, results, live = false, steps, reply, showUsage }: Mess
         </Fold>
       )}
       {text && <Markdown text={text} growing={live} />}
+      {message.response_metadata?.input_cut && <p className="muted">{t.chat.inputCut}</p>}
       {calls.map((call, i) =>
         isQuestion(results[i]) ? (
           <Clarification key={call.id} asked={results[i]?.artifact as Question} reply={reply} />

@@ -23,6 +23,8 @@ export interface Progress {
   /** Events were missed, so the draft's next piece does not follow on from its last. */
   missed?: boolean;
   retry?: Retry;
+  /** How long the model has been silent, in milliseconds, once that is worth saying. */
+  waited?: number;
   /** Each subagent's steps, by the ID of the call that started it. */
   steps?: Record<string, Step[]>;
 }
@@ -40,6 +42,7 @@ type Update = Omit<Values, "messages"> & { messages?: (Message | { type: "remove
 
 type Custom =
   | ({ type: "llm_retry" } & Retry)
+  | { type: "llm_wait"; waited_ms: number }
   | { type: "task_running"; task_id: string; message: Message; message_index: number }
   | { type: "task_started" | "task_completed" };
 
@@ -74,6 +77,7 @@ export function applyEvent(view: View, part: RunEvent): View {
       if (piece.type === "AIMessageChunk") {
         progress.draft = extend(progress, piece);
         progress.retry = undefined;
+        progress.waited = undefined;
       } else values = merge(values, { messages: [piece] });
       progress.missed = false;
       break;
@@ -84,12 +88,16 @@ export function applyEvent(view: View, part: RunEvent): View {
       }
       progress.missed = false;
       progress.retry = undefined;
+      progress.waited = undefined;
       if ("model" in part.data) progress.draft = undefined;
       break;
     case "custom":
       if (part.data?.type === "llm_retry") {
         progress.retry = part.data;
+        progress.waited = undefined;
         progress.draft = undefined;
+      } else if (part.data?.type === "llm_wait") {
+        progress.waited = part.data.waited_ms;
       } else if (part.data?.type === "task_running") {
         const { task_id, message, message_index } = part.data;
         const earlier = progress.steps?.[task_id]?.filter((step) => step.number < message_index) ?? [];

@@ -8,6 +8,8 @@ export interface Reply {
   text?: string | (string | Promise<unknown>)[];
   reasoning?: string;
   calls?: [name: string, args: unknown][];
+  /** The finish_reason of a reply that is not whole. */
+  ending?: string;
   /** Refuses the request. */
   status?: number;
 }
@@ -64,7 +66,7 @@ export async function startModel(): Promise<LocalModel> {
 }
 
 async function play(
-  { text = [], reasoning, calls = [] }: Reply,
+  { text = [], reasoning, calls = [], ending }: Reply,
   number: number,
   response: ServerResponse,
 ): Promise<void> {
@@ -83,7 +85,7 @@ async function play(
     const call = { index, id: `call-${number}-${index}`, type: "function" };
     delta({ tool_calls: [{ ...call, function: { name, arguments: JSON.stringify(args) } }] });
   }
-  delta({}, calls.length ? "tool_calls" : "stop");
+  delta({}, ending ?? (calls.length ? "tool_calls" : "stop"));
   send({ choices: [], usage: { prompt_tokens: 1200, completion_tokens: 34, total_tokens: 1234 } });
   response.end("data: [DONE]\n\n");
 }

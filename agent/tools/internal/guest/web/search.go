@@ -11,11 +11,6 @@ import (
 	"github.com/deerflow-wasm/deerflow/pdk"
 )
 
-const (
-	maxResults  = 20 // which is Tavily's limit
-	maxHitChars = 2000
-)
-
 type hit struct {
 	Title   string `json:"title"`
 	URL     string `json:"url"`
@@ -40,12 +35,12 @@ type image struct {
 	width, height int // 0 if the provider does not say
 }
 
-func count(asked int) int { return min(cmp.Or(asked, config.MaxResults), maxResults) }
+func count(asked int) int { return min(cmp.Or(asked, config.MaxResults), wire.MaxResults) }
 
 func webSearch(c *pdk.Call, in wire.WebSearch) (string, error) {
 	found, err := providers[config.Provider].search(c, in.Query, count(in.MaxResults))
 	for i := range found {
-		found[i].Content = excerpt.Head(found[i].Content, maxHitChars)
+		found[i].Content = excerpt.Head(found[i].Content, wire.MaxHitChars)
 	}
 	return list(found, count(in.MaxResults)), err
 }
@@ -54,7 +49,7 @@ func webSearch(c *pdk.Call, in wire.WebSearch) (string, error) {
 func imageSearch(c *pdk.Call, in wire.ImageSearch) (string, error) {
 	asked := count(in.MaxResults)
 	if in.Size != "" || in.Layout != "" {
-		asked = maxResults
+		asked = wire.MaxResults
 	}
 	kind := strings.Replace(in.Type, "line", "line drawing", 1)
 	found, err := providers[config.Provider].images(c, strings.TrimSpace(in.Query+" "+kind), asked)

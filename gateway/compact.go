@@ -1,0 +1,44 @@
+package gateway
+
+import (
+	"errors"
+	"io/fs"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+)
+
+// compact takes and gives what DeerFlow's route does. Its "removed" messages stay in the
+// thread: they are only no longer sent to the model.
+func (s *Server) compact(c *call) error {
+	var body struct {
+		ModelName string `json:"model_name"`
+		AgentName string `json:"agent_name"`
+		Force     *bool  `json:"force"`
+	}
+	if err := c.bind(maxSmallBody, &body); err != nil {
+		return err
+	}
+	if err := unsupported("force: false", body.Force != nil && !*body.Force); err != nil {
+		return err
+	}
+	done, checkpointID, err := s.parts.Compact(c.ctx, c.threadKey(), RunOptions{ModelName: body.ModelName, AgentName: body.AgentName})
+	if _, failed := errors.AsType[*agent.ModelError](err); failed {
+		return refuse(http.StatusBadGateway, "%s", err)
+	} else if errors.Is(err, fs.ErrNotExist) && asRefusal(err) == nil {
+		return invalid("%s", err)
+	} else if err != nil {
+		return err
+	}
+	reply := gin.H{
+		"thread_id": c.thread.ID, "checkpoint_id": checkpointID, "compacted": done.Summarised > 0, "summary_updated": done.Summarised > 0,
+		"removed_message_count": done.Summarised, "preserved_message_count": done.Kept,
+		"total_tokens": done.Context.Tokens, "context_window": done.Context.Window, "reason": nil,
+	}
+	if done.Summarised == 0 {
+		reply["reason"] = "not_enough_messages"
+	}
+	return c.ok(reply)
+}
