@@ -2,11 +2,12 @@ version: "3"
 
 vars:
   # Every build tag that hides Go code from `go test ./...`.
-  TAGS: author,bubblewrap,clients,cluster,everything,llm,npm,release,ship,toolchains
+  TAGS: author,bubblewrap,clients,cluster,documents,everything,llm,npm,release,ship,toolchains
 
 includes:
   mcp: {taskfile: tasks/mcp.yml, flatten: true}
   shell: {taskfile: tasks/shell.yml, flatten: true}
+  documents: {taskfile: tasks/documents.yml, flatten: true}
   web: {taskfile: tasks/web.yml, flatten: true}
   author: {taskfile: tasks/author.yml, flatten: true}
   lint: {taskfile: tasks/lint.yml, flatten: true}
@@ -147,4 +148,4 @@ tasks:
   setup:python:
     cmds:
       - python3 -m venv .cache/python
-      - .cache/python/bin/pip install -q ruff==0.17.8 mypy==2.5.0 -r internal/agentbench/requirements.txt -r agent/model/testdata/llm/requirements.txt
+      - .cache/python/bin/pip install -q ruff==0.17.8 mypy==2.5.0 -r internal/agentbench/requirements.txt -r agent/model/testdata/llm/requirements.txt -r agent/tools/internal/guest/office/testdata/requirements.txt

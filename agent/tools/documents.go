@@ -24,7 +24,7 @@ const (
 	maxOfficeAtOnce  = 2
 )
 
-// documents keeps the text of PDF, docx and xlsx files beside them.
+// documents keeps the text of PDF and office files beside them.
 type documents struct {
 	options Options
 	pdf     *pdf.Reader
@@ -90,7 +90,7 @@ func (d *documents) convertOffice(ctx context.Context, thread agent.ThreadKey, p
 		return ctx.Err()
 	}
 	var reply wire.Reply
-	err := d.office.Call(ctx, thread, "convert", wire.Convert{Path: path}, &reply)
+	err := d.office.Call(ctx, thread, "convert", wire.Convert{Path: path, Text: document.TextOf(path)}, &reply)
 	if reply.Error {
 		return errors.New(reply.Text)
 	}

@@ -21,6 +21,10 @@ func workbook(words string) string {
 	}))
 }
 
+func slide(words string) string {
+	return string(documenttest.Pptx(nil, "<p:sp><p:txBody><a:p><a:r><a:t>"+words+"</a:t></a:r></a:p></p:txBody></p:sp>"))
+}
+
 func TestDocuments(t *testing.T) {
 	t.Parallel()
 	o := options(t)
@@ -31,8 +35,9 @@ func TestDocuments(t *testing.T) {
 		make       func(words string) string
 	}{
 		{"报告.PDF", "## Page 1\n\n收入 rose\n", func(words string) string { return string(documenttest.PDF(words)) }},
-		{"信.docx", "收入 rose\n\n", letter},
+		{"信.docx", "收入 rose\n", letter},
 		{"表.xlsx", "## Sheet: Q1\n收入 rose,2024-01-01\n", workbook},
+		{"讲.pptx", "## Slide 1\n\n收入 rose\n", slide},
 	} {
 		path, text, whole := uploads+format.name, uploads+".text/"+format.name+".txt", format.make("收入 rose")
 		k.run(t, format.name+" is read and searched as text", func(r rig) {
@@ -86,6 +91,18 @@ func TestDocuments(t *testing.T) {
 		r.put(text, "as it was kept")
 		r.ok(os.Chtimes(r.hostPath(text), time.Time{}, made.ModTime()))
 		at.Contains(r, r.gives("read_file", args{"path": path}), "as it was kept")
+	})
+	k.run(t, "a text that an earlier release made is made again", func(r rig) {
+		path, text := r.put(uploads+"a.docx", letter("right")), r.put(uploads+".text/a.docx.txt", "wrong")
+		upload, err := os.Stat(r.hostPath(path))
+		r.ok(err)
+		r.ok(os.Chtimes(r.hostPath(text), time.Time{}, upload.ModTime()))
+		at.Contains(r, r.gives("read_file", args{"path": path}), "right")
+	})
+	k.run(t, "every name of a workbook is read", func(r rig) {
+		for _, name := range []string{"a.xlsm", "a.xls", "a.xlsb", "a.ods"} {
+			at.Contains(r, r.gives("read_file", args{"path": r.put(uploads+name, workbook("tea"))}), "tea,2024-01-01")
+		}
 	})
 	k.run(t, "what is not converted says why", func(r rig) {
 		path := r.put(uploads+"huge.pdf", "")

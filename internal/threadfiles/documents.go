@@ -25,5 +25,5 @@ func (t Thread) MarkText(name string, info fs.FileInfo) error {
 	}
 	defer root.Close()
 	text := document.TextOf(name)
-	return named(text, root.Chtimes(relative(text), time.Time{}, info.ModTime()))
+	return named(text, root.Chtimes(relative(text), time.Time{}, document.Stamp(info)))
 }

@@ -85,4 +85,5 @@ type Grep struct {
 // Convert asks for the text of the document at a clean path to be written.
 type Convert struct {
 	Path string `json:"path"`
+	Text string `json:"text"` // where it goes
 }

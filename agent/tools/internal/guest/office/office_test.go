@@ -1,103 +1,153 @@
-package main
+// These tests run the compiled guest, so they need no Rust.
+package office_test
 
 import (
 	"archive/zip"
 	"bytes"
-	"io"
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
-	"github.com/deerflow-wasm/deerflow/internal/documenttest"
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/wire"
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	dt "github.com/deerflow-wasm/deerflow/internal/documenttest"
+	"github.com/deerflow-wasm/deerflow/internal/guesttest"
+	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
+	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
-// run and paragraph write WordprocessingML.
-func run(text string) string { return `<w:r><w:t xml:space="preserve">` + text + `</w:t></w:r>` }
+type parts = map[string]string
 
-func paragraph(properties string, content ...string) string {
-	return "<w:p><w:pPr>" + properties + "</w:pPr>" + strings.Join(content, "") + "</w:p>"
+// reader converts one file at a time.
+type reader struct {
+	guest *builtin.Guest
+	files threadfiles.Thread
 }
 
-func cell(content string) string { return "<w:tc>" + content + "</w:tc>" }
+var thread = agent.ThreadKey{UserID: "owner", ThreadID: "thread"}
 
-var bodies = []struct{ name, body, want string }{
-	{"runs", paragraph("", run("Fish &amp; "), run("薯条"), "<w:r><w:tab/><w:t>a</w:t><w:br/><w:t>b</w:t></w:r>"), "Fish & 薯条\ta\nb\n\n"},
-	{"a heading with a translated style", paragraph(`<w:pStyle w:val="berschrift2"/>`, run("Plan")), "## Plan\n\n"},
-	{"a list", paragraph(`<w:numPr><w:numId w:val="3"/></w:numPr><w:tabs><w:tab w:pos="1"/></w:tabs>`, run("item")), "- item\n\n"},
-	{"tracked changes", paragraph("", "<w:del><w:r><w:delText>old</w:delText></w:r></w:del><w:ins>"+run("new")+"</w:ins><w:moveFrom>"+run("moved")+"</w:moveFrom>"), "new\n\n"},
-	{"a field", paragraph("", "<w:r><w:instrText>PAGE</w:instrText></w:r>", run("7")), "7\n\n"},
-	{"a text box", paragraph("", run("Outside"), "<mc:AlternateContent><mc:Choice>"+paragraph("", run("boxed"))+"</mc:Choice><mc:Fallback>"+
-		paragraph("", run("boxed"))+"</mc:Fallback></mc:AlternateContent>"), "Outside\nboxed\n\n"},
-	{"a table", "<w:tbl><w:tr>" + cell(`<w:tcPr><w:gridSpan w:val="2"/></w:tcPr>`+paragraph("", run("a|b"))) + "</w:tr><w:tr>" +
-		cell(paragraph("", run("one"))+paragraph("", run("two"))) + cell("<w:tbl><w:tr>"+cell(paragraph("", run("inner")))+"</w:tr></w:tbl>") + "</w:tr></w:tbl>",
-		"| a\\|b |  |\n| --- | --- |\n| one two | inner |\n\n"},
+func newReader(t testing.TB) reader {
+	o := builtin.Options{DataDir: t.TempDir(), CacheDir: guesttest.CacheDir(t), Logger: slog.New(slog.DiscardHandler)}
+	r := reader{files: threadfiles.Of(o.DataDir, thread.UserID, thread.ThreadID), guest: builtin.New(o, builtin.Spec{
+		Name: "office", Grant: hostfuncs.Grant{Files: hostfuncs.FilesWrite}, Limits: runtime.Limits{Memory: 768 << 20, Timeout: 3 * time.Minute},
+	})}
+	t.Cleanup(func() { r.guest.Close() })
+	if err := r.files.Create(); err != nil {
+		t.Fatal(err)
+	}
+	return r
 }
 
-func expectText(t *testing.T, format string, file []byte, want string) {
+// read gives a file's text, or the guest's reason for refusing it. A guest that crashes fails the test.
+func (r reader) read(t testing.TB, extension string, file []byte) (string, error) {
 	t.Helper()
-	var text strings.Builder
-	if err := extract(format, file, &text); err != nil || text.String() != want {
-		t.Errorf("got %q, %v\nwant %q", &text, err, want)
+	if err := os.WriteFile(filepath.Join(r.files.HostDir(), "in."+extension), file, 0o600); err != nil {
+		t.Fatal(err)
 	}
+	var reply wire.Reply
+	request := wire.Convert{Path: wire.UserData + "/in." + extension, Text: wire.UserData + "/.text/out"}
+	if err := r.guest.Call(t.Context(), thread, "convert", request, &reply); err != nil {
+		t.Fatal(err)
+	} else if reply.Error {
+		return "", errors.New(reply.Text)
+	}
+	text, err := os.ReadFile(filepath.Join(r.files.HostDir(), ".text", "out"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text), nil
 }
 
-func TestWordBecomesMarkdown(t *testing.T) {
-	styles := map[string]string{
-		"word/styles.xml": "\uFEFF<w:styles " + documenttest.Word + `><w:style w:styleId="berschrift2"><w:name w:val="heading 2"/></w:style></w:styles>`,
+func (r reader) expect(t *testing.T, name, extension string, file []byte, lines ...string) {
+	t.Helper()
+	want := strings.Join(lines, "\n") + "\n"
+	if text, err := r.read(t, extension, file); err != nil || text != want {
+		t.Errorf("%s: got %v\n%s\nwant\n%s", name, err, text, want)
 	}
-	for _, c := range bodies {
-		t.Run(c.name, func(t *testing.T) { expectText(t, "docx", documenttest.Docx(c.body, styles), c.want) })
-	}
-	expectText(t, "docx", documenttest.Docx(paragraph("", run("Claim"), `<w:r><w:footnoteReference w:id="2"/></w:r>`), map[string]string{
-		"word/footnotes.xml": `<w:footnotes><w:footnote w:id="0"><w:p/></w:footnote><w:footnote w:id="2">` + paragraph("", run("Source")) + "</w:footnote></w:footnotes>",
-		"word/endnotes.xml":  `<w:endnotes><w:endnote w:id="0"><w:p/></w:endnote></w:endnotes>`,
-		"word/header2.xml":   "<w:hdr>" + paragraph("", run("Draft")) + "</w:hdr>",
-	}), "Claim[^f2]\n\n## Footnotes\n\n[^f2]: Source\n\n## Headers\n\nDraft\n\n")
-}
-
-func TestSheetsBecomeCSV(t *testing.T) {
-	expectText(t, "xlsx", documenttest.Xlsx([]string{"名称", `a "b", c`},
-		documenttest.Sheet{Name: "销售", Rows: `<row r="1"><c r="A1" t="s"><v>0</v></c><c r="C1" t="s"><v>1</v></c></row>` +
-			`<row r="9"><c r="A9" s="1"><v>45292</v></c><c r="B9" s="2"><v>0.125</v></c><c r="C9" s="3"><f>1+2</f><v>3</v></c><c r="D9" t="b"><v>1</v></c></row>`},
-		documenttest.Sheet{Name: "Notes", Rows: `<row><c t="str"><f>""</f><v></v></c><c t="inlineStr"><is><t>inline</t></is></c></row>`},
-	), "## Sheet: 销售\n名称,,\"a \"\"b\"\", c\"\n2024-01-01,12.50%,3.00,TRUE\n\n## Sheet: Notes\n,inline\n")
-
-	expectText(t, "xlsx", documenttest.Xlsx(nil, documenttest.Sheet{Name: "S", Rows: `<row><c><v>1</v></c><c><f>A1*2</f><v/></c></row>`}),
-		"[Formulas with no saved value show as empty cells: there are 1. Saving the file in a spreadsheet program computes them.]\n\n## Sheet: S\n1,\n")
 }
 
 func TestAFileThatCannotBeReadWholeSaysWhy(t *testing.T) {
 	var bomb bytes.Buffer
 	archive := zip.NewWriter(&bomb)
-	if _, err := archive.CreateRaw(&zip.FileHeader{Name: "word/document.xml", UncompressedSize64: maxUnpackedBytes + 1}); err != nil {
+	if _, err := archive.CreateRaw(&zip.FileHeader{Name: "_rels/.rels", UncompressedSize64: 200<<20 + 1}); err != nil {
 		t.Fatal(err)
 	}
 	archive.Close()
+	rows := func(rows string) []byte {
+		return dt.Xlsx([]string{strings.Repeat("x", 1<<20)}, dt.Sheet{Name: "S", Rows: rows})
+	}
+	r := newReader(t)
 	for _, c := range []struct {
-		format, want string
-		file         []byte
+		extension, want string
+		file            []byte
 	}{
-		{"docx", "password, or is in the old", []byte("\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1")},
+		{"docx", "protected by a password", dt.Compound("EncryptedPackage", nil)},
+		{"xls", "protected by a password", xls([][]byte{record(0x2F, 0)})},
+		{"ods", "protected by a password", dt.Zip(parts{"META-INF/manifest.xml": "<m><encryption-data/></m>", "content.xml": "?"})},
+		{"docx", "old format such as .doc", dt.Compound("WordDocument", nil)},
+		{"xls", "older than Excel 5", record(0x409, 0, 0x10)},
 		{"docx", "over the limit of 200 MiB", bomb.Bytes()},
-		{"docx", "damaged", documenttest.Docx(paragraph("", run("fine"))+"<w:p>", nil)},
-		{"docx", "no Word body", documenttest.Xlsx(nil)},
-		{"xlsx", "is not a .xlsx file", documenttest.Docx("", nil)},
-		{"xlsx", "damaged", documenttest.Xlsx(nil, documenttest.Sheet{Name: "S", Rows: "<row><c><v>1</v></c></row><row><c><v>a & b</v></c></row>"})},
+		{"docx", "over the limit of 256 levels", dt.Docx(strings.Repeat("<w:p>", 100_000), nil)},
+		{"xlsx", "over the limit of 64 MiB", rows(strings.Repeat(`<row><c t="s"><v>0</v></c></row>`, 65))},
+		{"ods", "over the limit of 10 million cells", dt.Ods("", `<table:table><table:table-row table:number-rows-repeated="1000000">`+
+			`<table:table-cell table:number-columns-repeated="16000"><text:p>x</text:p></table:table-cell></table:table-row></table:table>`)},
+		{"docx", "damaged", dt.Docx(p(run("fine"))+"<w:p>", nil)},
+		{"docx", "no Word body", dt.Docx("", parts{"word/document.xml": "<other/>"})},
+		{"xlsx", "damaged", rows("<row><c><v>1</v></c></row><row><c><v>a & b</v></c></row>")},
+		{"xlsx", "the text of A1 is missing", rows(`<row><c t="s"><v>7</v></c></row>`)},
+		{"xlsx", "no sheets", dt.Xlsx(nil)},
+		{"xls", "breaks off", dt.XlsStream(0x600, nil, nil)[:60]},
+		{"xlsb", "breaks off", xlsb(dt.XlsbRecord(0, make([]byte, 17)))},
+		{"pptx", "slide2.xml is missing", dt.Pptx(parts{"ppt/_rels/presentation.xml.rels": dt.Relations("slide slides/slide2.xml")}, "")},
 	} {
-		if err := extract(c.format, c.file, io.Discard); err == nil || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("got %v, want %q", err, c.want)
+		if _, err := r.read(t, c.extension, c.file); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want %q", c.extension, err, c.want)
 		}
 	}
 }
 
-// No body may cause a panic, or turn a few bytes into a great deal of text.
-func FuzzDocx(f *testing.F) {
-	for _, c := range bodies {
-		f.Add(c.body)
+func TestAFileIsReadByWhatItHolds(t *testing.T) {
+	r := newReader(t)
+	r.expect(t, "a letter named as a workbook", "xlsx", dt.Docx(p(run("Dear reader")), nil), "Dear reader")
+	r.expect(t, "a bank's export", "xls", []byte("<table><tr><td>1</td></tr></table>\n"), "<table><tr><td>1</td></tr></table>")
+	r.expect(t, "nothing", "docx", dt.Docx("<w:p/>", nil), "[The document has no text.]")
+	r.expect(t, "a part in UTF-16", "docx",
+		dt.Docx("", parts{"word/document.xml": string(dt.Pack("\uFEFF<w:document><w:body>" + p(run("茶")) + "</w:body></w:document>"))}), "茶")
+	r.expect(t, "macros", "docm", dt.Docx(p(run("a")), parts{
+		"word/_rels/document.xml.rels": dt.Relations("vbaProject vbaProject.bin"), "word/vbaProject.bin": "",
+	}), "a", "", "[The file has macros, which are not shown.]")
+	const depth = 80
+	deep := strings.Repeat("<w:tbl><w:tr><w:tc>", depth) + p(run("core")) + strings.Repeat("</w:tc></w:tr></w:tbl>", depth)
+	if text, err := r.read(t, "docx", dt.Docx(deep, nil)); err != nil || !strings.Contains(text, "(core)") {
+		t.Errorf("nesting just under the limit gave %q, %v", text, err)
 	}
-	f.Fuzz(func(t *testing.T, body string) {
-		var text strings.Builder
-		if err := extract("docx", documenttest.Docx(body, nil), &text); err == nil && text.Len() > 32*len(body) {
-			t.Errorf("%d bytes gave %d", len(body), text.Len())
+}
+
+// No content may crash the guest. Each input is tried as the main part of every format.
+func FuzzReaders(f *testing.F) {
+	for _, c := range bodies {
+		f.Add([]byte(c.body))
+	}
+	for _, seed := range []string{cells, odsTables, shapes, xlsbRows, string(bytes.Join(xlsRecords, nil))} {
+		f.Add([]byte(seed))
+	}
+	r := newReader(f)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		content := string(data)
+		for extension, file := range map[string][]byte{
+			"docx": dt.Docx(content, wordParts), "pptx": dt.Pptx(nil, content), "ods": dt.Ods(odsStyles, content),
+			"xlsx": dt.Xlsx([]string{"a"}, dt.Sheet{Name: "S", Rows: content}), "xlsb": xlsb(content),
+			"xls": dt.XlsStream(0x600, xlsGlobals, [][]byte{data}), "globals": dt.XlsStream(0x600, [][]byte{data}, nil),
+		} {
+			if text, err := r.read(t, extension, file); err == nil && text == "" {
+				t.Errorf("as %s, it has neither text nor a reason", extension)
+			}
 		}
 	})
 }
