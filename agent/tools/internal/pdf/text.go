@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"sync"
 	"time"
@@ -14,9 +15,6 @@ import (
 )
 
 const maxTextBytes = 16 << 20
-
-// tidy undoes PDFium's line endings, and its marks for a hyphen at the end of a line.
-var tidy = strings.NewReplacer("\r\n", "\n", "\uFFFE", "", "\x02", "", "\x00", "")
 
 // Text gives a file's text, under a heading for each page. The time limit starts when
 // its turn comes. The text of an error is fit for a model.
@@ -32,12 +30,16 @@ func (r *Reader) Text(ctx context.Context, file []byte, limit time.Duration) (st
 	}
 	ctx, stop := context.WithTimeoutCause(ctx, limit, fmt.Errorf("stopped at the time limit of %g seconds", limit.Seconds()))
 	defer stop()
+	state := reflect.ValueOf(instance.GetImplementation()).Elem()
 	// Close would run more of the module, with no deadline.
 	kill := sync.OnceFunc(func() { _ = instance.Kill() })
 	defer kill()
 	defer context.AfterFunc(ctx, kill)()
 	text, err := pages(instance, file)
 	if ctx.Err() != nil {
+		// A form that could not be closed stays in a global table of the library's, with a pointer
+		// to this state. Emptying it lets the instance's memory be collected.
+		state.SetZero()
 		return "", context.Cause(ctx)
 	}
 	return text, err
@@ -55,17 +57,18 @@ func pages(instance pdfium.Pdfium, file []byte) (string, error) {
 	if err != nil {
 		return "", damaged
 	}
+	d := &document{Pdfium: instance, ref: opened.Document, objectsLeft: maxObjects}
+	defer d.closeForm()
 	var all strings.Builder
+	for _, note := range d.notes() {
+		all.WriteString(note + "\n\n")
+	}
 	read := 0
 	for i := range count.PageCount {
-		text, err := page(instance, requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: i}})
-		switch {
-		case err != nil:
+		text, err := d.page(i)
+		if err != nil {
 			text = "[This page is damaged, or too large to read.]"
-		case text == "":
-			text = "[This page has no text. It may be a scan or a picture.]"
-			fallthrough
-		default:
+		} else {
 			read++
 		}
 		if all.Len()+len(text) > maxTextBytes {
@@ -78,22 +81,4 @@ func pages(instance pdfium.Pdfium, file []byte) (string, error) {
 		return "", damaged
 	}
 	return strings.TrimSpace(all.String()) + "\n", nil
-}
-
-// page does not use GetPageText, which calls into the module for each character.
-func page(instance pdfium.Pdfium, which requests.Page) (string, error) {
-	loaded, err := instance.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: which})
-	if err != nil {
-		return "", err
-	}
-	defer func() { _, _ = instance.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage}) }()
-	chars, err := instance.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: loaded.TextPage})
-	if err != nil || chars.Count <= 0 {
-		return "", err
-	}
-	text, err := instance.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: loaded.TextPage, Count: chars.Count})
-	if err != nil {
-		return "", err
-	}
-	return strings.TrimSpace(tidy.Replace(text.Text)), nil
 }

@@ -1,0 +1,55 @@
+package pdf
+
+import "github.com/klippa-app/go-pdfium/structs"
+
+// point is a place on a page, in points from the bottom left.
+type point struct{ x, y float64 }
+
+// turns is the direction of text, in quarter turns to the left.
+type turns int
+
+// upright turns the page so that text of this direction reads from left to right.
+func (t turns) upright(p point) point {
+	for range t {
+		p = point{p.y, -p.x}
+	}
+	return p
+}
+
+type box struct{ left, bottom, right, top float64 }
+
+func boxOf(r structs.FPDF_FS_RECTF) box {
+	return around(point{float64(r.Left), float64(r.Bottom)}, point{float64(r.Right), float64(r.Top)})
+}
+
+// around gives the smallest box that holds the points.
+func around(first point, rest ...point) box {
+	b := box{first.x, first.y, first.x, first.y}
+	for _, p := range rest {
+		b = box{min(b.left, p.x), min(b.bottom, p.y), max(b.right, p.x), max(b.top, p.y)}
+	}
+	return b
+}
+
+func (b box) width() float64  { return b.right - b.left }
+func (b box) height() float64 { return b.top - b.bottom }
+func (b box) centre() point   { return point{(b.left + b.right) / 2, (b.bottom + b.top) / 2} }
+
+func (b box) holds(p point) bool {
+	return b.left <= p.x && p.x <= b.right && b.bottom <= p.y && p.y <= b.top
+}
+
+// towards gives the box that is a share of the way to another.
+func (b box) towards(other box, share float64) box {
+	at := func(from, to float64) float64 { return from + (to-from)*share }
+	return box{at(b.left, other.left), at(b.bottom, other.bottom), at(b.right, other.right), at(b.top, other.top)}
+}
+
+// moved gives the box around this one's corners, once each has been moved.
+func (b box) moved(move func(point) point) box {
+	return around(move(point{b.left, b.bottom}), move(point{b.right, b.bottom}), move(point{b.left, b.top}), move(point{b.right, b.top}))
+}
+
+func transform(m structs.FPDF_FS_MATRIX, p point) point {
+	return point{float64(m.A)*p.x + float64(m.C)*p.y + float64(m.E), float64(m.B)*p.x + float64(m.D)*p.y + float64(m.F)}
+}
