@@ -103,6 +103,8 @@ func TestAFileThatCannotBeReadWholeSaysWhy(t *testing.T) {
 		{"xlsx", "the text of A1 is missing", rows(`<row><c t="s"><v>7</v></c></row>`)},
 		{"xlsx", "no sheets", dt.Xlsx(nil)},
 		{"xls", "breaks off", dt.XlsStream(0x600, nil, nil)[:60]},
+		{"xls", "breaks off", xls(nil)[:2000]},
+		{"xls", "form a ring", bytes.Replace(xls(nil), dt.Pack(^uint32(2), ^uint32(1)), dt.Pack(^uint32(2), uint32(1)), 1)},
 		{"xlsb", "breaks off", xlsb(dt.XlsbRecord(0, make([]byte, 17)))},
 		{"pptx", "slide2.xml is missing", dt.Pptx(parts{"ppt/_rels/presentation.xml.rels": dt.Relations("slide slides/slide2.xml")}, "")},
 	} {
@@ -129,12 +131,12 @@ func TestAFileIsReadByWhatItHolds(t *testing.T) {
 	}
 }
 
-// No content may crash the guest. Each input is tried as the main part of every format.
+// No content may crash the guest. Each input is tried as a file, and as the main part of every format.
 func FuzzReaders(f *testing.F) {
 	for _, c := range bodies {
 		f.Add([]byte(c.body))
 	}
-	for _, seed := range []string{cells, odsTables, shapes, xlsbRows, string(bytes.Join(xlsRecords, nil))} {
+	for _, seed := range []string{cells, odsTables, shapes, xlsbRows, string(bytes.Join(xlsRecords, nil)), string(xls(xlsGlobals, xlsRecords...))} {
 		f.Add([]byte(seed))
 	}
 	r := newReader(f)
@@ -143,7 +145,7 @@ func FuzzReaders(f *testing.F) {
 		for extension, file := range map[string][]byte{
 			"docx": dt.Docx(content, wordParts), "pptx": dt.Pptx(nil, content), "ods": dt.Ods(odsStyles, content),
 			"xlsx": dt.Xlsx([]string{"a"}, dt.Sheet{Name: "S", Rows: content}), "xlsb": xlsb(content),
-			"xls": dt.XlsStream(0x600, xlsGlobals, [][]byte{data}), "globals": dt.XlsStream(0x600, [][]byte{data}, nil),
+			"xls": dt.XlsStream(0x600, xlsGlobals, [][]byte{data}), "whole": data, "globals": dt.XlsStream(0x600, [][]byte{data}, nil),
 		} {
 			if text, err := r.read(t, extension, file); err == nil && text == "" {
 				t.Errorf("as %s, it has neither text nor a reason", extension)

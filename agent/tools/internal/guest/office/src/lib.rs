@@ -4,6 +4,7 @@
 //! is named in square brackets.
 
 mod chart;
+mod compound;
 mod drawing;
 mod error;
 mod inline;
@@ -17,10 +18,11 @@ mod text;
 mod word;
 mod xml;
 
-use std::io::{Cursor, Read};
+use std::io::Read;
 
 use deerflow_pdk::{Call, Config, FileAccess, Permissions, Plugin, fs};
 
+use compound::Compound;
 use error::{Error, Result, damaged, refused};
 use package::Package;
 use text::Text;
@@ -130,21 +132,15 @@ fn read_package(package: &Package, text: &mut Text) -> Result<()> {
 
 /// Gives the workbook in a compound file, which also holds Office's older and encrypted formats.
 fn workbook_stream(file: &[u8]) -> Result<Vec<u8>> {
-    let mut compound = cfb::CompoundFile::open(Cursor::new(file))?;
-    let Some(name) = ["Workbook", "Book"]
+    let compound = Compound::open(file)?;
+    match ["Workbook", "Book"]
         .into_iter()
-        .find(|name| compound.is_stream(name))
-    else {
-        return Err(if compound.is_stream("EncryptedPackage") {
-            error::password()
-        } else {
-            refused("it is in an old format such as .doc or .ppt; save it as .docx or .pptx")
-        });
-    };
-    let mut stream = Vec::new();
-    compound
-        .open_stream(name)?
-        .take(file.len() as u64)
-        .read_to_end(&mut stream)?;
-    Ok(stream)
+        .find(|name| compound.has(name))
+    {
+        Some(name) => compound.stream(name),
+        None if compound.has("EncryptedPackage") => Err(error::password()),
+        None => Err(refused(
+            "it is in an old format such as .doc or .ppt; save it as .docx or .pptx",
+        )),
+    }
 }

@@ -3,7 +3,7 @@
 //! A general library gives the values but not the formats, hidden rows or comments, so it would
 //! need a second pass of ours over the same records. These readers take all of them in one.
 
-mod binary;
+pub mod binary;
 pub mod format;
 mod objects;
 pub mod ods;
