@@ -19,22 +19,41 @@ func Coerce(schema, input []byte) []byte {
 	if tooDeep(input) {
 		return input
 	}
-	value := gjson.ParseBytes(input)
-	if text := coerce(gjson.ParseBytes(schema), value); text != value.Raw {
+	root, value := document{gjson.ParseBytes(schema)}, gjson.ParseBytes(input)
+	if text := root.coerce(root.Result, value); text != value.Raw {
 		return []byte(text)
 	}
 	return input
 }
 
+// document is a whole schema, in which its parts' references are looked up.
+type document struct{ gjson.Result }
+
+// resolve follows a schema's reference within the document, which is how pydantic writes every
+// nested object. It follows only one, so a cycle ends.
+func (d document) resolve(schema gjson.Result) gjson.Result {
+	pointer, local := strings.CutPrefix(schema.Get("$ref").Str, "#/")
+	if !local {
+		return schema
+	}
+	target := d.Result
+	for name := range strings.SplitSeq(pointer, "/") {
+		target = target.Get(gjson.Escape(name))
+	}
+	return target
+}
+
 // alternatives returns the schema for each type that a schema allows. It is empty if any
 // type is allowed, or if one has several schemas, between which a slip could not choose.
-func alternatives(schema gjson.Result) map[string]gjson.Result {
+func (d document) alternatives(schema gjson.Result) map[string]gjson.Result {
 	byType := map[string]gjson.Result{}
+	schema = d.resolve(schema)
 	branches := []gjson.Result{schema}
 	if !schema.Get("type").Exists() {
 		branches = append(schema.Get("anyOf").Array(), schema.Get("oneOf").Array()...)
 	}
 	for _, branch := range branches {
+		branch = d.resolve(branch)
 		types := branch.Get("type").Array()
 		if len(types) == 0 {
 			return nil
@@ -49,8 +68,8 @@ func alternatives(schema gjson.Result) map[string]gjson.Result {
 	return byType
 }
 
-func coerce(schema, value gjson.Result) string {
-	types := alternatives(schema)
+func (d document) coerce(schema, value gjson.Result) string {
+	types := d.alternatives(schema)
 	allows := func(name string) bool { return types[name].Exists() }
 	if value.Type == gjson.String && len(types) > 0 && !allows("string") {
 		text := strings.TrimSpace(value.Str)
@@ -67,9 +86,9 @@ func coerce(schema, value gjson.Result) string {
 	}
 	switch {
 	case value.IsObject() && allows("object"):
-		return coerceMembers(types["object"], value)
+		return d.coerceMembers(types["object"], value)
 	case value.IsArray() && allows("array"):
-		return coerceItems(types["array"].Get("items"), value)
+		return d.coerceItems(types["array"].Get("items"), value)
 	case value.Type != gjson.Number || allows("number"):
 	case allows("integer"):
 		// Past 2^53 the float is no longer the number that was written.
@@ -83,17 +102,17 @@ func coerce(schema, value gjson.Result) string {
 	return value.Raw
 }
 
-func coerceMembers(schema, object gjson.Result) string {
+func (d document) coerceMembers(schema, object gjson.Result) string {
 	properties := schema.Get("properties").Map()
 	var members []string
 	changed := false
 	for key, value := range object.ForEach {
 		property := properties[key.Str]
-		if types := alternatives(property); value.Type == gjson.Null && len(types) > 0 && !types["null"].Exists() {
+		if types := d.alternatives(property); value.Type == gjson.Null && len(types) > 0 && !types["null"].Exists() {
 			changed = true
 			continue
 		}
-		text := coerce(property, value)
+		text := d.coerce(property, value)
 		members, changed = append(members, key.Raw, ":", text, ","), changed || text != value.Raw
 	}
 	if !changed {
@@ -102,11 +121,11 @@ func coerceMembers(schema, object gjson.Result) string {
 	return "{" + strings.TrimSuffix(strings.Join(members, ""), ",") + "}"
 }
 
-func coerceItems(schema, array gjson.Result) string {
+func (d document) coerceItems(schema, array gjson.Result) string {
 	var items []string
 	changed := false
 	for _, value := range array.ForEach {
-		text := coerce(schema, value)
+		text := d.coerce(schema, value)
 		items, changed = append(items, text), changed || text != value.Raw
 	}
 	if !changed {

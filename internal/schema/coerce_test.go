@@ -9,7 +9,9 @@ import (
 const slipSchema = `{"type":"object","properties":{
 	"line":{"type":"integer"},"ratio":{"type":"number"},"all":{"type":"boolean"},"name":{"type":"string"},
 	"either":{"type":["string","integer"]},"maybe":{"anyOf":[{"type":"integer"},{"type":"null"}]},"any":{},
-	"rows":{"type":"array","items":{"type":"object","properties":{"n":{"type":"integer"}}}}}}`
+	"node":{"$ref":"#/$defs/Node"},"loop":{"$ref":"#/properties/loop"},
+	"rows":{"type":"array","items":{"type":"object","properties":{"n":{"type":"integer"}}}}},
+	"$defs":{"Node":{"type":"object","properties":{"n":{"type":"integer"},"next":{"anyOf":[{"$ref":"#/$defs/Node"},{"type":"null"}]}}}}}`
 
 func TestCoerceMendsOnlyWhatLosesNothing(t *testing.T) {
 	for input, want := range map[string]string{
@@ -20,6 +22,8 @@ func TestCoerceMendsOnlyWhatLosesNothing(t *testing.T) {
 		`{"name":2024.10}`:                    `{"name":"2024.10"}`,
 		`{"rows":"[{\"n\":\"1\"}]"}`:          `{"rows":[{"n":1}]}`,
 		`{"maybe":"3","line":null,"z":"1"}`:   `{"maybe":3,"z":"1"}`,
+		`{"node":"{\"next\":{\"n\":\"1\"}}"}`: `{"node":{"next":{"n":1}}}`,
+		`{"loop":"1"}`:                        "",
 		`{"maybe":null,"any":null}`:           "",
 		`{"line":"two","ratio":"1,5"}`:        "",
 		`{"line":2.5,"all":1,"name":true}`:    "",
