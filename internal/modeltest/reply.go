@@ -59,12 +59,15 @@ func Sign(text string) string {
 	return base64.StdEncoding.EncodeToString(sum[:])
 }
 
-// words cuts text into the pieces that it is streamed in.
+// maxPieces keeps a long reply from costing an event for every word.
+const maxPieces = 200
+
+// words cuts text into the pieces that it is streamed in. The last has all that is left.
 func words(text string) []string {
 	if text == "" {
 		return nil
 	}
-	return strings.SplitAfter(text, " ")
+	return strings.SplitAfterN(text, " ", maxPieces)
 }
 
 // halves cuts arguments in two, so that neither piece is JSON.
