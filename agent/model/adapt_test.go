@@ -98,6 +98,91 @@ func TestAFaultOfOneHistoryChangesNoSetting(t *testing.T) {
 	}
 }
 
+func TestASettingIsChangedForAllOnlyIfThatHelped(t *testing.T) {
+	unrelated := modeltest.Reply{Status: 400, Error: "The argument 'temperature' of a call is not allowed."}
+	s := modeltest.New(t, modeltest.Chat, unrelated, unrelated, modeltest.Say("Ok."))
+	m, req := open(t, configFor(t, s, "{temperature: 0.5, supports_reasoning_effort: true}")), ask("Hi.")
+	failure(t, m)
+	req.Effort = "context length is 600"
+	generate(t, m, req)
+	wantMembers(t, lastRequest(s).Body, "{temperature: 0.5, reasoning_effort: null}")
+}
+
+func TestOneDenseTextDoesNotShrinkTheWindowForAll(t *testing.T) {
+	for protocol, config := range map[modeltest.Protocol]string{modeltest.Responses: "context_window: 8000", modeltest.Ollama: "num_ctx: 8000"} {
+		s := modeltest.Start(t, &modeltest.Handler{Protocol: protocol, Window: 8000})
+		s.Respond(sayOK)
+		m := open(t, configFor(t, s, config))
+		_, _ = m.Generate(t.Context(), ask(strings.Repeat("1", 9000)), nil)
+		wantRefusals(t, s, 1)
+		generate(t, m, ask(strings.Repeat("1", 5000)))
+		if got := agent.LimitsOf(m).Window; got != 8000 {
+			t.Errorf("%s: the window is now %d", protocol, got)
+		}
+	}
+}
+
+func TestAMinutesAllowanceOfTokensBoundsTheWindow(t *testing.T) {
+	for allowance, want := range map[int]int{250_000: 250_000, 4_000_000: 1_048_576} {
+		busy := modeltest.GeminiQuota("Minute", "1s")
+		busy.Error += fmt.Sprint("\n* Quota exceeded for metric: generate_content_free_tier_input_token_count, limit: ", allowance)
+		m := open(t, configFor(t, modeltest.New(t, modeltest.Gemini, busy), "model: gemini-3.8-flash"))
+		failure(t, m)
+		if got := agent.LimitsOf(m).Window; got != want {
+			t.Errorf("with %d tokens a minute, the window is %d", allowance, got)
+		}
+	}
+}
+
+func TestAToolWhoseSchemaIsRefusedIsSentWithASimplerOne(t *testing.T) {
+	const schema = `{"type":"object","properties":{"n":{"type":"integer"},"temperature":{"type":"array"}}}`
+	req := ask("Hi.")
+	req.Tools = []agent.Tool{add}
+	for i := range 20 {
+		req.Tools = append(req.Tools, agent.Tool{Name: fmt.Sprint("context_size_", i), Schema: []byte(schema)})
+	}
+	for _, protocol := range []modeltest.Protocol{modeltest.Chat, modeltest.Responses, modeltest.Gemini} {
+		s := modeltest.New(t, protocol)
+		s.Respond(sayOK)
+		m := open(t, configFor(t, s, ""))
+		for _, refusals := range []int{20, 0} {
+			generate(t, m, req)
+			wantRefusals(t, s, refusals)
+		}
+		body := string(lastRequest(s).Body)
+		if strings.Count(body, `{"n":{"type":"integer"},"temperature":{"type":"string"}}`) != 20 || strings.Count(body, "follow this schema") != 20 {
+			t.Errorf("%s was sent %.900s", protocol, body)
+		}
+	}
+
+	s := modeltest.New(t, modeltest.Anthropic)
+	s.Respond(sayOK)
+	req.Tools = []agent.Tool{add, {Name: "either", Schema: []byte(`{"type":"object","properties":{},"anyOf":[{"required":["a"]}]}`)}}
+	if reply := generate(t, open(t, configFor(t, s, "")), req); reply.Metadata["adapted"] != "a simpler schema is sent for either" {
+		t.Errorf("metadata = %v", reply.Metadata)
+	}
+	wantRefusals(t, s, 1)
+}
+
+func TestAServerThatStatesADemandHasItMet(t *testing.T) {
+	req := answered(ask("Add."), agent.Message{Role: agent.RoleAI, ToolCalls: []agent.ToolCall{{ID: "a", Name: "add", Args: []byte("{}")}}})
+	req.Tools, req.Thinking = []agent.Tool{{Name: "add", Description: "Adds two numbers."}}, true
+	for _, c := range []struct {
+		protocol              modeltest.Protocol
+		config, refusal, want string
+	}{
+		{modeltest.Chat, "", "The reasoning_content in the thinking mode must be passed back to the API.", `"reasoning_content":" "`},
+		{modeltest.Chat, "", "Invalid 'tools[0].function.description': string too long. Expected a string with maximum length 8.", `"Adds two"`},
+		{modeltest.Ollama, "{num_ctx: 8000, supports_thinking: true}", `"llama3" does not support thinking`, `"num_ctx":8000`},
+	} {
+		s := modeltest.New(t, c.protocol, modeltest.Reply{Status: 400, Error: c.refusal}, modeltest.Say("Ok."))
+		generate(t, open(t, configFor(t, s, c.config)), req)
+		if body := string(lastRequest(s).Body); !strings.Contains(body, c.want) || strings.Contains(body, `"think"`) {
+			t.Errorf("after %q came %s", c.refusal, body)
+		}
+	}
+}
+
 func TestClaudeGoesOnAfterItsPromptChanges(t *testing.T) {
 	for name, refusals := range map[string]int{"claude-opus-5-5": 0, "alias": 1} {
 		s := modeltest.Start(t, &modeltest.Handler{Protocol: modeltest.Anthropic, Serves: "claude-opus-5-5"})

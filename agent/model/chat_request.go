@@ -108,7 +108,7 @@ func (c chat) request() object {
 	if c.lessons.alternate {
 		req.Messages = alternating(req.Messages)
 	}
-	body["stream"], body["messages"] = true, c.messages(req, thinkingType(body) == "enabled")
+	body["stream"], body["messages"] = true, c.messages(req, c.lessons.reasonsCalls || thinkingType(body) == "enabled")
 	if len(req.Tools) > 0 {
 		body["tools"] = chatTools(req.Tools)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"regexp"
 	"slices"
 
 	"github.com/deerflow-wasm/deerflow/agent"
@@ -37,6 +38,8 @@ type attempt struct {
 	lessons  *lessons
 	settings settings
 	pictures []placed
+	// offered are the request's tools before any was made acceptable.
+	offered []agent.Tool
 	// body is what the protocol made of the settings, for a refusal to be compared with.
 	body object
 }
@@ -52,6 +55,7 @@ func (a *attempt) settle(body object) object {
 }
 
 // maxAdaptations bounds the requests that one call makes, should two refusals undo each other.
+// Each tool may take one more, since a provider names only the first that it objects to.
 const maxAdaptations = 16
 
 // Generate sends the request again for as long as a refusal says how to mend it. Those come
@@ -64,13 +68,16 @@ func (m *remote) Generate(ctx context.Context, req agent.Request, stream func(ag
 		changes []string
 		trial   trial
 	)
-	for range maxAdaptations {
-		a := m.prepare(ctx, req, trial.leftOut)
+	for range maxAdaptations + len(req.Tools) {
+		a := m.prepare(ctx, req, trial.apply(*m.lessons.Load()), trial.leftOut)
 		d := &draft{stream: stream, model: m.config.Model}
 		err := a.lessons.protocol.exchange(ctx, a, d)
 		switch {
 		case err == nil:
 			m.withheld.add(trial.leftOut)
+			if trial.guesses != nil {
+				m.revise(func(l *lessons) { *l = *trial.apply(*l) })
+			}
 			m.accepted(a, d)
 			return d.message(a.source(), append(changes, trial.changes...)...)
 		case ctx.Err() != nil:
@@ -78,9 +85,14 @@ func (m *remote) Generate(ctx context.Context, req agent.Request, stream func(ag
 		}
 		failure := m.endpoint.explain(err)
 		trial.last = failure
+		r := refusal.Of(failure)
 		var change string
-		m.revise(func(l *lessons) { change = l.learn(a, failure) })
-		if d.begun() || change == "" && !trial.next(a, refusal.Of(failure)) {
+		if r.Kind == refusal.Parameter {
+			change = trial.guess(a, failure)
+		} else {
+			m.revise(func(l *lessons) { change = l.learn(a, failure) })
+		}
+		if d.begun() || change == "" && !trial.next(a, r) {
 			break
 		}
 		if change != "" {
@@ -90,13 +102,18 @@ func (m *remote) Generate(ctx context.Context, req agent.Request, stream func(ag
 	return agent.Message{}, trial.last
 }
 
-func (m *remote) prepare(ctx context.Context, req agent.Request, leftOut []mark) *attempt {
-	a := &attempt{Request: req, remote: m, lessons: m.lessons.Load(), settings: m.plain}
+// effortWord is the form of every provider's efforts. A run chooses its own, and a refusal quotes it,
+// so other text could pass for the provider's and teach the model something false.
+var effortWord = regexp.MustCompile(`^[A-Za-z]{1,16}$`)
+
+func (m *remote) prepare(ctx context.Context, req agent.Request, l *lessons, leftOut []mark) *attempt {
+	a := &attempt{Request: req, remote: m, lessons: l, settings: m.plain, offered: req.Tools}
+	a.Tools = l.acceptable(req.Tools)
 	// Providers refuse to think and be forced to call a tool at once.
 	if req.Thinking && m.config.SupportsThinking && req.ToolChoice != agent.ToolChoiceAny {
 		a.settings = m.thinking
 	}
-	if req.Effort != "" && m.config.SupportsReasoningEffort {
+	if m.config.SupportsReasoningEffort && effortWord.MatchString(req.Effort) {
 		a.settings.ReasoningEffort = req.Effort
 	}
 	if a.lessons.protocol == anthropicProtocol {
@@ -120,20 +137,42 @@ func (m *remote) prepare(ctx context.Context, req agent.Request, leftOut []mark)
 
 // accepted notes what a whole reply proves.
 func (m *remote) accepted(a *attempt, d *draft) {
-	if d.input > a.lessons.largest || a.lessons.proven != a.lessons.protocol {
-		m.revise(func(l *lessons) { l.largest, l.proven = max(l.largest, d.input), a.lessons.protocol })
+	disproves := func(l *lessons) bool { return l.window > 0 && d.input > l.window }
+	if d.input <= a.lessons.largest && a.lessons.proven == a.lessons.protocol && !disproves(a.lessons) {
+		return
 	}
+	m.revise(func(l *lessons) {
+		l.largest, l.proven = max(l.largest, d.input), a.lessons.protocol
+		if disproves(l) { // as when it was guessed from a text that has far more tokens than its length suggests
+			l.window = l.numCtx
+		}
+	})
 }
 
-// A trial leaves parts of one history out, to find what the provider objects to. They are
-// withheld for good only if a request without them succeeds.
+// A trial changes settings, and leaves parts of one history out, to find what the provider objects
+// to. A change is kept for later requests only if this one then succeeds.
 type trial struct {
+	guesses  []func(*lessons)
 	leftOut  []mark
 	changes  []string
 	last     *agent.ModelError
 	unsigned []mark
 	// pictures are the sets still to try, or nil before the first.
 	pictures [][]mark
+}
+
+// guess learns from a refusal that seems to name a setting, for this request alone.
+func (t *trial) guess(a *attempt, err error) (change string) {
+	t.guesses = append(t.guesses, func(l *lessons) { l.learn(a, err) })
+	return new(*a.lessons).learn(a, err)
+}
+
+// apply returns l with the guesses made so far.
+func (t *trial) apply(l lessons) *lessons {
+	for _, guess := range t.guesses {
+		guess(&l)
+	}
+	return &l
 }
 
 // next chooses what to leave out after a refusal, and reports whether there is anything new.

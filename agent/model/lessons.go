@@ -26,6 +26,10 @@ type lessons struct {
 	effortless bool
 
 	window, maxReply, maxTools int
+	// maxDescription is the longest description of a tool.
+	maxDescription int
+	// flattened are the tools whose schemas were refused.
+	flattened []mark
 	// numCtx is the context size that Ollama is asked for, once that is settled.
 	numCtx int
 	// largest is the most input tokens that the provider has accepted.
@@ -39,6 +43,8 @@ type lessons struct {
 	alternate bool
 	// signsCalls says that Gemini's thought signature is demanded on every reply with calls.
 	signsCalls bool
+	// reasonsCalls says that reasoning_content is demanded on every reply with calls.
+	reasonsCalls bool
 	// reasonsEndings says that the server gives a finish_reason, and skipsEndings that it has not.
 	reasonsEndings, skipsEndings bool
 
@@ -73,9 +79,10 @@ func lookUp(body object, path string) (value any, leaf string) {
 func (l *lessons) omitFrom(body object) {
 	for _, m := range l.dropped {
 		value, leaf := lookUp(body, m.path)
-		if outer, _, nested := strings.Cut(m.path, "."); value == nil || fmt.Sprint(value) != m.value {
+		if value == nil || fmt.Sprint(value) != m.value {
 			continue
-		} else if nested {
+		}
+		if outer, _, nested := strings.Cut(m.path, "."); nested {
 			rest := copyOf(body[outer])
 			delete(rest, leaf)
 			body[outer] = rest
@@ -91,7 +98,7 @@ func (l *lessons) learn(a *attempt, err error) (change string) {
 	r := refusal.Of(err)
 	switch {
 	case errors.Is(err, errOllama):
-		l.protocol, l.window = ollamaProtocol, 0
+		l.protocol, l.window = ollamaProtocol, l.numCtx // another request may have settled that already
 		return "the server is Ollama, so its own API is used, which can set the context size"
 	case r.ModelError == nil:
 	case a.lessons.protocol.optional && a.lessons.protocol != l.proven && !a.remote.config.UseResponsesAPI && unserved(a.lessons.protocol, r):
@@ -114,9 +121,14 @@ func (l *lessons) learn(a *attempt, err error) (change string) {
 		return "every tool call is given a thought signature"
 	case r.Kind == refusal.Parameter:
 		return l.learnParameter(a, r)
+	case r.Kind == refusal.Schema:
+		return l.learnTools(a, r)
+	case r.Kind == refusal.Busy && r.Limit >= smallestWindow && r.Limit < a.remote.Limits().Window:
+		l.window = r.Limit // no wait would help a request that is larger than a minute's allowance
 	case r.Kind == refusal.TooManyTools:
 		// With no number to go by, each refusal halves the tools.
-		if l.maxTools = r.Limit; r.Limit == 0 || r.Limit >= len(a.Tools) {
+		l.maxTools = r.Limit
+		if r.Limit == 0 || r.Limit >= len(a.Tools) {
 			l.maxTools = max(len(a.Tools)/2, 1)
 		}
 	case r.Kind == refusal.TooLong:
@@ -143,6 +155,7 @@ func (l *lessons) learnWindow(a *attempt, r refusal.Refusal) (change string) {
 	case r.Limit >= smallestWindow:
 		l.window = r.Limit
 	case r.Status == http.StatusRequestEntityTooLarge: // a limit on bytes says nothing of tokens
+	case l.numCtx > 0: // the window is the one that was asked for, so it is the estimate that is wrong
 	default: // all that is known is that the window is smaller than this request
 		known := a.remote.Limits()
 		if size := max(tokens.Request(a.Request)+known.Reply, l.largest, smallestWindow); known.Window == 0 || size < known.Window {
@@ -157,6 +170,23 @@ func (l *lessons) learnWindow(a *attempt, r refusal.Refusal) (change string) {
 	return ""
 }
 
+func (l *lessons) learnTools(a *attempt, r refusal.Refusal) (change string) {
+	if r.Limit > 0 && r.Limit != a.lessons.maxDescription {
+		l.maxDescription = r.Limit
+		return fmt.Sprintf("a tool's description is cut to %d characters", r.Limit)
+	}
+	var names []string
+	for i, tool := range a.offered {
+		if m := toolMark(tool); r.Names(i, tool.Name) && !slices.Contains(a.lessons.flattened, m) {
+			l.flattened, names = append(slices.Clip(l.flattened), m), append(names, tool.Name)
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	return "a simpler schema is sent for " + strings.Join(names, ", ")
+}
+
 func (l *lessons) learnParameter(a *attempt, r refusal.Refusal) (change string) {
 	kind := thinkingType(a.body)
 	claude := a.lessons.protocol == anthropicProtocol
@@ -164,6 +194,9 @@ func (l *lessons) learnParameter(a *attempt, r refusal.Refusal) (change string) 
 	case r.Limit > 0 && r.Limit < a.settings.MaxTokens:
 		l.maxReply = r.Limit
 		return fmt.Sprintf("a reply is limited to %d tokens", r.Limit)
+	case r.Mentions("reasoning_content") && r.Mentions("missing", "passed") && !a.lessons.reasonsCalls:
+		l.reasonsCalls = true
+		return "every tool call is given reasoning_content"
 	case r.Mentions("messages", "reasoning_content"): // a fault of one history must not change every user's settings
 		return ""
 	case a.body["max_tokens"] != nil && !claude && r.Mentions("max_completion_tokens") && r.Mentions("instead"):
@@ -185,7 +218,7 @@ func (l *lessons) learnParameter(a *attempt, r refusal.Refusal) (change string) 
 	for _, path := range optional {
 		value, leaf := lookUp(a.body, path)
 		// The binding comes with a header, which a gateway may refuse first.
-		if value != nil && (r.Mentions(leaf) || leaf == "block_binding" && r.Mentions("beta")) {
+		if value != nil && (r.Mentions(leaf) || leaf == "block_binding" && r.Mentions("beta") || leaf == "think" && r.Mentions("thinking")) {
 			l.dropped = append(slices.Clip(l.dropped[max(0, len(l.dropped)-maxDropped):]), member{path, fmt.Sprint(value)})
 			return path + " is not sent"
 		}

@@ -6,8 +6,11 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/deerflow-wasm/deerflow/agent"
 )
@@ -45,6 +48,48 @@ func objectSchema(schema json.RawMessage) json.RawMessage {
 	}
 	filled, _ := json.Marshal(members) // it was all decoded from JSON
 	return filled
+}
+
+func toolMark(tool agent.Tool) mark { return markOf(tool.Name, string(tool.Schema)) }
+
+// acceptable returns the tools in forms that the provider has not refused. One tool that it
+// objects to would otherwise fail every request of every thread.
+func (l *lessons) acceptable(tools []agent.Tool) []agent.Tool {
+	if l.flattened == nil && l.maxDescription == 0 {
+		return tools
+	}
+	tools = slices.Clone(tools)
+	for i := range tools {
+		tool := &tools[i]
+		if slices.Contains(l.flattened, toolMark(*tool)) {
+			tool.Description += "\nThe arguments follow this schema. Write an array or an object as JSON in a string.\n" + string(tool.Schema)
+			tool.Schema = flatSchema(tool.Schema)
+		}
+		if l.maxDescription > 0 && len(tool.Description) > l.maxDescription {
+			tool.Description = strings.ToValidUTF8(tool.Description[:l.maxDescription], "")
+		}
+	}
+	return tools
+}
+
+// propertyName is what Anthropic accepts as the name of an argument.
+var propertyName = regexp.MustCompile(`^[\w.-]{1,64}$`)
+
+// flatSchema keeps only the names of a schema's arguments, and the types that every provider takes.
+// Any other becomes a string, which the agent converts back by the tool's true schema.
+func flatSchema(schema json.RawMessage) json.RawMessage {
+	properties := object{}
+	for name, property := range gjson.GetBytes(schema, "properties").Map() {
+		kind := property.Get("type").Str
+		if kind != "integer" && kind != "number" && kind != "boolean" {
+			kind = "string"
+		}
+		if propertyName.MatchString(name) {
+			properties[name] = object{"type": kind}
+		}
+	}
+	flat, _ := json.Marshal(object{"type": "object", "properties": properties}) // strings always encode
+	return flat
 }
 
 // portableID replaces a call's id, perhaps another provider's, if OpenAI or

@@ -8,7 +8,8 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 )
 
-// A mark stands for one picture, or one reply's signed reasoning, at its place in a thread.
+// A mark stands for one picture, or one reply's signed reasoning, at its place in a thread; or for
+// one tool's schema.
 type mark uint64
 
 var markSeed = maphash.MakeSeed()

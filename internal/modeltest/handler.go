@@ -127,7 +127,7 @@ func (h *Handler) read(r *Request, route route) error {
 	if err := route.parse(r); err != nil {
 		return err
 	}
-	if err := r.check(); err != nil {
+	if err := cmp.Or(r.check(), checkSchemas(r, route.protocol)); err != nil {
 		return err
 	}
 	switch {

@@ -43,6 +43,30 @@ var (
 	currentClaude = regexp.MustCompile(`^claude-((opus|sonnet)-5-[56]|fable-5-[12])`)
 )
 
+// checkSchemas refuses an array with no items, as OpenAI (ogx-ai/ogx pull request 3602) and Gemini
+// (streamnative/streamnative-mcp-server pull request 31) do, and a choice at the top, as Anthropic does.
+func checkSchemas(r *Request, protocol Protocol) error {
+	for i, tool := range gjson.GetBytes(r.Body, "tools").Array() {
+		if tool.Get("input_schema.anyOf").Exists() || tool.Get("input_schema.oneOf").Exists() || tool.Get("input_schema.allOf").Exists() {
+			return fmt.Errorf("tools.%d.custom.input_schema: input_schema does not support oneOf, allOf, or anyOf at the top level", i)
+		}
+		if function := tool.Get("function"); function.Exists() {
+			tool = function
+		}
+		for name, property := range tool.Get("parameters.properties").Map() {
+			switch {
+			case property.Get("type").Str != "array" || property.Get("items").Exists() || protocol == Ollama:
+			case protocol == Gemini:
+				return fmt.Errorf("GenerateContentRequest.tools[0].function_declarations[%d].parameters.properties[%s].items: missing field", i, name)
+			default:
+				return objection{"invalid_function_parameters", fmt.Sprintf("tools[%d].function.parameters", i), fmt.Sprintf(
+					"Invalid schema for function '%s': In context=('properties', '%s'), array schema missing items.", tool.Get("name").Str, name)}
+			}
+		}
+	}
+	return nil
+}
+
 // checkGPT applies to both of OpenAI's APIs.
 func checkGPT(r *Request, protocol Protocol) error {
 	body := gjson.ParseBytes(r.Body)

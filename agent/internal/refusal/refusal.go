@@ -1,14 +1,13 @@
 // Package refusal is the one place that reads a provider's error, and says what to do about it.
 //
-// Each kind has one owner. The model adapts to Picture, Signature, Parameter, Endpoint and
-// Alternation; the summarization middleware to TooLong and Filtered; deferred_tools to
+// Each kind has one owner. The model adapts to Picture, Signature, Parameter, Schema, Endpoint
+// and Alternation; the summarization middleware to TooLong and Filtered; deferred_tools to
 // TooManyTools; and model_errors waits out what is Passing. Whatever is left ends the turn
 // with the kind's Advice.
 package refusal
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +24,7 @@ const (
 	Picture      Kind = "picture"
 	Signature    Kind = "signature"
 	Parameter    Kind = "parameter"
+	Schema       Kind = "tool_schema" // the definition of a tool
 	Endpoint     Kind = "endpoint"    // the request belongs on the Responses API
 	Alternation  Kind = "alternation" // the user and the assistant must take turns
 	TooManyTools Kind = "too_many_tools"
@@ -45,6 +45,7 @@ var advice = map[Kind]string{
 	Picture:      "The model did not accept a picture. Set supports_vision: false for it, or send the picture as a PNG or JPEG.",
 	Signature:    "The provider did not accept the model's earlier reasoning. Compact the conversation, or start a new one.",
 	Parameter:    "The provider did not accept a setting. Remove or correct the one that it names, under models in config.yaml.",
+	Schema:       "The provider did not accept the definition of a tool. Switch off the plugin or MCP server that brings it.",
 	Endpoint:     "This model takes tools only through OpenAI's Responses API, which its base_url does not serve. Use an address that does, or another model.",
 	Alternation:  "The model's chat template did not accept the order of the messages. Use a template or a model that supports tools.",
 	TooManyTools: "The model takes fewer tools than it was given. Switch some plugins or MCP servers off.",
@@ -70,7 +71,8 @@ type Refusal struct {
 	*agent.ModelError
 	Kind Kind
 	// Limit is the number that the provider gave, or 0: tokens of the window for TooLong, tools
-	// for TooManyTools, and tokens of a reply for Parameter.
+	// for TooManyTools, tokens of a reply for Parameter, characters of a tool's description for
+	// Schema, and input tokens in a minute for Busy.
 	Limit int
 }
 
@@ -80,7 +82,8 @@ func Of(err error) Refusal {
 	if !ok {
 		return Refusal{}
 	}
-	text := strings.ToLower(failure.Code + " " + failure.Message)
+	// An address may be the user's own, and its words say nothing of the error.
+	text := webAddress.ReplaceAllString(strings.ToLower(failure.Code+" "+failure.Message), "")
 	r := Refusal{ModelError: failure, Kind: classify(failure, text)}
 	for _, pattern := range limits[r.Kind] {
 		if match := pattern.FindStringSubmatch(text); match != nil {
@@ -96,7 +99,15 @@ func (r Refusal) Mentions(words ...string) bool {
 	return slices.ContainsFunc(notWord.Split(strings.ToLower(r.Message), -1), func(word string) bool { return slices.Contains(words, word) })
 }
 
-var notWord = regexp.MustCompile(`\W+`)
+// Names reports whether a refusal of the kind Schema is about a tool, given its place in the request.
+func (r Refusal) Names(index int, name string) bool {
+	for _, pattern := range toolReferences {
+		if matches := pattern.FindAllStringSubmatch(r.Message, -1); matches != nil {
+			return slices.ContainsFunc(matches, func(match []string) bool { return match[1] == name || match[1] == strconv.Itoa(index) })
+		}
+	}
+	return false
+}
 
 func classify(e *agent.ModelError, text string) Kind {
 	switch {
@@ -104,6 +115,8 @@ func classify(e *agent.ModelError, text string) Kind {
 		return Other
 	case e.Code == "timeout":
 		return Timeout
+	case toolSchema.MatchString(text): // it quotes the tool's own words, which may be any of those below
+		return Schema
 	case overRate.MatchString(text):
 		return TooLong
 	case spent.MatchString(text):
