@@ -22,20 +22,23 @@ func blocked(reply agent.Message, err error) bool {
 	return ending == agent.EndingFiltered || ending == agent.EndingRefused && reply.Text == "" || slices.Contains(rejections, refusal.Kind(class))
 }
 
-// unblock is for a request that is blocked after an earlier turn was too. What the provider objects
-// to then probably lies in the history, where it would have every later turn refused. So ever
-// more of that is left out, and stays out if the request then succeeds.
+// unblock is for a request that is blocked after an earlier turn was too, with no reply between. What
+// the provider objects to then probably lies in the history, where it would have every later turn
+// refused. So ever more of that is left out, and stays out if the request then succeeds.
 func (f *fitter) unblock(ctx context.Context, next agent.ModelFunc) (reply agent.Message, succeeded bool, err error) {
-	f.compaction, f.trying = compactionOf(f.run.State()), true
-	for _, f.compaction = range f.withholdings() {
-		f.excerpted = false
+	f.compaction, f.trying = *agent.Local[compaction](f.run), true
+	for _, view := range f.withholdings() {
+		f.compaction = view
 		reply, err = f.ask(ctx, next)
-		if passesThrough(ctx, err) {
+		switch {
+		case passesThrough(ctx, err):
 			return reply, false, err
-		} else if !blocked(reply, err) {
-			if f.trying = false; err != nil {
-				return reply, false, nil
-			}
+		case blocked(reply, err):
+		case err != nil:
+			return reply, false, nil
+		default:
+			// Excerpts are stored too, since they are part of what the provider accepted.
+			f.trying, f.excerpted = false, false
 			return reply, true, f.save("The provider refuses something earlier in the conversation, so the model is no longer sent that part.")
 		}
 	}
@@ -51,12 +54,16 @@ func (f *fitter) withholdings() (views []compaction) {
 		turns, suspects  []string // by their questions
 		before, question string
 	)
-	for i := range messages[:max(current, 0)] {
+	for i := range messages {
 		switch m := &messages[i]; {
+		case m.Role == agent.RoleAI && !m.IsError && !blocked(*m, nil):
+			suspects, before = nil, "" // the provider has accepted the history up to here
+		case i >= current:
 		case fromPerson(*m):
 			question, turns = m.ID, append(turns, m.ID)
 		case question != "" && fromPerson(messages[i+1]) && blocked(*m, nil) && !slices.Contains(f.compaction.Withheld, question):
-			if suspects = append(suspects, question); len(suspects) == 1 && len(turns) > 1 {
+			suspects = append(suspects, question)
+			if len(suspects) == 1 && len(turns) > 1 {
 				before = turns[len(turns)-2]
 			}
 		}
@@ -66,7 +73,8 @@ func (f *fitter) withholdings() (views []compaction) {
 	}
 	view := f.compaction
 	view.Withheld = slices.Concat(view.Withheld, suspects)
-	if views = append(views, view); before != "" {
+	views = append(views, view)
+	if before != "" {
 		view.Withheld = append(slices.Clip(view.Withheld), before)
 		views = append(views, view)
 	}

@@ -2,7 +2,9 @@ package middleware
 
 import (
 	"context"
+	"hash/crc32"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/internal/tokens"
@@ -15,6 +17,8 @@ type compaction struct {
 	Summary    string `json:"summary,omitempty"`
 	Summarised int    `json:"summarised_messages,omitempty"`
 	Through    string `json:"summarised_through,omitempty"`
+	// Checksum is of those messages, so that an edit of one is noticed.
+	Checksum uint32 `json:"summarised_checksum,omitempty"`
 	// Shortened is the last message of those whose tool results and pictures are shortened.
 	Shortened string `json:"shortened_through,omitempty"`
 	// Withheld are the questions of the turns that are left out because the provider refuses them.
@@ -24,18 +28,33 @@ type compaction struct {
 var compactionField = agent.Field[compaction]{Name: "compaction"}
 
 // compactionOf drops a summary of messages that the state no longer has, as after a client has
-// edited the history, or in a subagent, which starts from a copy of the fields.
+// edited the history, or in a subagent, which starts from a copy of the fields. It reads all of
+// those messages, so a run calls it once, and keeps the result as its local compaction.
 func compactionOf(s agent.State) compaction {
 	c, _ := compactionField.Get(s)
-	if c.Summarised < 1 || c.Summarised > len(s.Messages) || s.Messages[c.Summarised-1].ID != c.Through {
-		c.Summary, c.Summarised, c.Through = "", 0, ""
+	if c.Summarised < 1 || c.Summarised > len(s.Messages) || checksum(s.Messages[:c.Summarised]) != c.Checksum {
+		c.Summary, c.Summarised, c.Through, c.Checksum = "", 0, "", 0
 	}
 	return c
+}
+
+func checksum(messages []agent.Message) (sum uint32) {
+	var data []byte
+	for i := range messages {
+		text := messages[i].Text
+		if !utf8.ValidString(text) {
+			text = string([]rune(text)) // as it is read back from the store
+		}
+		data = append(append(data[:0], messages[i].ID...), text...)
+		sum = crc32.Update(sum, crc32.IEEETable, data)
+	}
+	return sum
 }
 
 // cover makes summary stand for the state's messages up to the one with the given ID.
 func (c *compaction) cover(s agent.State, through, summary string) {
 	c.Summary, c.Summarised, c.Through, c.Shortened = summary, indexOf(s.Messages, through)+1, through, ""
+	c.Checksum = checksum(s.Messages[:c.Summarised])
 }
 
 func indexOf(messages []agent.Message, id string) int {
@@ -68,8 +87,9 @@ func (c *compaction) view(messages []agent.Message) []agent.Message {
 	if covered := messages[:len(messages)-len(recent)]; len(covered) > 0 {
 		view = slices.DeleteFunc(slices.Clone(covered), func(m agent.Message) bool { return m.Role != agent.RoleSystem })
 		view = append(view, note(summaryName, "A summary of the conversation so far:\n\n"+c.Summary))
-		// A turn that the summary ends within keeps its question, word for word.
-		if question := currentQuestion(covered); question >= 0 && (len(recent) == 0 || !fromPerson(recent[0])) {
+		// A turn that the summary ends within keeps its question, word for word, but only until the next
+		// one. After that nothing else could take it out, however large it is.
+		if question := currentQuestion(covered); question >= 0 && currentQuestion(recent) < 0 {
 			view = append(view, covered[question])
 		}
 	}
@@ -90,7 +110,8 @@ func (c *compaction) withoutRefusedTurns(messages []agent.Message) (kept []agent
 	withholding := false
 	for _, m := range messages {
 		if fromPerson(m) {
-			if withholding = slices.Contains(c.Withheld, m.ID); withholding {
+			withholding = slices.Contains(c.Withheld, m.ID)
+			if withholding {
 				kept = append(kept, note("withheld", "[A turn is left out here, because the model's provider refused it.]"))
 			}
 		}
@@ -183,7 +204,8 @@ func Compact(ctx context.Context, s agent.State, model agent.Model, o Summarizat
 	if len(old) == 0 {
 		return done, nil
 	}
-	summary, err := o.summary(ctx, c, old, budget(limits)/4)
+	m, _ := meterField.Get(s)
+	summary, err := o.summary(ctx, c, m, old, budget(limits)/4)
 	if err != nil {
 		return done, err
 	}
@@ -191,7 +213,6 @@ func Compact(ctx context.Context, s agent.State, model agent.Model, o Summarizat
 	c.cover(s, lastID(old), summary)
 	done.Summarised, done.Kept = done.Kept-(len(s.Messages)-c.Summarised), len(s.Messages)-c.Summarised
 
-	m, _ := meterField.Get(s)
 	estimate := max(m.Estimate-before, 0) + tokens.Messages(c.recent(messages)) + excerpt.Tokens(summary)
 	done.Context = Context{Tokens: m.tokens(estimate), Window: limits.Window}
 	done.Update.Fields = []agent.FieldUpdate{compactionField.Set(c), meterField.Set(meter{done.Context, estimate})}

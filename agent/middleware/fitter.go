@@ -30,15 +30,10 @@ type fitter struct {
 
 func newFitter(o SummarizationOptions, run *agent.Run, req agent.Request) *fitter {
 	f := &fitter{SummarizationOptions: o, run: run, state: run.State(), whole: req}
-	f.compaction = compactionOf(f.state)
+	f.compaction, f.meter = *agent.Local[compaction](run), *agent.Local[meter](run)
 	if f.Model == nil {
 		f.Model = run.Model()
 	}
-	latest := agent.Local[meter](run)
-	if latest.Estimate == 0 {
-		*latest, _ = meterField.Get(f.state)
-	}
-	f.meter = *latest
 	return f
 }
 
@@ -75,6 +70,7 @@ func (f *fitter) save(message string) error {
 	if f.excerpted {
 		return nil
 	}
+	*agent.Local[compaction](f.run) = f.compaction
 	return f.run.Update(agent.Update{Fields: []agent.FieldUpdate{compactionField.Set(f.compaction)}})
 }
 
@@ -136,14 +132,15 @@ func (f *fitter) size(messages []agent.Message) int {
 // summarise moves old into the summary. If the model fails, that is done with excerpts, but
 // only if it must be done.
 func (f *fitter) summarise(ctx context.Context, old []agent.Message, room int, must bool) error {
-	summary, err := f.summary(ctx, f.compaction, old, room/4)
+	summary, err := f.summary(ctx, f.compaction, f.meter, old, room/4)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	} else if err != nil {
 		f.run.Logger().WarnContext(ctx, "the history was not summarised", "error", err)
-		if f.excerpted = must; !must {
+		if !must {
 			return nil
 		}
+		f.excerpted = true
 		summary = transcript(f.compaction, old, room/4*excerpt.BytesPerToken)
 	}
 	f.compaction.cover(f.state, lastID(old), summary)
@@ -173,7 +170,8 @@ func (s Size) start(messages []agent.Message, window int) int {
 	}
 	left := cmp.Or(s.Tokens, int(s.Fraction*float64(window)))
 	for i := len(messages) - 1; i >= 0 && left > 0; i-- {
-		if left -= tokens.Message(&messages[i]); left <= 0 {
+		left -= tokens.Message(&messages[i])
+		if left <= 0 {
 			return i
 		}
 	}
@@ -198,7 +196,8 @@ func keptFrom(messages []agent.Message, sizes []Size, window int) (from int) {
 	if later < len(messages) {
 		return later
 	}
-	for from = max(len(messages)-1, 0); from > 0 && messages[from].Role == agent.RoleTool; {
+	from = max(len(messages)-1, 0)
+	for from > 0 && messages[from].Role == agent.RoleTool {
 		from--
 	}
 	return from

@@ -1,7 +1,6 @@
 package middleware
 
 import (
-	"cmp"
 	"context"
 	"maps"
 
@@ -32,7 +31,7 @@ type SummarizationOptions struct {
 	// ContextWindow is the most tokens that the agent's model takes, for a model that does not
 	// know: see [agent.LimitsOf]. The default is 128,000.
 	ContextWindow int
-	// TrimTokens bounds how much of the old history Model is shown. The default is half of its window.
+	// TrimTokens bounds how much of the old history Model is shown. The default is all that fits.
 	TrimTokens int
 	// Prompt replaces the instructions to Model. If it has "{messages}", the history goes there.
 	Prompt string
@@ -57,6 +56,12 @@ const (
 func Summarization(o SummarizationOptions) agent.Middleware {
 	return agent.Middleware{
 		Name: NameSummarization,
+		BeforeRun: func(_ context.Context, run *agent.Run) error {
+			state := run.State()
+			*agent.Local[compaction](run) = compactionOf(state)
+			*agent.Local[meter](run), _ = meterField.Get(state)
+			return nil
+		},
 		WrapModel: func(ctx context.Context, run *agent.Run, req agent.Request, next agent.ModelFunc) (agent.Message, error) {
 			f := newFitter(o, run, req)
 			reply, err := f.ask(ctx, next)
@@ -99,7 +104,8 @@ func (f *fitter) ask(ctx context.Context, next agent.ModelFunc) (agent.Message, 
 		failure, refused = err, estimate
 		// A window that the request would have fitted says that the estimate is too low.
 		size := f.meter.tokens(estimate)
-		if ceiling = cmp.Or(r.Limit, ceiling); budget(agent.Limits{Window: ceiling, Reply: limits.Reply}) >= size || r.Limit == 0 {
+		ceiling = r.Limit
+		if r.Limit == 0 || budget(agent.Limits{Window: ceiling, Reply: limits.Reply}) >= size {
 			ceiling = size * 3 / 4
 		}
 	}

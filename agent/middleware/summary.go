@@ -18,12 +18,14 @@ const summaryInstructions = `You are shown the earlier part of a conversation be
 	`Reply with the summary alone, in the conversation's language, in at most %d words.`
 
 // summary returns a text of at most about size tokens that stands for c's summary and for old.
-func (o *SummarizationOptions) summary(ctx context.Context, c compaction, old []agent.Message, size int) (string, error) {
+func (o *SummarizationOptions) summary(ctx context.Context, c compaction, m meter, old []agent.Message, size int) (string, error) {
 	size = min(max(size, 100), 4000) * excerpt.BytesPerToken
 	if o.NoSummaries {
 		return transcript(c, old, size), nil
 	}
-	shown := min(cmp.Or(o.TrimTokens, defaultWindow), o.limitsOf(o.Model).Window/2) * excerpt.BytesPerToken
+	// What the model is not shown is lost, so it is shown as much as any request may have.
+	room := m.estimateOf(budget(o.limitsOf(o.Model))) - excerpt.Tokens(cmp.Or(o.Prompt, summaryInstructions))
+	shown := max(min(cmp.Or(o.TrimTokens, room), room), 100) * excerpt.BytesPerToken
 	for shrinks := 0; ; shrinks++ {
 		history := transcript(c, old, shown)
 		instructions, material := cmp.Or(o.Prompt, fmt.Sprintf(summaryInstructions, size/10)), history
@@ -58,7 +60,8 @@ func transcript(c compaction, messages []agent.Message, size int) string {
 	const leastShare, gap = 80, "\n[…]\n"
 	share, left := size, size
 	for i, entry := range slices.SortedFunc(slices.Values(entries), func(a, b string) int { return len(a) - len(b) }) {
-		if share = left / (len(entries) - i); len(entry) > share {
+		share = left / (len(entries) - i)
+		if len(entry) > share {
 			break
 		}
 		left -= len(entry)

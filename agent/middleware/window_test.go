@@ -179,6 +179,60 @@ func TestATurnThatIsAlwaysRefusedDoesNotEndTheThread(t *testing.T) {
 	}
 }
 
+func TestATurnThatWasBlockedLongAgoCostsNoHistory(t *testing.T) {
+	f := windowed(t, modeltest.Chat, true, func(r modeltest.Request) modeltest.Reply {
+		if r.Last().Text == "Go on with it." && len(r.Messages) > 2 {
+			return modeltest.Reply{Filtered: true}
+		}
+		return modeltest.Say("ok")
+	})
+	f.Server.Push(modeltest.Reply{Status: 400, Error: "A passing fault."})
+	f.Say("My name is Needle.")
+	f.Say("Write a story.")
+	at.Equal(t, f.Say("Go on with it.").State.Ending(), agent.EndingFiltered)
+	f.Say("Never mind.")
+	at.Contains(t, string(f.LastRequest().Body), "Needle", "Write a story.")
+}
+
+func TestTheSummariserIsShownAllThatItReplaces(t *testing.T) {
+	f := windowed(t, modeltest.Chat, true, ok)
+	for i := range 4 {
+		f.Say(fmt.Sprint(prose(19_000), "needle ", i, prose(9000)))
+	}
+	requests := f.Server.Requests()
+	at.Contains(t, requests[slices.IndexFunc(requests, isSummaryRequest)].Last().Text, "needle 0", "needle 1", "needle 2")
+}
+
+func TestAHugeQuestionIsNotCarriedIntoLaterTurns(t *testing.T) {
+	f := windowed(t, modeltest.Chat, true, ok)
+	f.Tools = []agent.Tool{answering("read_file", prose(40_000))}
+	f.Server.Push(at.Calls("read_file"), at.Calls("read_file"))
+	f.Say(prose(200_000))
+	end := f.Say("Thanks.").State.Messages
+	sent := f.LastRequest()
+	at.Equal(t, []any{end[len(end)-1].Metadata["input_cut"], sent.Tokens() < 16_000}, "[<nil> true]")
+}
+
+func TestASummaryOutlivesStorageButNotAnEditOfItsMessages(t *testing.T) {
+	f := windowed(t, modeltest.Chat, true, ok)
+	f.Tools = []agent.Tool{answering("read_file", "not \xff\xfe text")}
+	f.Server.Push(at.Calls("read_file"))
+	state := f.Say("My name is Nedle.").State
+	done, err := middleware.Compact(t.Context(), state, f.Model, middleware.SummarizationOptions{})
+	at.Equal(t, err, nil)
+	edited := state.Messages[0]
+	edited.Text = "My name is Needle."
+	for _, step := range []struct {
+		update agent.Update
+		want   string
+	}{{done.Update, "SUMMARY"}, {agent.Update{Messages: []agent.Message{edited}}, "Needle"}} {
+		_, err = f.Threads.Update(t.Context(), at.Key, "", step.update)
+		at.Equal(t, err, nil)
+		f.Say("Who am I?")
+		at.Contains(t, f.LastRequest().Messages[0].Text, step.want)
+	}
+}
+
 func manyTools(n int, deferred bool) (tools []agent.Tool) {
 	for i := range n {
 		tool := answering(fmt.Sprintf("remote_%03d", i), "ran")
