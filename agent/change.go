@@ -48,7 +48,8 @@ func settle(s State, u Update) (change, error) {
 			return change{}, fmt.Errorf("%w: field %q: %w", ErrInvalidInput, field.name, err)
 		}
 		c.Splices = append(c.Splices, edit)
-		if fields = withSplice(fields, edit); len(fields) > maxFields {
+		fields = withSplice(fields, edit)
+		if len(fields) > maxFields {
 			return change{}, fmt.Errorf("%w: a thread can have at most %d custom fields", ErrInvalidInput, maxFields)
 		}
 	}

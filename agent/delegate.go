@@ -27,8 +27,11 @@ func (c Call) Delegate(ctx context.Context, to *Agent, prompt string, steps int,
 		for name, value := range r.State().fields {
 			in.Update.Fields = append(in.Update.Fields, Field[json.RawMessage]{Name: name}.Set(value))
 		}
-	} else if in.Resume = c.takeAnswers(waiting.Questions); in.Resume == nil {
-		return Checkpoint{}, c.relay(waiting.Questions)
+	} else {
+		in.Resume = c.takeAnswers(waiting.Questions)
+		if in.Resume == nil {
+			return Checkpoint{}, c.relay(waiting.Questions)
+		}
 	}
 
 	config := to.config

@@ -23,7 +23,8 @@ func (c ToolCall) wellFormed() ToolCall {
 		c.Name = "invalid_tool"
 		c.Invalid = cmp.Or(c.Invalid, &InvalidCall{Args: string(c.Args), Reason: "the tool's name is missing or malformed"})
 	}
-	if c.Args = args.Bytes(); c.Invalid != nil || len(c.Args) == 0 {
+	c.Args = args.Bytes()
+	if c.Invalid != nil || len(c.Args) == 0 {
 		c.Args = []byte("{}")
 	}
 	return c
@@ -144,7 +145,8 @@ func (s *soundness) check(messages []Message) bool {
 		*s = soundness{used: callIDs{}}
 	}
 	i := len(s.checked)
-	for s.checked = nil; i < len(messages); i++ {
+	s.checked = nil
+	for ; i < len(messages); i++ {
 		m := &messages[i]
 		if m.Role == RoleSystem || m.Role == RoleTool || !m.sendable() {
 			return false

@@ -81,7 +81,8 @@ func (r *Run) accept() error {
 	}
 	all := w.state.Messages
 	r.redoing = unfinishedReplies(all)
-	if all = all[:len(all)-len(r.redoing)]; r.input.Resume == nil && (len(all) == 0 || all[len(all)-1].Role == RoleAI) {
+	all = all[:len(all)-len(r.redoing)]
+	if r.input.Resume == nil && (len(all) == 0 || all[len(all)-1].Role == RoleAI) {
 		return fmt.Errorf("%w: there is no message to answer", ErrInvalidInput)
 	}
 	return nil

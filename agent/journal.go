@@ -17,7 +17,8 @@ func loadJournal(ctx context.Context, store Checkpointer, key ThreadKey) (journa
 	}
 	j := make(journal, len(stored))
 	for i, data := range stored {
-		if j[i], err = decodeRecord(data); err != nil {
+		j[i], err = decodeRecord(data)
+		if err != nil {
 			return nil, fmt.Errorf("load thread %q: record %d: %w", key.ThreadID, i, err)
 		}
 		if j[i].Parent < 0 || j[i].Parent > i {

@@ -28,7 +28,8 @@ func (r *Run) loop(ctx context.Context) error {
 		case steps >= limit:
 			err = fmt.Errorf("%w: %d steps without a final answer", ErrRecursionLimit, limit)
 		case at.Next == stepModel:
-			if err = r.guard(func() error { return r.modelStep(ctx) }); failed(err) && ctx.Err() != nil {
+			err = r.guard(func() error { return r.modelStep(ctx) })
+			if failed(err) && ctx.Err() != nil {
 				r.keepCancelled()
 			}
 		default:

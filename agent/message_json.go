@@ -241,12 +241,16 @@ func joinCalls(valid, invalid []wireCall) (calls []ToolCall) {
 		var fault *InvalidCall
 		if len(valid) == 0 || len(invalid) > 0 && invalid[0].Index != nil && *invalid[0].Index <= len(calls) {
 			w, invalid = invalid[0], invalid[1:]
-			if fault = (&InvalidCall{Reason: w.Error}); json.Unmarshal(w.Args, &fault.Args) != nil {
+			fault = &InvalidCall{Reason: w.Error}
+			if json.Unmarshal(w.Args, &fault.Args) != nil {
 				fault.Args = string(w.Args)
 			}
 			w.Args = nil
-		} else if w, valid = valid[0], valid[1:]; w.Function != nil {
-			w.Name, w.Args = w.Function.Name, json.RawMessage(w.Function.Arguments)
+		} else {
+			w, valid = valid[0], valid[1:]
+			if w.Function != nil {
+				w.Name, w.Args = w.Function.Name, json.RawMessage(w.Function.Arguments)
+			}
 		}
 		calls = append(calls, ToolCall{ID: w.ID, Name: w.Name, Args: w.Args, Opaque: w.Opaque, Invalid: fault}.wellFormed())
 	}

@@ -54,7 +54,8 @@ func (r *Run) modelStep(ctx context.Context) error {
 	}
 
 	reply = r.addReply(reply)
-	if at.Next = stepEnd; len(reply.ToolCalls) > 0 {
+	at.Next = stepEnd
+	if len(reply.ToolCalls) > 0 {
 		at.Next = stepTools
 	}
 	return err
@@ -79,7 +80,8 @@ type attempt struct {
 }
 
 func (r *Run) askModel(ctx context.Context, req Request) (Message, error) {
-	if req = req.Repaired(); len(req.Messages) == 0 {
+	req = req.Repaired()
+	if len(req.Messages) == 0 {
 		return Message{}, fmt.Errorf("%w: there is no message to answer", ErrInvalidInput)
 	}
 	id := uuid.NewString()

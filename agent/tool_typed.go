@@ -31,7 +31,8 @@ func NewTool[Args any](name, description string, run func(ctx context.Context, c
 		}
 		var args Args
 		given := schema.Coerce(s.text, call.Args)
-		if err = validator.Validate(ctx, given); err == nil {
+		err = validator.Validate(ctx, given)
+		if err == nil {
 			err = json.Unmarshal(given, &args)
 		}
 		if err != nil {

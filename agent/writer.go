@@ -27,7 +27,8 @@ func openWriter(ctx context.Context, store Checkpointer, key ThreadKey, from str
 	var j journal
 	if store != nil {
 		var err error
-		if j, err = loadJournal(ctx, store, key); err != nil {
+		j, err = loadJournal(ctx, store, key)
+		if err != nil {
 			return nil, err
 		}
 	}

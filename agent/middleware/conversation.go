@@ -38,7 +38,8 @@ func passesThrough(ctx context.Context, err error) bool {
 func askAside(ctx context.Context, model agent.Model, instructions, material string) (string, error) {
 	reply, err := model.Generate(ctx, agent.Request{System: instructions, Messages: []agent.Message{agent.Human(material)}}, nil)
 	// The start of a reply that was cut is of use. A refusal is no answer.
-	if reply.Role = agent.RoleAI; err == nil && reply.Ending() != agent.EndingFinished && (reply.Ending() != agent.EndingCut || reply.Text == "") {
+	reply.Role = agent.RoleAI
+	if err == nil && reply.Ending() != agent.EndingFinished && (reply.Ending() != agent.EndingCut || reply.Text == "") {
 		err = &agent.ModelError{Code: string(reply.Ending()), Message: reply.Ending().Cause()}
 	}
 	return strings.TrimSpace(reply.Text), err

@@ -50,7 +50,8 @@ func deferral(always bool) agent.Middleware {
 		},
 		WrapModel: func(ctx context.Context, run *agent.Run, req agent.Request, next agent.ModelFunc) (agent.Message, error) {
 			all := req.Tools
-			for req.Tools = shelve(run, all).shown; ; {
+			req.Tools = shelve(run, all).shown
+			for {
 				reply, err := next(ctx, req)
 				if refusal.Of(err).Kind != refusal.TooManyTools {
 					return reply, err
@@ -128,7 +129,8 @@ func newShelf(all []agent.Tool, found []string, always bool, limits agent.Limits
 func listNames(tools []agent.Tool, maxBytes int) string {
 	var names []string
 	for i, tool := range tools {
-		if maxBytes -= len(tool.Name) + 2; maxBytes < 0 {
+		maxBytes -= len(tool.Name) + 2
+		if maxBytes < 0 {
 			return strings.Join(append(names, fmt.Sprintf("and %d more, which a search finds", len(tools)-i)), ", ")
 		}
 		names = append(names, tool.Name)

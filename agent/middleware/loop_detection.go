@@ -75,7 +75,8 @@ func LoopDetection(o LoopDetectionOptions) agent.Middleware {
 			} else if passesThrough(ctx, err) {
 				return agent.Message{}, err
 			}
-			if reply.ToolCalls = nil; reply.Text != "" {
+			reply.ToolCalls = nil
+			if reply.Text != "" {
 				reply.Text += "\n\n"
 			}
 			reply.Text += fmt.Sprintf(loopNotice, stuck)

@@ -51,11 +51,13 @@ func withShortCalls(m agent.Message, n int) agent.Message {
 		}
 		for name, value := range args {
 			text := string(value)
-			if _ = json.Unmarshal(value, &text); len(text) > n { // any other value is shortened as its JSON
+			_ = json.Unmarshal(value, &text) // any other value is shortened as its JSON
+			if len(text) > n {
 				args[name], _ = json.Marshal(cutMiddle(text, n))
 			}
 		}
-		if m.ToolCalls[i].Args, _ = json.Marshal(args); len(m.ToolCalls[i].Args) > 8*n+oldResultBytes {
+		m.ToolCalls[i].Args, _ = json.Marshal(args)
+		if len(m.ToolCalls[i].Args) > 8*n+oldResultBytes {
 			m.ToolCalls[i].Args, _ = json.Marshal(map[string]string{"arguments": cutMiddle(string(call.Args), n)})
 		}
 	}
@@ -98,7 +100,8 @@ func squeeze(messages []agent.Message, room int, viewing bool) []agent.Message {
 		out := slices.Clone(messages)
 		for i := range out {
 			if m := &out[i]; tokens.Message(m)*excerpt.BytesPerToken > n {
-				if m.Text = cutMiddle(m.Text, n); tokens.Message(m)*excerpt.BytesPerToken > 2*n+oldResultBytes {
+				m.Text = cutMiddle(m.Text, n)
+				if tokens.Message(m)*excerpt.BytesPerToken > 2*n+oldResultBytes {
 					*m = withShortCalls(*m, n/max(len(m.ToolCalls), 1))
 				}
 			}

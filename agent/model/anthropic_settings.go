@@ -33,7 +33,8 @@ func anthropicBody(a *attempt) object {
 
 	thinking, kind := copyOf(body["thinking"]), thinkingType(body)
 	if kind == "disabled" {
-		if thinking, kind = (object{}), model.off; kind == "" {
+		thinking, kind = object{}, model.off
+		if kind == "" {
 			delete(body, "thinking")
 		}
 	}

@@ -81,7 +81,8 @@ func (k class) address(c Config) (base *url.URL, key string, err error) {
 	if key == "" && raw == ambient {
 		key = getenv(k.keyVar)
 	}
-	if key = strings.TrimSpace(key); strings.ContainsFunc(key, unicode.IsControl) {
+	key = strings.TrimSpace(key)
+	if strings.ContainsFunc(key, unicode.IsControl) {
 		return nil, "", errors.New("api_key contains a line break or another control character")
 	}
 	return base, key, nil

@@ -126,7 +126,8 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 	b.timer.Reset(b.timeout)
 	n, err := b.body.Read(p)
 	b.timer.Stop()
-	if b.read += n; b.read > maxStreamBytes {
+	b.read += n
+	if b.read > maxStreamBytes {
 		b.cancel(&agent.ModelError{Code: "reply_too_large", Message: fmt.Sprintf("the reply's stream passed %d MiB", maxStreamBytes>>20)})
 	}
 	if b.ctx.Err() != nil {

@@ -121,7 +121,8 @@ func (e *endpoint) explain(err error) *agent.ModelError {
 
 func (e *endpoint) redact(text string) string {
 	const limit = 1000
-	if text = e.secrets.Replace(text); len(text) > limit {
+	text = e.secrets.Replace(text)
+	if len(text) > limit {
 		text = text[:limit] + "…"
 	}
 	return strings.ToValidUTF8(text, "")

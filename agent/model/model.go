@@ -48,7 +48,8 @@ func open(c Config) (agent.Model, error) {
 		return nil, err
 	}
 	m := &remote{config: c, profile: profileOf(c.Model), endpoint: e}
-	if m.thinking, m.plain, err = resolveSettings(c); err != nil {
+	m.thinking, m.plain, err = resolveSettings(c)
+	if err != nil {
 		return nil, err
 	}
 	m.lessons.Store(m.firstLessons(class))

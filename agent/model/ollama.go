@@ -141,7 +141,8 @@ func ollamaMessages(a *attempt) []ollamaMessage {
 		case agent.RoleTool:
 			to.Role, to.ToolName, to.ToolCallID = "tool", m.Name, m.ToolCallID
 		case agent.RoleAI:
-			if to.Role = "assistant"; opaqueOf(m, a.source()).ReasoningField != "" {
+			to.Role = "assistant"
+			if opaqueOf(m, a.source()).ReasoningField != "" {
 				to.Thinking = m.Reasoning
 			}
 		}

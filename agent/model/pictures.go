@@ -36,7 +36,8 @@ type placed struct {
 func (a *attempt) fitPictures(ctx context.Context, refused func(mark) bool) (sent []placed) {
 	shared, fresh, bytes := true, true, 0
 	for i := len(a.Messages) - 1; i >= 0; i-- {
-		if fresh = fresh && a.Messages[i].Role != agent.RoleAI; len(a.Messages[i].Images) == 0 {
+		fresh = fresh && a.Messages[i].Role != agent.RoleAI
+		if len(a.Messages[i].Images) == 0 {
 			continue
 		}
 		if shared {
@@ -64,7 +65,8 @@ func (a *attempt) fitPictures(ctx context.Context, refused func(mark) bool) (sen
 				err = errNotLocal
 			}
 			if err == nil {
-				if bytes += len(image.URL); bytes > maxPictureBytes {
+				bytes += len(image.URL)
+				if bytes > maxPictureBytes {
 					err = errCrowded
 				}
 			}
@@ -85,7 +87,8 @@ func (a *attempt) fitPictures(ctx context.Context, refused func(mark) bool) (sen
 func suspects(newestFirst []placed) (sets [][]mark) {
 	var all, fresh, old []mark
 	for _, p := range newestFirst {
-		if all = append(all, p.mark); p.fresh {
+		all = append(all, p.mark)
+		if p.fresh {
 			fresh = append(fresh, p.mark)
 		} else {
 			old = append(old, p.mark)

@@ -150,7 +150,8 @@ func (r *responsesReply) end(event responsesEvent) {
 	response := event.Response
 	r.model = cmp.Or(response.Model, r.model)
 	r.input, r.output, r.cached = response.Usage.Input, response.Usage.Output, response.Usage.Details.Cached
-	if r.finish = response.Incomplete.Reason; event.Type == "response.incomplete" && endings[r.finish] == "" {
+	r.finish = response.Incomplete.Reason
+	if event.Type == "response.incomplete" && endings[r.finish] == "" {
 		r.finish = "incomplete"
 	}
 	if r.unsendable {

@@ -150,7 +150,8 @@ func checkShape(text string) error {
 		case token.MappingValueType:
 			keys++
 		}
-		if dashes++; t.Type != token.SequenceEntryType {
+		dashes++
+		if t.Type != token.SequenceEntryType {
 			dashes = 0
 		}
 		if depth+dashes > maxScriptDepth || keys > maxScriptKeys {

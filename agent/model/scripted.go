@@ -38,7 +38,8 @@ func (s scripted) Generate(ctx context.Context, req agent.Request, stream func(a
 	names := make([]string, len(reply.ToolCalls))
 	for i, call := range reply.ToolCalls {
 		var err error
-		if names[i], err = offeredName(call.Name, req.Tools); err != nil {
+		names[i], err = offeredName(call.Name, req.Tools)
+		if err != nil {
 			return agent.Message{}, err
 		}
 	}

@@ -66,7 +66,8 @@ func (f *findings) add(p Page) {
 		f.pages = append(f.pages, p)
 	default:
 		known := &f.pages[i]
-		if known.Title = cmp.Or(known.Title, p.Title); !strings.Contains(known.Content, p.Content) {
+		known.Title = cmp.Or(known.Title, p.Title)
+		if !strings.Contains(known.Content, p.Content) {
 			known.Content = strings.TrimSpace(known.Content + "\n" + p.Content)
 		}
 	}

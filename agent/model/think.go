@@ -50,7 +50,8 @@ func (s *thinkSplitter) write(d *draft, content string) {
 		s.state, content = afterThink, rest
 	}
 	if s.state == afterThink {
-		if content = strings.TrimLeft(content, "\r\n"); content == "" {
+		content = strings.TrimLeft(content, "\r\n")
+		if content == "" {
 			return
 		}
 		s.state = inText
