@@ -70,6 +70,7 @@ func TestEachClassOfModelErrorIsRetriedOrExplained(t *testing.T) {
 }
 
 func TestRetriesBackOffAndHeedRetryAfter(t *testing.T) {
+	t.Parallel()
 	failure := modeltest.Reply{Status: 503}
 	o := middleware.Options{ModelErrors: middleware.ModelErrorOptions{MaxAttempts: 5, BaseDelay: time.Millisecond, MaxDelay: 3 * time.Millisecond}}
 	f := standard(t, o, failure, modeltest.Reply{Text: "broken off", Cut: true}, failure, modeltest.Reply{Status: 429, RetryAfter: "1"}, modeltest.Say("at last"))

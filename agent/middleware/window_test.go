@@ -1,10 +1,13 @@
 package middleware_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"flag"
 	"fmt"
+	"image"
+	"image/png"
 	"log/slog"
 	"slices"
 	"strings"
@@ -62,6 +65,7 @@ func summaries(f *at.Fixture) int {
 }
 
 func TestLongMessagesAreSummarisedForTheModelAndKeptForTheUser(t *testing.T) {
+	t.Parallel()
 	for _, protocol := range modeltest.Protocols {
 		for _, known := range []bool{true, false} {
 			f := windowed(t, protocol, known, ok)
@@ -110,6 +114,7 @@ func TestTheProvidersCountDecidesAndShowsInTheGauge(t *testing.T) {
 }
 
 func TestAMessageLargerThanTheWindowIsCutAndTheUserTold(t *testing.T) {
+	t.Parallel()
 	f := windowed(t, modeltest.Responses, false, ok)
 	at.Equal(t, f.Say("START"+prose(3<<20)+"END").State.Ending(), agent.EndingFinished)
 	at.Contains(t, f.LastRequest().Last().Text, "START", "bytes are left out here", "END")
@@ -262,6 +267,7 @@ func TestToolsAreDeferredOnlyWhenTheyAreTooMany(t *testing.T) {
 }
 
 func TestALargeViewedPictureReachesClaude(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	f := at.Speaking(t, modeltest.Anthropic, at.Calls(`view_image {"image_path":"/mnt/user-data/uploads/a.png"}`), modeltest.Say("Noise."))
 	f.Middleware = middleware.Standard(middleware.Options{DataDir: dir, Vision: true})
@@ -276,12 +282,15 @@ func TestNoHistoryLeavesAThreadStuck(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
 		at.Equal(t, seed.Set("1"), nil)
 	}
+	t.Parallel() // only now, since the seed is shared
 	texts := rapid.Custom(func(rt *rapid.T) string {
 		unit := rapid.SampledFrom([]string{"word ", "1234,", "汉字", "\"\n"}).Draw(rt, "unit")
 		return "x" + strings.Repeat(unit, rapid.SampledFrom([]int{1, 1, 300, 3000, 9000}).Draw(rt, "count"))
 	})
+	var tall bytes.Buffer // too many pixels a side for Claude, in few bytes
+	at.Equal(t, png.Encode(&tall, image.NewGray(image.Rect(0, 0, 2, 8100))), nil)
 	pictures := []string{
-		modeltest.PictureURL(modeltest.Noise(9, 9)), modeltest.PictureURL(modeltest.Noise(2, 8100)), "data:image/png;base64,AAAA",
+		modeltest.PictureURL(modeltest.Noise(9, 9)), modeltest.PictureURL(tall.Bytes()), "data:image/png;base64,AAAA",
 		modeltest.PictureURL(append(modeltest.Noise(3, 3), modeltest.Unreadable...)),
 	}
 	servers := map[string]modeltest.Protocol{

@@ -223,6 +223,7 @@ func TestReasoningThatIsRefusedIsSentOnlyOnce(t *testing.T) {
 }
 
 func TestALargePictureIsScaledAndARefusedOneLeftOut(t *testing.T) {
+	t.Parallel()
 	s := modeltest.New(t, modeltest.Anthropic)
 	s.Respond(sayOK)
 	m, req := open(t, configFor(t, s, "supports_vision: true")), ask("What are these?")

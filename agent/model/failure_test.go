@@ -125,6 +125,7 @@ func TestOddResponsesAreExplained(t *testing.T) {
 }
 
 func TestEndlessReplyIsCutOff(t *testing.T) {
+	t.Parallel()
 	comment := ":" + strings.Repeat("x", 60_000) + "\n"
 	got := failure(t, serve(t, "use: openai", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")

@@ -19,6 +19,7 @@ import (
 // Whatever models, tools, people and the disk do, no request is ever invalid, and
 // the thread can always go on. The servers are the judges of what is valid.
 func TestNoRequestIsEverInvalid(t *testing.T) {
+	t.Parallel()
 	seeded(t)
 	dataDir := t.TempDir()
 	reached := map[string]bool{}
