@@ -102,7 +102,7 @@ func TestASettingIsChangedForAllOnlyIfThatHelped(t *testing.T) {
 	unrelated := modeltest.Reply{Status: 400, Error: "The argument 'temperature' of a call is not allowed."}
 	s := modeltest.New(t, modeltest.Chat, unrelated, unrelated, modeltest.Say("Ok."))
 	m, req := open(t, configFor(t, s, "{temperature: 0.5, supports_reasoning_effort: true}")), ask("Hi.")
-	failure(t, m)
+	_ = failure(t, m)
 	req.Effort = "context length is 600"
 	generate(t, m, req)
 	wantMembers(t, lastRequest(s).Body, "{temperature: 0.5, reasoning_effort: null}")
@@ -127,7 +127,7 @@ func TestAMinutesAllowanceOfTokensBoundsTheWindow(t *testing.T) {
 		busy := modeltest.GeminiQuota("Minute", "1s")
 		busy.Error += fmt.Sprint("\n* Quota exceeded for metric: generate_content_free_tier_input_token_count, limit: ", allowance)
 		m := open(t, configFor(t, modeltest.New(t, modeltest.Gemini, busy), "model: gemini-3.8-flash"))
-		failure(t, m)
+		_ = failure(t, m)
 		if got := agent.LimitsOf(m).Window; got != want {
 			t.Errorf("with %d tokens a minute, the window is %d", allowance, got)
 		}
@@ -360,7 +360,7 @@ func TestHarmlessVariationsOfChatCompletionsAreRead(t *testing.T) {
 	}
 
 	terse := serve(t, "use: openai", func(w http.ResponseWriter, _ *http.Request) { writeEvents(w, delta(`"content":"Whole."`), "[DONE]") })
-	failure(t, terse) // once, it may have broken off
+	_ = failure(t, terse) // once, it may have broken off
 	generate(t, terse, ask("Hi."))
 }
 

@@ -42,7 +42,7 @@ func exchangeAnthropic(ctx context.Context, a *attempt, d *draft) error {
 	params := anthropicParams(a)
 	var options []option.RequestOption
 	if binding, _ := lookUp(a.body, "thinking.block_binding"); binding != nil {
-		options = append(options, option.WithHeaderAdd("Anthropic-Beta", string(anthropic.AnthropicBetaThinkingBindingControls2026_08_01)))
+		options = append(options, option.WithHeaderAdd("Anthropic-Beta", anthropic.AnthropicBetaThinkingBindingControls2026_08_01))
 	}
 	events := a.remote.endpoint.anthropic().NewStreaming(ctx, params, options...)
 	defer events.Close()
