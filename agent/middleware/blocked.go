@@ -22,9 +22,9 @@ func blocked(reply agent.Message, err error) bool {
 	return ending == agent.EndingFiltered || ending == agent.EndingRefused && reply.Text == "" || slices.Contains(rejections, refusal.Kind(class))
 }
 
-// unblock is for a request that is blocked after an earlier turn was too, with no reply between. What
-// the provider objects to then probably lies in the history, where it would have every later turn
-// refused. So ever more of that is left out, and stays out if the request then succeeds.
+// unblock is for a request that is blocked after an earlier turn was too. What the provider objects
+// to then probably lies in the history, where it would have every later turn refused. So ever
+// more of that is left out, and stays out if the request then succeeds.
 func (f *fitter) unblock(ctx context.Context, next agent.ModelFunc) (reply agent.Message, succeeded bool, err error) {
 	f.compaction, f.trying = *agent.Local[compaction](f.run), true
 	for _, view := range f.withholdings() {
@@ -45,41 +45,38 @@ func (f *fitter) unblock(ctx context.Context, next agent.ModelFunc) (reply agent
 	return reply, false, nil
 }
 
-// withholdings are the views to try: without the turns that were blocked; without the turn before
-// them too, whose reply no filter had read yet; and with nothing but the current turn.
+// withholdings are the views to try, each with less than the last: without the turns that were
+// blocked since the last reply; without the turn before them, whose reply no filter had read yet;
+// without those blocked earlier, which may have been out of sight since; and with only the current turn.
 func (f *fitter) withholdings() (views []compaction) {
 	messages := f.state.Messages
 	current := currentQuestion(messages)
-	var (
-		turns, suspects  []string // by their questions
-		before, question string
-	)
-	for i := range messages {
-		switch m := &messages[i]; {
-		case m.Role == agent.RoleAI && !m.IsError && !blocked(*m, nil):
-			suspects, before = nil, "" // the provider has accepted the history up to here
+	var turns, latest, before, earlier []string // by their questions
+	for i, m := range messages {
+		switch n := len(turns); {
+		case m.Role == agent.RoleAI && !m.IsError && !blocked(m, nil):
+			earlier, latest, before = append(earlier, latest...), nil, nil
 		case i >= current:
-		case fromPerson(*m):
-			question, turns = m.ID, append(turns, m.ID)
-		case question != "" && fromPerson(messages[i+1]) && blocked(*m, nil) && !slices.Contains(f.compaction.Withheld, question):
-			suspects = append(suspects, question)
-			if len(suspects) == 1 && len(turns) > 1 {
-				before = turns[len(turns)-2]
+		case fromPerson(m):
+			turns = append(turns, m.ID)
+		case n > 0 && fromPerson(messages[i+1]) && blocked(m, nil) && !slices.Contains(f.compaction.Withheld, turns[n-1]):
+			if latest == nil && n > 1 {
+				before = []string{turns[n-2]}
 			}
+			latest = append(latest, turns[n-1])
 		}
 	}
-	if suspects == nil {
-		return nil
-	}
 	view := f.compaction
-	view.Withheld = slices.Concat(view.Withheld, suspects)
-	views = append(views, view)
-	if before != "" {
-		view.Withheld = append(slices.Clip(view.Withheld), before)
-		views = append(views, view)
+	for _, more := range [][]string{latest, before, earlier} {
+		if more != nil {
+			view.Withheld = slices.Concat(view.Withheld, more)
+			views = append(views, view)
+		}
 	}
-	if earlier := f.whole.Messages[:max(currentQuestion(f.whole.Messages), 0)]; len(turns) > len(view.Withheld) || view.Summary != "" {
-		view.cover(f.state, lastID(earlier), "[It is left out, because the model's provider refuses part of it.]")
+	// A history that has been answered since is not given up for one refusal, which may be of the question.
+	if latest != nil && (len(turns) > len(view.Withheld) || view.Summary != "") {
+		history := f.whole.Messages[:max(currentQuestion(f.whole.Messages), 0)]
+		view.cover(f.state, lastID(history), "[It is left out, because the model's provider refuses part of it.]")
 		views = append(views, view)
 	}
 	return views

@@ -141,7 +141,7 @@ func (f *fitter) summarise(ctx context.Context, old []agent.Message, room int, m
 			return nil
 		}
 		f.excerpted = true
-		summary = transcript(f.compaction, old, room/4*excerpt.BytesPerToken)
+		summary = transcript(f.compaction, old, max(room/4, leastSummary)*excerpt.BytesPerToken)
 	}
 	f.compaction.cover(f.state, lastID(old), summary)
 	return f.save("The earlier conversation was summarised for the model. The thread keeps all of it.")

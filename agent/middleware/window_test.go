@@ -140,6 +140,17 @@ func TestAThreadGoesOnWhileNoSummaryCanBeHad(t *testing.T) {
 	at.Contains(t, f.LastRequest().Messages[0].Text, "SUMMARY")
 }
 
+func TestAPromptThatLeavesNoRoomDoesNotEndTheThread(t *testing.T) {
+	f := windowed(t, modeltest.Chat, true, ok)
+	summariser, server := at.Model(t, modeltest.Chat)
+	server.Respond(func(modeltest.Request) modeltest.Reply { return modeltest.Reply{Status: 503} })
+	f.Middleware = middleware.Standard(middleware.Options{Summarization: middleware.SummarizationOptions{Model: summariser}})
+	f.Instructions = prose(110_000)
+	for range 3 {
+		at.Equal(t, f.Say("Hello.").State.Ending(), agent.EndingFinished)
+	}
+}
+
 func TestCompactingOnDemandAndEditingTheHistoryAfterwards(t *testing.T) {
 	f := windowed(t, modeltest.Chat, true, ok)
 	f.Say("A secret. " + prose(20_000))
