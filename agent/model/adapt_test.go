@@ -157,9 +157,12 @@ func TestAToolWhoseSchemaIsRefusedIsSentWithASimplerOne(t *testing.T) {
 
 	s := modeltest.New(t, modeltest.Anthropic)
 	s.Respond(sayOK)
-	req.Tools = []agent.Tool{add, {Name: "either", Schema: []byte(`{"type":"object","properties":{},"anyOf":[{"required":["a"]}]}`)}}
+	req.Tools = []agent.Tool{add, {Name: "either", Schema: []byte(`{"oneOf":[{"properties":{"id":{"type":"integer"}}},{"properties":{"path":{}}}]}`)}}
 	if reply := generate(t, open(t, configFor(t, s, "")), req); reply.Metadata["adapted"] != "a simpler schema is sent for either" {
 		t.Errorf("metadata = %v", reply.Metadata)
+	}
+	if body := string(lastRequest(s).Body); !strings.Contains(body, `{"id":{"type":"integer"},"path":{"type":"string"}}`) {
+		t.Errorf("Claude was sent %s", body)
 	}
 	wantRefusals(t, s, 1)
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -78,8 +79,12 @@ var propertyName = regexp.MustCompile(`^[\w.-]{1,64}$`)
 // flatSchema keeps only the names of a schema's arguments, and the types that every provider takes.
 // Any other becomes a string, which the agent converts back by the tool's true schema.
 func flatSchema(schema json.RawMessage) json.RawMessage {
+	root, declared := gjson.ParseBytes(schema), map[string]gjson.Result{}
+	for _, branch := range slices.Concat(root.Get("anyOf").Array(), root.Get("oneOf").Array(), root.Get("allOf").Array(), []gjson.Result{root}) {
+		maps.Copy(declared, branch.Get("properties").Map())
+	}
 	properties := object{}
-	for name, property := range gjson.GetBytes(schema, "properties").Map() {
+	for name, property := range declared {
 		kind := property.Get("type").Str
 		if kind != "integer" && kind != "number" && kind != "boolean" {
 			kind = "string"

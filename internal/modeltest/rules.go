@@ -44,7 +44,8 @@ var (
 )
 
 // checkSchemas refuses an array with no items, as OpenAI (ogx-ai/ogx pull request 3602) and Gemini
-// (streamnative/streamnative-mcp-server pull request 31) do, and a choice at the top, as Anthropic does.
+// (streamnative/streamnative-mcp-server pull request 31) do, and a choice at the top, as Anthropic does
+// (anthropics/claude-code issue 5319).
 func checkSchemas(r *Request, protocol Protocol) error {
 	for i, tool := range gjson.GetBytes(r.Body, "tools").Array() {
 		if tool.Get("input_schema.anyOf").Exists() || tool.Get("input_schema.oneOf").Exists() || tool.Get("input_schema.allOf").Exists() {
