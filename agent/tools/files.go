@@ -29,7 +29,7 @@ func Files(o Options) *Set {
 		previewed(o, reading(f, "ls", func(in *wire.Ls) *string { return &in.Path },
 			"List a folder in /mnt/user-data or /mnt/skills, two levels deep. A folder's name ends in a slash.")),
 		reading(f, "read_file", func(in *wire.ReadFile) *string { return &in.Path },
-			"Read a text file, or the text of a PDF, docx or xlsx file. It gives at most 50,000 characters, and says where to go on."),
+			"Read a text file, or the text of a PDF, Word, PowerPoint or spreadsheet file. It gives at most 50,000 characters, and says where to go on."),
 		previewed(o, reading(f, "glob", func(in *wire.Glob) *string { return &in.Path }, "Find files by name below a folder. It gives their paths."+skipsFolders)),
 		previewed(o, reading(f, "grep", func(in *wire.Grep) *string { return &in.Path },
 			"Find lines in a file, or in the files below a folder, whatever their case. It gives path:line: text."+skipsFolders)),

@@ -179,7 +179,7 @@ func TestDoctorSaysWhatToMend(t *testing.T) {
 	}
 
 	d, model := newDeployment(t), modeltest.New(t, modeltest.Chat, modeltest.Reply{Status: 401, Error: "not " + modeltest.Key}, modeltest.Say("I have no tools."))
-	d.write("config.yaml", "titel: {enabled: false}\nplugins: [{source: absent}]\nmodels: ["+model.YAML("locked")+", "+model.YAML("plain")+"]")
+	d.write("config.yaml", "titel: {enabled: false}\nplugins: [{use: absent}]\nmodels: ["+model.YAML("locked")+", "+model.YAML("plain")+"]")
 	shareCache(t, d.path("desk/cache"))
 	args, err := json.Marshal([]string{"mcp", guesttest.Bundle(t, "examples/notes"), "--data-dir", "desk"})
 	must(t, err)
