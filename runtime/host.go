@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"sync/atomic"
 
 	"github.com/tetratelabs/wazero/experimental/sys"
 
@@ -31,6 +32,8 @@ var (
 
 // callHost binds one call's session to the sandbox.
 type callHost struct{ *hostcall.Session }
+
+func (callHost) SharedMemory(ctx context.Context) *atomic.Int64 { return hostcall.RelayOf(ctx).Held }
 
 func (h callHost) Call(ctx context.Context, function int, args [][]byte) (byte, []byte) {
 	ctx, end := tracing.StartSome(ctx, hostFunctions[function].Name)

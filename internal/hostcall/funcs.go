@@ -28,6 +28,7 @@ func Funcs() []Func {
 		inCall("deerflow_remaining_ms", 0, readRemaining),
 		inCall("deerflow_grants", 0, readGrants),
 		inCall("deerflow_fetch", 1, fetchBatch),
+		inCall("deerflow_relay", 1, relay),
 
 		inCall("deerflow_storage_get", 1, own((*scopeView).get)),
 		inCall("deerflow_storage_put", 2, own((*scopeView).put)),

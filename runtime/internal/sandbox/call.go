@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime"
+	"sync/atomic"
 	"time"
 
 	extism "github.com/extism/go-sdk"
@@ -45,6 +46,8 @@ type call struct {
 	fault          error // why an import ended the call
 	sliceStart     time.Time
 
+	shared *atomic.Int64 // counts held with that of other calls, if it is not nil
+
 	opened map[uint32]bool // descriptors that the call has opened, and not closed
 
 	printed []byte
@@ -68,7 +71,7 @@ func (in *instance) run(ctx context.Context, name string, input []byte, host Hos
 		e = newExport(in.module.ExportedFunction(name))
 		in.exports[name] = e
 	}
-	c := &call{Context: ctx, instance: in, export: e, host: host}
+	c := &call{Context: ctx, instance: in, export: e, host: host, shared: host.SharedMemory(ctx)}
 	defer c.finish(name)
 	if err := c.hold(int64(len(in.memory.Bytes()) + len(input) + blockOverhead)); err != nil {
 		return Result{}, err
@@ -92,6 +95,7 @@ func (c *call) finish(name string) {
 	in.call = nil
 	in.changedDescriptors = in.changedDescriptors || len(c.opened) > 0
 	in.guest.engine.budget.give(&in.guest.share, c.reserved)
+	c.release(c.held)
 	if c.export.stackSize() > keptStack {
 		delete(in.exports, name)
 	}
@@ -148,8 +152,19 @@ func (c *call) hold(n int64) error {
 		}
 		c.reserved += more
 	}
+	if c.shared != nil && c.shared.Add(n) > g.config.Memory && n > 0 {
+		c.shared.Add(-n)
+		return g.errMemoryLimit()
+	}
 	c.held += n
 	return nil
+}
+
+// release stops counting n bytes toward the memory limit.
+func (c *call) release(n int64) {
+	if c.held -= n; c.shared != nil {
+		c.shared.Add(-n)
+	}
 }
 
 func (c *call) mustHold(n int64) {

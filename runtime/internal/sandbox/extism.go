@@ -124,7 +124,7 @@ func (c *call) free(offset uint64) []byte {
 	}
 	data := c.arena.free(offset)
 	if data != nil {
-		c.held -= int64(len(data)) + blockOverhead
+		c.release(int64(len(data)) + blockOverhead)
 	}
 	return data
 }
@@ -132,7 +132,7 @@ func (c *call) free(offset uint64) []byte {
 func (c *call) resetBlocks([]uint64) {
 	for _, b := range c.arena.blocks {
 		if b.data != nil {
-			c.held -= int64(len(b.data)) + blockOverhead
+			c.release(int64(len(b.data)) + blockOverhead)
 		}
 	}
 	c.arena = arena{next: c.arena.next}
@@ -161,7 +161,7 @@ func (c *call) setVar(stack []uint64) {
 		c.fail(fmt.Errorf("the name of a var is over the limit of %d bytes", maxKey))
 	}
 	if old, ok := c.vars[string(key)]; ok {
-		c.held -= int64(len(key)+len(old)) + blockOverhead
+		c.release(int64(len(key)+len(old)) + blockOverhead)
 		delete(c.vars, string(key))
 	}
 	if len(value) == 0 {

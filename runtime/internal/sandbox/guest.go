@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/tetratelabs/wazero/api"
@@ -26,6 +27,9 @@ type Host interface {
 	HTTP(ctx context.Context, request, body []byte) (status int, header map[string][]string, reply []byte)
 	// Mount gives the file system for Config.Mounts[mount]. It is asked at first use.
 	Mount(mount int) sys.FS
+	// SharedMemory gives the count of bytes that the call holds together with others, to
+	// which Config.Memory then applies. It is nil for a call that has its limit to itself.
+	SharedMemory(ctx context.Context) *atomic.Int64
 }
 
 // Config describes one guest.

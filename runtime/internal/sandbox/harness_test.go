@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -31,6 +32,7 @@ type testHost struct {
 
 func (h *testHost) Call(context.Context, int, [][]byte) (byte, []byte) { return 0, nil }
 func (h *testHost) Log(_ slog.Level, text []byte)                      { h.log = append(h.log, string(text)) }
+func (h *testHost) SharedMemory(context.Context) *atomic.Int64         { return nil }
 func (h *testHost) Mount(int) sys.FS                                   { return sysfs.DirFS(h.folder) }
 
 func (h *testHost) HTTP(context.Context, []byte, []byte) (int, map[string][]string, []byte) {
