@@ -58,7 +58,7 @@ func (r release) licences(env []string) ([]byte, error) {
 	guests, _ := fs.Glob(os.DirFS(r.root), crateLicences) // the pattern is well formed
 	for _, name := range guests {
 		guest, _, _ := strings.Cut(path.Base(name)[1:], ".")
-		if texts["The crates of the "+guest+" guest"], err = os.ReadFile(filepath.Join(r.root, name)); err != nil {
+		if texts["The libraries of the "+guest+" guest"], err = os.ReadFile(filepath.Join(r.root, name)); err != nil {
 			return nil, err
 		}
 	}

@@ -15,7 +15,7 @@ func TestLicencesCoverTheBinaryItsGuestsAndTheWorkspace(t *testing.T) {
 	}
 	for _, want := range []string{
 		"\nGo: LICENSE\n", "\ngithub.com/tetratelabs/wazero v", ": NOTICE\n", "Apache License", "\nPDFium\n",
-		"\nmvdan.cc/sh/v3 v", "\ngithub.com/itchyny/gojq v", "\n## quick-xml ", // the last two only in guests
+		"\nmvdan.cc/sh/v3 v", "\n## jq\n", "\n## quick-xml ", // the last two only in guests
 		"## react-dom - ",
 	} {
 		if !strings.Contains(string(text), want) {

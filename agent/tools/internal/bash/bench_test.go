@@ -28,6 +28,8 @@ func BenchmarkProviders(b *testing.B) {
 		{"echo", "echo hello"},
 		{"short-pipeline", "cut -d, -f2 small.csv | sort | uniq -c | sort -rn | head -3"},
 		{"awk", "awk -F, '{s[$2] += $3} END {for (k in s) print k, s[k]}' small.csv | sort"},
+		{"jq", `jq -Rn '[inputs | split(",")[2] | tonumber] | add' small.csv`},
+		{"large-jq", `jq -Rn '[inputs | split(",")[2] | tonumber] | add' large.csv`},
 		{"large-pipeline", "cut -d, -f2 large.csv | sort | uniq -c | sort -rn | head -3"},
 		{"large-awk", "awk -F, '{s[$2] += $3} END {for (k in s) print k, s[k]}' large.csv | sort"},
 	} {

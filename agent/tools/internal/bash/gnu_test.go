@@ -3,10 +3,12 @@
 package bash
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,14 +22,14 @@ import (
 // the exit status and the files left behind must be the same, byte for byte.
 func TestWasmAgreesWithGNU(t *testing.T) {
 	ours, gnu := open(t, Options{}), open(t, Options{Provider: Bubblewrap})
-	for _, program := range []string{"bash", "ls", "awk", "sed", "grep", "find", "diff", "tar", "gzip"} {
+	for _, program := range []string{"bash", "ls", "awk", "sed", "grep", "find", "diff", "tar", "gzip", "patch", "bc"} {
 		gnu.expect(t, "versions", program+" --version", "Free Software Foundation")
 	}
 	gnu.expect(t, "versions", "jq --version; column --version", "jq-1.", "util-linux")
 	start, err := txtar.ParseFile("testdata/files.txtar")
 	lists, _ := filepath.Glob("testdata/lines/*.txt")
 	if err != nil || t.Failed() {
-		t.Fatal("this test needs GNU's tools, with gawk as awk, and jq and column", err)
+		t.Fatal("this test needs GNU's tools, with gawk as awk, and the programs that tasks/shell.yml names", err)
 	}
 	total := 0
 	for _, list := range lists {
@@ -62,6 +64,12 @@ func (r rig) outcome(t *testing.T, thread string, start *txtar.Archive, command 
 	for _, file := range start.Files {
 		write(t, filepath.Join(r.folder(thread), file.Name), string(file.Data))
 	}
+	// These are the modes that wasm shows for a file until it is changed.
+	if err := filepath.WalkDir(r.folder(thread), func(name string, entry fs.DirEntry, err error) error {
+		return cmp.Or(err, os.Chmod(name, map[bool]fs.FileMode{true: 0o755, false: 0o644}[entry.IsDir()]))
+	}); err != nil {
+		t.Fatal(err)
+	}
 	result := r.run(t, thread, command)
 	if result.IsError {
 		t.Errorf("%s\nwas stopped: %s", command, result.Text)
@@ -69,7 +77,7 @@ func (r rig) outcome(t *testing.T, thread string, start *txtar.Archive, command 
 	files = map[string]string{}
 	folder := os.DirFS(r.folder(thread))
 	if err := fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || name == tmpFolder { // which wasm makes only when it is used
+		if err != nil || name == tmpFolder || path.Base(name) == ".deerflow-modes" { // which are wasm's own
 			return err
 		} else if entry.IsDir() {
 			files[name] = "a folder"

@@ -2,18 +2,22 @@ package bash
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/bash/transcript"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/hostcall"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
 // wasmCommands are the guest's programs. A test holds the two together.
-const wasmCommands = "awk base64 basename bash cat chmod cmp column comm cp cut date diff dirname du echo egrep env expr false fgrep find " +
-	"grep gunzip gzip head iconv join jq ls md5sum mkdir mktemp mv nl od paste printenv printf pwd readlink realpath rev rm rmdir sed seq sh " +
-	"sha1sum sha256sum shuf sleep sort split stat tac tail tar tee timeout touch tr true uniq unzip wc which xargs yes zcat"
+const wasmCommands = "awk base64 basename bash bc cat chmod cmp column comm cp cut date diff dirname du echo egrep env envsubst expand expr " +
+	"false fgrep file find fold gawk grep gunzip gzip head hexdump hostname iconv id join jq ls md5sum mkdir mktemp mv nl nproc numfmt od paste patch " +
+	"printenv printf pwd readlink realpath rev rm rmdir sed seq sh sha1sum sha256sum sha512sum shuf sleep sort split stat strings tac tail tar tee " +
+	"timeout touch tr tree true truncate uname uniq unzip wc which whoami xargs xxd yes zcat zgrep zip"
 
 const (
 	wasmMemory = 512 << 20
@@ -23,27 +27,32 @@ const (
 	wasmGrace = 2 * time.Second
 )
 
-// wasm runs a command line in the embedded shell guest.
+// wasm runs a command line in the embedded shell guest, which runs jq and file in another.
 type wasm struct {
-	guest   *builtin.Guest
-	env     []string
-	timeout time.Duration
+	guest, programs *builtin.Guest
+	env             []string
+	timeout         time.Duration
 }
 
 func newWasm(common builtin.Options, o Options) *wasm {
-	return &wasm{env: sandboxEnv(o.Env), timeout: o.Timeout, guest: builtin.New(common, builtin.Spec{
-		Name: "shell", Grant: hostfuncs.Grant{Files: hostfuncs.FilesWrite},
-		Limits: runtime.Limits{Memory: wasmMemory, Timeout: o.Timeout + wasmGrace, Result: wasmResult},
-	})}
+	limits := runtime.Limits{Memory: wasmMemory, Timeout: o.Timeout + wasmGrace, Result: wasmResult}
+	shell := builtin.New(common, builtin.Spec{Name: "shell", Grant: hostfuncs.Grant{Files: hostfuncs.FilesWrite}, Limits: limits})
+	// One user may have half of the slots. A pipeline needs one for each of its programs at once.
+	limits.Concurrency = 2 * transcript.MaxProcesses
+	programs := builtin.New(common, builtin.Spec{Name: "programs", Limits: limits})
+	return &wasm{guest: shell, programs: programs, env: sandboxEnv(o.Env), timeout: o.Timeout}
 }
 
 func (w *wasm) describe() string {
 	return "There is no Python, Node, git, curl, package manager or network. Besides bash's builtins the only commands are: " + wasmCommands +
-		". They take the common GNU options, and refuse any other by name. jq prints the keys of an object sorted. " +
+		". They take the common GNU options, and refuse any other by name. There are no links. " +
 		"Only /mnt/user-data and /tmp can be written."
 }
 
 func (w *wasm) run(ctx context.Context, thread agent.ThreadKey, command string) (agent.Result, error) {
+	started := &programs{guest: w.programs, thread: thread, running: map[int64]*program{}}
+	defer started.close()
+	ctx = hostcall.WithRelay(ctx, hostcall.Relay{Send: started.answer, Held: &started.held})
 	return w.guest.Run(ctx, thread, "bash", struct {
 		Command string        `json:"command"`
 		Env     []string      `json:"env"`
@@ -51,4 +60,4 @@ func (w *wasm) run(ctx context.Context, thread agent.ThreadKey, command string) 
 	}{command, w.env, w.timeout})
 }
 
-func (w *wasm) close() error { return w.guest.Close() }
+func (w *wasm) close() error { return errors.Join(w.guest.Close(), w.programs.Close()) }

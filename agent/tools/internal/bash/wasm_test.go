@@ -43,11 +43,11 @@ func TestWasm(t *testing.T) {
 	})
 	t.Run("what is lacking is named", func(t *testing.T) {
 		for command, what := range map[string]string{
-			"ls --full-time": "--full-time", "tail -f x": "-f", "find . -perm 644": "-perm", "jq --stream .": "--stream",
-			"sed 's/a/b/e'": "the flag e", `awk '{a[1][2] = 3}'`: "an array of arrays", "awk -v IGNORECASE=1 1": "IGNORECASE",
-			"awk '{print strtonum($1)}'": "strtonum", "chmod 600 .": "the mode '600'", "printf '%(%F)T'": "%(",
-			"echo ${PIPESTATUS[0]}": "PIPESTATUS", "tee >(cat)": ">(…)", "exec 3< f": "file descriptor 3", "declare -i n": "declare -i",
-			"TZ=Mars date": "Mars", "iconv -t GBK": "GBK", "od -tx4": "a format", "column": "without -t",
+			"ls --full-time": "--full-time", "tail -f x": "-f", "find . -user ann": "-user", "sed 's/a/b/e'": "the flag e",
+			"awk '{print ERRNO}'": "ERRNO", "awk '{print typeof($1)}'": "typeof", "chmod u+s .": "the mode 'u+s'", "printf %a 1": "%a",
+			`echo "[$SHELLOPTS]"`: "SHELLOPTS", `eval 'echo ${BASH_ARGV[0]}'`: "BASH_ARGV", "coproc cat": "coproc",
+			"TZ=Mars date": "Mars", "iconv -t KOI8-R": "KOI8-R", "od -tx4": "a format", "column": "without -t",
+			"echo '***************' | patch": "patch takes unified", "echo 'define f(a[]) {}' | bc": "an array",
 		} {
 			r.expect(t, "lacking", command, what, "not supported in this sandbox", "Exit Code: 2")
 		}

@@ -10,6 +10,7 @@ import (
 )
 
 // edit replaces text that occurs once in a library's file, in the temporary vendor folder.
+// With no old text, it adds the file.
 type edit struct{ file, old, new string }
 
 var edits = []edit{
@@ -24,6 +25,9 @@ func editsOf(importPath string) []edit {
 
 func (e edit) apply(vendor string) error {
 	file := filepath.Join(vendor, e.file)
+	if e.old == "" {
+		return os.WriteFile(file, []byte(e.new), 0o644)
+	}
 	text, err := os.ReadFile(file)
 	if err != nil {
 		return err

@@ -2,8 +2,8 @@
 // compressed in agent/tools/internal/builtin/dist. With no arguments it builds
 // those whose sources have changed; with names, it builds those.
 //
-// A guest is a folder with a main.go or a Cargo.toml. The licences of a Rust guest's
-// crates are left beside it, as _NAME.licences.txt, so that a release needs only Go.
+// A guest is a folder with a main.go, a Cargo.toml or a build.sh. The licences of what the last two
+// link are left beside it, as _NAME.licences.txt, so that a release needs only Go.
 //
 // The same sources and toolchain give the same bytes.
 package main
@@ -72,12 +72,12 @@ func moduleRoot() (string, error) {
 	return filepath.Dir(strings.TrimSpace(string(file))), err
 }
 
-// guests are the folders that have a main.go or a Cargo.toml. Any other is code that they share.
+// guests are the folders that have a main.go, a Cargo.toml or a build.sh. Any other is code that they share.
 func guests(root string) ([]string, error) {
 	folders, err := os.ReadDir(filepath.Join(root, guestsDir))
 	var names []string
 	for _, folder := range folders {
-		if has(root, folder.Name(), "main.go") || has(root, folder.Name(), "Cargo.toml") {
+		if has(root, folder.Name(), "main.go") || has(root, folder.Name(), "Cargo.toml") || has(root, folder.Name(), buildScript) {
 			names = append(names, folder.Name())
 		}
 	}
@@ -100,8 +100,12 @@ func compile(root string, s sources) ([]byte, error) {
 	if err := os.CopyFS(dir, s.files); err != nil {
 		return nil, err
 	}
-	if s.rust {
-		wasm, licences, err := compileRust(root, dir)
+	if s.rust || s.files[buildScript] != nil {
+		build := compileByScript
+		if s.rust {
+			build = compileRust
+		}
+		wasm, licences, err := build(root, dir)
 		if err != nil {
 			return nil, err
 		}

@@ -24,7 +24,9 @@ func TestEmbeddedGuestsAreAsNewAsTheirSources(t *testing.T) {
 				t.Error("it was built from other sources: run task generate:tools")
 			}
 			watched := []string{"pdk/call.go"}
-			if s.rust {
+			if s.files[buildScript] != nil {
+				watched = []string{buildScript, "main.c"}
+			} else if s.rust {
 				watched = []string{"Cargo.toml", "Cargo.lock"}
 				if bytes.Contains(s.files["Cargo.toml"].Data, []byte("deerflow-pdk")) {
 					watched = append(watched, "pdk/rust/src/call.rs")

@@ -36,6 +36,8 @@ type listedPackage struct {
 func readSources(root, guest string) (sources, error) {
 	if has(root, guest, "Cargo.toml") {
 		return readRustSources(root, guest)
+	} else if has(root, guest, buildScript) {
+		return readScriptSources(root, guest)
 	}
 	s := sources{guest: guest, files: fstest.MapFS{}}
 	listing, err := goCommand(root, "list", "-deps", "-json=ImportPath,GoFiles,EmbedFiles,Module", "./"+path.Join(guestsDir, guest))

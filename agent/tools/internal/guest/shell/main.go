@@ -10,11 +10,15 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/bash/transcript"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/commands"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/program"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/shell"
 	"github.com/deerflow-wasm/deerflow/pdk"
 )
 
 func init() {
+	for _, name := range []string{"jq", "file"} {
+		commands.All[name] = program.Command(name, send)
+	}
 	pdk.Register(pdk.Plugin{
 		Namespace: "deerflow.shell", Title: "Shell", Enabled: true,
 		Permissions: pdk.Permissions{Files: "write"},

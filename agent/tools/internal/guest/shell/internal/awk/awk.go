@@ -3,6 +3,7 @@
 package awk
 
 import (
+	"bufio"
 	"strconv"
 	"strings"
 
@@ -14,15 +15,16 @@ import (
 // machine is a program and the state of its run.
 type machine struct {
 	*proc.Proc
-	begin, rules, end []statement
-	functions         map[string]*function
-	globals           map[string]*variable
+	begin, rules, end  []statement
+	beginFile, endFile []statement
+	functions          map[string]*function
+	globals            map[string]*variable
 
 	frame    []variable // the parameters of the function that is running
 	depth    int
 	returned value
 
-	nr, fnr, fs, fpat, ofs, ors, rs, convfmt, ofmt, subsep *value
+	nr, fnr, fs, fpat, ofs, ors, rs, convfmt, ofmt, subsep, rt, widths, ignoreCase *value
 
 	record  record
 	input   *reader // of the main loop
@@ -30,7 +32,8 @@ type machine struct {
 	hadFile bool
 	readers map[string]*reader
 	writers []*writer
-	regexps map[string]*posixre.Regexp
+	errors  *bufio.Writer
+	regexps map[regexpKey]*posixre.Regexp
 	random  random
 }
 
@@ -48,7 +51,7 @@ func Main(p *proc.Proc) {
 	}
 	m := newMachine(p, o.Args)
 	m.compile(strings.Join(sources, "\n"))
-	*m.fs = text(unescape(o.Get("F", " ")))
+	*m.fs = text(m.unescape(o.Get("F", " ")))
 	for _, assignment := range o.All("v") {
 		if !m.assign(assignment) {
 			p.Fatalf(2, "the argument '%s' to -v is not in the form name=value", assignment)
@@ -61,7 +64,7 @@ func Main(p *proc.Proc) {
 func newMachine(p *proc.Proc, operands []string) *machine {
 	m := &machine{
 		Proc: p, functions: map[string]*function{}, globals: map[string]*variable{},
-		readers: map[string]*reader{}, regexps: map[string]*posixre.Regexp{},
+		readers: map[string]*reader{}, regexps: map[regexpKey]*posixre.Regexp{},
 	}
 	set := func(name string, v value) *value {
 		m.global(name).value = v
@@ -70,6 +73,9 @@ func newMachine(p *proc.Proc, operands []string) *machine {
 	m.nr, m.fnr, m.fpat = set("NR", number(0)), set("FNR", number(0)), set("FPAT", text(""))
 	m.fs, m.ofs, m.ors, m.rs = set("FS", text(" ")), set("OFS", text(" ")), set("ORS", text("\n")), set("RS", text("\n"))
 	m.convfmt, m.ofmt, m.subsep = set("CONVFMT", text("%.6g")), set("OFMT", text("%.6g")), set("SUBSEP", text("\x1c"))
+	m.rt, m.widths, m.ignoreCase = set("RT", text("")), set("FIELDWIDTHS", text("")), set("IGNORECASE", number(0))
+	set("RSTART", number(0))
+	set("RLENGTH", number(-1))
 	set("ARGC", number(float64(1+len(operands))))
 	for i, operand := range append([]string{"awk"}, operands...) {
 		*m.global("ARGV").table().at(strconv.Itoa(i)) = input(operand)
@@ -94,13 +100,13 @@ func (m *machine) global(name string) *variable {
 func (m *machine) assign(argument string) bool {
 	name, content, found := strings.Cut(argument, "=")
 	if found = found && name != "" && nameLength(name) == len(name); found {
-		m.global(name).value = input(unescape(content))
+		m.global(name).value = input(m.unescape(content))
 	}
 	return found
 }
 
 func (m *machine) run() {
-	if m.runAll(m.begin) != exiting && len(m.rules)+len(m.end) > 0 {
+	if m.runAll(m.begin) != exiting && len(m.rules)+len(m.end)+len(m.beginFile)+len(m.endFile) > 0 {
 		for line, ok := m.nextRecord(); ok; line, ok = m.nextRecord() {
 			if m.setRecord(line); m.runAll(m.rules) == exiting {
 				break
@@ -125,22 +131,29 @@ func (m *machine) runAll(statements []statement) (f flow) {
 
 func (m *machine) fatalf(format string, args ...any) { m.Fatalf(2, "fatal: "+format, args...) }
 
+type regexpKey struct {
+	source     string
+	ignoreCase bool
+}
+
 func (m *machine) regexp(source string) *posixre.Regexp {
-	if m.regexps[source] == nil {
-		re, err := posixre.Compile(posixre.Options{Syntax: posixre.Awk}, source)
+	key := regexpKey{source, m.ignoreCase.truth()}
+	if m.regexps[key] == nil {
+		re, err := posixre.Compile(posixre.Options{Syntax: posixre.Awk, IgnoreCase: key.ignoreCase}, source)
 		if err != nil {
 			m.fatalf("/%s/: %v", source, err)
 		}
 		if len(m.regexps) > 500 { // They may come from the data.
 			clear(m.regexps)
 		}
-		m.regexps[source] = re
+		m.regexps[key] = re
 	}
-	return m.regexps[source]
+	return m.regexps[key]
 }
 
-// unescape reads the inside of a string. Before any other character, a backslash is dropped.
-func unescape(source string) string {
+// unescape reads the inside of a string. Before any other character, a backslash is
+// dropped with a warning.
+func (m *machine) unescape(source string) string {
 	var out strings.Builder
 	for {
 		before, after, found := strings.Cut(source, `\`)
@@ -154,6 +167,9 @@ func unescape(source string) string {
 			before, source = cformat.Escape(after)
 			out.WriteString(before)
 		default:
+			if !strings.Contains(`"/`, after[:1]) {
+				m.Failf(m.Status, "warning: escape sequence `\\%c' treated as plain `%[1]c'", []rune(after)[0])
+			}
 			source = after
 		}
 	}

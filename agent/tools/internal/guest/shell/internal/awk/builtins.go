@@ -21,7 +21,7 @@ var builtins map[string]builtin
 
 func init() { // which a declaration can't do, since the parser refers to the table
 	builtins = map[string]builtin{
-		"length": {0, 1, length}, "split": {2, 3, split}, "match": {2, 3, match}, "gensub": {3, 4, gensub},
+		"length": {0, 1, length}, "split": {2, 4, split}, "isarray": {1, 1, isArray}, "match": {2, 3, match}, "gensub": {3, 4, gensub},
 		"sub": {2, 3, substitution(1)}, "gsub": {2, 3, substitution(-1)},
 		"asort": {1, 3, sorting(false)}, "asorti": {1, 3, sorting(true)},
 
@@ -34,11 +34,12 @@ func init() { // which a declaration can't do, since the parser refers to the ta
 		"tolower": eager(1, 1, func(m *machine, v []value) value { return text(strings.ToLower(m.text(v[0]))) }),
 		"toupper": eager(1, 1, func(m *machine, v []value) value { return text(strings.ToUpper(m.text(v[0]))) }),
 		"index":   eager(2, 2, index), "substr": eager(2, 3, substr),
-		"close":   eager(1, 1, closeStream),
-		"system":  eager(1, 1, func(m *machine, v []value) value { return count(m.shell(m.text(v[0]), m.Stdin, m.Stdout).Start()) }),
-		"fflush":  eager(0, 1, fflush),
-		"systime": eager(0, 0, func(*machine, []value) value { return now() }),
-		"mktime":  eager(1, 2, mktime), "strftime": eager(1, 3, strftime),
+		"close":    eager(1, 1, closeStream),
+		"system":   eager(1, 1, func(m *machine, v []value) value { return count(m.shell(m.text(v[0]), m.Stdin, m.Stdout).Start()) }),
+		"fflush":   eager(0, 1, fflush),
+		"strtonum": eager(1, 1, func(m *machine, v []value) value { return number(literalNumber(m.text(v[0]))) }),
+		"systime":  eager(0, 0, func(*machine, []value) value { return now() }),
+		"mktime":   eager(1, 2, mktime), "strftime": eager(1, 3, strftime),
 	}
 }
 
@@ -77,11 +78,18 @@ func (p *parser) arrayOf(n node) func() *array {
 func length(p *parser, args []node) func() value {
 	subject := append(args, p.wholeRecord())[0]
 	return func() value {
-		if subject.variable != nil && subject.variable().array != nil {
-			return count(len(subject.variable().array.cells))
+		var v *variable
+		if subject.variable == nil {
+			v = &variable{value: subject.eval()}
+		} else if v = subject.variable(); v.array != nil {
+			return count(len(v.array.cells))
 		}
-		return count(utf8.RuneCountInString(p.machine.text(subject.eval())))
+		return count(utf8.RuneCountInString(p.machine.text(v.value)))
 	}
+}
+
+func isArray(_ *parser, args []node) func() value {
+	return func() value { return boolean(args[0].variable != nil && args[0].variable().array != nil) }
 }
 
 func sorting(ofKeys bool) func(*parser, []node) func() value {

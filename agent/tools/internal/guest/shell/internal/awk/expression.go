@@ -10,10 +10,10 @@ import (
 // node is a compiled expression. Besides eval, it has what its form allows.
 type node struct {
 	eval     func() value
-	locate   func() place     // if it can be assigned to
-	variable func() *variable // if it is a bare name
-	literal  *posixre.Regexp  // if it is /re/
-	list     []node           // if it is (a, b)
+	locate   func() place           // if it can be assigned to
+	variable func() *variable       // if it is a name or an element
+	literal  func() *posixre.Regexp // if it is /re/
+	list     []node                 // if it is (a, b)
 }
 
 func computed(eval func() value) node { return node{eval: eval} }
@@ -60,7 +60,7 @@ func (p *parser) membership() node {
 		if n.list == nil {
 			n.list = []node{n}
 		}
-		key, table := p.key(n.list), p.lookup(p.expect(nameToken))
+		key, table := p.key(n.list), p.arrayName()
 		n = p.comparing(computed(func() value { return boolean(table().table().cells[key()] != nil) }))
 	}
 	return n
@@ -81,7 +81,7 @@ func (p *parser) matching() node {
 // patternOf gives an expression's meaning where a regular expression is expected.
 func (m *machine) patternOf(n node) func() *posixre.Regexp {
 	if n.literal != nil {
-		return func() *posixre.Regexp { return n.literal }
+		return n.literal
 	}
 	return func() *posixre.Regexp { return m.regexp(m.text(n.eval())) }
 }

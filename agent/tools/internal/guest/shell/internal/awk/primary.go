@@ -2,6 +2,8 @@ package awk
 
 import (
 	"bufio"
+	"regexp"
+	"strconv"
 
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/cformat"
 )
@@ -36,20 +38,31 @@ func (m *machine) located(locate func() place) node {
 // wholeRecord is $0.
 func (m *machine) wholeRecord() node { return m.located(func() place { return place{} }) }
 
+// literalNumber reads a number as it is in a program, where it may be octal or hexadecimal.
+func literalNumber(s string) float64 {
+	if digits := basedNumber.FindString(s); digits != "" && (digits == s || digits[1] > '9') {
+		n, _ := strconv.ParseUint(digits, 0, 64) // One that is out of range is the largest.
+		return float64(n)
+	}
+	n, _ := cformat.Number(s)
+	return n
+}
+
+var basedNumber = regexp.MustCompile(`^0([xX][0-9a-fA-F]+|[0-7]+)`)
+
 func constant(v value) node { return computed(func() value { return v }) }
 
 func (p *parser) primary() node {
 	defer p.nest()()
 	switch {
 	case p.at(numberToken):
-		n, _ := cformat.Number(p.advance())
-		return constant(number(n))
+		return constant(number(literalNumber(p.advance())))
 	case p.at(stringToken):
 		quoted := p.advance()
-		return constant(text(unescape(quoted[1 : len(quoted)-1])))
+		return constant(text(p.unescape(quoted[1 : len(quoted)-1])))
 	case p.at("/", "/="):
 		re := p.pattern()
-		return node{eval: func() value { return boolean(re.Match(p.field(0).s)) }, literal: re}
+		return node{eval: func() value { return boolean(re().Match(p.field(0).s)) }, literal: re}
 	case p.accept("$"):
 		return p.fieldAt(p.primary())
 	case p.at("++", "--"):
@@ -92,12 +105,8 @@ func (p *parser) named(name string) node {
 		return p.located(func() place { return place{field: fieldCount} })
 	}
 	find := p.lookup(name)
-	if p.at("[") {
-		key := p.subscript()
-		return p.located(func() place {
-			k := key()
-			return place{cell: find().table().at(k)}
-		})
+	for p.at("[") {
+		find = elementOf(find, p.subscript())
 	}
 	scalar := func() *value {
 		v := find()
@@ -109,12 +118,26 @@ func (p *parser) named(name string) node {
 	return node{eval: func() value { return *scalar() }, locate: func() place { return place{cell: scalar()} }, variable: find}
 }
 
+func elementOf(array func() *variable, key func() string) func() *variable {
+	return func() *variable {
+		k := key()
+		return array().table().element(k)
+	}
+}
+
+// arrayName reads the name of an array, which may be an element of another.
+func (p *parser) arrayName() func() *variable {
+	find := p.lookup(p.expect(nameToken))
+	for p.at("[") {
+		find = elementOf(find, p.subscript())
+	}
+	return find
+}
+
 func (p *parser) subscript() func() string {
 	parts := p.enclosed("[", "]")
 	if len(parts) == 0 {
 		p.failf("the subscript is empty")
-	} else if p.at("[") {
-		p.Unsupported("an array of arrays (write a[i, j])")
 	}
 	return p.key(parts)
 }
@@ -189,11 +212,13 @@ func (p *parser) output() statement {
 		return simple(func() {
 			values := evalAll(make([]value, 0, 8), args)
 			p.print(out(), values)
+			p.flushErrors()
 		})
 	}
 	return simple(func() {
 		formatted := p.sprintf(evalAll(nil, args))
 		_, _ = out().WriteString(formatted)
+		p.flushErrors()
 	})
 }
 

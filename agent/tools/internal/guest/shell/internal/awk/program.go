@@ -24,6 +24,10 @@ func (m *machine) compile(source string) {
 			m.begin = append(m.begin, p.block())
 		case p.accept("END"):
 			m.end = append(m.end, p.block())
+		case p.accept("BEGINFILE"):
+			m.beginFile = append(m.beginFile, p.block())
+		case p.accept("ENDFILE"):
+			m.endFile = append(m.endFile, p.block())
 		case p.accept("function"):
 			p.definition()
 		case p.at("{"):

@@ -1,6 +1,7 @@
 package awk
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/posixre"
@@ -11,22 +12,24 @@ const maxFields = 1 << 20
 
 // record is $0. Its fields are found when one is first used, by the rules that held when it was read.
 type record struct {
-	line               string
-	separator, pattern string // FS and FPAT
-	fields             []value
-	split              bool
+	line                       string
+	separator, pattern, widths string // FS, FPAT and FIELDWIDTHS
+	fields                     []value
+	split                      bool
 	// joiner is set if a field has changed since line was made. It is OFS as it was then.
 	joiner *string
 }
 
 func (m *machine) setRecord(line string) {
-	m.record = record{line: line, separator: m.text(*m.fs), pattern: m.fpat.s, fields: m.record.fields[:0]}
+	m.record = record{line: line, separator: m.text(*m.fs), pattern: m.fpat.s, widths: m.widths.s, fields: m.record.fields[:0]}
 }
 
 func (m *machine) fields() []value {
 	r := &m.record
 	switch {
 	case r.split:
+	case r.widths != "":
+		r.fields = m.splitByWidths(r.fields, r.line, r.widths)
 	case r.pattern != "" && r.line != "":
 		for _, match := range m.regexp(r.pattern).FindAll(r.line, -1) {
 			r.fields = append(r.fields, input(r.line[match[0]:match[1]]))
@@ -60,12 +63,26 @@ func (m *machine) split(parts []value, s, separator string) []value {
 			parts = append(parts, input(part))
 		}
 	default:
-		return splitAt(parts, s, m.regexp(separator))
+		return splitAt(parts, s, m.regexp(separator), nil)
 	}
 	return parts
 }
 
-func splitAt(parts []value, s string, re *posixre.Regexp) []value {
+func (m *machine) splitByWidths(parts []value, s, widths string) []value {
+	for width := range strings.FieldsSeq(widths) {
+		n, err := strconv.Atoi(strings.Replace(width, "*", strconv.Itoa(len(s)), 1))
+		if err != nil || n < 0 {
+			m.Unsupported("the width '%s' in FIELDWIDTHS", width)
+		} else if s != "" {
+			part := substring(s, 1, n)
+			parts, s = append(parts, input(part)), s[len(part):]
+		}
+	}
+	return parts
+}
+
+// splitAt also appends what lies between the parts to separators, unless that is nil.
+func splitAt(parts []value, s string, re *posixre.Regexp, separators *[]value) []value {
 	if s == "" {
 		return parts
 	}
@@ -73,6 +90,9 @@ func splitAt(parts []value, s string, re *posixre.Regexp) []value {
 	for _, match := range re.FindAll(s, -1) {
 		if match[0] < match[1] {
 			parts, start = append(parts, input(s[start:match[0]])), match[1]
+			if separators != nil {
+				*separators = append(*separators, input(s[match[0]:match[1]]))
+			}
 		}
 	}
 	return append(parts, input(s[start:]))

@@ -18,9 +18,10 @@ const (
 )
 
 var (
-	keywords = setOf("BEGIN END function if else while for do break continue next nextfile exit return delete in getline print printf")
+	keywords = setOf("BEGIN END function if else while for do break continue next nextfile exit return delete in getline print printf " +
+		"BEGINFILE ENDFILE switch case default")
 	// refused are names that mean something to GNU's awk, which we would take for plain variables.
-	refused = setOf("IGNORECASE FIELDWIDTHS RT BEGINFILE ENDFILE switch SYMTAB")
+	refused = setOf("SYMTAB FUNCTAB ERRNO PREC ROUNDMODE")
 	// operators have the longer before the shorter.
 	operators = strings.Fields("**= && || == != <= >= !~ ++ -- += -= *= /= %= ^= ** >>")
 )
@@ -97,8 +98,8 @@ func (p *parser) classify(rest string) (kind string, length int) {
 		return callToken, length
 	case length > 0:
 		return nameToken, length
-	case strings.HasPrefix(rest, "0x"):
-		p.Unsupported("a hexadecimal number")
+	case strings.HasPrefix(rest, "0x") && basedNumber.MatchString(rest):
+		return numberToken, len(basedNumber.FindString(rest))
 	case rest[0] == '"':
 		for i := 1; i < len(rest) && rest[i] != '\n'; i++ {
 			switch rest[i] {
@@ -122,14 +123,20 @@ func (p *parser) classify(rest string) (kind string, length int) {
 }
 
 // pattern reads the regular expression that the current token, a slash, begins.
-func (p *parser) pattern() *posixre.Regexp {
+func (p *parser) pattern() func() *posixre.Regexp {
 	source, rest, closed := posixre.CutDelimited(p.source[p.start+1:], '/')
 	if !closed {
 		p.failf("the regular expression has no end")
 	}
 	p.token.end = len(p.source) - len(rest)
 	p.advance()
-	return p.regexp(source)
+	re, ignoredCase := p.regexp(source), false
+	return func() *posixre.Regexp {
+		if p.ignoreCase.truth() != ignoredCase {
+			re, ignoredCase = p.regexp(source), !ignoredCase
+		}
+		return re
+	}
 }
 
 func (p *parser) at(kinds ...string) bool {

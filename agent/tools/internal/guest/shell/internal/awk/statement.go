@@ -1,5 +1,7 @@
 package awk
 
+import "slices"
+
 // flow says where a run goes after a statement.
 type flow int
 
@@ -52,7 +54,9 @@ func (p *parser) statement() statement {
 		return p.conditional()
 	case p.accept("while"):
 		return p.loop(nothing, p.condition(), nothing, p.body())
-	case p.ahead("for", "(", nameToken, "in", nameToken, ")"):
+	case p.accept("switch"):
+		return p.selection()
+	case p.ahead("for", "(", nameToken, "in", nameToken):
 		return p.forEach()
 	case p.accept("for"):
 		return p.counted()
@@ -85,6 +89,9 @@ func (p *parser) plain() statement {
 			return simple(func() { clear(table().table().cells) })
 		}
 		key := p.subscript()
+		for p.at("[") {
+			table, key = elementOf(table, key), p.subscript()
+		}
 		return simple(func() { delete(table().table().cells, key()) })
 	case p.at("break", "continue", "next", "nextfile", "exit", "return"):
 		return p.jump()
@@ -113,7 +120,7 @@ func (p *parser) jump() statement {
 		case given:
 			p.Status = int(uint8(v.int()))
 		case word == "nextfile":
-			p.closeInput()
+			p.endInput()
 		}
 		return f
 	}
@@ -136,6 +143,47 @@ func (p *parser) conditional() statement {
 			return then()
 		}
 		return otherwise()
+	}
+}
+
+// selection reads a switch. A case runs on into the next unless it breaks.
+func (p *parser) selection() statement {
+	p.expect("(")
+	subject := p.expression().eval
+	p.expect(")")
+	p.skip("\n")
+	p.expect("{")
+	var statements []statement
+	var cases []node
+	var starts []int
+	otherwise := -1
+	for p.skip("\n", ";"); !p.accept("}"); p.skip("\n", ";") {
+		if p.accept("case") {
+			cases, starts = append(cases, p.unary()), append(starts, len(statements))
+			p.expect(":")
+		} else if p.accept("default") {
+			otherwise = len(statements)
+			p.expect(":")
+		} else {
+			statements = append(statements, p.body())
+		}
+	}
+	return func() flow {
+		v, start := subject(), otherwise
+		if i := slices.IndexFunc(cases, func(c node) bool {
+			if c.literal != nil {
+				return c.literal().Match(p.machine.text(v))
+			}
+			return p.compare(v, c.eval()) == 0
+		}); i >= 0 {
+			start = starts[i]
+		}
+		if start < 0 {
+			return onward
+		} else if after := sequence(statements[start:]); after != breaking {
+			return after
+		}
+		return onward
 	}
 }
 
@@ -184,8 +232,8 @@ func (p *parser) forEach() statement {
 	p.advance()
 	key := p.lookup(p.advance())
 	p.advance()
-	table := p.lookup(p.advance())
-	p.advance()
+	table := p.arrayName()
+	p.expect(")")
 	body, settings := p.body(), p.global("PROCINFO").table()
 	return func() flow {
 		for _, k := range p.keys(table().table(), settings.at("sorted_in").s) {

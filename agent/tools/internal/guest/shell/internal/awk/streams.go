@@ -18,6 +18,8 @@ type reader struct {
 	close func() (status int)
 	// pending are the records that are left, once a separator of several characters has made us read them all.
 	pending []value
+	// separators has what came after each of them.
+	separators []value
 }
 
 // writer is where a redirected print goes.
@@ -47,23 +49,29 @@ func (m *machine) read(r *reader) (line string, ok bool) {
 	case len(r.pending) > 0:
 	case len(separator) == 1:
 		line, _ = r.ReadString(separator[0]) // A fault would have exited.
-		return strings.TrimSuffix(line, separator), line != ""
+		record := strings.TrimSuffix(line, separator)
+		*m.rt = text(line[len(record):])
+		return record, line != ""
 	case separator == "":
-		r.pending = splitAt(nil, strings.Trim(proc.Text(r), "\n"), m.regexp("\n\n+"))
+		r.pending = splitAt(nil, strings.TrimLeft(proc.Text(r), "\n"), m.regexp("\n\n+|\n$"), &r.separators)
 	default:
-		r.pending = splitAt(nil, proc.Text(r), m.regexp(separator))
+		r.pending = splitAt(nil, proc.Text(r), m.regexp(separator), &r.separators)
 	}
 	if len(r.pending) == 0 {
 		return "", false
 	}
-	line, r.pending = r.pending[0].s, r.pending[1:]
+	if line, r.pending, *m.rt = r.pending[0].s, r.pending[1:], text(""); len(r.separators) > 0 {
+		*m.rt, r.separators = r.separators[0], r.separators[1:]
+	}
 	return line, line != "" || len(r.pending) > 0
 }
 
 // nextRecord reads the main input, which runs through the files in ARGV.
 func (m *machine) nextRecord() (string, bool) {
-	for ; m.input != nil || m.nextFile(); m.closeInput() {
-		if line, ok := m.read(m.input); ok {
+	for ; m.input != nil || m.nextFile(); m.endInput() {
+		if m.input == nil { // BEGINFILE has skipped the file.
+			continue
+		} else if line, ok := m.read(m.input); ok {
 			*m.nr, *m.fnr = number(m.nr.number()+1), number(m.fnr.number()+1)
 			return line, true
 		}
@@ -89,7 +97,23 @@ func (m *machine) nextFile() bool {
 		m.fatalf("cannot open file `%s' for reading: %s", name, proc.Reason(err))
 	}
 	m.hadFile, *m.fnr, m.global("FILENAME").value, m.global("ARGIND").value = true, number(0), text(name), count(m.operand)
+	m.aroundFile(m.beginFile)
 	return true
+}
+
+// aroundFile runs the rules of BEGINFILE or ENDFILE.
+func (m *machine) aroundFile(rules []statement) {
+	if m.runAll(rules) == exiting {
+		m.runAll(m.end)
+		m.Exit(m.Status)
+	}
+}
+
+func (m *machine) endInput() {
+	if m.input != nil {
+		m.closeInput()
+		m.aroundFile(m.endFile)
+	}
 }
 
 func (m *machine) closeInput() {
@@ -136,6 +160,11 @@ func (m *machine) writeTo(name, mode string) *bufio.Writer {
 		m.writers = append(m.writers, &writer{bufio.NewWriter(&written), name, command.Start})
 	case name == "/dev/stdout" || name == "-":
 		return m.Out()
+	case name == "/dev/stderr":
+		if m.errors == nil {
+			m.errors = bufio.NewWriter(m.Stderr)
+		}
+		return m.errors
 	default:
 		file, err := m.Create(name, mode == ">>")
 		if err != nil {
@@ -148,6 +177,13 @@ func (m *machine) writeTo(name, mode string) *bufio.Writer {
 
 func (m *machine) writerIndex(name string) int {
 	return slices.IndexFunc(m.writers, func(w *writer) bool { return w.name == name })
+}
+
+// flushErrors follows each print, since standard error has no buffer.
+func (m *machine) flushErrors() {
+	if m.errors != nil {
+		m.errors.Flush()
+	}
 }
 
 func (m *machine) flushAll() {

@@ -2,6 +2,7 @@ package awk
 
 import (
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -43,19 +44,36 @@ func position(s string, offset int) value {
 }
 
 func index(m *machine, v []value) value {
-	s := m.text(v[0])
-	return position(s, strings.Index(s, m.text(v[1])))
+	s := m.folded(m.text(v[0]))
+	return position(s, strings.Index(s, m.folded(m.text(v[1]))))
 }
 
 func split(p *parser, args []node) func() value {
 	m, into := p.machine, p.arrayOf(args[1])
-	separator := append(args[2:], computed(func() value { return *m.fs }))[0]
+	separator := append(args[2:len(args):len(args)], computed(func() value { return *m.fs }))[0]
+	var between func() *array
+	if len(args) == 4 {
+		between = p.arrayOf(args[3])
+	}
 	return func() value {
-		s := m.text(args[0].eval())
-		if separator.literal != nil {
-			return into().fill(splitAt(nil, s, separator.literal))
+		s, re := m.text(args[0].eval()), separator.literal
+		if re == nil {
+			source := m.text(separator.eval())
+			if between == nil {
+				return into().fill(m.split(nil, s, source))
+			} else if source == " " || source == "" {
+				m.Unsupported("split's fourth argument with the separator '%s'", source)
+			} else if len(source) == 1 {
+				source = regexp.QuoteMeta(source)
+			}
+			re = func() *posixre.Regexp { return m.regexp(source) }
 		}
-		return into().fill(m.split(nil, s, m.text(separator.eval())))
+		var separators []value
+		parts := splitAt(nil, s, re(), &separators)
+		if between != nil {
+			between().fill(separators)
+		}
+		return into().fill(parts)
 	}
 }
 

@@ -92,7 +92,15 @@ func (m *machine) compare(a, b value) int {
 			return cmp.Compare(x, y)
 		}
 	}
-	return strings.Compare(m.text(a), m.text(b))
+	return strings.Compare(m.folded(m.text(a)), m.folded(m.text(b)))
+}
+
+// folded is text as it is compared.
+func (m *machine) folded(s string) string {
+	if m.ignoreCase.truth() {
+		return strings.ToLower(s)
+	}
+	return s
 }
 
 // variable is a scalar or an array, by how it is first used.
@@ -112,26 +120,29 @@ func (v *variable) table() *array {
 	return v.array
 }
 
-// array gives its keys in the order in which they were added. POSIX allows any.
+// array remembers the order in which its keys were added.
 type array struct {
 	cells map[string]*cell
 	added int
 }
 
 type cell struct {
-	value
+	variable
 	order int
 }
 
 // at adds the key if it is missing.
-func (a *array) at(key string) *value {
+func (a *array) at(key string) *value { return &a.element(key).value }
+
+// element is at for one that may be an array itself.
+func (a *array) element(key string) *variable {
 	c := a.cells[key]
 	if c == nil {
 		a.added++
 		c = &cell{order: a.added}
 		a.cells[strings.Clone(key)] = c // or it would hold on to its whole line
 	}
-	return &c.value
+	return &c.variable
 }
 
 // fill replaces the content with values, numbered from 1.
@@ -147,7 +158,7 @@ func (a *array) fill(values []value) value {
 func (m *machine) keys(a *array, order string) []string {
 	keys := slices.SortedFunc(maps.Keys(a.cells), func(x, y string) int { return a.cells[x].order - a.cells[y].order })
 	if order == "" || order == "@unsorted" {
-		return keys
+		return unsorted(keys, true)
 	}
 	by, descending := strings.CutSuffix(order, "_desc")
 	compare := map[string]func(x, y string) int{

@@ -5,6 +5,7 @@ package cformat
 import (
 	"fmt"
 	"math"
+	"math/big"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -79,6 +80,21 @@ func (d Directive) Float(f float64) string {
 		d.Precision = 6
 	}
 	return d.sprint(d.Verb, f)
+}
+
+// LongFloat is Float for the digits that gave f. It rounds as C's long double does on x86,
+// which is what bash computes with: 2.675 is a little more there, and a little less in a double.
+func (d Directive) LongFloat(f float64, digits string) string {
+	if f == 0 || math.IsInf(f, 0) || strings.Contains(d.Flags, "#") {
+		return d.Float(f)
+	}
+	long, _, err := big.ParseFloat(digits, 10, 64, big.ToNearestEven)
+	if err != nil {
+		return d.Float(f)
+	} else if d.Precision < 0 {
+		d.Precision = 6
+	}
+	return d.sprint(d.Verb, long)
 }
 
 // Pad fills text out to the width. Its length is in characters, plus extra.

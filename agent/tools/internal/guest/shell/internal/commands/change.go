@@ -40,7 +40,7 @@ func makeDirs(p *proc.Proc, name string, made func(string)) error {
 }
 
 func mkdir(p *proc.Proc) {
-	o := p.Options("p|parents v|verbose")
+	o := p.Options("p|parents v|verbose m|mode=")
 	made := func(name string) { p.Print(pick(o.Has("v"), "mkdir: created directory '"+name+"'\n", "")) }
 	for _, name := range o.Operands(1, -1) {
 		var err error
@@ -48,6 +48,9 @@ func mkdir(p *proc.Proc) {
 			err = makeDirs(p, name, made)
 		} else if err = makeDir(p, name); err == nil {
 			made(name)
+		}
+		if err == nil && o.Has("m") {
+			err = setPerm(p, name, changeMode(p, o.Get("m", ""), 0o777, true))
 		}
 		if err != nil {
 			p.Failf(1, "cannot create directory ‘%s’: %s", name, proc.Reason(err))
@@ -57,14 +60,10 @@ func mkdir(p *proc.Proc) {
 
 func rmdir(p *proc.Proc) {
 	for _, name := range p.Options("").Operands(1, -1) {
-		if err := p.Change(name, syscall.Rmdir); err != nil {
+		if err := p.Remove(name, true); err != nil {
 			p.Failf(1, "failed to remove '%s': %s", name, proc.Reason(err))
 		}
 	}
-}
-
-func remove(p *proc.Proc, e proc.Entry) error {
-	return p.Change(e.Path, pick(e.Info.IsDir(), syscall.Rmdir, syscall.Unlink))
 }
 
 func rm(p *proc.Proc) {
@@ -77,7 +76,7 @@ func rm(p *proc.Proc) {
 		err := p.Walk(name, func(proc.Entry) bool { return o.Has("r") }, func(e proc.Entry) {
 			if e.Info.IsDir() && !o.Has("r", "d") {
 				p.Failf(1, "cannot remove '%s': Is a directory", e.Path)
-			} else if err := remove(p, e); err != nil {
+			} else if err := p.Remove(e.Path, e.Info.IsDir()); err != nil {
 				p.Failf(1, "cannot remove '%s': %s", e.Path, proc.Reason(err))
 			} else if o.Has("v") {
 				p.Printf("removed %s'%s'\n", pick(e.Info.IsDir(), "directory ", ""), e.Path)
@@ -91,10 +90,10 @@ func rm(p *proc.Proc) {
 
 func touch(p *proc.Proc) {
 	o := p.Options("c|no-create d|date= r|reference= t=")
-	when := chosenTime(p, o, time.UTC)
+	when := chosenTime(p, o, p.Zone())
 	if o.Has("t") {
 		var err error
-		if when, err = time.Parse(pick(strings.Contains(o.Get("t", ""), "."), "200601021504.05", "200601021504"), o.Get("t", "")); err != nil {
+		if when, err = time.ParseInLocation(pick(strings.Contains(o.Get("t", ""), "."), "200601021504.05", "200601021504"), o.Get("t", ""), p.Zone()); err != nil {
 			p.Unsupported("a time other than CCYYMMDDhhmm[.ss]")
 		}
 	}
@@ -110,21 +109,6 @@ func touch(p *proc.Proc) {
 		}
 		if err != nil {
 			p.Failf(1, "cannot touch '%s': %s", name, proc.Reason(err))
-		}
-	}
-}
-
-var runnableMode = regexp.MustCompile(`^([ugoa]*\+[rwx]+|0?7[0-7][0-7])$`)
-
-// chmod accepts the modes that would allow what is allowed already: every file can be read, written and run.
-func chmod(p *proc.Proc) {
-	args := p.Options("R|recursive").Operands(2, -1)
-	if !runnableMode.MatchString(args[0]) {
-		p.Unsupported("the mode '%s' (files have no modes, and any script can be run)", args[0])
-	}
-	for _, name := range args[1:] {
-		if _, err := p.Stat(name); err != nil {
-			p.Failf(1, "cannot access '%s': %s", name, proc.Reason(err))
 		}
 	}
 }
@@ -156,4 +140,19 @@ func mktemp(p *proc.Proc) {
 		p.Fatalf(1, "failed to create ‘%s’: %s", name, proc.Reason(err))
 	}
 	p.Print(name, "\n")
+}
+
+func truncate(p *proc.Proc) {
+	o := p.Options("s|size=")
+	size := scaled(p, o.Get("s", ""), "bytes")
+	for _, name := range o.Operands(1, -1) {
+		file, err := p.Create(name, true)
+		if err == nil {
+			file.Close()
+			err = p.Change(name, func(abs string) error { return os.Truncate(abs, int64(size)) })
+		}
+		if err != nil {
+			p.Failf(1, "cannot truncate '%s': %s", name, proc.Reason(err))
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/md5"
 	"crypto/sha1"
 	"crypto/sha256"
+	"crypto/sha512"
 	"io"
 	"regexp"
 	"slices"
@@ -13,23 +14,26 @@ import (
 	"mvdan.cc/sh/v3/pattern"
 
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/awk"
-	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/jq"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/bc"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/patch"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/proc"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/sed"
 )
 
-// All are the programs, by name.
+// All are the programs, by name. The guest adds those that run in another guest.
 var All = map[string]proc.Command{
-	"awk": awk.Main, "base64": base64Command, "basename": basename, "cat": cat, "chmod": chmod, "cmp": cmpCommand,
+	"awk": awk.Main, "base64": base64Command, "basename": basename, "bc": bc.Main, "cat": cat, "chmod": chmod, "cmp": cmpCommand,
 	"column": column, "comm": comm, "cp": cp, "cut": cut, "date": date, "diff": diff, "dirname": dirname, "du": du, "echo": echo,
-	"egrep": withOptions(grep, "-E"), "env": env, "expr": expr, "fgrep": withOptions(grep, "-F"), "find": find,
-	"grep": grep, "gunzip": withOptions(gzipCommand, "-d"), "gzip": gzipCommand, "head": head, "iconv": iconv, "join": join,
-	"jq": jq.Main, "ls": ls, "md5sum": checksum(md5.New), "mkdir": mkdir, "mktemp": mktemp, "mv": mv, "nl": nl, "od": od, "paste": paste,
+	"egrep": withOptions(grep, "-E"), "env": env, "envsubst": envsubst, "expand": expand, "expr": expr, "fgrep": withOptions(grep, "-F"),
+	"find": find, "fold": fold, "gawk": awk.Main, "grep": grep, "gunzip": withOptions(gzipCommand, "-d"), "gzip": gzipCommand, "head": head,
+	"hexdump": hexdump, "hostname": says(hostName), "iconv": iconv, "id": id, "join": join, "ls": ls, "md5sum": checksum(md5.New),
+	"mkdir": mkdir, "mktemp": mktemp, "mv": mv, "nl": nl, "nproc": says("1"), "numfmt": numfmt, "od": od, "paste": paste, "patch": patch.Main,
 	"printenv": printenv, "printf": printf, "readlink": readlink, "realpath": realpath, "rev": rev, "rm": rm, "rmdir": rmdir,
-	"sed": sed.Main, "seq": seq, "sha1sum": checksum(sha1.New), "sha256sum": checksum(sha256.New), "shuf": shuf, "sleep": sleep,
-	"sort": sortCommand, "split": split, "stat": stat, "tac": tac, "tail": tail, "tar": tarCommand, "tee": tee, "timeout": timeout,
-	"touch": touch, "tr": tr, "uniq": uniq, "unzip": unzip, "wc": wc, "xargs": xargs, "yes": yes,
-	"zcat": withOptions(gzipCommand, "-dc"),
+	"sed": sed.Main, "seq": seq, "sha1sum": checksum(sha1.New), "sha256sum": checksum(sha256.New), "sha512sum": checksum(sha512.New),
+	"shuf": shuf, "sleep": sleep, "sort": sortCommand, "split": split, "stat": stat, "strings": stringsCommand, "tac": tac, "tail": tail,
+	"tar": tarCommand, "tee": tee, "timeout": timeout, "touch": touch, "tr": tr, "tree": tree, "truncate": truncate, "uname": uname,
+	"uniq": uniq, "unzip": unzip, "wc": wc, "whoami": says(owner), "xargs": xargs, "xxd": xxd, "yes": yes,
+	"zcat": withOptions(gzipCommand, "-dc"), "zgrep": grep, "zip": zipCommand,
 
 	// The shell has these built in. They are here for xargs, find and env.
 	"true":  func(*proc.Proc) {},

@@ -59,7 +59,7 @@ func writeFile(p *proc.Proc, name string, content io.Reader) error {
 }
 
 func cp(p *proc.Proc) {
-	o := p.Options("r|R|recursive a|archive p|preserve f|force n|no-clobber v|verbose t|target-directory= T|no-target-directory")
+	o := p.Options("r|R|recursive u|update a|archive p|preserve f|force n|no-clobber v|verbose t|target-directory= T|no-target-directory")
 	transfers(p, o, func(from, to string, isDir bool) {
 		if isDir && !o.Has("r", "a") {
 			p.Failf(1, "-r not specified; omitting directory '%s'", from)
@@ -74,7 +74,7 @@ func cp(p *proc.Proc) {
 
 func copyEntry(p *proc.Proc, o *proc.Options, e proc.Entry, target string) bool {
 	existing, err := p.Stat(target)
-	if err == nil && (e.Info.IsDir() && existing.IsDir() || o.Has("n")) {
+	if err == nil && (e.Info.IsDir() && existing.IsDir() || o.Has("n") || o.Has("u") && !e.Info.ModTime().After(existing.ModTime())) {
 		return true
 	}
 	if e.Info.IsDir() {
@@ -84,6 +84,14 @@ func copyEntry(p *proc.Proc, o *proc.Options, e proc.Entry, target string) bool 
 			if err = writeFile(p, target, r); err == nil && o.Has("p", "a") {
 				err = setTime(p, target, e.Info.ModTime())
 			}
+		}
+	}
+	// The modes of the skills are those of a read-only disk, and a copy is for changing.
+	if perm := p.Perm(e.Path, e.Info); err == nil && (e.Info.IsDir() || e.Info.Mode().IsRegular()) && !proc.Within(p.Abs(e.Path), "/mnt/skills") {
+		if o.Has("p", "a") {
+			err = setPerm(p, target, perm)
+		} else if existing == nil {
+			err = setPerm(p, target, perm&^umask)
 		}
 	}
 	if err != nil {
@@ -100,10 +108,7 @@ func mv(p *proc.Proc) {
 		if _, err := p.Lstat(to); err == nil && o.Has("n") {
 			return
 		}
-		err := p.Change(from, func(source string) error {
-			return p.Change(to, func(target string) error { return syscall.Rename(source, target) })
-		})
-		if err != nil {
+		if err := p.Rename(from, to); err != nil {
 			p.Failf(1, "cannot move '%s' to '%s': %s", from, to, proc.Reason(err))
 		} else if o.Has("v") {
 			p.Printf("renamed '%s' -> '%s'\n", from, to)

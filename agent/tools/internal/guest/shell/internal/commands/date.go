@@ -4,48 +4,21 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/itchyny/timefmt-go"
 
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/proc"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/when"
 )
 
-var (
-	dateLayouts = []string{
-		time.RFC3339, "2006-01-02T15:04:05-0700", "2006-01-02T15:04:05", "2006-01-02T15:04", "2006-01-02 15:04:05 -0700", "2006-01-02 15:04:05Z07:00",
-		"2006-1-2 15:04:05", "2006-1-2 15:04", "2006-1-2", "2006/1/2 15:04:05", "2006/1/2", "20060102", "1/2/2006", time.RFC1123Z,
-		"Jan 2 2006", "Jan 2, 2006", "January 2 2006", "January 2, 2006", "2 Jan 2006", "2 January 2006",
-	}
-	relativeTime = regexp.MustCompile(`(?i)(?:^|\s)(?:([-+]?\s*\d+|next|last)\s*(sec|second|min|minute|hour|day|week|month|year)s?(\s+ago)?|(yesterday|tomorrow|today|now))$`)
-)
-
-// parseDate reads a date, then any number of steps such as "+3 days" or "1 week ago".
 func parseDate(p *proc.Proc, text string, zone *time.Location) time.Time {
-	rest, steps := strings.TrimSpace(text), map[string]int{}
-	for m := relativeTime.FindStringSubmatch(rest); m != nil; m = relativeTime.FindStringSubmatch(rest) {
-		word := strings.ToLower(strings.ReplaceAll(m[1], " ", "") + m[4])
-		n := cmp.Or(map[string]int{"next": 1, "last": -1, "tomorrow": 1, "yesterday": -1}[word], atoi(word))
-		steps[cmp.Or(strings.ToLower(m[2]), "day")[:3]] += pick(m[3] == "", n, -n)
-		rest = strings.TrimSpace(strings.TrimSuffix(rest, m[0]))
+	t, ok := when.Parse(text, time.Now().In(zone))
+	if !ok {
+		p.Fatalf(1, "invalid date ‘%s’", text)
 	}
-	t, known := time.Now(), rest == ""
-	if seconds, err := strconv.ParseFloat(strings.TrimPrefix(rest, "@"), 64); err == nil && strings.HasPrefix(rest, "@") {
-		t, known = time.UnixMicro(int64(seconds*1e6)), true
-	}
-	for _, layout := range dateLayouts {
-		bare, utc := strings.CutSuffix(strings.Replace(rest, " GMT", " UTC", 1), " UTC")
-		if parsed, err := time.ParseInLocation(layout, bare, pick(utc, time.UTC, zone)); err == nil && !known {
-			t, known = parsed, true
-		}
-	}
-	if !known {
-		p.Fatalf(1, "invalid date ‘%s’ (this sandbox reads 2024-01-31 [12:00:00], @SECONDS, and steps such as +3 days)", text)
-	}
-	return t.In(zone).AddDate(steps["yea"], steps["mon"], 7*steps["wee"]+steps["day"]).
-		Add(time.Duration(3600*steps["hou"]+60*steps["min"]+steps["sec"]) * time.Second)
+	return t
 }
 
 func modified(p *proc.Proc, name string) time.Time {
@@ -61,7 +34,7 @@ func chosenTime(p *proc.Proc, o *proc.Options, zone *time.Location) time.Time {
 	if o.Has("r") {
 		return modified(p, o.Get("r", "")).In(zone)
 	}
-	return parseDate(p, o.Get("d", ""), zone)
+	return parseDate(p, o.Get("d", "now"), zone)
 }
 
 var gnuDirective = regexp.MustCompile(`%(%|q|[1-9]?N)`)

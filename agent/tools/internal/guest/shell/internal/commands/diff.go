@@ -11,8 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aymanbagabas/go-udiff/lcs"
-
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/linediff"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/proc"
 )
 
@@ -95,7 +94,7 @@ func (d differ) read(name string) (s side) {
 	if d.o.Has("strip-trailing-cr") {
 		text = strings.ReplaceAll(text, "\r\n", "\n")
 	}
-	s.heading, s.binary = name+"\t"+modified.Format(fullTime), strings.Contains(text, "\x00") && !d.o.Has("a")
+	s.heading, s.binary = name+"\t"+modified.In(d.Zone()).Format(fullTime), strings.Contains(text, "\x00") && !d.o.Has("a")
 	s.lines = slices.Collect(strings.Lines(text))
 	if s.keys = slices.Clone(s.lines); d.o.Has("i", "w", "b") {
 		for i, key := range s.keys {
@@ -122,7 +121,7 @@ func (d differ) files(nameA, nameB string, inFolder bool) {
 	case inFolder:
 		d.Printf("diff %s%s %s\n", d.options, nameA, nameB)
 	}
-	changes := lcs.DiffLines(a.keys, b.keys)
+	changes := linediff.Changes(a.keys, b.keys, d.Check)
 	if d.Status = max(d.Status, 1); !d.o.Has("u", "U", "unified") {
 		d.normal(a.lines, b.lines, changes)
 		return
@@ -149,31 +148,31 @@ func (d differ) marked(mark string, lines []string) {
 	}
 }
 
-func (d differ) normal(a, b []string, changes []lcs.Diff) {
+func (d differ) normal(a, b []string, changes []linediff.Change) {
 	span := func(start, end int) string {
 		return pick(end-start > 1, fmt.Sprint(start+1, ","), "") + strconv.Itoa(end)
 	}
 	for _, c := range changes {
-		kind := pick(c.Start == c.End, "a", pick(c.ReplStart == c.ReplEnd, "d", "c"))
-		d.Print(span(c.Start, c.End), kind, span(c.ReplStart, c.ReplEnd), "\n")
+		kind := pick(c.Start == c.End, "a", pick(c.NewStart == c.NewEnd, "d", "c"))
+		d.Print(span(c.Start, c.End), kind, span(c.NewStart, c.NewEnd), "\n")
 		d.marked("< ", a[c.Start:c.End])
 		d.Print(pick(kind == "c", "---\n", ""))
-		d.marked("> ", b[c.ReplStart:c.ReplEnd])
+		d.marked("> ", b[c.NewStart:c.NewEnd])
 	}
 }
 
-func (d differ) hunk(a, b []string, changes []lcs.Diff, margin int) {
+func (d differ) hunk(a, b []string, changes []linediff.Change, margin int) {
 	span := func(start, end int) string {
 		return pick(end-start == 1, strconv.Itoa(end), fmt.Sprintf("%d,%d", min(start+1, end), end-start))
 	}
 	first, last := changes[0], changes[len(changes)-1]
 	lead, trail := min(margin, first.Start), min(margin, len(a)-last.End)
-	d.Printf("@@ -%s +%s @@\n", span(first.Start-lead, last.End+trail), span(first.ReplStart-lead, last.ReplEnd+trail))
+	d.Printf("@@ -%s +%s @@\n", span(first.Start-lead, last.End+trail), span(first.NewStart-lead, last.NewEnd+trail))
 	at := first.Start - lead
 	for _, c := range changes {
 		d.marked(" ", a[at:c.Start])
 		d.marked("-", a[c.Start:c.End])
-		d.marked("+", b[c.ReplStart:c.ReplEnd])
+		d.marked("+", b[c.NewStart:c.NewEnd])
 		at = c.End
 	}
 	d.marked(" ", a[at:at+trail])

@@ -22,6 +22,9 @@ func base64Command(p *proc.Proc) {
 	text := p.ReadFile(o.Files()[0], 1)
 	if o.Has("d") {
 		data, err := base64.StdEncoding.DecodeString(text)
+		if err != nil { // What lacks its padding, as a token's parts do, is still given whole.
+			data, _ = base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "=\n"))
+		}
 		if _, _ = p.Out().Write(data); err != nil {
 			p.Fatalf(1, "invalid input")
 		}
@@ -121,3 +124,21 @@ func convertFile(p *proc.Proc, o *proc.Options, name string, convert func(io.Wri
 	}
 	return err
 }
+
+// unpacking reads gzip data, and exits if that is damaged.
+func unpacking(p *proc.Proc, name string, packed io.Reader) io.Reader {
+	unpacker, err := gzip.NewReader(packed)
+	return readerFunc(func(data []byte) (n int, _ error) {
+		if p.Check(); err == nil {
+			n, err = unpacker.Read(data)
+		}
+		if n == 0 && err != nil && err != io.EOF {
+			p.Fatalf(2, "%s: %v", name, err)
+		}
+		return n, pick(n == 0, err, nil)
+	})
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(data []byte) (int, error) { return f(data) }

@@ -54,6 +54,8 @@ func operate(p *proc.Proc, left, operator, right string, compares bool) string {
 		return pick(strings.Contains(operator, sign) != (operator == "!="), "1", "0")
 	case !numeric:
 		p.Fatalf(2, "non-integer argument")
+	case operator == "*" && b != 0 && a*b/b != a, max(a, -a, b, -b) > 1<<62-1:
+		p.Unsupported("a number this large (use bc)")
 	case b == 0 && (operator == "/" || operator == "%"):
 		p.Fatalf(2, "division by zero")
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/itchyny/timefmt-go"
 
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/cformat"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/posixre"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/proc"
 )
 
@@ -24,11 +25,15 @@ type finder struct {
 	minDepth, maxDepth       int
 	acts, depthFirst, pruned bool
 	atEnd                    []func()
+	dialect                  posixre.Syntax
 }
 
 func find(p *proc.Proc) {
+	if len(p.Args) > 0 && (p.Args[0] == "-L" || p.Args[0] == "-P") { // There are no links to follow.
+		p.Args = p.Args[1:]
+	}
 	n := slices.IndexFunc(append(slices.Clone(p.Args), "-"), func(arg string) bool { return strings.HasPrefix(arg, "-") || arg == "!" || arg == "(" })
-	f := &finder{Proc: p, rest: p.Args[n:], maxDepth: math.MaxInt}
+	f := &finder{Proc: p, rest: p.Args[n:], maxDepth: math.MaxInt, dialect: posixre.Emacs}
 	matches := f.or()
 	if len(f.rest) > 0 {
 		p.Fatalf(1, "unexpected '%s'", f.rest[0])
@@ -103,7 +108,7 @@ func (f *finder) term() predicate {
 		f.minDepth = f.number(word, f.next(word))
 	case "-depth":
 		f.depthFirst = true
-	case "-true", "-readable":
+	case "-true", "-xdev":
 	case "-prune":
 		return always(func(proc.Entry) { f.pruned = true })
 	case "-quit":
@@ -139,7 +144,7 @@ func (f *finder) action(word string) predicate {
 			if e.Path == "." {
 				return true
 			}
-			err := remove(f.Proc, e)
+			err := f.Remove(e.Path, e.Info.IsDir())
 			if err != nil {
 				f.Failf(1, "cannot delete ‘%s’: %s", e.Path, proc.Reason(err))
 			}
@@ -150,14 +155,14 @@ func (f *finder) action(word string) predicate {
 }
 
 func (f *finder) field(e proc.Entry, verb byte, after string) (text, rest string) {
-	if t := e.Info.ModTime(); verb == 'T' && after != "" {
+	if t := e.Info.ModTime().In(f.Zone()); verb == 'T' && after != "" {
 		format := cmp.Or(map[byte]string{'@': "%s", '+': "%F+%T"}[after[0]], "%"+after[:1])
 		return timefmt.Format(t, format) + pick(strings.Contains("@+ST", after[:1]), fmt.Sprintf(".%09d0", t.Nanosecond()), ""), after[1:]
 	}
 	text, known := map[byte]string{
 		'p': e.Path, 'f': path.Base(e.Path), 'P': strings.TrimPrefix(e.Path[len(f.root):], "/"),
 		's': fmt.Sprint(e.Info.Size()), 'k': fmt.Sprint(diskUsage(e.Info) >> 10), 'd': fmt.Sprint(e.Depth), 'y': typeLetter(e.Info),
-		'h': dirOf(e.Path),
+		'h': dirOf(e.Path), 'm': fmt.Sprintf("%o", f.Perm(e.Path, e.Info)), 'M': modeText(e.Info, f.Perm(e.Path, e.Info)),
 	}[verb]
 	if !known {
 		f.Unsupported("the directive %%%c", verb)

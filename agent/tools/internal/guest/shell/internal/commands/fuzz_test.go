@@ -49,9 +49,37 @@ func FuzzPrintf(f *testing.F) { fuzz(f, "printf", "%-*.2s\\x41%#o %b %q %c\n3\na
 func FuzzTr(f *testing.F)     { fuzz(f, "tr", "-cs\n[:alpha:]\\-0-9\n\\n") }
 func FuzzSort(f *testing.F)   { fuzz(f, "sort", "-t,\n-k2.2b,3.1nr\n-uV") }
 func FuzzExpr(f *testing.F)   { fuzz(f, "expr", "(\n1\n+\nlength\nab\n)\n%\n2\n<=\n3") }
-func FuzzDate(f *testing.F)   { fuzz(f, "date", "-d\n2024-01-31 12:00 +1 month 2 days ago\n+%F %3N %-d") }
+func FuzzDate(f *testing.F) {
+	fuzz(f, "date", "-d\n2024-01-31 12:00 +1 month 2 days ago\n+%F %3N %-d",
+		"-d\nTZ=\"Asia/Tokyo\" next fri 3:05pm UTC+8", "-d\n5 Mar 24 10:00:00.5 -0500")
+}
 func FuzzColumn(f *testing.F) { fuzz(f, "column", "-t\n-s,\n-o\n|") }
 func FuzzOd(f *testing.F)     { fuzz(f, "od", "-Ax\n-c\n-N20") }
 func FuzzFind(f *testing.F) {
 	fuzz(f, "find", ".\n(\n-name\n[a-n]*\n-o\n!\n-size\n+1k\n)\n-printf\n%-9p %TY\\n\n-exec\nx\n{}\n+")
 }
+
+// fuzzInput is for a command whose language is in its input.
+func fuzzInput(f *testing.F, name, args string, seeds ...string) {
+	for _, seed := range seeds {
+		f.Add(args, seed)
+	}
+	fuzz(f, name)
+}
+
+func FuzzBc(f *testing.F) {
+	fuzzInput(f, "bc", "-q", "scale=3; define f(n) {\nauto a; if (n < 2) return 1 else return n * f(n - 1) }\nf(5) / 7 % .3 ^ 2",
+		`obase=20; for (i = 0; i < 2; i++) { x[i] += sqrt(2.5); print -x[i], "\n" }; ibase=16; !F.8 /* end */`)
+}
+
+func FuzzPatch(f *testing.F) {
+	fuzzInput(f, "patch", "--dry-run\nnull", "--- a\n+++ b\n@@ -0,0 +1,2 @@\n+x\n+y\n\\ No newline\n", "1,2c1\n< a\n< b\n---\n> c\n", "@@ -1,2 +1 @@\n a\n-b\n")
+}
+
+func FuzzXxd(f *testing.F) { fuzzInput(f, "xxd", "-r", "00000000: 6869 0a  hi.\n") }
+func FuzzNumfmt(f *testing.F) {
+	fuzz(f, "numfmt", "--from=auto\n--to=iec-i\n--format=%-8.2f\n--round=down\n1.5Ki", "--field=2-\n--header\n--to-unit=1K")
+}
+func FuzzChmod(f *testing.F) { fuzz(f, "chmod", "u+x,go=rX-w\nnull", "-R\n644\n.") }
+func FuzzIconv(f *testing.F) { fuzz(f, "iconv", "-f\nGBK\n-t\nASCII//TRANSLIT", "-ct\nUTF-16") }
+func FuzzJoin(f *testing.F)  { fuzz(f, "join", "-a1\n-e?\n-o\n0,1.2\n-\nnull") }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/posixre"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/proc"
@@ -34,7 +35,7 @@ func grep(p *proc.Proc) {
 	o := p.Options("E|extended-regexp F|fixed-strings G|basic-regexp P|perl-regexp e|regexp= f|file= i|ignore-case v|invert-match " +
 		"w|word-regexp x|line-regexp c|count l|files-with-matches L|files-without-match m|max-count= o|only-matching q|quiet|silent " +
 		"s|no-messages n|line-number H|with-filename h|no-filename r|R|recursive A|after-context= B|before-context= C|context= " +
-		"a|text I Z|null include= exclude= exclude-dir= color|colour? line-buffered no-group-separator")
+		"a|text I z|null-data Z|null include= exclude= exclude-dir= color|colour? line-buffered no-group-separator")
 	if o.Get("color", "") == "always" {
 		p.Unsupported("--color=always")
 	}
@@ -81,7 +82,7 @@ func grepPattern(p *proc.Proc, o *proc.Options) *posixre.Regexp {
 		return nil
 	}
 	dialect := map[string]posixre.Syntax{"E": posixre.Extended, "F": posixre.Fixed, "P": posixre.Perl}[o.Last("E", "F", "G", "P")]
-	re, err := posixre.Compile(posixre.Options{Syntax: dialect, IgnoreCase: o.Has("i"), Word: o.Has("w"), Line: o.Has("x")}, patterns...)
+	re, err := posixre.Compile(posixre.Options{Syntax: dialect, IgnoreCase: o.Has("i"), Word: o.Has("w"), Line: o.Has("x"), NoControls: true}, patterns...)
 	if err != nil {
 		p.Fatalf(2, "%v", err)
 	}
@@ -99,9 +100,15 @@ func (s *searcher) file(name string) {
 	defer file.Close()
 	name = pick(name == "-", "(standard input)", name)
 	r := proc.Buffered(file)
+	if magic, _ := r.Peek(pick(path.Base(s.Name) == "zgrep", 2, 0)); string(magic) == "\x1f\x8b" {
+		r = proc.Buffered(unpacking(s.Proc, name, r))
+	}
 	_, _ = r.Peek(1) // which fills the buffer
 	start, _ := r.Peek(r.Buffered())
-	binary := !s.o.Has("a") && bytes.IndexByte(start, 0) >= 0
+	binary := !s.o.Has("a", "z") && bytes.IndexByte(start, 0) >= 0
+	if bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff")) {
+		s.notUTF8(name, "UTF-16")
+	}
 	matches := 0
 	if !binary || !s.o.Has("I") {
 		matches = s.lines(name, r, binary)
@@ -123,6 +130,11 @@ func (s *searcher) file(name string) {
 	}
 }
 
+// notUTF8 says why a search may have missed something. It leaves the status as it is.
+func (s *searcher) notUTF8(name, encoding string) {
+	s.Failf(s.Status, "%s: its encoding is not UTF-8 and may be %s, so matches can be missed; convert it first with iconv -f %[2]s -t UTF-8", name, encoding)
+}
+
 // lines prints what is wanted of a file's lines, and gives how many were selected.
 func (s *searcher) lines(name string, r io.Reader, binary bool) (matches int) {
 	o := s.o
@@ -132,21 +144,29 @@ func (s *searcher) lines(name string, r io.Reader, binary bool) (matches int) {
 	}
 	grouped, numbered, only := o.Has("A", "B", "C") && !o.Has("no-group-separator"), o.Has("n"), o.Has("o")
 	var earlier []string
+	end := pick(o.Has("z"), "\x00", "\n")
 	number, printed, owed := 0, -1, 0
 	show := func(n int, mark, text string) {
 		if grouped && s.shown && n > printed+1 {
 			s.Print("--\n")
 		}
 		if printed, s.shown = n, true; s.named {
-			s.Print(name, mark)
+			s.Print(name, pick(o.Has("Z"), "\x00", mark))
 		}
 		if numbered {
 			s.Print(strconv.Itoa(n), mark)
 		}
-		s.Print(text, "\n")
+		s.Print(text, end)
 	}
-	for line := range proc.Lines(r) {
+	// Binary data is in no encoding, and in the locale C a script has asked for bytes.
+	vetted := binary
+	for line := range proc.Records(r, end[0]) {
 		number++
+		if line = strings.TrimSuffix(line, end); !vetted && !utf8.ValidString(line) {
+			if vetted = true; s.Getenv("LC_ALL") != "C" {
+				s.notUTF8(name, likelyEncoding(line))
+			}
+		}
 		selected := matches < most && (s.re != nil && s.re.Match(line)) != invert
 		if selected {
 			matches++

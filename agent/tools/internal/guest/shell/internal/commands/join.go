@@ -2,6 +2,7 @@ package commands
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,8 +15,38 @@ type table struct {
 	key  int // the index of the field to join on
 }
 
-func (t *table) keyOf(row []string) string {
-	return append(row[min(t.key, len(row)):len(row):len(row)], "")[0]
+func fieldOf(row []string, i int) string {
+	if i < len(row) {
+		return row[i]
+	}
+	return ""
+}
+
+func (t *table) keyOf(row []string) string { return fieldOf(row, t.key) }
+
+var outputField = regexp.MustCompile(`^(?:0|([12])\.([1-9]\d*))$`)
+
+// outputFields reads -o. It gives the file of each field, or 0 for the key, and its index.
+func outputFields(p *proc.Proc, list string, sides [2]table) (chosen [][2]int) {
+	if list == "auto" {
+		chosen = [][2]int{{0, 0}}
+		for file, t := range sides {
+			for i := 0; len(t.rows) > 0 && i < len(t.rows[0]); i++ {
+				if i != t.key {
+					chosen = append(chosen, [2]int{file + 1, i})
+				}
+			}
+		}
+		return chosen
+	}
+	for field := range strings.FieldsSeq(strings.ReplaceAll(list, ",", " ")) {
+		m := outputField.FindStringSubmatch(field)
+		if m == nil {
+			p.Fatalf(1, "invalid field specifier: ‘%s’", field)
+		}
+		chosen = append(chosen, [2]int{atoi(m[1]), max(1, atoi(m[2])) - 1})
+	}
+	return chosen
 }
 
 // take removes the rows at the top that have a key.
@@ -30,18 +61,31 @@ func (t *table) others(row []string) []string {
 	return slices.Concat(row[:min(t.key, len(row))], row[min(t.key+1, len(row)):])
 }
 
+func isBlank(char rune) bool { return char == ' ' || char == '\t' }
+
 func join(p *proc.Proc) {
-	o := p.Options("t= 1= 2= j= a= v= header")
+	o := p.Options("t= 1= 2= j= a= v= e= o= header")
 	var sides [2]table
 	for i, name := range o.Operands(2, 2) {
 		sides[i].key = max(1, o.Count("12"[i:i+1], o.Count("j", 1))) - 1
 		for line := range proc.Lines(strings.NewReader(p.ReadFile(name, 1))) {
-			sides[i].rows = append(sides[i].rows, pick(o.Has("t"), strings.Split(line, o.Get("t", "")), strings.Fields(line)))
+			sides[i].rows = append(sides[i].rows, pick(o.Has("t"), strings.Split(line, o.Get("t", "")), strings.FieldsFunc(line, isBlank)))
 		}
 	}
 	a, b, unpaired := &sides[0], &sides[1], append(o.All("a"), o.All("v")...)
+	chosen := outputFields(p, strings.Join(o.All("o"), ","), sides)
 	show := func(key string, x, y []string) {
-		p.Print(strings.Join(slices.Concat([]string{key}, a.others(x), b.others(y)), o.Get("t", " ")), "\n")
+		fields := slices.Concat([]string{key}, a.others(x), b.others(y))
+		if chosen != nil {
+			fields = nil
+		}
+		for _, c := range chosen {
+			fields = append(fields, fieldOf([][]string{{key}, x, y}[c[0]], c[1]))
+		}
+		for i, field := range fields {
+			fields[i] = cmp.Or(field, o.Get("e", ""))
+		}
+		p.Print(strings.Join(fields, o.Get("t", " ")), "\n")
 	}
 	if o.Has("header") && len(a.rows) > 0 && len(b.rows) > 0 {
 		show(a.keyOf(a.rows[0]), a.rows[0], b.rows[0])

@@ -13,8 +13,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/proc"
 )
 
-// WASI shows no owners, modes or blocks. Every file is listed as the private one
-// of this user, on a disk with blocks of 4 KiB.
+// WASI shows no owners or blocks. Every file is listed as this user's, on a disk with blocks of 4 KiB.
 const (
 	owner    = "user"
 	fullTime = "2006-01-02 15:04:05.000000000 -0700"
@@ -22,9 +21,9 @@ const (
 
 func diskUsage(info fs.FileInfo) int64 { return (info.Size() + 4095) &^ 4095 }
 
-func modeText(info fs.FileInfo) string {
+func modeText(info fs.FileInfo, perm fs.FileMode) string {
 	kind := map[fs.FileMode]string{0: "-", fs.ModeDir: "d", fs.ModeSymlink: "l"}[info.Mode().Type()]
-	return cmp.Or(kind, "c") + info.Mode().Perm().String()[1:]
+	return cmp.Or(kind, "c") + perm.String()[1:]
 }
 
 // humanSize rounds up, as GNU's tools do.
@@ -60,7 +59,7 @@ func ls(p *proc.Proc) {
 			files = append(files, proc.Entry{Path: name, Info: info})
 		}
 	}
-	l.list(l.sorted(files))
+	l.list("", l.sorted(files))
 	for _, dir := range l.sorted(dirs) {
 		l.folder(dir.Path)
 	}
@@ -104,7 +103,7 @@ func (l *lister) folder(dir string) {
 	if l.o.Has("l") {
 		l.Print("total ", pick(l.o.Has("h"), humanSize(total), fmt.Sprint(total>>10)), "\n")
 	}
-	l.list(l.sorted(entries))
+	l.list(proc.Join(dir, ""), l.sorted(entries))
 	for _, e := range entries {
 		if l.o.Has("R") && e.Info.IsDir() && e.Path != "." && e.Path != ".." {
 			l.folder(proc.Join(dir, e.Path))
@@ -112,7 +111,8 @@ func (l *lister) folder(dir string) {
 	}
 }
 
-func (l *lister) list(entries []proc.Entry) {
+// list shows entries whose paths come after a prefix.
+func (l *lister) list(prefix string, entries []proc.Entry) {
 	size := func(e proc.Entry) string {
 		return pick(l.o.Has("h"), humanSize(e.Info.Size()), fmt.Sprint(e.Info.Size()))
 	}
@@ -121,12 +121,13 @@ func (l *lister) list(entries []proc.Entry) {
 		width = max(width, len(size(e)))
 	}
 	for _, e := range entries {
+		perm := l.Perm(prefix+e.Path, e.Info)
 		if l.gap = "\n"; l.o.Has("l") {
 			age := time.Since(e.Info.ModTime())
 			layout := pick(-time.Minute < age && age < 182*24*time.Hour, "Jan _2 15:04", "Jan _2  2006")
-			l.Printf("%s 1 %s %s %*s %s ", modeText(e.Info), owner, owner, width, size(e), e.Info.ModTime().Format(layout))
+			l.Printf("%s 1 %s %s %*s %s ", modeText(e.Info, perm), owner, owner, width, size(e), e.Info.ModTime().In(l.Zone()).Format(layout))
 		}
-		l.Print(e.Path, pick(e.Info.IsDir() && l.o.Has("F", "p"), "/\n", "\n"))
+		l.Print(e.Path, pick(e.Info.IsDir() && l.o.Has("F", "p"), "/\n", pick(l.o.Has("F") && perm&0o111 != 0, "*\n", "\n")))
 	}
 }
 
@@ -188,8 +189,8 @@ func stat(p *proc.Proc) {
 		}
 		values := map[byte]string{
 			'n': name, 'N': "'" + name + "'", 's': fmt.Sprint(info.Size()), 'U': owner, 'G': owner,
-			'y': info.ModTime().Format(fullTime), 'Y': fmt.Sprint(info.ModTime().Unix()),
-			'a': fmt.Sprintf("%o", info.Mode().Perm()), 'A': modeText(info),
+			'y': info.ModTime().In(p.Zone()).Format(fullTime), 'Y': fmt.Sprint(info.ModTime().Unix()),
+			'a': fmt.Sprintf("%o", p.Perm(name, info)), 'A': modeText(info, p.Perm(name, info)),
 			'F': pick(info.IsDir(), "directory", pick(info.Size() == 0, "regular empty file", "regular file")),
 		}
 		p.Print(expandFormat(format, func(verb byte, after string) (string, string) {

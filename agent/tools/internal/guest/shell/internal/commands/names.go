@@ -3,6 +3,7 @@ package commands
 import (
 	"cmp"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/proc"
@@ -42,10 +43,13 @@ func readlink(p *proc.Proc) {
 }
 
 func realpath(p *proc.Proc) {
-	o := p.Options("e|canonicalize-existing m|canonicalize-missing")
+	o := p.Options("e|canonicalize-existing m|canonicalize-missing s|strip relative-to=")
 	for _, name := range o.Operands(1, -1) {
 		if _, err := p.Stat(pick(o.Has("e"), name, dirOf(name))); err != nil && !o.Has("m") {
 			p.Failf(1, "%s: %s", name, proc.Reason(err))
+		} else if o.Has("relative-to") {
+			relative, _ := filepath.Rel(p.Abs(o.Get("relative-to", "")), p.Abs(name)) // Both are absolute.
+			p.Print(relative, "\n")
 		} else {
 			p.Print(p.Abs(name), "\n")
 		}

@@ -6,9 +6,11 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/itchyny/timefmt-go"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/cformat"
@@ -109,7 +111,12 @@ func (f *formatter) print(format string) {
 		case format[i] == '%':
 			var d cformat.Directive
 			d, format = cformat.Cut(rest, func() int { return int(f.integer()) })
-			f.convert(d)
+			if layout, after, ok := strings.Cut(format, ")T"); ok && d.Verb == '(' {
+				f.Print(d.Pad(f.time(layout), 0))
+				format = after
+			} else {
+				f.convert(d)
+			}
 		case rest != "" && strings.Contains(`"'?`, rest[:1]):
 			f.Print(rest[:1])
 			format = rest[1:]
@@ -118,6 +125,15 @@ func (f *formatter) print(format string) {
 			f.Print(rest)
 		}
 	}
+}
+
+// time is for %(layout)T, whose argument is seconds, or -1 or nothing for now.
+func (f *formatter) time(layout string) string {
+	t := time.Now()
+	if given, seconds := len(f.args) > 0, f.integer(); given && seconds != -1 && seconds != -2 {
+		t = time.Unix(seconds, 0)
+	}
+	return timefmt.Format(t.In(f.Zone()), cmp.Or(layout, "%T"))
 }
 
 func (f *formatter) convert(d cformat.Directive) {
@@ -150,7 +166,7 @@ func (f *formatter) convert(d cformat.Directive) {
 		if rest != "" {
 			f.Failf(1, "%s: invalid number", arg)
 		}
-		f.Print(d.Float(n))
+		f.Print(d.LongFloat(n, strings.TrimSpace(arg[:len(arg)-len(rest)])))
 	default:
 		f.Unsupported("the directive %%%s", strings.Trim(string(d.Verb), "\x00"))
 	}

@@ -36,6 +36,9 @@ func seq(p *proc.Proc) {
 		if numbers[i], rest = cformat.Number(arg); rest != "" || arg == "" {
 			p.Fatalf(1, "invalid floating point argument: '%s'", arg)
 		}
+		if strings.ContainsAny(arg, "eE") && numbers[i] != math.Trunc(numbers[i]) || math.Abs(numbers[i]) > 1<<53 {
+			p.Unsupported("the number %s", arg)
+		}
 		if _, fraction, _ := strings.Cut(arg, "."); i < 2 {
 			decimals = max(decimals, len(fraction))
 		}

@@ -3,12 +3,12 @@ package commands
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/cformat"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/proc"
@@ -26,11 +26,11 @@ type sortValue struct {
 	text   string
 }
 
-var keySyntax = regexp.MustCompile(`^([1-9]\d*)(?:\.(\d+))?([bfghnrV]*)(?:,([1-9]\d*)(?:\.(\d+))?([bfghnrV]*))?$`)
+var keySyntax = regexp.MustCompile(`^([1-9]\d*)(?:\.(\d+))?([bdfghMnrV]*)(?:,([1-9]\d*)(?:\.(\d+))?([bdfghMnrV]*))?$`)
 
 func sortKeys(p *proc.Proc, o *proc.Options) (keys []sortKey) {
 	global := ""
-	for _, letter := range strings.Split("bfghnrV", "") {
+	for _, letter := range strings.Split("bdfghMnrV", "") {
 		global += pick(o.Has(letter), letter, "")
 	}
 	for _, spec := range o.All("k") {
@@ -85,18 +85,19 @@ func (k sortKey) of(line, separator string) sortValue {
 	text := line[start:max(start, end)]
 	switch {
 	case k.has('n'), k.has('h'):
-		text = strings.TrimLeft(text, " \t")
-		rest := strings.TrimLeft(text, "-0123456789.")
-		n, _ := cformat.Number(text[:len(text)-len(rest)])
-		if k.has('h') && rest != "" {
-			n *= math.Pow(1024, float64(1+strings.Index("KMGTPE", strings.Replace(rest[:1], "k", "K", 1))))
-		}
-		return sortValue{number: n}
+		return numericValue(strings.TrimLeft(text, " \t"), k.has('h'))
 	case k.has('g'):
 		n, rest := cformat.Number(text)
 		return sortValue{number: pick(rest == text, math.Inf(-1), n)}
-	case k.has('f'):
-		text = strings.ToUpper(text)
+	case k.has('M'):
+		name := upperASCII(strings.TrimLeft(text, " \t") + "   ")[:3]
+		return sortValue{number: float64(slices.Index(strings.Fields("JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC"), name))}
+	}
+	if k.has('d') {
+		text = notInDictionary.ReplaceAllString(text, "")
+	}
+	if k.has('f') {
+		text = upperASCII(text)
 	}
 	if k.has('V') {
 		text = versionOrder(text)
@@ -104,23 +105,71 @@ func (k sortKey) of(line, separator string) sortValue {
 	return sortValue{text: text}
 }
 
-var versionPart = regexp.MustCompile(`\d+|\D`)
-
-// versionOrder gives text that sorts as a version does: numbers by value, and letters before other characters.
-func versionOrder(text string) string {
-	return versionPart.ReplaceAllStringFunc(text, func(part string) string {
-		if char := rune(part[0]); unicode.IsDigit(char) {
-			return fmt.Sprintf("\x01%030s", strings.TrimLeft(part, "0"))
-		} else if !unicode.IsLetter(char) {
-			return "\x7f" + part
+// upperASCII is how GNU's sort and uniq ignore case: byte by byte.
+func upperASCII(text string) string {
+	upper := []byte(text)
+	for i, b := range upper {
+		if 'a' <= b && b <= 'z' {
+			upper[i] = b - 'a' + 'A'
 		}
-		return part
-	})
+	}
+	return string(upper)
+}
+
+// numericValue is exact for any number of digits. With units, a larger unit outweighs any number.
+func numericValue(text string, units bool) sortValue {
+	const digits, exactInFloat = "0123456789", 15
+	unsigned, negative := strings.CutPrefix(text, "-")
+	rest := strings.TrimLeft(unsigned, digits)
+	whole, fraction := unsigned[:len(unsigned)-len(rest)], ""
+	if after, ok := strings.CutPrefix(rest, "."); ok {
+		rest = strings.TrimLeft(after, digits)
+		fraction = strings.TrimRight(after[:len(after)-len(rest)], "0")
+	}
+	n, _ := cformat.Number(text[:len(text)-len(rest)])
+	if whole = strings.TrimLeft(whole, "0"); n == 0 || !units && len(whole)+len(fraction) <= exactInFloat {
+		return sortValue{number: n}
+	}
+	if units {
+		n = pick(negative, -1.0, 1) * float64(2+strings.IndexByte("KMGTPEZY", strings.Replace(rest+" ", "k", "K", 1)[0]))
+	}
+	exact := fmt.Appendf(nil, "%09d%s%s ", len(whole), whole, fraction)
+	for i := range pick(negative, len(exact), 0) {
+		exact[i] = ^exact[i]
+	}
+	return sortValue{n, string(exact)}
+}
+
+var (
+	notInDictionary = regexp.MustCompile(`[^0-9A-Za-z \t]+`)
+	versionPart     = regexp.MustCompile(`(\D*)0*(\d*)`)
+	fileSuffixes    = regexp.MustCompile(`(\.[A-Za-z~][A-Za-z0-9~]*)*$`)
+)
+
+// versionOrder gives text that sorts as a version does: hidden names first, and first without
+// suffixes such as .tar.gz. Numbers go by value. A tilde comes before the end of a word, that
+// before letters, and those before other characters.
+func versionOrder(text string) string {
+	if text == "" {
+		return ""
+	}
+	key := []byte(pick(text[0] == '.', "0", "1"))
+	for _, name := range []string{text[:1] + fileSuffixes.ReplaceAllString(text[1:], ""), text} {
+		for _, m := range versionPart.FindAllStringSubmatch(name, -1) {
+			for _, b := range []byte(m[1]) {
+				key = append(key, pick[byte](b == '~', 1, pick[byte]('a' <= b|0x20 && b|0x20 <= 'z', 3, 4)), b)
+			}
+			key = fmt.Appendf(key, "\x02%09d%s", len(m[2]), m[2])
+		}
+		key = append(key, 2)
+	}
+	return string(key)
 }
 
 func sortCommand(p *proc.Proc) {
 	o := p.Options("r|reverse n|numeric-sort g|general-numeric-sort h|human-numeric-sort V|version-sort f|ignore-case " +
-		"b|ignore-leading-blanks u|unique s|stable k|key= t|field-separator= o|output= z|zero-terminated c|check")
+		"b|ignore-leading-blanks u|unique s|stable k|key= t|field-separator= o|output= z|zero-terminated c|check C " +
+		"M|month-sort d|dictionary-order S|buffer-size= T|temporary-directory= parallel=")
 	keys, separator, end := sortKeys(p, o), o.Get("t", ""), pick(o.Has("z"), "\x00", "\n")
 	if len(separator) > 1 {
 		p.Fatalf(2, "multi-character tab '%s'", separator)
@@ -156,9 +205,10 @@ func sortCommand(p *proc.Proc) {
 		}
 		return cmp.Or(lastResort*strings.Compare(lines[a], lines[b]), int(a-b))
 	}
-	if o.Has("c") {
+	if o.Has("c", "C") {
 		for i := int32(1); int(i) < len(lines); i++ {
 			if compare(i-1, i) > 0 || o.Has("u") && byKeys(i-1, i) == 0 {
+				p.Stderr = pick(o.Has("C"), io.Discard, p.Stderr)
 				p.Fatalf(1, "%s:%d: disorder: %s", o.Files()[0], i+1, lines[i])
 			}
 		}

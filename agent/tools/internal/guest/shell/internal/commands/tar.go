@@ -78,9 +78,9 @@ func createTar(p *proc.Proc, o *proc.Options, archive string, excluded func(stri
 			if err != nil || excluded(e.Path) || p.Abs(e.Path) == self {
 				return false
 			}
-			header := &tar.Header{Name: strings.TrimLeft(e.Path, "/"), Mode: 0o644, Size: e.Info.Size(), ModTime: e.Info.ModTime()}
+			header := &tar.Header{Name: strings.TrimLeft(e.Path, "/"), Mode: int64(packedPerm(p, e)), Size: e.Info.Size(), ModTime: e.Info.ModTime()}
 			if e.Info.IsDir() {
-				header.Name, header.Mode, header.Size = proc.Join(header.Name, ""), 0o755, 0
+				header.Name, header.Size = proc.Join(header.Name, ""), 0
 			} else if !e.Info.Mode().IsRegular() {
 				p.Failf(2, "%s: skipped, as it is not a regular file", e.Path)
 				return false
@@ -130,7 +130,7 @@ func readTar(p *proc.Proc, o *proc.Options, in *bufio.Reader, excluded func(stri
 		}
 		info := header.FileInfo()
 		if o.Has("t") && o.Has("v") {
-			p.Printf("%s %s/%s %9d %s ", modeText(info), owner, owner, header.Size, header.ModTime.Format("2006-01-02 15:04"))
+			p.Printf("%s %s/%s %9d %s ", modeText(info, info.Mode().Perm()), owner, owner, header.Size, header.ModTime.In(p.Zone()).Format("2006-01-02 15:04"))
 		}
 		if o.Has("t", "v") {
 			p.Print(header.Name, "\n")
@@ -156,6 +156,11 @@ func readTar(p *proc.Proc, o *proc.Options, in *bufio.Reader, excluded func(stri
 	return nil
 }
 
+// packedPerm lets the owner write to what came from the read-only skills.
+func packedPerm(p *proc.Proc, e proc.Entry) fs.FileMode {
+	return p.Perm(e.Path, e.Info) | pick[fs.FileMode](proc.Within(p.Abs(e.Path), "/mnt/skills"), 0o200, 0)
+}
+
 // extract makes one member of an archive, which may not lead out of dir.
 func extract(p *proc.Proc, dir, name string, info fs.FileInfo, content io.Reader) {
 	target := path.Join(dir, name)
@@ -170,6 +175,9 @@ func extract(p *proc.Proc, dir, name string, info fs.FileInfo, content io.Reader
 	default:
 		if err = makeDirs(p, path.Dir(target), nil); err == nil {
 			err = writeFile(p, target, content)
+		}
+		if err == nil {
+			err = setPerm(p, target, info.Mode().Perm()&^umask|0o400)
 		}
 		if err == nil && info.ModTime().Unix() > 0 {
 			err = setTime(p, target, info.ModTime())

@@ -2,7 +2,6 @@ package commands
 
 import (
 	"math"
-	"strings"
 
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/proc"
 )
@@ -19,7 +18,7 @@ func uniq(p *proc.Proc) {
 			line = line[end:]
 		}
 		if line = line[min(chars, len(line)):]; fold {
-			line = strings.ToLower(line)
+			line = upperASCII(line)
 		}
 		return line[:min(width, len(line))]
 	}

@@ -76,11 +76,13 @@ func count(r io.Reader, decode bool) (c counts) {
 		for _, char := range line {
 			if char == '\t' {
 				columns += 8 - columns%8
+			} else if ' ' <= char && char <= '~' {
+				columns++
 			} else if unicode.IsGraphic(char) {
-				columns += pick(unicode.In(char, unicode.Han, unicode.Hangul, unicode.Hiragana, unicode.Katakana), 2, 1)
+				columns += columnsOf(string(char))
 			}
 		}
-		c = counts{c[0] + pick(ended, 1, 0), c[1] + len(strings.Fields(line)), c[2] + utf8.RuneCountInString(record), c[3] + len(record), max(c[4], columns)}
+		c = counts{c[0] + pick(ended, 1, 0), c[1] + len(strings.Fields(line)), c[2] + utf8.RuneCountInString(strings.ToValidUTF8(record, "")), c[3] + len(record), max(c[4], columns)}
 	}
 	return c
 }

@@ -32,6 +32,8 @@ type Options struct {
 	Word, Line bool
 	// Multiline lets ^ and $ match at a newline.
 	Multiline bool
+	// NoControls is for grep and bash, to which \t, \n and the like are not control characters.
+	NoControls bool
 }
 
 // Regexp is a compiled pattern. It has both engines if it has \b, which to the
@@ -55,7 +57,7 @@ func Compile(o Options, patterns ...string) (*Regexp, error) {
 				return strings.Replace(escape, `\K`, "(?<keep>)", 1)
 			})
 		default:
-			t := translator{rest: pattern, syntax: o.Syntax}
+			t := translator{rest: pattern, syntax: o.Syntax, noControls: o.NoControls}
 			if err := t.translate(); err != nil {
 				return nil, err
 			}

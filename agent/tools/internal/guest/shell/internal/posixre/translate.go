@@ -15,6 +15,7 @@ type translator struct {
 	rest       string
 	syntax     Syntax
 	out        []byte
+	noControls bool
 	backtracks bool
 
 	atom     int  // where in out the last thing that can be repeated starts, or -1
@@ -22,20 +23,28 @@ type translator struct {
 	groups   []int
 }
 
+// wideBlanks are the spaces outside ASCII at which a line may break.
+const (
+	wideBlanks = `\x{1680}\x{2000}-\x{2006}\x{2008}-\x{200a}\x{205f}\x{3000}`
+	spaces     = `\t-\r \x{2028}\x{2029}` + wideBlanks
+)
+
 // classes are as in a UTF-8 locale, where a letter need not be ASCII.
 var classes = map[string]string{
 	"alpha": `\p{L}`, "alnum": `\p{L}0-9`, "upper": `\p{Lu}`, "lower": `\p{Ll}`, "digit": `0-9`, "xdigit": `0-9A-Fa-f`,
-	"space": `\t-\r `, "blank": `\t `, "cntrl": `\x00-\x1f\x7f`, "punct": `\p{P}\p{S}`,
+	"space": spaces, "blank": `\t ` + wideBlanks, "cntrl": `\x00-\x1f\x7f`, "punct": `\p{P}\p{S}`,
 	"print": `\p{L}\p{M}\p{N}\p{P}\p{S}\p{Zs}`, "graph": `\p{L}\p{M}\p{N}\p{P}\p{S}`,
 }
 
 var escapes = map[string]string{
-	"w": `[\p{L}0-9_]`, "W": `[^\p{L}0-9_]`, "s": `[\t-\r ]`, "S": `[^\t-\r ]`,
+	"w": `[\p{L}0-9_]`, "W": `[^\p{L}0-9_]`, "s": "[" + spaces + "]", "S": "[^" + spaces + "]",
 	"b": `\b`, "y": `\b`, "B": `\B`, "<": `\b(?=[\p{L}0-9_])`, ">": `\b(?<=[\p{L}0-9_])`, "`": `\A`, "'": `\z`,
 	"n": `\n`, "t": `\t`, "r": `\r`, "f": `\f`, "v": `\v`,
 }
 
 var (
+	bareClass     = regexp.MustCompile(`^\[:[a-z]+:$`)
+	collating     = regexp.MustCompile(`^(=.=|\..\.)\]`)
 	interval      = regexp.MustCompile(`^(\d*)(,\d*)?\\?\}`)
 	numberedBytes = regexp.MustCompile(`^(\\x[0-9A-Fa-f]{1,2})+|^(\\[0-7]{1,3})+`)
 )
@@ -122,6 +131,12 @@ func (t *translator) repeat(operator string) {
 
 func (t *translator) escape(char string) error {
 	switch c := char[0]; {
+	case t.noControls && strings.Contains("ntrfvx", char):
+		return fmt.Errorf(`\%s is only the letter in this syntax: use grep -P, or bash's $'…'`, char)
+	case c == 'b' && t.syntax == Awk:
+		return errors.New(`\b is a backspace in awk: write \y for the edge of a word`)
+	case c == 'y' && t.syntax != Awk:
+		return errors.New(`\y is not supported in this sandbox: write \b`)
 	case escapes[char] != "":
 		t.backtracks = t.backtracks || c == '<' || c == '>'
 		t.emitAtom(escapes[char])
@@ -155,6 +170,10 @@ func (t *translator) brackets() error {
 	}
 	for first := true; t.rest != ""; first = false {
 		switch char := t.next(); {
+		case char == "]" && !first && bareClass.MatchString(set):
+			return errors.New("character class syntax is [[:space:]], not [:space:]")
+		case char == "[" && (strings.HasPrefix(t.rest, "=") || strings.HasPrefix(t.rest, ".")) && collating.MatchString(t.rest):
+			return errors.New("[=x=] and [.x.] are not supported in this sandbox")
 		case char == "]" && !first:
 			t.emitAtom(set + "]")
 			return nil
@@ -164,8 +183,8 @@ func (t *translator) brackets() error {
 				return errors.New("invalid character class name")
 			}
 			set, t.rest = set+classes[name], rest
-		case char == `\` && t.rest != "" && (t.syntax == Awk || strings.Contains("ntr", t.rest[:1])):
-			if char = t.next(); strings.Contains(`ntrfvx\]-[^`, char) {
+		case char == `\` && t.rest != "" && (t.syntax == Awk || !t.noControls && strings.Contains("ntrfvx", t.rest[:1])):
+			if char = t.next(); strings.Contains(`ntrfvx01234567\]-[^`, char) {
 				set += `\`
 			}
 			set += char

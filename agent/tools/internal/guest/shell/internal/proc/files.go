@@ -72,7 +72,11 @@ func (p *Proc) stat(name string, stat func(string) (fs.FileInfo, error)) (fs.Fil
 	abs, mounted := p.locate(name)
 	switch {
 	case mounted:
-		return stat(abs)
+		info, err := stat(abs)
+		if err == nil && !info.IsDir() && strings.HasSuffix(name, "/") {
+			return nil, syscall.ENOTDIR
+		}
+		return info, err
 	case madeUpFolders[abs] != nil:
 		return madeUp{path.Base(abs), fs.ModeDir | 0o500}, nil
 	case p.pipes[abs] != nil || path.Dir(abs) == "/dev" && slices.Contains(madeUpFolders["/dev"], path.Base(abs)):
@@ -92,7 +96,8 @@ func (p *Proc) ReadDir(name string) (entries []fs.DirEntry, err error) {
 	p.Check()
 	abs, mounted := p.locate(name)
 	if mounted {
-		return os.ReadDir(abs)
+		entries, err = os.ReadDir(abs)
+		return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return abs == tmp && e.Name() == path.Base(modesFile) }), err
 	} else if madeUpFolders[abs] == nil {
 		return nil, fs.ErrNotExist
 	}
@@ -119,11 +124,13 @@ func (madeUp) Sys() any            { return nil }
 // OpenFile opens a file or a device, with the flags of os.OpenFile.
 func (p *Proc) OpenFile(name string, flag int) (io.ReadWriteCloser, error) {
 	abs, mounted := p.locate(name)
-	if mounted {
+	if mounted && !p.permits(abs, flag) {
+		return nil, syscall.EACCES
+	} else if mounted {
 		return os.OpenFile(abs, flag, 0o600)
 	}
 	if pipe := p.pipes[abs]; pipe != nil {
-		return &device{pipe, io.Discard}, nil
+		return pipe.open(), nil
 	}
 	nothing := strings.NewReader("")
 	switch abs {

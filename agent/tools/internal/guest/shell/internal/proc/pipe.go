@@ -5,27 +5,56 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 )
 
-// NamedPipe gives a path from which to read what is written, until it is removed.
-func (s *System) NamedPipe() (name string, writer io.ReadWriteCloser, remove func()) {
+// pipeEnd is one end of a named pipe. It closes when all who have opened it have closed it.
+type pipeEnd struct {
+	io.Reader
+	io.Writer
+	closer io.Closer
+	users  int
+}
+
+func (e *pipeEnd) open() io.ReadWriteCloser {
+	e.users++
+	return &openEnd{e, sync.OnceFunc(func() {
+		if e.users--; e.users == 0 {
+			e.closer.Close()
+		}
+	})}
+}
+
+type openEnd struct {
+	io.ReadWriter
+	close func()
+}
+
+func (e *openEnd) Close() error {
+	e.close()
+	return nil
+}
+
+// NamedPipe gives one end of a pipe, and a path by which to open the other until it is removed.
+// The path is for reading, unless written is set.
+func (s *System) NamedPipe(written bool) (name string, end io.ReadWriteCloser, remove func()) {
 	if s.pipes == nil {
-		s.pipes = map[string]io.Reader{}
+		s.pipes = map[string]*pipeEnd{}
 	}
 	for n := 63; name == "" || s.pipes[name] != nil; n++ {
 		name = fmt.Sprint("/dev/fd/", n)
 	}
 	r, w := io.Pipe()
-	s.pipes[name] = r
-	return name, writingEnd{strings.NewReader(""), w}, func() {
-		delete(s.pipes, name)
-		r.Close()
+	named, other := &pipeEnd{Reader: r, Writer: io.Discard, closer: r}, &pipeEnd{Reader: strings.NewReader(""), Writer: w, closer: w}
+	if written {
+		named, other = other, named
 	}
-}
-
-type writingEnd struct {
-	io.Reader
-	*io.PipeWriter
+	s.pipes[name] = named
+	byName := named.open()
+	return name, other.open(), func() {
+		delete(s.pipes, name)
+		byName.Close()
+	}
 }
 
 // fitsInPipe lets a short writer finish although its reader has left, as the

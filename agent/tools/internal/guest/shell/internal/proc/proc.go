@@ -25,9 +25,10 @@ type System struct {
 	// Find gives the command for a name, which for an unknown one says so.
 	Find func(name string) Command
 
-	pipes   map[string]io.Reader // by path
-	unread  map[io.Writer]int    // bytes written to pipes after their readers left
+	pipes   map[string]*pipeEnd // by path
+	unread  map[io.Writer]int   // bytes written to pipes after their readers left
 	madeTmp bool
+	modes   modes
 }
 
 // Proc is one run of a command.
@@ -59,6 +60,9 @@ type exit struct{}
 func (p *Proc) Run(command Command) int {
 	untilExit(func() { command(p) })
 	untilExit(p.Flush)
+	if p.System != nil {
+		_ = p.SaveModes() // rm must work in a full folder, and chmod reports its own failure.
+	}
 	return p.Status
 }
 

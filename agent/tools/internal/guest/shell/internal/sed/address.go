@@ -34,9 +34,20 @@ func (e *editor) matches(a address) bool {
 	case '$':
 		return !e.more()
 	case '/':
-		return a.re.Match(e.pattern.text)
+		return e.use(a.re).Match(e.pattern.text)
 	}
 	return true
+}
+
+// use gives a pattern to match with. The empty one, nil, is the last that was used, which
+// need not be the one before it in the script.
+func (e *editor) use(re *posixre.Regexp) *posixre.Regexp {
+	if re != nil {
+		e.lastUsed = re
+	} else if e.lastUsed == nil {
+		e.Fatalf(1, "no previous regular expression")
+	}
+	return e.lastUsed
 }
 
 func (e *editor) selects(c *command) bool {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/posixre"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/proc"
 )
 
@@ -25,6 +26,7 @@ type editor struct {
 	pattern, hold         space
 	appended              []command // a and r, for the end of the cycle
 	substituted, quitting bool
+	lastUsed              *posixre.Regexp
 
 	out     *bufio.Writer
 	unended bool // whether the last line written lacks its delimiter
@@ -126,8 +128,8 @@ func (e *editor) execute(c *command) (result outcome, over bool) {
 	case 'p':
 		e.emit(e.pattern.text, e.ended)
 	case 'P':
-		first, _, _ := strings.Cut(e.pattern.text, e.delimiter)
-		e.emit(first, true)
+		first, _, more := strings.Cut(e.pattern.text, e.delimiter)
+		e.emit(first, more || e.ended)
 	case '=':
 		e.emit(strconv.Itoa(e.line), true)
 	case 'F':

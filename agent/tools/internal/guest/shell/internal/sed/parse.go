@@ -25,7 +25,6 @@ type parser struct {
 	*editor
 	source, rest string
 	extended     bool
-	latest       *posixre.Regexp // which an empty pattern stands for
 }
 
 const blanks = " \t\r"
@@ -121,7 +120,9 @@ func (p *parser) literalText() string {
 
 // escape reads what follows a backslash in text.
 func (p *parser) escape() (value string) {
-	if !p.at("afnrtvx") {
+	if p.at("cdo") && len(p.rest) > 1 && (p.rest[0] == 'c' || '0' <= p.rest[1] && p.rest[1] <= '9') {
+		p.Unsupported(`the escape \%c`, p.rest[0])
+	} else if !p.at("afnrtvx") {
 		return string([]byte{p.next()})
 	}
 	value, p.rest = cformat.Escape(p.rest)
@@ -148,20 +149,20 @@ func (p *parser) patternUntil(delimiter byte) (source string) {
 	return source
 }
 
+// compile gives nil for the empty pattern.
 func (p *parser) compile(source, flags string) *posixre.Regexp {
-	if source == "" && p.latest == nil {
-		p.failf("no previous regular expression")
-	} else if source != "" {
-		o := posixre.Options{IgnoreCase: strings.ContainsAny(flags, "iI"), Multiline: strings.ContainsAny(flags, "mM")}
-		if p.extended {
-			o.Syntax = posixre.Extended
-		}
-		var err error
-		if p.latest, err = posixre.Compile(o, source); err != nil {
-			p.failf("%v", err)
-		}
+	if source == "" {
+		return nil
 	}
-	return p.latest
+	o := posixre.Options{IgnoreCase: strings.ContainsAny(flags, "iI"), Multiline: strings.ContainsAny(flags, "mM")}
+	if p.extended {
+		o.Syntax = posixre.Extended
+	}
+	re, err := posixre.Compile(o, source)
+	if err != nil {
+		p.failf("%v", err)
+	}
+	return re
 }
 
 func (p *parser) at(set string) bool { return p.rest != "" && strings.IndexByte(set, p.rest[0]) >= 0 }

@@ -22,7 +22,7 @@ func Main(p *proc.Proc) {
 	} else if sources == nil {
 		sources, o.Args = o.Args[:1], o.Args[1:]
 	}
-	e := &editor{Proc: p, quiet: o.Has("n"), delimiter: "\n", written: map[string]io.WriteCloser{}}
+	e := &editor{Proc: p, quiet: o.Has("n") || strings.HasPrefix(sources[0]+"\n", "#n\n"), delimiter: "\n", written: map[string]io.WriteCloser{}}
 	if o.Has("z") {
 		e.delimiter = "\x00"
 	}

@@ -41,7 +41,7 @@ func (p *parser) substitution() *substitution {
 	}
 	s.re, s.global, s.print = p.compile(source, flags), strings.Contains(flags, "g"), strings.Contains(flags, "p")
 	for _, part := range s.replacement {
-		if part.group > s.re.Groups() {
+		if s.re != nil && part.group > s.re.Groups() {
 			p.failf("invalid reference \\%d on `s' command's RHS", part.group)
 		}
 	}
@@ -103,7 +103,7 @@ func (e *editor) substitute(c *command) {
 	if s.global {
 		most = -1
 	}
-	matches := s.re.FindAll(text, most)
+	matches := e.use(s.re).FindAll(text, most)
 	if len(matches) < s.first {
 		return
 	}

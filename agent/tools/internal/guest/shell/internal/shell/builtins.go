@@ -46,7 +46,7 @@ func (s *shell) builtin(p *proc.Proc, name string, args []string) error {
 		case "test", "[":
 			p.Fatalf(2, "%s: integer expression expected", *nonInteger(args))
 		case "command", "type", "hash":
-			then = s.describe(p, name)
+			s.describe(p, name)
 		case "printf":
 			then = s.printf(p)
 		default:
@@ -83,12 +83,18 @@ func nonInteger(args []string) *string {
 
 // withoutSignals leaves out of a trap command the signals, which never come.
 func withoutSignals(args []string) []string {
+	if len(args) > 1 && args[1] == "--" {
+		args = slices.Delete(slices.Clone(args), 1, 2)
+	}
 	if len(args) < 3 {
 		return args
 	}
 	events := slices.DeleteFunc(slices.Clone(args[2:]), func(event string) bool {
-		return slices.Contains([]string{"HUP", "INT", "QUIT", "TERM", "PIPE", "1", "2", "3", "15"}, strings.TrimPrefix(event, "SIG"))
+		return slices.Contains([]string{"HUP", "INT", "QUIT", "TERM", "PIPE", "1", "2", "3", "13", "15"}, strings.TrimPrefix(event, "SIG"))
 	})
+	if i := slices.Index(events, "0"); i >= 0 {
+		events[i] = "EXIT"
+	}
 	if len(events) == 0 {
 		return []string{":"}
 	}
@@ -98,14 +104,14 @@ func withoutSignals(args []string) []string {
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 func variable(p *proc.Proc, name string) string {
-	if !syntax.ValidName(name) {
+	if array, _, _ := strings.Cut(name, "["); !syntax.ValidName(array) {
 		p.Fatalf(1, "`%s': not a valid identifier", name)
 	}
 	return name
 }
 
 func cd(p *proc.Proc) []string {
-	args := p.Options("+L").Operands(0, 1)
+	args := p.Options("+L P").Operands(0, 1)
 	if len(args) == 1 && args[0] != "-" {
 		if info, err := p.Stat(args[0]); err != nil {
 			p.Fatalf(1, "%s: %s", args[0], proc.Reason(err))
@@ -129,16 +135,21 @@ func (s *shell) printf(p *proc.Proc) []string {
 }
 
 // describe answers for our commands, and leaves other names to the interpreter.
-func (s *shell) describe(p *proc.Proc, builtin string) []string {
+func (s *shell) describe(p *proc.Proc, builtin string) {
 	o := p.Options("v t p P")
-	var others []string
+	ask := []string{builtin}
+	if option := o.Last("v", "t", "p", "P"); option != "" {
+		ask = append(ask, "-"+option)
+	}
 	for _, name := range o.Args {
 		switch ours := s.program(name) != nil && !interp.IsBuiltin(name); {
 		case builtin == "hash" && !ours:
 			p.Failf(1, "%s: not found", name)
 		case builtin == "hash":
 		case !ours:
-			others = append(others, name)
+			if p.Flush(); interp.HandlerCtx(p.Ctx).Builtin(p.Ctx, append(ask, name)) != nil {
+				p.Status = 1
+			}
 		case o.Has("t"):
 			p.Print("file\n")
 		case o.Has("v", "p", "P"):
@@ -147,10 +158,4 @@ func (s *shell) describe(p *proc.Proc, builtin string) []string {
 			p.Print(name, " is /usr/bin/", name, "\n")
 		}
 	}
-	if others == nil {
-		return nil
-	} else if option := o.Last("v", "t", "p", "P"); option != "" {
-		return slices.Concat([]string{builtin, "-" + option}, others)
-	}
-	return append([]string{builtin}, others...)
 }

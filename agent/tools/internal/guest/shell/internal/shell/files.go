@@ -34,23 +34,21 @@ func (s *shell) readDir(ctx context.Context, name string) (entries []fs.DirEntry
 	return entries, err
 }
 
-// access has no modes to go by: WASI hides them. Any file can be run as a script.
 func (s *shell) access(ctx context.Context, name string, mode interp.AccessMode) error {
-	if mode&interp.AccessWrite != 0 && proc.Within(name, "/mnt/skills") {
+	p := s.process(ctx)
+	info, err := p.Stat(name)
+	needed := map[interp.AccessMode]fs.FileMode{interp.AccessRead: 0o400, interp.AccessWrite: 0o200, interp.AccessExec: 0o100}[mode]
+	if err == nil && p.Perm(name, info)&needed == 0 {
 		return fs.ErrPermission
 	}
-	_, err := s.process(ctx).Stat(name)
 	return err
 }
 
-// substitute sets up <(…).
+// substitute sets up <(…) or >(…).
 func (s *shell) substitute(_ context.Context, op syntax.ProcOperator) (*interp.ProcSubstFile, error) {
-	if op != syntax.CmdIn {
-		return nil, errors.New(">(…) is not supported in this sandbox")
-	}
-	name, writer, remove := s.system.NamedPipe()
+	name, end, remove := s.system.NamedPipe(op == syntax.CmdOut)
 	return &interp.ProcSubstFile{Path: name, OpenSubshell: func(statement context.Context) (io.ReadWriteCloser, error) {
 		context.AfterFunc(statement, remove)
-		return writer, nil
+		return end, nil
 	}}, nil
 }

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/interp"
@@ -35,20 +36,24 @@ func Run(ctx context.Context, line string, env []string, commands map[string]pro
 		System: &s.system, Ctx: proc.Yielding(ctx), Name: "bash", Dir: "/mnt/user-data/workspace",
 		Env: func() []string { return env }, Stdout: output, Stderr: output,
 	}
-	return p.Run(func(p *proc.Proc) { s.interpret(p, line, "bash", nil) })
+	return p.Run(func(p *proc.Proc) { s.interpret(p, script{text: line, name: "bash"}, nil) })
 }
 
 // depthKey is for how many shells are waiting on this one.
 type depthKey struct{}
 
+// script has a name for $0, and a path if it is from a file.
+type script struct{ text, name, path string }
+
 // interpret runs a script in a new interpreter. params are as for "set".
-func (s *shell) interpret(p *proc.Proc, script, name string, params []string) {
+func (s *shell) interpret(p *proc.Proc, script script, params []string) {
 	depth, _ := p.Ctx.Value(depthKey{}).(int)
 	if depth > transcript.MaxProcesses {
 		s.stop(transcript.ErrProcesses)
 		p.Check()
 	}
-	file, err := parse(script, name)
+	env := p.Env()
+	file, err := parse(script.text, script.name, env)
 	if err != nil {
 		p.Fatalf(2, "%v", err)
 	}
@@ -57,7 +62,8 @@ func (s *shell) interpret(p *proc.Proc, script, name string, params []string) {
 			r.Dir = p.Dir
 			return nil
 		},
-		interp.Env(expand.ListEnviron(p.Env()...)), interp.Params(params...), interp.StdIO(p.In(), p.Stdout, p.Stderr),
+		interp.Env(&environment{Environ: expand.ListEnviron(env...), script: script.path, started: time.Now()}),
+		interp.Params(params...), interp.StdIO(p.In(), p.Stdout, p.Stderr),
 		interp.CallHandler(s.call), interp.OpenHandler(s.open), interp.StatHandler(s.stat),
 		interp.ReadDirHandler2(s.readDir), interp.AccessHandler(s.access), interp.ProcSubstHandler(s.substitute),
 		interp.ExecHandlers(func(interp.ExecHandlerFunc) interp.ExecHandlerFunc { return s.exec }),
@@ -99,6 +105,8 @@ func (s *shell) call(_ context.Context, args []string) ([]string, error) {
 	}
 	if args[0] == "trap" {
 		return withoutSignals(args), nil
+	} else if args[0] == "pwd" { // With no links, -P changes nothing.
+		return slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-P" }), nil
 	} else if replaced(args) {
 		return append([]string{ownBuiltin}, args...), nil
 	}
@@ -132,7 +140,9 @@ func (s *shell) program(name string) proc.Command {
 	case "which":
 		return s.which
 	case "test", "[":
-		return func(p *proc.Proc) { s.interpret(p, name+` "$@"`, name, append([]string{"--"}, p.Args...)) }
+		return func(p *proc.Proc) {
+			s.interpret(p, script{text: name + ` "$@"`, name: name}, append([]string{"--"}, p.Args...))
+		}
 	}
 	return s.commands[name]
 }
@@ -145,8 +155,8 @@ func (s *shell) find(name string) proc.Command {
 		if p.Name = "bash"; !strings.Contains(name, "/") {
 			p.Fatalf(127, "%s: command not found (this sandbox has only the commands in the tool's description)", name)
 		}
-		script := p.ReadFile(name, 127)
-		first, _, _ := strings.Cut(script, "\n")
+		text := p.ReadFile(name, 127)
+		first, _, _ := strings.Cut(text, "\n")
 		if strings.HasPrefix(first, "#!") && !slices.ContainsFunc(strings.Fields(first[2:]), isShell) || strings.Contains(first, "\x00") {
 			p.Fatalf(126, "%s: cannot execute: this sandbox runs only shell scripts", name)
 		}
@@ -154,16 +164,16 @@ func (s *shell) find(name string) proc.Command {
 		if fields := strings.Fields(first); strings.HasPrefix(first, "#!") && strings.HasPrefix(fields[len(fields)-1], "-") {
 			options = fields[len(fields)-1:]
 		}
-		s.interpret(p, script, name, slices.Concat(options, []string{"--"}, p.Args))
+		s.interpret(p, script{text, name, name}, slices.Concat(options, []string{"--"}, p.Args))
 	}
 }
 
 func isShell(program string) bool { return path.Base(program) == "bash" || path.Base(program) == "sh" }
 
 func (s *shell) bash(p *proc.Proc) {
-	o := p.Options("+c e u x n l o=")
+	o := p.Options("+c s e E u x n l o=")
 	var params []string
-	for _, letter := range []string{"e", "u", "x", "n"} {
+	for _, letter := range []string{"e", "E", "u", "x", "n"} {
 		if o.Has(letter) {
 			params = append(params, "-"+letter)
 		}
@@ -174,12 +184,13 @@ func (s *shell) bash(p *proc.Proc) {
 	params = append(params, "--")
 	switch {
 	case o.Has("c") && len(o.Operands(1, -1)) == 1:
-		s.interpret(p, o.Args[0], "bash", params)
+		s.interpret(p, script{text: o.Args[0], name: "bash"}, params)
 	case o.Has("c"):
-		s.interpret(p, o.Args[0], o.Args[1], append(params, o.Args[2:]...))
+		s.interpret(p, script{text: o.Args[0], name: o.Args[1]}, append(params, o.Args[2:]...))
+	case o.Has("s") || len(o.Args) == 0:
+		s.interpret(p, script{text: p.ReadFile("-", 127), name: "bash"}, append(params, o.Args...))
 	default:
-		name := o.Files()[0]
-		s.interpret(p, p.ReadFile(name, 127), name, append(params, o.Files()[1:]...))
+		s.interpret(p, script{p.ReadFile(o.Args[0], 127), o.Args[0], o.Args[0]}, append(params, o.Args[1:]...))
 	}
 }
 

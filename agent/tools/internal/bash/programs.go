@@ -1,0 +1,103 @@
+package bash
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/bash/relay"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/bash/transcript"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
+	"github.com/deerflow-wasm/deerflow/internal/hostcall"
+)
+
+// pollWait is how long the shell waits for a busy program. Its one thread does nothing else meanwhile.
+const pollWait = 5 * time.Millisecond
+
+// programs carries messages between the shell of one command line and the programs that it runs.
+// Their calls end with the shell's, and share its limit on memory.
+type programs struct {
+	guest   *builtin.Guest
+	thread  agent.ThreadKey
+	held    atomic.Int64
+	running map[int64]*program // which only the shell's call uses
+	calls   sync.WaitGroup
+}
+
+// program is one run. It waits for the reply to each request, so neither channel ever holds two.
+type program struct {
+	requests, replies chan []byte
+	stop              context.CancelFunc
+}
+
+// answer takes a message from the shell. ctx is that of the shell's call.
+func (ps *programs) answer(ctx context.Context, message []byte) ([]byte, error) {
+	head, data := relay.Cut(message)
+	p := ps.running[head.Number]
+	switch {
+	case head.Kind == relay.Start && p == nil && len(ps.running) < transcript.MaxProcesses:
+		p = ps.start(ctx)
+		ps.running[head.Number] = p
+	case head.Kind == relay.Start:
+		return nil, transcript.ErrProcesses
+	case p == nil:
+		return nil, errors.New("no such program is running")
+	case head.Kind == relay.Stop:
+		p.stop()
+		delete(ps.running, head.Number)
+		return nil, nil
+	case head.Kind == relay.Reply:
+		select {
+		case p.replies <- bytes.Clone(data):
+		default:
+			return nil, errors.New("the program has a reply already")
+		}
+	}
+	select {
+	case request := <-p.requests:
+		return request, nil
+	case <-time.After(pollWait):
+		return nil, nil
+	}
+}
+
+func (ps *programs) start(ctx context.Context) *program {
+	ctx, stop := context.WithCancel(ctx)
+	p := &program{make(chan []byte, 1), make(chan []byte, 1), stop}
+	ps.calls.Go(func() {
+		var status int64
+		err := ps.guest.Call(hostcall.WithRelay(ctx, hostcall.Relay{Send: p.ask, Held: &ps.held}), ps.thread, "run", struct{}{}, &status)
+		end := relay.Head{Kind: relay.Exited, Number: status}.With(nil)
+		if err != nil {
+			end = relay.Head{Kind: relay.Failed}.With([]byte(err.Error()))
+		}
+		select {
+		case p.requests <- end:
+		case <-ctx.Done():
+		}
+	})
+	return p
+}
+
+// ask takes a request from the program, and waits for the shell's reply.
+func (p *program) ask(ctx context.Context, request []byte) ([]byte, error) {
+	p.requests <- bytes.Clone(request)
+	select {
+	case reply := <-p.replies:
+		return reply, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// close ends the programs that the shell has left running.
+func (ps *programs) close() {
+	for _, p := range ps.running {
+		p.stop()
+	}
+	ps.calls.Wait()
+}
