@@ -47,6 +47,7 @@ func TestGrepNamesAnEncodingThatItCannotSearch(t *testing.T) {
 	r.run(t, "t", `printf '\xb3\xc7\xca\xd0,\xc9\xcf\xba\xa3\n' > gbk.csv; printf 'caf\xe9\n' > latin.txt; echo word | iconv -t UTF-16 > wide.txt`)
 	r.expect(t, "t", "grep 上海 gbk.csv", "gbk.csv: its encoding is not UTF-8", "iconv -f GBK -t UTF-8", "Exit Code: 1")
 	r.expect(t, "t", "grep -rc café .", "./latin.txt: its encoding is not UTF-8 and may be WINDOWS-1252")
+	r.expect(t, "t", "sed 's/.*,//' gbk.csv", "sed: gbk.csv is not UTF-8", "iconv")
 	r.expect(t, "t", "grep word wide.txt", "iconv -f UTF-16 -t UTF-8")
 	if got := r.run(t, "t", "iconv -f GBK -t UTF-8 gbk.csv | grep 上海").Text; got != "城市,上海\n" {
 		t.Errorf("got %q", got)
@@ -68,6 +69,7 @@ func TestWhatBashWouldReadOtherwiseIsAnError(t *testing.T) {
 		`grep '\t' <<< t`:              "use grep -P",
 		`d='\d'; [[ 1 =~ $d ]]`:        "write [0-9]",
 		`awk '/\bword/' <<< word`:      `write \y`,
+		`LC_ALL=C; s=é; echo ${#s}`:    "use wc -c",
 		`bc <<< '9 ^ 9 ^ 9'`:           "digits",
 	} {
 		r.expect(t, "t", command, want, "Exit Code")

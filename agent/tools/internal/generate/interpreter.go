@@ -118,6 +118,7 @@ var declarations = []edit{
 			vr.Exported = false
 		case "-i", "-l", "-u":
 			vr.Conversion = mode[1]`),
+	{runner, "r.assignVal(name, vr, as, valType)", "r.assignVal(name, vr, r.arrayFromText(as, valType), valType)"},
 	after(runner, "modes []string, valType, declQuery string) {", "if r.listAll(local, modes, valType, declQuery) { return }"),
 	after(vars, "scope declScope) error {", "if err := r.assigning(name, &vr, scope); err != nil { return err }"),
 	before(vars, "prev, err := r.convertKind(name, prev, valType)", `if as.Append && prev.Conversion == 'i' { str = "+(" + str + ")" }`),
@@ -160,9 +161,15 @@ const readFromDescriptor = `case "-u":
 	defer func(in stdinFile) { r.stdin = in }(r.stdin)
 	if !r.readFrom(fd) { return failf(1, "%s: %s: invalid file descriptor\n", name, fd) }`
 
+const refuseReturn = `if strings.Contains(str, "\r") { return 0, fmt.Errorf("%q: arithmetic syntax error", str) }
+	str = strings.TrimSpace(str)`
+
 var expansions = []edit{
 	{environ, "slices.Sorted(maps.Keys(v.Map))", "InHashOrder(maps.Keys(v.Map))"},
 	after(runner, "scriptStmts(ctx context.Context, stmts []*syntax.Stmt) {", "keepSingleQuotes(stmts)"),
+	after(param, "paramExpResolved(pe *syntax.ParamExp, p param, quoted bool) (string, error) {", `if err := e.refuseBytes(pe, p); err != nil { return "", err }`),
+	// A carriage return after a number is an error, as when it comes from a file of Windows.
+	{arith, "(str, token string) (int, error) {\n\tstr = strings.TrimSpace(str)", "(str, token string) (int, error) {\n" + refuseReturn},
 	// Two separators that are not white space have an empty field between them.
 	before(expand, "splitAdd := func(val string) bool {", "afterBlank := false"),
 	{expand, "if !flush() {\n\t\t\t\t\treturn false", `blank := r == ' ' || r == '\t' || r == '\n'

@@ -25,6 +25,9 @@ func (e *expander) operand(word *syntax.Word, text string) (int, error) {
 	if e.NoUnset && syntax.ValidName(text) && !e.Env.Get(text).IsSet() {
 		return 0, UnsetParameterError{Node: &syntax.ParamExp{Param: &syntax.Lit{Value: text}}, Message: "unbound variable"}
 	}
+	if strings.Contains(text, "\r") {
+		return e.arithmString(text, text)
+	}
 	operation := e.operation
 	e.operation = nil
 	defer func() { e.operation = operation }()

@@ -149,3 +149,11 @@ func isQuoted(part syntax.WordPart) bool {
 	}
 	return false
 }
+
+// refuseBytes is for the locale C, in which bash would count bytes where the library counts characters.
+func (e *expander) refuseBytes(pe *syntax.ParamExp, p param) error {
+	if !pe.Length && pe.Slice == nil || e.envGet("LC_ALL") != "C" || !strings.ContainsFunc(p.vr.Str, func(char rune) bool { return char > unicode.MaxASCII }) {
+		return nil
+	}
+	return internal.Fatalf("bash: counting the bytes of $%s under LC_ALL=C is not supported in this sandbox: use wc -c or xxd", p.name)
+}

@@ -120,3 +120,20 @@ func declaredValue(vr expand.Variable) string {
 	}
 	return "(" + strings.Join(elements, " ") + ")"
 }
+
+// arrayFromText reads the elements in declare -a 'name=(a b)'.
+func (r *Runner) arrayFromText(as *syntax.Assign, valType string) *syntax.Assign {
+	if as.Value == nil || valType != "-a" && valType != "-A" {
+		return as
+	}
+	value, expanded := r.assignWord(as.Value), *as
+	if expanded.Value = expandedWord(value); !strings.HasPrefix(value, "(") || !strings.HasSuffix(value, ")") {
+		return &expanded
+	}
+	if file, err := syntax.NewParser().Parse(strings.NewReader("a="+value), ""); err == nil {
+		if call, ok := file.Stmts[0].Cmd.(*syntax.CallExpr); ok {
+			expanded.Value, expanded.Array = nil, call.Assigns[0].Array
+		}
+	}
+	return &expanded
+}

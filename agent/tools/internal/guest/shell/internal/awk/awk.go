@@ -35,6 +35,7 @@ type machine struct {
 	errors  *bufio.Writer
 	regexps map[regexpKey]*posixre.Regexp
 	random  random
+	inBytes bool // whether each byte is a character
 }
 
 // Main is the awk command.
@@ -63,7 +64,7 @@ func Main(p *proc.Proc) {
 
 func newMachine(p *proc.Proc, operands []string) *machine {
 	m := &machine{
-		Proc: p, functions: map[string]*function{}, globals: map[string]*variable{},
+		Proc: p, inBytes: p.InBytes(), functions: map[string]*function{}, globals: map[string]*variable{},
 		readers: map[string]*reader{}, regexps: map[regexpKey]*posixre.Regexp{},
 	}
 	set := func(name string, v value) *value {
@@ -139,7 +140,7 @@ type regexpKey struct {
 func (m *machine) regexp(source string) *posixre.Regexp {
 	key := regexpKey{source, m.ignoreCase.truth()}
 	if m.regexps[key] == nil {
-		re, err := posixre.Compile(posixre.Options{Syntax: posixre.Awk, IgnoreCase: key.ignoreCase}, source)
+		re, err := posixre.Compile(posixre.Options{Syntax: posixre.Awk, IgnoreCase: key.ignoreCase, Bytes: m.inBytes}, source)
 		if err != nil {
 			m.fatalf("/%s/: %v", source, err)
 		}

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/itchyny/timefmt-go"
 )
@@ -84,7 +83,7 @@ func length(p *parser, args []node) func() value {
 		} else if v = subject.variable(); v.array != nil {
 			return count(len(v.array.cells))
 		}
-		return count(utf8.RuneCountInString(p.machine.text(v.value)))
+		return count(p.characters(p.machine.text(v.value)))
 	}
 }
 

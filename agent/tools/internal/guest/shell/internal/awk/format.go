@@ -41,7 +41,7 @@ func (m *machine) sprintf(args []value) string {
 		case d.Verb == '%':
 			out.WriteByte('%')
 		case d.Verb == 's' && d.Precision >= 0:
-			out.WriteString(d.Pad(substring(m.text(next()), 1, d.Precision), 0))
+			out.WriteString(d.Pad(m.substring(m.text(next()), 1, d.Precision), 0))
 		case d.Verb == 's':
 			out.WriteString(d.Pad(m.text(next()), 0))
 		case d.Verb == 'c':
@@ -49,7 +49,7 @@ func (m *machine) sprintf(args []value) string {
 			if _, numeric := v.numeric(); numeric {
 				v.s = string(rune(v.int()))
 			}
-			out.WriteString(d.Pad(substring(v.s, 1, 1), 0))
+			out.WriteString(d.Pad(m.substring(v.s, 1, 1), 0))
 		case d.IsInt() || d.IsFloat():
 			out.WriteString(m.formatNumber(d, next().number()))
 		default: // as in "100%\n"

@@ -74,7 +74,7 @@ func (m *machine) splitByWidths(parts []value, s, widths string) []value {
 		if err != nil || n < 0 {
 			m.Unsupported("the width '%s' in FIELDWIDTHS", width)
 		} else if s != "" {
-			part := substring(s, 1, n)
+			part := m.substring(s, 1, n)
 			parts, s = append(parts, input(part)), s[len(part):]
 		}
 	}

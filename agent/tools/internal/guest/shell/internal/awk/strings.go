@@ -10,9 +10,19 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/posixre"
 )
 
+func (m *machine) characters(s string) int {
+	if m.inBytes {
+		return len(s)
+	}
+	return utf8.RuneCountInString(s)
+}
+
 // substring counts characters, from 1.
-func substring(s string, start, length int) string {
+func (m *machine) substring(s string, start, length int) string {
 	skip := func(s string, n int) int {
+		if m.inBytes {
+			return max(0, min(n, len(s)))
+		}
 		for i := range s {
 			if n--; n < 0 {
 				return i
@@ -32,20 +42,20 @@ func substr(m *machine, v []value) value {
 	if len(v) == 3 {
 		length = v[2].int()
 	}
-	return text(substring(m.text(v[0]), v[1].int(), length))
+	return text(m.substring(m.text(v[0]), v[1].int(), length))
 }
 
 // position turns a byte offset, or -1, into awk's.
-func position(s string, offset int) value {
+func (m *machine) position(s string, offset int) value {
 	if offset < 0 {
 		return number(0)
 	}
-	return count(1 + utf8.RuneCountInString(s[:offset]))
+	return count(1 + m.characters(s[:offset]))
 }
 
 func index(m *machine, v []value) value {
 	s := m.folded(m.text(v[0]))
-	return position(s, strings.Index(s, m.folded(m.text(v[1]))))
+	return m.position(s, strings.Index(s, m.folded(m.text(v[1]))))
 }
 
 func split(p *parser, args []node) func() value {
@@ -90,12 +100,12 @@ func match(p *parser, args []node) func() value {
 			groups().fill(nil)
 		}
 		for _, found := range re().FindAll(s, 1) {
-			start.value, length.value = position(s, found[0]), count(utf8.RuneCountInString(s[found[0]:found[1]]))
+			start.value, length.value = m.position(s, found[0]), count(m.characters(s[found[0]:found[1]]))
 			for i := 0; groups != nil && 2*i < len(found); i++ {
 				if key, group := strconv.Itoa(i), posixre.Group(s, found, i); found[2*i] >= 0 {
 					*groups().at(key) = input(group)
-					*groups().at(key + m.subsep.s + "start") = position(s, found[2*i])
-					*groups().at(key + m.subsep.s + "length") = count(utf8.RuneCountInString(group))
+					*groups().at(key + m.subsep.s + "start") = m.position(s, found[2*i])
+					*groups().at(key + m.subsep.s + "length") = count(m.characters(group))
 				}
 			}
 		}

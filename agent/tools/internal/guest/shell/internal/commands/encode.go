@@ -132,7 +132,7 @@ func unpacking(p *proc.Proc, name string, packed io.Reader) io.Reader {
 		if p.Check(); err == nil {
 			n, err = unpacker.Read(data)
 		}
-		if n == 0 && err != nil && err != io.EOF {
+		if n == 0 && err != nil && !errors.Is(err, io.EOF) {
 			p.Fatalf(2, "%s: %v", name, err)
 		}
 		return n, pick(n == 0, err, nil)

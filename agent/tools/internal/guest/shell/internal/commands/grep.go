@@ -82,7 +82,7 @@ func grepPattern(p *proc.Proc, o *proc.Options) *posixre.Regexp {
 		return nil
 	}
 	dialect := map[string]posixre.Syntax{"E": posixre.Extended, "F": posixre.Fixed, "P": posixre.Perl}[o.Last("E", "F", "G", "P")]
-	re, err := posixre.Compile(posixre.Options{Syntax: dialect, IgnoreCase: o.Has("i"), Word: o.Has("w"), Line: o.Has("x"), NoControls: true}, patterns...)
+	re, err := posixre.Compile(posixre.Options{Syntax: dialect, IgnoreCase: o.Has("i"), Word: o.Has("w"), Line: o.Has("x"), NoControls: true, Bytes: p.InBytes()}, patterns...)
 	if err != nil {
 		p.Fatalf(2, "%v", err)
 	}
@@ -163,7 +163,7 @@ func (s *searcher) lines(name string, r io.Reader, binary bool) (matches int) {
 	for line := range proc.Records(r, end[0]) {
 		number++
 		if line = strings.TrimSuffix(line, end); !vetted && !utf8.ValidString(line) {
-			if vetted = true; s.Getenv("LC_ALL") != "C" {
+			if vetted = true; !s.InBytes() {
 				s.notUTF8(name, likelyEncoding(line))
 			}
 		}

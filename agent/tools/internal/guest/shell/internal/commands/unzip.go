@@ -32,7 +32,7 @@ func unzip(p *proc.Proc) {
 	}
 	say := pick(o.Has("q", "p"), func(string, ...any) {}, p.Printf)
 	if say("Archive:  %s\n", archive); o.Has("l") {
-		listZip(p, members)
+		listZip(p, members, len(o.All("q")) > 1)
 		return
 	}
 	for _, f := range members {
@@ -68,12 +68,14 @@ func unzip(p *proc.Proc) {
 	}
 }
 
-func listZip(p *proc.Proc, members []*zip.File) {
-	p.Print("  Length      Date    Time    Name\n---------  ---------- -----   ----\n")
+func listZip(p *proc.Proc, members []*zip.File, bare bool) {
+	p.Print(pick(bare, "", "  Length      Date    Time    Name\n---------  ---------- -----   ----\n"))
 	var total uint64
 	for _, f := range members {
 		p.Printf("%9d  %s   %s\n", f.UncompressedSize64, f.Modified.Format("2006-01-02 15:04"), f.Name)
 		total += f.UncompressedSize64
 	}
-	p.Printf("---------%28s\n%9d%21s%d file%s\n", "-------", total, "", len(members), pick(len(members) == 1, "", "s"))
+	if !bare {
+		p.Printf("---------%28s\n%9d%21s%d file%s\n", "-------", total, "", len(members), pick(len(members) == 1, "", "s"))
+	}
 }

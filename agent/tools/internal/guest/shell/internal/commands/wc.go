@@ -36,6 +36,9 @@ func wc(p *proc.Proc) {
 	var total counts
 	for name, r := range p.Each(o.Files()) {
 		c := count(r, slices.ContainsFunc(shown, func(i int) bool { return i != 0 && i != 3 }))
+		if o.Has("m") && p.InBytes() {
+			c[2] = c[3]
+		}
 		report(c, name)
 		total = counts{total[0] + c[0], total[1] + c[1], total[2] + c[2], total[3] + c[3], max(total[4], c[4])}
 	}

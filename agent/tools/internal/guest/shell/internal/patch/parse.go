@@ -38,6 +38,7 @@ func number(digits string, otherwise int) int {
 
 // parse reads unified and normal differences, and passes over any text between them.
 func parse(lines []string) (files []filePatch, err error) {
+	var gitHead string
 	for at := 0; at < len(lines); {
 		line := lines[at]
 		at++
@@ -58,7 +59,17 @@ func parse(lines []string) (files []filePatch, err error) {
 				}
 			}
 		case strings.HasPrefix(line, "--- ") && at < len(lines) && strings.HasPrefix(lines[at], "+++ "):
-			files = append(files, heading(line, lines[at]))
+			f := heading(line, lines[at])
+			if gitHead != "" && !f.absent[1] && !strings.HasSuffix(gitHead, f.names[1]) && !strings.HasSuffix(gitHead, `"`) {
+				return nil, fmt.Errorf("malformed patch at line %d: %q names another file than %s", at+1, gitHead, f.names[1])
+			}
+			files, gitHead = append(files, f), ""
+			continue
+		case strings.HasPrefix(line, "diff --git "):
+			if gitHead != "" {
+				return nil, fmt.Errorf("%q, with no hunks, is not supported in this sandbox", gitHead)
+			}
+			gitHead = strings.TrimSpace(line)
 			continue
 		case unsupported.MatchString(line):
 			return nil, fmt.Errorf("line %d, %q, is not supported in this sandbox, where patch takes unified and normal differences", at, strings.TrimSpace(line))
@@ -71,6 +82,9 @@ func parse(lines []string) (files []filePatch, err error) {
 			files = []filePatch{{}}
 		}
 		files[len(files)-1].hunks = append(files[len(files)-1].hunks, h)
+	}
+	if gitHead != "" {
+		return nil, fmt.Errorf("%q, with no hunks, is not supported in this sandbox", gitHead)
 	}
 	return files, nil
 }

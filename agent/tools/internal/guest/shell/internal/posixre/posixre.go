@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/dlclark/regexp2"
 )
@@ -34,6 +35,8 @@ type Options struct {
 	Multiline bool
 	// NoControls is for grep and bash, to which \t, \n and the like are not control characters.
 	NoControls bool
+	// Bytes makes each byte a character, and only those of ASCII members of a class.
+	Bytes bool
 }
 
 // Regexp is a compiled pattern. It has both engines if it has \b, which to the
@@ -42,6 +45,7 @@ type Regexp struct {
 	linear       *regexp.Regexp
 	backtracking *regexp2.Regexp
 	literal      string // the whole pattern, if that is plain text
+	bytes        bool
 }
 
 // Compile gives a Regexp that matches wherever any of the patterns does.
@@ -49,6 +53,9 @@ func Compile(o Options, patterns ...string) (*Regexp, error) {
 	backtracks := o.Syntax == Perl
 	parts := make([]string, len(patterns))
 	for i, pattern := range patterns {
+		if o.Bytes {
+			pattern = widened(pattern)
+		}
 		switch o.Syntax {
 		case Fixed:
 			parts[i] = regexp.QuoteMeta(pattern)
@@ -57,7 +64,7 @@ func Compile(o Options, patterns ...string) (*Regexp, error) {
 				return strings.Replace(escape, `\K`, "(?<keep>)", 1)
 			})
 		default:
-			t := translator{rest: pattern, syntax: o.Syntax, noControls: o.NoControls}
+			t := translator{rest: pattern, syntax: o.Syntax, noControls: o.NoControls, bytes: o.Bytes}
 			if err := t.translate(); err != nil {
 				return nil, err
 			}
@@ -80,7 +87,7 @@ func Compile(o Options, patterns ...string) (*Regexp, error) {
 	} else if o.Syntax != Perl {
 		source = "(?s)" + source
 	}
-	r := &Regexp{}
+	r := &Regexp{bytes: o.Bytes}
 	var err error
 	if backtracks || strings.Contains(source, `\b`) || strings.Contains(source, `\B`) {
 		if r.backtracking, err = regexp2.Compile(source, regexp2.RE2); backtracks || err != nil {
@@ -108,6 +115,9 @@ var (
 
 // Match reports whether text has a match.
 func (r *Regexp) Match(text string) bool {
+	if r.bytes {
+		text = widened(text)
+	}
 	if r.literal != "" {
 		return strings.Contains(text, r.literal)
 	} else if r.isLinearFor(text) {
@@ -126,7 +136,39 @@ func (r *Regexp) Groups() int {
 }
 
 // FindAll is regexp's FindAllStringSubmatchIndex.
-func (r *Regexp) FindAll(text string, n int) (all [][]int) {
+func (r *Regexp) FindAll(text string, n int) [][]int {
+	if !r.bytes {
+		return r.findAll(text, n)
+	}
+	wide := widened(text)
+	all := r.findAll(wide, n)
+	if len(wide) == len(text) {
+		return all
+	}
+	offsets, count := make([]int, len(wide)+1), 0 // in text, of each character of wide
+	for i := range wide + " " {
+		offsets[i], count = count, count+1
+	}
+	for _, match := range all {
+		for i, at := range match {
+			if at >= 0 {
+				match[i] = offsets[at]
+			}
+		}
+	}
+	return all
+}
+
+// widened makes each byte the character that has its number.
+func widened(text string) string {
+	wide := make([]byte, 0, len(text))
+	for _, b := range []byte(text) {
+		wide = utf8.AppendRune(wide, rune(b))
+	}
+	return string(wide)
+}
+
+func (r *Regexp) findAll(text string, n int) (all [][]int) {
 	if r.isLinearFor(text) {
 		return r.linear.FindAllStringSubmatchIndex(text, n)
 	}

@@ -16,6 +16,7 @@ type translator struct {
 	syntax     Syntax
 	out        []byte
 	noControls bool
+	bytes      bool
 	backtracks bool
 
 	atom     int  // where in out the last thing that can be repeated starts, or -1
@@ -34,6 +35,17 @@ var classes = map[string]string{
 	"alpha": `\p{L}`, "alnum": `\p{L}0-9`, "upper": `\p{Lu}`, "lower": `\p{Ll}`, "digit": `0-9`, "xdigit": `0-9A-Fa-f`,
 	"space": spaces, "blank": `\t ` + wideBlanks, "cntrl": `\x00-\x1f\x7f`, "punct": `\p{P}\p{S}`,
 	"print": `\p{L}\p{M}\p{N}\p{P}\p{S}\p{Zs}`, "graph": `\p{L}\p{M}\p{N}\p{P}\p{S}`,
+}
+
+var onlyASCII = strings.NewReplacer(
+	classes["print"], " -~", classes["graph"], "!-~", classes["punct"], "!-/:-@\\[-`{-~", `\p{L}`, "A-Za-z", `\p{Lu}`, "A-Z", `\p{Ll}`, "a-z",
+)
+
+func (t *translator) narrowed(members string) string {
+	if t.bytes {
+		return onlyASCII.Replace(members)
+	}
+	return members
 }
 
 var escapes = map[string]string{
@@ -139,10 +151,13 @@ func (t *translator) escape(char string) error {
 		return errors.New(`\y is not supported in this sandbox: write \b`)
 	case escapes[char] != "":
 		t.backtracks = t.backtracks || c == '<' || c == '>'
-		t.emitAtom(escapes[char])
+		t.emitAtom(t.narrowed(escapes[char]))
 	case c == 'x' || t.syntax == Awk && '0' <= c && c <= '7':
 		numbered := numberedBytes.FindString(`\` + char + t.rest)
 		text := cformat.Unescape(numbered)
+		if t.bytes {
+			text = widened(text)
+		}
 		if text == "" || !utf8.ValidString(text) {
 			return errors.New("an escape for a part of a character is not supported in this sandbox")
 		}
@@ -182,7 +197,7 @@ func (t *translator) brackets() error {
 			if classes[name] == "" {
 				return errors.New("invalid character class name")
 			}
-			set, t.rest = set+classes[name], rest
+			set, t.rest = set+t.narrowed(classes[name]), rest
 		case char == `\` && t.rest != "" && (t.syntax == Awk || !t.noControls && strings.Contains("ntrfvx", t.rest[:1])):
 			if char = t.next(); strings.Contains(`ntrfvx01234567\]-[^`, char) {
 				set += `\`

@@ -7,11 +7,14 @@ package proc
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"runtime"
+	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // The guest can't read the host's.
@@ -45,7 +48,8 @@ type Proc struct {
 	// Status is the exit status so far.
 	Status int
 
-	out *bufio.Writer
+	out  *bufio.Writer
+	zone *time.Location
 }
 
 // Statuses that a shell gives for the signals that we have none of.
@@ -79,7 +83,7 @@ func untilExit(do func()) {
 func (p *Proc) Child(argv ...string) *Proc {
 	p.Flush()
 	child := *p
-	child.Name, child.Args, child.Status, child.out = argv[0], argv[1:], 0, nil
+	child.Name, child.Args, child.Status, child.out, child.zone = argv[0], argv[1:], 0, nil, nil
 	return &child
 }
 
@@ -127,13 +131,35 @@ func (p *Proc) Getenv(name string) string {
 	return ""
 }
 
+// InBytes reports whether the locale is C, in which each byte is a character.
+func (p *Proc) InBytes() bool {
+	settings := map[string]string{}
+	for _, pair := range p.Env() {
+		if name, value, _ := strings.Cut(pair, "="); name == "LANG" || strings.HasPrefix(name, "LC_") {
+			settings[name] = value
+		}
+	}
+	locale := cmp.Or(settings["LC_ALL"], settings["LC_CTYPE"], settings["LANG"])
+	return locale == "C" || locale == "POSIX"
+}
+
+// hoursWest is a zone such as CST-8.
+var hoursWest = regexp.MustCompile(`^([A-Za-z]{3,5})([-+]?\d\d?)$`)
+
 // Zone is the time zone that TZ names.
 func (p *Proc) Zone() *time.Location {
-	zone, err := time.LoadLocation(p.Getenv("TZ"))
-	if err != nil {
-		p.Unsupported("the time zone %s", p.Getenv("TZ"))
+	if p.zone != nil {
+		return p.zone
 	}
-	return zone
+	name := p.Getenv("TZ")
+	var err error
+	if m := hoursWest.FindStringSubmatch(name); m != nil {
+		hours, _ := strconv.Atoi(m[2]) // The pattern allows only a number.
+		p.zone = time.FixedZone(m[1], -3600*hours)
+	} else if p.zone, err = time.LoadLocation(name); err != nil {
+		p.Unsupported("the time zone %s", name)
+	}
+	return p.zone
 }
 
 const bufferSize = 16 << 10

@@ -66,7 +66,7 @@ func errorNumber(err error) byte {
 		return byte(number)
 	} else if errors.Is(err, fs.ErrNotExist) {
 		return byte(syscall.ENOENT)
-	} else if err != nil && err != io.EOF {
+	} else if err != nil && !errors.Is(err, io.EOF) {
 		return byte(syscall.EIO)
 	}
 	return 0

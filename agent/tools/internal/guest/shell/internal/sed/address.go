@@ -47,6 +47,11 @@ func (e *editor) use(re *posixre.Regexp) *posixre.Regexp {
 	} else if e.lastUsed == nil {
 		e.Fatalf(1, "no previous regular expression")
 	}
+	if e.sawInvalid && !e.warned {
+		if e.warned = true; !e.InBytes() {
+			e.Failf(e.Status, "%s is not UTF-8, so a pattern may not match as it should; convert it first with iconv, or set LC_ALL=C to match bytes", e.name)
+		}
+	}
 	return e.lastUsed
 }
 

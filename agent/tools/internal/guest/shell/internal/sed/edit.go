@@ -26,7 +26,9 @@ type editor struct {
 	pattern, hold         space
 	appended              []command // a and r, for the end of the cycle
 	substituted, quitting bool
-	lastUsed              *posixre.Regexp
+	// sawInvalid is set once a line has not been UTF-8.
+	sawInvalid, warned bool
+	lastUsed           *posixre.Regexp
 
 	out     *bufio.Writer
 	unended bool // whether the last line written lacks its delimiter

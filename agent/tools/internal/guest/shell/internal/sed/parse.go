@@ -154,7 +154,7 @@ func (p *parser) compile(source, flags string) *posixre.Regexp {
 	if source == "" {
 		return nil
 	}
-	o := posixre.Options{IgnoreCase: strings.ContainsAny(flags, "iI"), Multiline: strings.ContainsAny(flags, "mM")}
+	o := posixre.Options{IgnoreCase: strings.ContainsAny(flags, "iI"), Multiline: strings.ContainsAny(flags, "mM"), Bytes: p.InBytes()}
 	if p.extended {
 		o.Syntax = posixre.Extended
 	}

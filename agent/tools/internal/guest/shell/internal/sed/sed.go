@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/proc"
 )
@@ -104,6 +105,7 @@ func (e *editor) readLine() (line string) {
 	line, _ = e.reader.ReadString(e.delimiter[0]) // A fault would have exited.
 	line, e.ended = strings.CutSuffix(line, e.delimiter)
 	e.line++
+	e.sawInvalid = e.sawInvalid || !utf8.ValidString(line)
 	return line
 }
 

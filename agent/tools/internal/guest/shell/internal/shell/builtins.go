@@ -73,7 +73,7 @@ func nonInteger(args []string) *string {
 			continue
 		}
 		for _, operand := range []string{args[i-1], args[i+1]} {
-			if _, err := strconv.ParseInt(strings.TrimSpace(operand), 10, 64); err != nil {
+			if _, err := strconv.ParseInt(strings.Trim(operand, " \t\n"), 10, 64); err != nil {
 				return &operand
 			}
 		}
