@@ -85,7 +85,10 @@ func (ps *programs) start(ctx context.Context) *program {
 
 // ask takes a request from the program, and waits for the shell's reply.
 func (p *program) ask(ctx context.Context, request []byte) ([]byte, error) {
-	p.requests <- bytes.Clone(request)
+	select {
+	case p.requests <- bytes.Clone(request):
+	case <-ctx.Done():
+	}
 	select {
 	case reply := <-p.replies:
 		return reply, nil

@@ -95,7 +95,7 @@ var variables = []edit{
 var redirections = []edit{
 	instead(runner, "(r *Runner) ", "redir"),
 	// A command's words are expanded before its redirections, so `echo "$(cat f)" > f` keeps f.
-	before(runner, "oldIn, oldOut, oldErr := r.stdin, r.stdout, r.stderr", "defer r.beginStatement(ctx, st)()"),
+	before(runner, "oldIn, oldOut, oldErr := r.stdin, r.stdout, r.stderr", "defer r.endStatement(ctx, st, r.beginStatement(st))"),
 	{runner, "for _, rd := range st.Redirs {", "for _, rd := range r.expandFirst(st) {"},
 	{runner, "r.lastExpandExit = exitStatus{}\n\t\tfields := r.fields(args...)", "fields := r.fieldsOf(cm, args)"},
 	after(runner, "r.keptFiles = append(r.keptFiles, files...)", "r.keepRedirections()"),

@@ -33,28 +33,33 @@ type statementState struct {
 	consumers, keptConsumers []chan struct{}
 }
 
-// beginStatement notes where the script is. The function that it gives is for after the
-// statement's files have been closed.
-func (r *Runner) beginStatement(ctx context.Context, st *syntax.Stmt) (end func()) {
+// beforeStatement is what endStatement goes back to.
+type beforeStatement struct {
+	descriptors map[int]descriptor
+	consumers   int
+}
+
+// beginStatement notes where the script is.
+func (r *Runner) beginStatement(st *syntax.Stmt) beforeStatement {
 	if !r.handlingTrap {
 		r.command = st
 	}
 	if r.evalDepth == 0 && (!r.handlingTrap || len(r.frames) > r.trapDepth) {
 		r.line = st.Pos().Line()
 	}
-	descriptors, consumers, redirections := r.descriptors, len(r.consumers), min(1, len(st.Redirs))
-	r.redirected += redirections
-	return func() {
-		if r.redirected -= redirections; r.kept {
-			r.kept, r.keptConsumers = false, append(r.keptConsumers, r.consumers[consumers:]...)
-		} else {
-			if redirections > 0 {
-				r.restore(st, descriptors)
-			}
-			await(ctx, r.consumers[consumers:])
-		}
-		r.consumers = r.consumers[:consumers]
+	r.redirected += min(1, len(st.Redirs))
+	return beforeStatement{r.descriptors, len(r.consumers)}
+}
+
+// endStatement is for after the statement's files have been closed.
+func (r *Runner) endStatement(ctx context.Context, st *syntax.Stmt, before beforeStatement) {
+	if r.redirected -= min(1, len(st.Redirs)); r.kept {
+		r.kept, r.keptConsumers = false, append(r.keptConsumers, r.consumers[before.consumers:]...)
+	} else {
+		r.restore(st, before.descriptors)
+		await(ctx, r.consumers[before.consumers:])
 	}
+	r.consumers = r.consumers[:before.consumers]
 }
 
 // restore undoes a statement's own redirections, and leaves those of any exec within it.

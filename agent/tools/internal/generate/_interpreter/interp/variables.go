@@ -48,6 +48,7 @@ type frame struct {
 var (
 	definedIn     = map[*syntax.Stmt]string{} // the file of each function's body
 	lastProcessID = 100
+	anyConversion bool // whether declare -i, -l or -u has been used
 )
 
 func newProcessID() int {
@@ -81,6 +82,9 @@ func list[T any](values []T, of func(T) any) (vr expand.Variable) {
 
 // special gives a variable that bash computes. One that we can't compute ends the shell.
 func (r *Runner) special(name string) (expand.Variable, bool) {
+	if name == "" || name[0] > '_' { // Most names are in lower case, and none of these is.
+		return expand.Variable{}, false
+	}
 	switch name {
 	case "PIPESTATUS":
 		return list(r.statuses, func(status uint8) any { return status }), true
@@ -211,12 +215,16 @@ func (r *Runner) assigning(name string, vr *expand.Variable, scope declScope) (e
 		seconds, _ := strconv.Atoi(vr.Str)
 		r.secondsFrom = time.Now().Add(-time.Duration(seconds) * time.Second)
 	}
-	if vr.Conversion == 0 && scope == declPlain {
+	if anyConversion = anyConversion || vr.Conversion != 0; anyConversion && vr.Conversion == 0 && scope == declPlain {
 		vr.Conversion = r.writeEnv.Get(name).Conversion
 	}
-	if vr.Conversion == 0 || !vr.Set {
-		return nil
+	if vr.Conversion != 0 && vr.Set {
+		*vr, err = r.converted(*vr)
 	}
+	return err
+}
+
+func (r *Runner) converted(vr expand.Variable) (_ expand.Variable, err error) {
 	convert := func(value string) string {
 		switch vr.Conversion {
 		case 'l':
@@ -240,5 +248,5 @@ func (r *Runner) assigning(name string, vr *expand.Variable, scope declScope) (e
 	for key, value := range vr.Map {
 		vr.Map[key] = convert(value)
 	}
-	return err
+	return vr, err
 }

@@ -5,9 +5,9 @@ package linediff
 // Change replaces the lines from Start to End of the first text with those from NewStart to NewEnd of the second.
 type Change struct{ Start, End, NewStart, NewEnd int }
 
-// patience is how many changes one search looks through. Past that it settles for a good
-// list, so that two large texts with little order in common take no more than linear time.
-const patience = 4096
+// patience is how many changes one search looks through. Past that it settles for a good list.
+// The work is at most about the lines times this, so longer texts get less.
+func patience(lines int) int { return max(256, min(4096, 40_000_000/(1+lines))) }
 
 // side is one text, less the lines that the other lacks, which must be changes.
 type side struct {
@@ -109,7 +109,7 @@ func (s *search) middle(x0, x1, y0, y1 int) (x, y int) {
 	fLow, fHigh, bLow, bHigh := x0-y0+o, x0-y0+o, x1-y1+o, x1-y1+o
 	s.forward[fLow], s.backward[bLow] = x0, x1
 	odd := (fLow-bLow)&1 != 0
-	for range patience {
+	for range patience(len(a) + len(b)) {
 		s.check()
 		fLow, fHigh = widen(s.forward, fLow, fHigh, -1)
 		for d := fHigh; d >= fLow; d -= 2 {

@@ -39,7 +39,7 @@ func TestChangesAreRightAndFewest(t *testing.T) {
 
 func TestChangesAreRightPastTheSearchsPatience(t *testing.T) {
 	var a []string
-	for i := range 2 * patience {
+	for i := range 2 * patience(0) {
 		a = append(a, fmt.Sprint(i))
 	}
 	b := slices.Clone(a)
