@@ -134,6 +134,11 @@ var conditions = []edit{
 }
 
 var builtins = []edit{
+	// A function comes before a builtin that our call handler would replace.
+	before(runner, "args, err = r.callHandler(", "typed := args"),
+	after(runner, "handlerKindCall, pos), args)", "if r.Funcs[typed[0]] != nil { args = typed }"),
+	{builtin, "r.out(dir)", `if rest, ok := strings.CutPrefix(dir+"/", r.envGet("HOME")+"/"); ok { dir = strings.TrimSuffix("~/"+rest, "/") }
+		r.out(dir)`},
 	// A prompt is only for a terminal, and the report of time is not part of the output.
 	{builtin, "r.out(prompt)", "_ = prompt"},
 	before(runner, `format := "%s\t%s\n"`, "defer func(out io.Writer) { r.stdout = out }(r.stdout); r.stdout = r.stderr"),
@@ -166,7 +171,8 @@ const refuseReturn = `if strings.Contains(str, "\r") { return 0, fmt.Errorf("%q:
 
 var expansions = []edit{
 	{environ, "slices.Sorted(maps.Keys(v.Map))", "InHashOrder(maps.Keys(v.Map))"},
-	after(runner, "scriptStmts(ctx context.Context, stmts []*syntax.Stmt) {", "keepSingleQuotes(stmts)"),
+	// Some quotes and tildes mean to bash what they do not to the parser.
+	after(runner, "scriptStmts(ctx context.Context, stmts []*syntax.Stmt) {", "mendWords(stmts)"),
 	after(param, "paramExpResolved(pe *syntax.ParamExp, p param, quoted bool) (string, error) {", `if err := e.refuseBytes(pe, p); err != nil { return "", err }`),
 	// A carriage return after a number is an error, as when it comes from a file of Windows.
 	{arith, "(str, token string) (int, error) {\n\tstr = strings.TrimSpace(str)", "(str, token string) (int, error) {\n" + refuseReturn},

@@ -111,7 +111,9 @@ func (s *searcher) file(name string) {
 	}
 	matches := 0
 	if !binary || !s.o.Has("I") {
-		matches = s.lines(name, r, binary)
+		if matches = s.lines(name, r, binary); s.o.Has("m") {
+			proc.Unread(file, r.Buffered())
+		}
 	}
 	s.found = s.found || matches > 0
 	switch {

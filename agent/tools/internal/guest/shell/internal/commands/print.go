@@ -27,15 +27,16 @@ func echo(p *proc.Proc) {
 	text := strings.Join(args, " ")
 	if escapes {
 		var stopped bool
-		text, stopped = echoEscapes(text)
+		text, stopped = echoEscapes(text, false)
 		newline = newline && !stopped
 	}
 	// It is often in a loop, where a buffer would be all of its cost.
 	_, _ = io.WriteString(p.Checked(p.Stdout), text+pick(newline, "\n", ""))
 }
 
-// echoEscapes differ from printf's in that \c ends the output, and an octal number follows a zero.
-func echoEscapes(text string) (_ string, stopped bool) {
+// echoEscapes differ from printf's in that \c ends the output, and an octal number follows
+// a zero, unless anyOctal is set, as it is for %b.
+func echoEscapes(text string, anyOctal bool) (_ string, stopped bool) {
 	var out strings.Builder
 	for {
 		before, after, found := strings.Cut(text, `\`)
@@ -44,7 +45,7 @@ func echoEscapes(text string) (_ string, stopped bool) {
 		}
 		if len(after) > 1 && after[0] == '0' && '0' <= after[1] && after[1] <= '7' {
 			after = after[1:]
-		} else if after != "" && '1' <= after[0] && after[0] <= '7' {
+		} else if !anyOctal && after != "" && '1' <= after[0] && after[0] <= '7' {
 			out.WriteByte('\\')
 			text = after
 			continue
@@ -152,7 +153,7 @@ func (f *formatter) convert(d cformat.Directive) {
 		d.Precision = 1
 		text(f.next())
 	case d.Verb == 'b':
-		s, stopped := echoEscapes(f.next())
+		s, stopped := echoEscapes(f.next(), true)
 		if text(s); stopped {
 			f.Exit(f.Status)
 		}

@@ -24,10 +24,11 @@ func byteSet(p *proc.Proc, set string) (members []byte) {
 	next := func() byte {
 		b := set[0]
 		if set = set[1:]; b == '\\' && set != "" {
-			value, rest := cformat.Escape(set)
-			if b, set = value[0], rest; value == `\` && len(rest) > 0 && strings.Contains("-[]", rest[:1]) {
-				b, set = rest[0], rest[1:]
+			value, rest := set[:1], set[1:] // Any other character stands for itself.
+			if strings.Contains("abfnrtv01234567", value) {
+				value, rest = cformat.Escape(set)
 			}
+			b, set = value[0], rest
 		}
 		return b
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/guest/shell/internal/cformat"
@@ -30,15 +31,24 @@ const (
 	spaces     = `\t-\r \x{2028}\x{2029}` + wideBlanks
 )
 
+// letters include the digits of other scripts, as in the GNU C library.
+var letters = func() string {
+	members := `\p{L}\p{Nl}\p{Mc}`
+	for _, digits := range unicode.Nd.R16[1:] {
+		members += fmt.Sprintf(`\x{%x}-\x{%x}`, digits.Lo, digits.Hi)
+	}
+	return members
+}()
+
 // classes are as in a UTF-8 locale, where a letter need not be ASCII.
 var classes = map[string]string{
-	"alpha": `\p{L}`, "alnum": `\p{L}0-9`, "upper": `\p{Lu}`, "lower": `\p{Ll}`, "digit": `0-9`, "xdigit": `0-9A-Fa-f`,
+	"alpha": letters, "alnum": letters + "0-9", "upper": `\p{Lu}`, "lower": `\p{Ll}`, "digit": `0-9`, "xdigit": `0-9A-Fa-f`,
 	"space": spaces, "blank": `\t ` + wideBlanks, "cntrl": `\x00-\x1f\x7f`, "punct": `\p{P}\p{S}`,
 	"print": `\p{L}\p{M}\p{N}\p{P}\p{S}\p{Zs}`, "graph": `\p{L}\p{M}\p{N}\p{P}\p{S}`,
 }
 
 var onlyASCII = strings.NewReplacer(
-	classes["print"], " -~", classes["graph"], "!-~", classes["punct"], "!-/:-@\\[-`{-~", `\p{L}`, "A-Za-z", `\p{Lu}`, "A-Z", `\p{Ll}`, "a-z",
+	classes["print"], " -~", classes["graph"], "!-~", classes["punct"], "!-/:-@\\[-`{-~", letters, "A-Za-z", `\p{L}`, "A-Za-z", `\p{Lu}`, "A-Z", `\p{Ll}`, "a-z",
 )
 
 func (t *translator) narrowed(members string) string {
@@ -49,7 +59,7 @@ func (t *translator) narrowed(members string) string {
 }
 
 var escapes = map[string]string{
-	"w": `[\p{L}0-9_]`, "W": `[^\p{L}0-9_]`, "s": "[" + spaces + "]", "S": "[^" + spaces + "]",
+	"w": "[" + letters + "0-9_]", "W": "[^" + letters + "0-9_]", "s": "[" + spaces + "]", "S": "[^" + spaces + "]",
 	"b": `\b`, "y": `\b`, "B": `\B`, "<": `\b(?=[\p{L}0-9_])`, ">": `\b(?<=[\p{L}0-9_])`, "`": `\A`, "'": `\z`,
 	"n": `\n`, "t": `\t`, "r": `\r`, "f": `\f`, "v": `\v`,
 }

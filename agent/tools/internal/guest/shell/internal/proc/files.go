@@ -140,11 +140,11 @@ func (p *Proc) OpenFile(name string, flag int) (io.ReadWriteCloser, error) {
 		return &device{zeros{}, io.Discard}, nil
 	case "/dev/urandom":
 		return &device{rand.Reader, io.Discard}, nil
-	case "/dev/stdin":
+	case "/dev/stdin", "/dev/fd/0":
 		return &device{p.In(), io.Discard}, nil
-	case "/dev/stdout":
+	case "/dev/stdout", "/dev/fd/1":
 		return &device{nothing, p.Stdout}, nil
-	case "/dev/stderr":
+	case "/dev/stderr", "/dev/fd/2":
 		return &device{nothing, p.Stderr}, nil
 	}
 	if madeUpFolders[abs] != nil {

@@ -75,7 +75,7 @@ func (e *editor) inPlace(name, backupSuffix string) {
 // source is the lines of some files, as one stream.
 type source struct {
 	names  []string
-	file   io.Closer
+	file   io.ReadCloser
 	reader *bufio.Reader
 	name   string
 }
@@ -111,6 +111,7 @@ func (e *editor) readLine() (line string) {
 
 func (e *editor) closeInput() {
 	if e.file != nil {
+		proc.Unread(e.file, e.reader.Buffered())
 		e.file.Close()
 		e.file = nil
 	}

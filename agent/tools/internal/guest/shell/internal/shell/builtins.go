@@ -113,7 +113,9 @@ func variable(p *proc.Proc, name string) string {
 func cd(p *proc.Proc) []string {
 	args := p.Options("+L P").Operands(0, 1)
 	if len(args) == 1 && args[0] != "-" {
-		if info, err := p.Stat(args[0]); err != nil {
+		if interp.HandlerCtx(p.Ctx).Env.Get("CDPATH").Str != "" {
+			p.Unsupported("CDPATH")
+		} else if info, err := p.Stat(args[0]); err != nil {
 			p.Fatalf(1, "%s: %s", args[0], proc.Reason(err))
 		} else if !info.IsDir() {
 			p.Fatalf(1, "%s: Not a directory", args[0])
@@ -146,6 +148,8 @@ func (s *shell) describe(p *proc.Proc, builtin string) {
 		case builtin == "hash" && !ours:
 			p.Failf(1, "%s: not found", name)
 		case builtin == "hash":
+		case o.Has("v") && syntax.IsKeyword(name):
+			p.Print(name, "\n")
 		case !ours:
 			if p.Flush(); interp.HandlerCtx(p.Ctx).Builtin(p.Ctx, append(ask, name)) != nil {
 				p.Status = 1
