@@ -30,7 +30,7 @@ tasks:
 
   test:race:
     desc: Run the tests of the concurrent core under the race detector (needs a C compiler)
-    cmd: go test -race ./runtime ./runtime/internal/admit ./internal/hostcall ./internal/store/... ./internal/subagent ./gateway/internal/...
+    cmd: go test -race ./runtime ./runtime/internal/limiter ./hostfuncs ./internal/store/... ./internal/subagent ./gateway/internal/...
 
   test:toolchains:
     desc: Compare prepared C and Rust guests with their originals (needs clang, lld, and Rust for wasm32-unknown-unknown)

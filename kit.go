@@ -11,8 +11,8 @@ import (
 //
 //go:embed LICENSE pdk/*.d.ts
 //go:embed pdk/*.go pdk/internal pdk/pdkhttp pdk/pdktest
-//go:embed hostfuncs/*.go identity/*.go
-//go:embed internal/confine/*.go internal/hostcall/*.go internal/hostrule/*.go internal/keylock/*.go internal/netstub/*.go
+//go:embed hostfuncs/*.go hostfuncs/internal/hostrule/*.go identity/*.go
+//go:embed internal/confine/*.go internal/internalapi/*.go internal/keylock/*.go
 //go:embed pdk/Cargo.lock pdk/rust/Cargo.toml pdk/rust/src
 var kit embed.FS
 

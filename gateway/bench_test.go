@@ -17,8 +17,8 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
-	"github.com/deerflow-wasm/deerflow/internal/hostcall"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
@@ -49,8 +49,8 @@ func (s *site) nativeList(c *call) error {
 	if err := json.NewDecoder(c.Request.Body).Decode(&in); err != nil {
 		return err
 	}
-	scope := hostcall.Scope{Namespace: "acme.notes", UserID: c.user.ID}
-	tx, err := s.store.PluginStorage().Lock(c.ctx, []hostcall.Scope{scope})
+	scope := hostfuncs.Scope{Namespace: "acme.notes", UserID: c.user.ID}
+	tx, err := s.store.PluginStorage().Lock(c.ctx, []hostfuncs.Scope{scope})
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/deerflow-wasm/deerflow/internal/hostrule"
+	"github.com/deerflow-wasm/deerflow/hostfuncs/internal/hostrule"
 )
 
 // Grant is what the operator gives a plugin. The zero value gives nothing.

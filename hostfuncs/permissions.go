@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deerflow-wasm/deerflow/internal/hostrule"
+	"github.com/deerflow-wasm/deerflow/hostfuncs/internal/hostrule"
 )
 
 // FileAccess is how far a plugin may use the calling thread's files. The zero

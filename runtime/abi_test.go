@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/guesttest"
-	"github.com/deerflow-wasm/deerflow/internal/hostcall"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/wat"
 )
 
@@ -23,7 +23,7 @@ func abiPage(t *testing.T) string {
 
 func TestTheABIPageGivesEveryHostFunctionAndItsArguments(t *testing.T) {
 	page := abiPage(t)
-	for _, f := range hostcall.Funcs() {
+	for _, f := range hostfuncs.Funcs() {
 		name := strings.Replace(f.Name, "_shared_", "_storage_", 1) // the page gives these as one row
 		row := regexp.MustCompile("(?m)^\\| `" + name + "` \\|([^|]*)\\|").FindStringSubmatch(page)
 		if row == nil {

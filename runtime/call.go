@@ -6,14 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
-	"github.com/deerflow-wasm/deerflow/internal/hostcall"
 	"github.com/deerflow-wasm/deerflow/internal/logs"
 	"github.com/deerflow-wasm/deerflow/internal/schema"
 	"github.com/deerflow-wasm/deerflow/internal/tracing"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/sandbox"
 )
 
@@ -89,7 +90,8 @@ func (p *Plugin) check(ctx context.Context, call Call) error {
 	if call.Kind == Action {
 		return nil
 	}
-	return classify(p.schemas[call.Name].Validate(ctx, call.Input), ErrSchema)
+	i := slices.IndexFunc(p.contribution.Tools, func(t bundle.Tool) bool { return t.Name == call.Name })
+	return classify(p.contribution.Tools[i].CheckInput(ctx, call.Input), ErrSchema)
 }
 
 // run takes a checked call through the sandbox, and commits its writes.
@@ -113,13 +115,13 @@ func (p *Plugin) run(ctx context.Context, call Call, export string) (json.RawMes
 	return result, nil
 }
 
-// invoke holds one of the plugin's places only while the guest runs, so that
-// more calls than there are places can share a commit.
-func (p *Plugin) invoke(ctx context.Context, call Call, export string, session *hostcall.Session) (sandbox.Result, error) {
-	if err := p.gate.Enter(ctx, call.Principal.UserID); err != nil {
+// invoke holds a concurrency slot only while the guest runs, so that
+// more calls than there are slots can share a commit.
+func (p *Plugin) invoke(ctx context.Context, call Call, export string, session *hostfuncs.Session) (sandbox.Result, error) {
+	if err := p.slots.Acquire(ctx, call.Principal.UserID); err != nil {
 		return sandbox.Result{}, classify(err, ErrOverloaded)
 	}
-	defer p.gate.Leave(call.Principal.UserID)
+	defer p.slots.Release(call.Principal.UserID)
 	ctx, cancel := context.WithTimeout(ctx, p.limits.Timeout)
 	defer cancel()
 	returned, err := p.guest.Call(tracing.Allow(ctx, maxHostSpans), export, p.inputOf(call), callHost{session})
@@ -145,8 +147,8 @@ func (p *Plugin) exportOf(kind Kind, name string) string {
 	return ""
 }
 
-func (c Call) forHost(ctx context.Context) hostcall.Call {
-	call := hostcall.Call{Kind: string(c.Kind), Name: c.Name, Principal: c.Principal, RequestID: logs.RequestID(ctx)}
+func (c Call) forHost(ctx context.Context) hostfuncs.Call {
+	call := hostfuncs.Call{Kind: string(c.Kind), Name: c.Name, Principal: c.Principal, RequestID: logs.RequestID(ctx)}
 	if c.Kind == Tool {
 		call.ThreadID, call.Folders = c.ThreadID, c.Folders
 	}
@@ -168,7 +170,7 @@ func classify(err, otherwise error) error {
 	return because(otherwise, err)
 }
 
-// logged tells the operator of a failed call, and adds its place to the error.
+// logged tells the operator of a failed call, and adds the plugin and the handler to the error.
 func (r *Registry) logged(ctx context.Context, call Call, err error) error {
 	if err == nil {
 		return nil

@@ -4,55 +4,59 @@ import (
 	"context"
 	"errors"
 
-	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
-	"github.com/deerflow-wasm/deerflow/internal/rule"
-	"github.com/deerflow-wasm/deerflow/internal/schema"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
-// examination is what a load has found so far.
-type examination struct {
-	*bundlefile.Examination
-	schemas   map[string]*schema.Schema
+// Examination is all that the runtime found when it tried to load a bundle.
+type Examination struct {
+	// Problems are the reasons why it does not load. With none, it does.
+	Problems []*bundle.Problem
+	// Bundle is nil if it could not be opened.
+	Bundle *bundle.Bundle
+	// Contribution is nil if there is no declaration to read, and incomplete if there are Problems.
+	Contribution *bundle.Contribution
+	// Imports names the functions that the module imports. It is nil unless the module started.
+	Imports []string
+	// Unresettable says why every call needs a new instance, if it does.
+	Unresettable string
+
 	moduleRan bool
 }
 
-func (e *examination) check(installed []byte, config map[string]any, handler func(export string) error) {
-	declared, problems := e.Bundle.Check(installed, config, handler)
-	e.Contribution, e.schemas, e.Problems = &declared.Contribution, declared.Schemas, problems
-}
-
-// Examine loads a source exactly as Load does, but finds every problem and not
-// just the first, and leaves the registry as it is. Its error is for what is no
-// fault of the bundle's.
-//
-// It is for `deerflow plugin validate`, and is no part of the API.
-func (r *Registry) Examine(ctx context.Context, source Source, into *bundlefile.Examination) error {
-	e := &examination{Examination: into}
-	p, err := r.examine(ctx, source, e)
+// Examine loads a source as Load does, but finds every problem and not just the
+// first, and leaves the registry as it is. It does not hold the source to its
+// TrustedKeys, Namespace or Validate. Its error is for a failure that is no fault
+// of the bundle's.
+func (r *Registry) Examine(ctx context.Context, source Source) (*Examination, error) {
+	e := &Examination{}
+	p, err := r.load(ctx, source, e)
 	if err == nil {
 		p.close()
 	}
 	problem, isProblem := errors.AsType[*bundle.Problem](err)
 	switch {
 	case ctx.Err() != nil:
-		return ctx.Err()
+		return nil, ctx.Err()
 	case err == nil || len(e.Problems) > 0:
 	case isProblem:
 		e.Problems = []*bundle.Problem{problem}
 	case e.Bundle == nil:
-		return err
+		return nil, err
 	default:
 		e.blameModule(err, source.Config)
 	}
-	return nil
+	return e, nil
+}
+
+func (e *Examination) check(installed []byte, config map[string]any, handler func(export string) error) {
+	e.Contribution, e.Problems = e.Bundle.Check(installed, config, handler)
 }
 
 // blameModule records why the module failed, and checks plugin.json without it.
-func (e *examination) blameModule(err error, config map[string]any) {
-	broken, file := rule.Wasm, e.Bundle.WasmName()
+func (e *Examination) blameModule(err error, config map[string]any) {
+	broken, file := bundle.RuleWasm, e.Bundle.WasmName()
 	if e.moduleRan {
-		broken = rule.Start
+		broken = bundle.RuleStart
 	}
 	if e.Bundle.HasPluginJSON() {
 		e.check(nil, config, func(string) error { return nil })

@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/guesttest"
-	"github.com/deerflow-wasm/deerflow/internal/hostcall"
 )
 
 // These benchmarks report memory, not time. Run each once: -benchtime 1x.
@@ -71,11 +71,11 @@ func BenchmarkIdlePlugin(b *testing.B) {
 
 // barrier holds every call at its first use of storage, until all have come.
 type barrier struct {
-	hostcall.Store
+	hostfuncs.Store
 	arrived *sync.WaitGroup
 }
 
-func (s *barrier) Lock(ctx context.Context, scopes []hostcall.Scope) (hostcall.Tx, error) {
+func (s *barrier) Lock(ctx context.Context, scopes []hostfuncs.Scope) (hostfuncs.Tx, error) {
 	s.arrived.Done()
 	s.arrived.Wait()
 	return s.Store.Lock(ctx, scopes)
@@ -83,7 +83,7 @@ func (s *barrier) Lock(ctx context.Context, scopes []hostcall.Scope) (hostcall.T
 
 func BenchmarkFurtherInstance(b *testing.B) {
 	const instances = 65
-	store := &barrier{hostcall.NewMemoryStore(), new(sync.WaitGroup)}
+	store := &barrier{hostfuncs.NewMemoryStore(), new(sync.WaitGroup)}
 	r := open(b, Options{Storage: store}, Source{
 		Path: guesttest.Bundle(b, "examples/notes"), Config: map[string]any{"enabled": true}, Limits: Limits{Concurrency: instances},
 	})

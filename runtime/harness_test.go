@@ -14,12 +14,11 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/internal/guesttest"
-	"github.com/deerflow-wasm/deerflow/internal/trialcompile"
 )
 
 // As the deerflow command does.
 func TestMain(m *testing.M) {
-	trialcompile.Serve()
+	ServeCompiler()
 	os.Setenv("GORACE", "atexit_sleep_ms=0") // or under -race each child waits a second as it exits
 	m.Run()
 }

@@ -8,13 +8,14 @@ import (
 
 	"github.com/tetratelabs/wazero/experimental/sys"
 
-	"github.com/deerflow-wasm/deerflow/internal/hostcall"
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 	"github.com/deerflow-wasm/deerflow/internal/tracing"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/mount"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/sandbox"
 )
 
-var hostFunctions = hostcall.Funcs()
+var hostFunctions = hostfuncs.Funcs()
 
 func sandboxFunctions() []sandbox.Function {
 	functions := make([]sandbox.Function, len(hostFunctions))
@@ -27,13 +28,13 @@ func sandboxFunctions() []sandbox.Function {
 // Every guest has both folders preopened. Without the grant, using one is denied.
 var (
 	mountPaths = []string{"/mnt/user-data", "/mnt/skills"}
-	mounts     = []func(*hostcall.Session) sys.FS{mount.UserData, mount.Skills}
+	mounts     = []func(*hostfuncs.Session) sys.FS{mount.UserData, mount.Skills}
 )
 
 // callHost binds one call's session to the sandbox.
-type callHost struct{ *hostcall.Session }
+type callHost struct{ *hostfuncs.Session }
 
-func (callHost) SharedMemory(ctx context.Context) *atomic.Int64 { return hostcall.RelayOf(ctx).Held }
+func (callHost) SharedMemory(ctx context.Context) *atomic.Int64 { return internalapi.RelayOf(ctx).Held }
 
 func (h callHost) Call(ctx context.Context, function int, args [][]byte) (byte, []byte) {
 	ctx, end := tracing.StartSome(ctx, hostFunctions[function].Name)
@@ -42,7 +43,7 @@ func (h callHost) Call(ctx context.Context, function int, args [][]byte) (byte, 
 	if err != nil {
 		value = []byte(err.Error())
 	}
-	return hostcall.Status(err), value
+	return hostfuncs.Status(err), value
 }
 
 func (h callHost) Mount(i int) sys.FS { return mounts[i](h.Session) }
@@ -67,7 +68,7 @@ func (h callHost) HTTP(ctx context.Context, encoded, body []byte) (int, map[stri
 		header.Set(name, value)
 	}
 	ctx, end := tracing.StartSome(ctx, "http_request")
-	response, err := h.Fetch(ctx, hostcall.Request{Method: request.Method, URL: request.URL, Header: header, Body: body})
+	response, err := h.Fetch(ctx, hostfuncs.Request{Method: request.Method, URL: request.URL, Header: header, Body: body})
 	end(err)
 	if err != nil {
 		return 0, nil, []byte(err.Error())

@@ -10,23 +10,19 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
-	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
-	"github.com/deerflow-wasm/deerflow/internal/hostcall"
-	"github.com/deerflow-wasm/deerflow/internal/schema"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
-	"github.com/deerflow-wasm/deerflow/runtime/internal/admit"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/dialect"
+	"github.com/deerflow-wasm/deerflow/runtime/internal/limiter"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/sandbox"
 )
 
-// patience is how long a call waits for its plugin to have room for it.
-const patience = 2 * time.Second
+// maxSlotWait is how long a call waits for one of its plugin's concurrency slots.
+const maxSlotWait = 2 * time.Second
 
 // Plugin is one loaded version of a bundle. It never changes: a reload makes a new one.
 type Plugin struct {
 	name         string
 	contribution *bundle.Contribution
-	schemas      map[string]*schema.Schema // of the tools' inputs
 	grant        hostfuncs.Grant
 	limits       Limits
 	trustedUI    bool
@@ -34,8 +30,8 @@ type Plugin struct {
 
 	guest   *sandbox.Guest   // nil if the bundle has no module
 	adapter *dialect.Adapter // nil unless the module was written for another host
-	host    *hostcall.Host
-	gate    *admit.Gate
+	host    *hostfuncs.Host
+	slots   *limiter.Limiter
 	calls   sync.WaitGroup
 }
 
@@ -51,13 +47,9 @@ func (p *Plugin) Grant() hostfuncs.Grant { return p.grant }
 // TrustedUI reports whether the operator lets the plugin's browser code run in the page itself.
 func (p *Plugin) TrustedUI() bool { return p.trustedUI }
 
-// load reads a bundle, starts its module and checks what it declares.
-func (r *Registry) load(ctx context.Context, source Source) (*Plugin, error) {
-	return r.examine(ctx, source, &examination{Examination: &bundlefile.Examination{}})
-}
-
-// examine is load that notes in e what it finds on the way.
-func (r *Registry) examine(ctx context.Context, source Source, e *examination) (*Plugin, error) {
+// load reads a bundle, starts its module and checks what it declares. It records
+// in e what it finds on the way.
+func (r *Registry) load(ctx context.Context, source Source, e *Examination) (*Plugin, error) {
 	limits, err := source.Limits.withDefaults()
 	if err != nil {
 		return nil, err
@@ -70,7 +62,7 @@ func (r *Registry) examine(ctx context.Context, source Source, e *examination) (
 	}
 	p := &Plugin{
 		name: source.name(), grant: source.Grant, limits: limits, trustedUI: source.TrustedUI,
-		gate: admit.NewGate(limits.Concurrency, patience),
+		slots: limiter.New(limits.Concurrency, maxSlotWait),
 	}
 	if e.Bundle.Wasm() == nil {
 		e.check(nil, source.Config, nil)
@@ -86,18 +78,19 @@ func (r *Registry) examine(ctx context.Context, source Source, e *examination) (
 	}
 
 	c := e.Contribution
-	if p.contribution, p.schemas = c, e.schemas; source.GrantAsked {
+	p.contribution = c
+	if source.GrantAsked {
 		p.grant = p.grant.With(c.Permissions)
 	}
-	p.host = hostcall.NewHost(hostcall.Config{
+	p.host = hostfuncs.NewHost(hostfuncs.Config{
 		Namespace: c.Namespace, Settings: c.Settings(), Permissions: c.Permissions, CannotAsk: c.Dialect != "", Grant: p.grant,
-		Store: r.storage, StorageQuota: limits.Storage, FileQuota: r.fileQuota, Logger: r.logger,
+		Store: r.storage, StorageQuota: limits.Storage, FileQuota: r.fileQuota, Transport: r.transport, Logger: r.logger,
 	})
 	return p, nil
 }
 
 // start gives p its guest, ready for calls, and e the checked declaration.
-func (r *Registry) start(ctx context.Context, p *Plugin, config map[string]any, e *examination) error {
+func (r *Registry) start(ctx context.Context, p *Plugin, config map[string]any, e *Examination) error {
 	install, values, err := encodeConfig(config)
 	if err != nil {
 		return err
@@ -106,7 +99,7 @@ func (r *Registry) start(ctx context.Context, p *Plugin, config map[string]any, 
 	var ran atomic.Bool
 	installHost := func() sandbox.Host {
 		ran.Store(true)
-		return callHost{hostcall.BeginInstall(logger)}
+		return callHost{hostfuncs.BeginInstall(logger)}
 	}
 	p.guest, err = r.engine.Start(ctx, b.Wasm(), sandbox.Config{
 		Memory: p.limits.Memory, Timeout: p.limits.Timeout, Instances: p.limits.Concurrency,

@@ -8,7 +8,7 @@
 // the disk, or take the process down. It keeps nothing between calls except
 // through storage.
 //
-// A registry that is made here keeps that storage in memory. The one inside a
+// By default a registry keeps that storage in memory. The one inside a
 // deerflow.Client or a server keeps it in the data folder or the database.
 //
 // The structs of this package, of bundle and of hostfuncs may gain fields, so
@@ -21,13 +21,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
-	"github.com/deerflow-wasm/deerflow/internal/hostcall"
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/sandbox"
 )
 
@@ -37,9 +38,12 @@ type Options struct {
 	// faster. What is in it runs as native code, so it is ignored, with a warning,
 	// if other users can write to it. By default nothing is cached.
 	CacheDir string
-	// Storage is set by deerflow.New and the server, and is no part of the API.
-	// Without it, plugins' data is kept in memory, and lost with the registry.
-	Storage hostcall.Store
+	// Storage keeps plugins' data. The default is a new [hostfuncs.NewMemoryStore],
+	// whose data is lost with the registry.
+	Storage hostfuncs.Store
+	// Transport, if set, answers plugins' requests in place of the network, as in a
+	// test. Hosts and secrets are still checked, but the address that it dials is not.
+	Transport http.RoundTripper
 	// Logger takes plugins' logs and failures. The default is slog.Default.
 	Logger *slog.Logger
 	// MemoryBudget is the most bytes that all calls under way may hold together,
@@ -56,7 +60,8 @@ type Options struct {
 // Registry is a set of loaded plugins. It is safe for concurrent use.
 type Registry struct {
 	engine    *sandbox.Engine
-	storage   hostcall.Store
+	storage   hostfuncs.Store
+	transport http.RoundTripper
 	logger    *slog.Logger
 	fileQuota int64
 	observe   func(Call, time.Duration, error)
@@ -74,9 +79,11 @@ func New(o Options) (*Registry, error) {
 	if o.MemoryBudget < 0 || o.FileQuota < 0 {
 		return nil, errors.New("the memory budget and the file quota must not be negative")
 	}
-	r := &Registry{storage: o.Storage, logger: cmp.Or(o.Logger, slog.Default()), fileQuota: o.FileQuota, observe: o.Observe}
+	r := &Registry{
+		storage: o.Storage, transport: o.Transport, logger: cmp.Or(o.Logger, slog.Default()), fileQuota: o.FileQuota, observe: o.Observe,
+	}
 	if r.storage == nil {
-		r.storage = hostcall.NewMemoryStore()
+		r.storage = hostfuncs.NewMemoryStore()
 	}
 	r.engine = sandbox.NewEngine(sandbox.Options{
 		CacheDir: o.CacheDir, MemoryBudget: o.MemoryBudget, Functions: sandboxFunctions(), Logger: r.logger,
@@ -149,7 +156,7 @@ func (r *Registry) Load(ctx context.Context, sources []Source) (failures []*Load
 
 func conflict(plugins []*Plugin, p *Plugin) error {
 	for _, earlier := range plugins {
-		if err := bundlefile.Conflict(earlier.contribution, p.contribution); err != nil {
+		if err := bundle.Conflict(earlier.contribution, p.contribution); err != nil {
 			return err
 		}
 	}

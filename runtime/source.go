@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
-	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 // Source is a bundle to load, and what the operator says of it.
@@ -44,16 +44,16 @@ type Source struct {
 	// TrustedKeys, if there are any, are those of which one must have signed the
 	// bundle. A bundle whose files don't match its signature never loads.
 	TrustedKeys []ed25519.PublicKey
-	// Admit, if set, may refuse the plugin once it has loaded, before it serves.
+	// Validate, if set, may refuse the plugin once it has loaded, before it serves.
 	// It is called for several sources at once.
-	Admit func(context.Context, *Plugin) error
+	Validate func(context.Context, *Plugin) error
 
-	verified *bundlefile.Bundle
+	verified *bundle.Bundle
 }
 
 func (s Source) name() string { return cmp.Or(s.Name, s.Path) }
 
-func (s Source) open() (*bundlefile.Bundle, error) {
+func (s Source) open() (*bundle.Bundle, error) {
 	if s.verified != nil {
 		return s.verified, nil
 	}

@@ -12,7 +12,7 @@ type Usage struct {
 
 // Usage measures the plugin now.
 func (p *Plugin) Usage() (u Usage) {
-	u.Running, u.Waiting = p.gate.Load()
+	u.Running, u.Waiting = p.slots.Load()
 	if p.guest != nil {
 		u.Idle, u.Memory = p.guest.Holds()
 	}

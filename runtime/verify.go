@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 // Signer is the key that signed the plugin's files, or nil.
@@ -24,15 +24,15 @@ func (r *Registry) loadVerified(ctx context.Context, source Source) (*Plugin, er
 		return nil, err
 	}
 	source.verified = b
-	p, err := r.load(ctx, source)
+	p, err := r.load(ctx, source, &Examination{})
 	if err != nil {
 		return nil, err
 	}
 	p.signer = signer
 	if claimed := p.contribution.Namespace; source.Namespace != "" && claimed != source.Namespace {
 		err = fmt.Errorf("it claims the namespace %s, and is pinned to %s", claimed, source.Namespace)
-	} else if source.Admit != nil {
-		err = source.Admit(ctx, p)
+	} else if source.Validate != nil {
+		err = source.Validate(ctx, p)
 	}
 	if err != nil {
 		p.close()
@@ -43,18 +43,18 @@ func (r *Registry) loadVerified(ctx context.Context, source Source) (*Plugin, er
 
 // read opens the bundle. Whatever is checked is read once, into memory, and the
 // bundle is made of those bytes, so no file can change between the check and the load.
-func (s Source) read() (_ *bundlefile.Bundle, signer ed25519.PublicKey, err error) {
-	var files bundlefile.Files
+func (s Source) read() (_ *bundle.Bundle, signer ed25519.PublicKey, err error) {
+	var files bundle.Files
 	switch {
 	case s.Module != nil:
-		return bundlefile.OfModule(s.Module), nil, s.checkDigest(s.Module)
+		return bundle.OfModule(s.Module), nil, s.checkDigest(s.Module)
 	case s.Digest != "":
 		files, err = s.readPinned()
 	default:
-		if b, err := bundlefile.Open(s.Path); err != nil || !b.Signed() {
+		if b, err := bundle.Open(s.Path); err != nil || !b.Signed() {
 			return b, nil, err
 		}
-		files, err = bundlefile.ReadFiles(s.Path)
+		files, err = bundle.ReadFiles(s.Path)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -66,22 +66,22 @@ func (s Source) read() (_ *bundlefile.Bundle, signer ed25519.PublicKey, err erro
 	return b, signer, err
 }
 
-func (s Source) readPinned() (bundlefile.Files, error) {
-	packed, err := bundlefile.ReadPacked(s.Path)
+func (s Source) readPinned() (bundle.Files, error) {
+	packed, err := bundle.ReadPacked(s.Path)
 	if err != nil {
 		return nil, err
 	}
 	if err := s.checkDigest(packed); err != nil {
 		return nil, err
 	}
-	return bundlefile.ParseFiles(s.Path, packed)
+	return bundle.ParseFiles(s.Path, packed)
 }
 
 func (s Source) checkDigest(packed []byte) error {
 	if s.Digest == "" {
 		return nil
 	}
-	if found := bundlefile.Digest(packed); found != s.Digest {
+	if found := bundle.Digest(packed); found != s.Digest {
 		return fmt.Errorf("the file has changed: its digest is %s, and is pinned to %s; install it again", found, s.Digest)
 	}
 	return nil
@@ -94,5 +94,5 @@ func (s Source) trust(signer ed25519.PublicKey) error {
 	case signer == nil:
 		return errors.New("it is not signed, and trusted_keys requires a signature; `deerflow plugin sign` adds one")
 	}
-	return fmt.Errorf("it is signed with %s, which is not among trusted_keys", bundlefile.FormatKey(signer))
+	return fmt.Errorf("it is signed with %s, which is not among trusted_keys", bundle.FormatKey(signer))
 }

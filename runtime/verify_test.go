@@ -7,15 +7,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/wat"
 )
 
 // signedFolder gives a working plugin, signed with a new key.
-func signedFolder(t *testing.T) (Source, bundlefile.Files, ed25519.PublicKey) {
+func signedFolder(t *testing.T) (Source, bundle.Files, ed25519.PublicKey) {
 	t.Helper()
 	source := foreign(t, "test.stray", wat.Guest(t, "stray"), "ok")
-	files, err := bundlefile.ReadFiles(source.Path)
+	files, err := bundle.ReadFiles(source.Path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -45,7 +45,7 @@ func TestChangedFileIsRefusedWhetherOrNotKeysAreRequired(t *testing.T) {
 	r.expectRefusal(source, "Invalid bundle signature (plugin.wasm): it was changed")
 	r.must(action("test.stray", "ok", "owner", "{}"))
 
-	delete(files, bundlefile.SignatureFile)
+	delete(files, bundle.SignatureFile)
 	source.Path, source.TrustedKeys = folder(t, files), []ed25519.PublicKey{key}
 	r.expectRefusal(source, "it is not signed")
 	r.must(action("test.stray", "ok", "owner", "{}"))
@@ -68,7 +68,7 @@ func TestPinsHoldTheFileAndTheNamespace(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	source.Path, source.Digest, source.Namespace = filepath.Join(folder(t, bundlefile.Files{"a.zip": zip}), "a.zip"), bundlefile.Digest(zip), "test.stray"
+	source.Path, source.Digest, source.Namespace = filepath.Join(folder(t, bundle.Files{"a.zip": zip}), "a.zip"), bundle.Digest(zip), "test.stray"
 	r := open(t, Options{}, source)
 
 	moved := source

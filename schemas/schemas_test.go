@@ -14,10 +14,10 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
 	"github.com/deerflow-wasm/deerflow/internal/cases"
 	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/runtime"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 const published = "https://raw.githubusercontent.com/deerflow-wasm/deerflow/main/schemas/"
@@ -107,7 +107,7 @@ func load(t *testing.T, name, text string) (err error) {
 	case "plugin_test":
 		_, err = cases.Read(filepath.Dir(file), runtime.Source{})
 	case "plugin":
-		b, _ := bundlefile.Files{"plugin.json": []byte(text)}.Open()
+		b, _ := bundle.Files{"plugin.json": []byte(text)}.Open()
 		_, problems := b.Check(nil, nil, nil)
 		err = fmt.Errorf("%q", problems)
 	}

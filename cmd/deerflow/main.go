@@ -6,11 +6,11 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/internal/cli"
 	"github.com/deerflow-wasm/deerflow/internal/lint"
-	"github.com/deerflow-wasm/deerflow/internal/trialcompile"
+	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
 func main() {
-	trialcompile.Serve()
+	runtime.ServeCompiler()
 	lint.Serve()
 	os.Exit(cli.Main())
 }

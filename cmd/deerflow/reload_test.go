@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
 	"github.com/deerflow-wasm/deerflow/internal/guesttest"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 func (d *deployment) contentOf(name string) string {
@@ -166,7 +166,7 @@ func TestInstallNamesTheZipInsideAZip(t *testing.T) {
 	t.Parallel()
 	d := newDeployment(t)
 	d.write("page/plugin.json", page("Page"))
-	wrapped, err := bundlefile.Files{"acme.page.zip": []byte(d.contentOf(d.succeed("plugin", "pack", "page")))}.Zip()
+	wrapped, err := bundle.Files{"acme.page.zip": []byte(d.contentOf(d.succeed("plugin", "pack", "page")))}.Zip()
 	must(t, err)
 	d.write("artifact.zip", string(wrapped))
 	d.fail(`unpack it, and install "acme.page.zip"`, "plugin", "install", "artifact.zip", "--yes")

@@ -8,17 +8,17 @@ import (
 	"log/slog"
 	"sync"
 
-	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/store"
 	"github.com/deerflow-wasm/deerflow/runtime"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 // Publisher is who a plugin is from: its signer, and the place that it came from.
 func Publisher(p *runtime.Plugin, source string) record.PluginOwner {
 	publisher := record.PluginOwner{Source: source}
 	if p.Signer() != nil {
-		publisher.Signer = bundlefile.FormatKey(p.Signer())
+		publisher.Signer = bundle.FormatKey(p.Signer())
 	}
 	return publisher
 }

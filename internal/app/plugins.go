@@ -63,7 +63,7 @@ func (a *App) load(ctx context.Context, set config.PluginSet) ([]*runtime.LoadEr
 		if i >= len(sources)-len(a.plugins.extra) { // the Path of a --dev build is new each time
 			place, _ = filepath.Abs(source.Name)
 		}
-		source.TrustedKeys, source.Admit = set.TrustedKeys, claims.admit(set.Origins[source.Name], place)
+		source.TrustedKeys, source.Validate = set.TrustedKeys, claims.admit(set.Origins[source.Name], place)
 	}
 	failures, err := a.Registry.Load(ctx, append(sources, a.options.OwnPlugins...))
 	a.plugins.failures = failures

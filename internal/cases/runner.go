@@ -5,30 +5,32 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"os"
 	"reflect"
 	"strings"
 	"time"
 
-	"github.com/deerflow-wasm/deerflow/internal/hostcall"
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
 // Runner runs cases, one at a time.
 type Runner struct {
-	registry *runtime.Registry
-	storage  struct{ hostcall.Store } // replaced for each case, under a plugin that stays loaded
-	log      transcript
-	logger   *slog.Logger
-	loaded   runtime.Source
+	registry  *runtime.Registry
+	storage   struct{ hostfuncs.Store }   // replaced for each case, under a plugin that stays loaded
+	transport struct{ http.RoundTripper } // likewise
+	log       transcript
+	logger    *slog.Logger
+	loaded    runtime.Source
 }
 
 // NewRunner makes a runner, which the caller must close. cacheDir may be empty.
 func NewRunner(cacheDir string) (_ *Runner, err error) {
 	r := &Runner{}
 	r.logger = slog.New(&r.log)
-	r.storage.Store = hostcall.NewMemoryStore()
-	r.registry, err = runtime.New(runtime.Options{CacheDir: cacheDir, Storage: &r.storage, Logger: r.logger})
+	r.storage.Store = hostfuncs.NewMemoryStore()
+	r.registry, err = runtime.New(runtime.Options{CacheDir: cacheDir, Storage: &r.storage, Transport: &r.transport, Logger: r.logger})
 	return r, err
 }
 
@@ -57,7 +59,7 @@ func (r *Runner) Run(ctx context.Context, c Case) Outcome {
 }
 
 func (r *Runner) run(ctx context.Context, c Case) (line int, err error) {
-	r.storage.Store = hostcall.NewMemoryStore()
+	r.storage.Store = hostfuncs.NewMemoryStore()
 	switch err := r.load(ctx, c.source); {
 	case err == nil && c.loadError != "":
 		return c.Line, errors.New("the plugin loaded, and should not have")

@@ -10,7 +10,6 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
-	"github.com/deerflow-wasm/deerflow/internal/netstub"
 	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
@@ -30,7 +29,7 @@ func newSession(r *Runner, c Case, dir string) *session {
 }
 
 func (s *session) run(ctx context.Context) (line int, err error) {
-	ctx = netstub.With(ctx, s.network)
+	s.transport.RoundTripper = s.network
 	for _, step := range s.steps {
 		if err := s.take(ctx, step); err != nil {
 			return step.line, fmt.Errorf("%s: %w", step.doing, err)

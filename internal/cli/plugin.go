@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/deerflow-wasm/deerflow/internal/hostcall"
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
@@ -29,7 +29,7 @@ func newPluginCommand() *cobra.Command {
 
 // newRegistry gives the server's own loader and sandbox, with no server. With
 // nil storage, what plugins store is lost at Close.
-func newRegistry(storage hostcall.Store, logger *slog.Logger) (*runtime.Registry, error) {
+func newRegistry(storage hostfuncs.Store, logger *slog.Logger) (*runtime.Registry, error) {
 	return runtime.New(runtime.Options{CacheDir: userCacheDir(), Storage: storage, Logger: logger})
 }
 

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
-	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
@@ -38,7 +37,7 @@ is started in the sandbox, where it can reach nothing.`,
 			}
 			signer, signature := "", "It is not signed."
 			if key := plugin.Signer(); key != nil {
-				signer = bundlefile.FormatKey(key)
+				signer = bundle.FormatKey(key)
 				signature = "It is signed by " + signer
 			}
 			if format == "json" {

@@ -15,9 +15,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deerflow-wasm/deerflow/internal/app"
-	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
 	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/runtime"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 // installedFolder, beside the configuration, holds the bundles that install copied.
@@ -215,7 +215,7 @@ func (in *installation) checkData(ctx context.Context) error {
 // write puts the bundle under a name of its own, so that the one edit to the
 // configuration is the moment at which the old version gives way to the new.
 func (in *installation) write(grants []config.Change) (name string, err error) {
-	digest := bundlefile.Digest(in.zip)
+	digest := bundle.Digest(in.zip)
 	use := "./" + installedFolder + "/" + installedName(in.namespace(), digest)
 	path := filepath.Join(in.file.Dir, use)
 	_, absent := os.Stat(path)

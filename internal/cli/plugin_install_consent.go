@@ -13,8 +13,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
-	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
 	"github.com/deerflow-wasm/deerflow/internal/config"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 var errDeclined = errors.New("nothing was installed")
@@ -81,13 +81,13 @@ func (in *installation) show(wanted hostfuncs.Permissions) (mustAsk bool, err er
 		return false, err
 	}
 	if key := in.plugin.Signer(); key != nil && len(in.file.TrustedKeys) > 0 {
-		signature = bundlefile.FormatKey(key) + " (in trusted_keys)"
+		signature = bundle.FormatKey(key) + " (in trusted_keys)"
 	} else if key != nil {
-		signature = bundlefile.FormatKey(key) + " (anyone can sign: compare it with the publisher's key)"
+		signature = bundle.FormatKey(key) + " (anyone can sign: compare it with the publisher's key)"
 	}
 	tell(cmd, "")
 	tell(cmd, "Source:    %s", in.origin)
-	tell(cmd, "Digest:    %s", bundlefile.Digest(in.zip))
+	tell(cmd, "Digest:    %s", bundle.Digest(in.zip))
 	tell(cmd, "Signature: %s", signature)
 	if in.hasGrant {
 		tell(cmd, "Grant:     %s (from %s)", in.given.Grant.Allowed(c.Permissions), in.pluginConfig.file)

@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
 	"github.com/deerflow-wasm/deerflow/internal/distribution"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 var (
@@ -29,13 +29,13 @@ func (in *installation) fetch(ctx context.Context, from string) error {
 	if err != nil {
 		return err
 	}
-	if found := bundlefile.Digest(got.Data); sum != "" && found != "sha256:"+sum {
+	if found := bundle.Digest(got.Data); sum != "" && found != "sha256:"+sum {
 		return fmt.Errorf("the digest of %s is %s, and not the one that --digest gives", got.Origin, found)
 	}
 	if in.name != "" && bytes.HasPrefix(got.Data, []byte("\x00asm")) {
 		got.Name = in.name + ".wasm"
 	}
-	files, err := bundlefile.ParseFiles(got.Name, got.Data)
+	files, err := bundle.ParseFiles(got.Name, got.Data)
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (in *installation) fetch(ctx context.Context, from string) error {
 }
 
 // checkIsBundle knows the zip around a zip, which a CI service makes of an artifact.
-func checkIsBundle(files bundlefile.Files) error {
+func checkIsBundle(files bundle.Files) error {
 	for name := range files {
 		if len(files) == 1 && isZipName(name) {
 			return fmt.Errorf("it holds only another zip; unpack it, and install %.200q", name)
@@ -80,7 +80,7 @@ func (in *installation) download(ctx context.Context, from string) (*distributio
 	}
 	local := &distribution.Download{Name: from, Origin: origin}
 	if !isFolder(from) {
-		local.Data, err = bundlefile.ReadPacked(from)
+		local.Data, err = bundle.ReadPacked(from)
 		return local, err
 	}
 	in.origin = origin

@@ -16,7 +16,6 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
@@ -56,7 +55,7 @@ files always give the same bytes, whatever their times, owners and modes.`,
 
 // filesToPack loads a bundle to learn which of its files belong to the plugin. Of
 // a signed one all do, since the signature covers them.
-func filesToPack(ctx context.Context, source runtime.Source) (bundlefile.Files, *bundle.Contribution, error) {
+func filesToPack(ctx context.Context, source runtime.Source) (bundle.Files, *bundle.Contribution, error) {
 	p, err := tryPlugin(ctx, source)
 	if err != nil {
 		return nil, nil, err
@@ -68,7 +67,7 @@ func filesToPack(ctx context.Context, source runtime.Source) (bundlefile.Files, 
 		}
 		names = append(names, p.Contribution().Paths...)
 	}
-	files, err := bundlefile.ReadFiles(source.Path, names...)
+	files, err := bundle.ReadFiles(source.Path, names...)
 	return files, p.Contribution(), err
 }
 
@@ -84,8 +83,8 @@ func legalFiles(path string) (names []string, err error) {
 			}
 		}
 	} else {
-		var files bundlefile.Files
-		files, err = bundlefile.ReadFiles(path)
+		var files bundle.Files
+		files, err = bundle.ReadFiles(path)
 		names = slices.Collect(maps.Keys(files))
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return !legalFile.MatchString(name) }), err
@@ -98,7 +97,7 @@ func isFolder(path string) bool {
 
 func isModuleName(name string) bool { return strings.EqualFold(filepath.Ext(name), ".wasm") }
 
-func writeZip(cmd *cobra.Command, path string, files bundlefile.Files) error {
+func writeZip(cmd *cobra.Command, path string, files bundle.Files) error {
 	if isModuleName(path) {
 		return usagef("%s would be read as a bare module; give the zip a name that ends in .zip", path)
 	}
@@ -109,7 +108,7 @@ func writeZip(cmd *cobra.Command, path string, files bundlefile.Files) error {
 	if err := replaceFile(path, data); err != nil {
 		return err
 	}
-	tell(cmd, "%s, %s, %s", english.Plural(len(files), "file", ""), humanize.IBytes(uint64(len(data))), bundlefile.Digest(data))
+	tell(cmd, "%s, %s, %s", english.Plural(len(files), "file", ""), humanize.IBytes(uint64(len(data))), bundle.Digest(data))
 	_, err = fmt.Fprintln(cmd.OutOrStdout(), path)
 	return err
 }

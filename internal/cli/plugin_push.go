@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
 	"github.com/deerflow-wasm/deerflow/internal/distribution"
 	"github.com/deerflow-wasm/deerflow/runtime"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 func newPushCommand() *cobra.Command {
@@ -64,6 +64,6 @@ func artifactOf(ctx context.Context, source runtime.Source) (a distribution.Arti
 	if isModuleName(source.Path) {
 		a.Name = c.Paths[0]
 	}
-	a.Data, err = bundlefile.ReadPacked(source.Path)
+	a.Data, err = bundle.ReadPacked(source.Path)
 	return a, err
 }

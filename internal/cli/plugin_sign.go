@@ -16,8 +16,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
-	"github.com/deerflow-wasm/deerflow/internal/rule"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
@@ -50,7 +48,7 @@ public half, which a server lists under trusted_keys. NAME is "signing" by defau
 			if err := writeNewKey(name+".key", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encoded}), 0o600); err != nil {
 				return err
 			}
-			line := bundlefile.FormatKey(public) + "\n"
+			line := bundle.FormatKey(public) + "\n"
 			if err := writeNewKey(name+".pub", []byte(line), 0o644); err != nil {
 				return errors.Join(err, os.Remove(name+".key"))
 			}
@@ -110,7 +108,7 @@ A zip is signed where it is. A folder or a bare module is packed first, and left
 			if err := files.Sign(key); err != nil {
 				return err
 			}
-			tell(cmd, "Signed with %s", bundlefile.FormatKey(key.Public().(ed25519.PublicKey)))
+			tell(cmd, "Signed with %s", bundle.FormatKey(key.Public().(ed25519.PublicKey)))
 			return writeZip(cmd, cmp.Or(out, usualPath), files)
 		},
 	}
@@ -121,17 +119,17 @@ A zip is signed where it is. A folder or a bare module is packed first, and left
 }
 
 // filesToSign runs none of a zip's code, so the machine that has the key need not.
-func filesToSign(ctx context.Context, source runtime.Source) (_ bundlefile.Files, usualPath string, _ error) {
+func filesToSign(ctx context.Context, source runtime.Source) (_ bundle.Files, usualPath string, _ error) {
 	if !isFolder(source.Path) && !isModuleName(source.Path) {
-		files, err := bundlefile.ReadFiles(source.Path)
+		files, err := bundle.ReadFiles(source.Path)
 		if err == nil {
 			_, err = files.Open()
 		}
 		return files, source.Path, err
 	}
 	files, c, err := filesToPack(ctx, source)
-	if problem, ok := errors.AsType[*bundle.Problem](err); ok && problem.Rule == rule.Signature.ID {
-		return nil, "", fmt.Errorf("%s is an old signature that no longer fits the folder; delete it first", filepath.Join(source.Path, bundlefile.SignatureFile))
+	if problem, ok := errors.AsType[*bundle.Problem](err); ok && problem.Rule == bundle.RuleSignature.ID {
+		return nil, "", fmt.Errorf("%s is an old signature that no longer fits the folder; delete it first", filepath.Join(source.Path, bundle.SignatureFile))
 	} else if err != nil {
 		return nil, "", err
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deerflow-wasm/deerflow/internal/lint"
-	"github.com/deerflow-wasm/deerflow/internal/rule"
 )
 
 type validateCommand struct {
@@ -40,7 +39,7 @@ with its rule, file, line and fix. What passes here loads in "deerflow run".`,
 }
 
 func warningIDs() (ids []string) {
-	for _, r := range rule.All() {
+	for _, r := range lint.Rules() {
 		if r.Warning {
 			ids = append(ids, r.ID)
 		}

@@ -15,7 +15,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/internal/hostcall"
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/store"
 	"github.com/deerflow-wasm/deerflow/internal/store/pgtest"
@@ -116,8 +116,8 @@ func furnish(b *testing.B, s *store.Store, user string) {
 		must(0, s.SaveRun(ctx, record.Run{UserID: user, ThreadID: id, ID: uuid.NewString(), Status: record.RunSuccess}, func(*record.Thread) error { return nil }))
 		must(0, s.Checkpointer().Append(ctx, agent.ThreadKey{UserID: user, ThreadID: id}, 0, fmt.Appendf(nil, `{"v":1%1000s}`, "")))
 	}
-	scope := hostcall.Scope{Namespace: "test.ledger", UserID: user}
-	tx := must(s.PluginStorage().Lock(ctx, []hostcall.Scope{scope}))
+	scope := hostfuncs.Scope{Namespace: "test.ledger", UserID: user}
+	tx := must(s.PluginStorage().Lock(ctx, []hostfuncs.Scope{scope}))
 	defer tx.Release()
-	must(0, tx.Commit(ctx, []hostcall.Change{{Scope: scope, Size: 1000, Writes: []hostcall.Write{{Key: "credit/first", Value: make([]byte, 500)}}}}))
+	must(0, tx.Commit(ctx, []hostfuncs.Change{{Scope: scope, Size: 1000, Writes: []hostfuncs.Write{{Key: "credit/first", Value: make([]byte, 500)}}}}))
 }

@@ -7,9 +7,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
-	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
 	"github.com/deerflow-wasm/deerflow/internal/spelling"
 	"github.com/deerflow-wasm/deerflow/runtime"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 const trustedKeysKey = "trusted_keys"
@@ -67,7 +67,7 @@ func (l *loader) trustedKeys(root *node) error {
 				return item.errorf("expected a public key, which begins with ed25519:, or the path of a .pub file that can be read")
 			}
 		}
-		key, err := bundlefile.ParseKey(strings.TrimSpace(text))
+		key, err := bundle.ParseKey(strings.TrimSpace(text))
 		if err != nil {
 			return item.errorf("%w", err)
 		}

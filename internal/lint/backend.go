@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deerflow-wasm/deerflow/internal/rule"
 	"github.com/deerflow-wasm/deerflow/internal/schema"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
@@ -14,7 +13,7 @@ import (
 func (r *Report) schemas() {
 	for i, tool := range r.found.Contribution.Tools {
 		for _, fix := range schema.Unportable(tool.InputSchema) {
-			r.warn(rule.ProviderSchema, r.declared(fmt.Sprintf("tools[%d].input_schema", i)), "%s", fix)
+			r.warn(ruleProviderSchema, r.declared(fmt.Sprintf("tools[%d].input_schema", i)), "%s", fix)
 		}
 	}
 }
@@ -29,7 +28,7 @@ func (r *Report) permissions() {
 		return slices.ContainsFunc(r.found.Imports, func(name string) bool { return strings.HasPrefix(name, prefix) })
 	}
 	unused := func(key, why string) {
-		r.warn(rule.UnusedPermission, r.declared("permissions."+key), "%s; remove the permission, so that operators need not grant it", why)
+		r.warn(ruleUnusedPermission, r.declared("permissions."+key), "%s; remove the permission, so that operators need not grant it", why)
 	}
 	asked, fetches := c.Permissions, imports("deerflow_fetch") || imports("http_request")
 	if len(asked.HTTP) > 0 && !fetches {
@@ -57,7 +56,7 @@ func (r *Report) permissions() {
 func (r *Report) slowPath() {
 	if why := r.found.Unresettable; why != "" {
 		file := r.found.Bundle.WasmName()
-		r.warn(rule.SlowPath, spot{file, 0, file}, "%s; avoid that, or build it with deerflow's PDK, and calls will reuse an instance", why)
+		r.warn(ruleSlowPath, spot{file, 0, file}, "%s; avoid that, or build it with deerflow's PDK, and calls will reuse an instance", why)
 	}
 }
 
@@ -65,9 +64,9 @@ func (r *Report) slowPath() {
 func (r *Report) operator(source runtime.Source, grantFile string) {
 	c := r.found.Contribution
 	if source.Config["enabled"] == true && !c.Enabled {
-		r.warn(rule.NeverEnabled, r.declared("enabled"), "return the value of config.enabled")
+		r.warn(ruleNeverEnabled, r.declared("enabled"), "return the value of config.enabled")
 	}
 	if yaml := source.Grant.Missing(c.Permissions); yaml != "" && grantFile != "" {
-		r.warn(rule.MissingGrant, spot{place: grantFile}, "add %s", yaml)
+		r.warn(ruleMissingGrant, spot{place: grantFile}, "add %s", yaml)
 	}
 }

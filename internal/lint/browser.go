@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deerflow-wasm/deerflow/internal/rule"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
@@ -43,7 +42,7 @@ func (r *Report) browserCode(ctx context.Context) error {
 	if err != nil {
 		return err
 	} else if deep != "" {
-		b.warn(rule.ScriptSyntax, b.at(deep, 1), "it is nested thousands of levels deep, so no script or style sheet was checked; flatten it")
+		b.warn(ruleScriptSyntax, b.at(deep, 1), "it is nested thousands of levels deep, so no script or style sheet was checked; flatten it")
 	}
 	parsed := deep == ""
 	for _, name := range slices.Sorted(maps.Keys(b.files)) {
@@ -75,7 +74,7 @@ func (b browser) code(name string) bool {
 	if b.files[name].MediaType == javaScript {
 		s, failure := reprint(name, b.files[name].Data)
 		if failure != nil {
-			b.warn(rule.ScriptSyntax, b.at(name, lineOf(*failure)), "%.200s; ship plain JavaScript, with no JSX or types", failure.Text)
+			b.warn(ruleScriptSyntax, b.at(name, lineOf(*failure)), "%.200s; ship plain JavaScript, with no JSX or types", failure.Text)
 			return false
 		}
 		b.markup(s)
@@ -99,7 +98,7 @@ var inlineSourceMap = regexp.MustCompile(`[/*][#@] sourceMappingURL=data:[\w/;=-
 func (b browser) disclosures(name string) {
 	asset := b.files[name]
 	if path.Ext(name) == ".map" {
-		b.warn(rule.SourceMap, b.at(name, 0), "any signed-in user can read your sources in it; remove it from the manifest")
+		b.warn(ruleSourceMap, b.at(name, 0), "any signed-in user can read your sources in it; remove it from the manifest")
 	}
 	if !slices.Contains([]string{javaScript, styleSheet, "application/json", "image/svg+xml"}, asset.MediaType) {
 		return
@@ -110,11 +109,11 @@ func (b browser) disclosures(name string) {
 		line, counted = line+bytes.Count(asset.Data[counted:start], []byte("\n")), start
 		// A name such as sk-spinner-double-bounce has no digit.
 		if key := string(asset.Data[start:match[1]]); strings.ContainsAny(key, "0123456789") || strings.HasPrefix(key, "-----") {
-			b.warn(rule.AssetSecret, b.at(name, line), "any signed-in user can read %.4s…; revoke it, and make the request in a handler, with a granted secret", key)
+			b.warn(ruleAssetSecret, b.at(name, line), "any signed-in user can read %.4s…; revoke it, and make the request in a handler, with a granted secret", key)
 		}
 	}
 	if match := inlineSourceMap.FindIndex(asset.Data); match != nil {
 		line := 1 + bytes.Count(asset.Data[:match[0]], []byte("\n"))
-		b.warn(rule.SourceMap, b.at(name, line), "any signed-in user can read your sources in it; build with no source map")
+		b.warn(ruleSourceMap, b.at(name, line), "any signed-in user can read your sources in it; build with no source map")
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
@@ -184,7 +183,7 @@ func FuzzScript(f *testing.F) {
 	f.Add("import './a.mjs'; const u = `/api/${a}`; fetch(u); a.innerHTML = /名/ + b" + goodExport)
 	f.Add("module.exports = {apiVersion: 1}\u2028`\u2029`")
 	f.Fuzz(func(t *testing.T, code string) {
-		r := &Report{counts: map[string]int{}, found: &bundlefile.Examination{Contribution: &bundle.Contribution{Frontend: &bundle.Frontend{
+		r := &Report{counts: map[string]int{}, found: &runtime.Examination{Contribution: &bundle.Contribution{Frontend: &bundle.Frontend{
 			Module: "page.v1", Entry: "a.mjs", Files: map[string]bundle.Asset{"a.mjs": {MediaType: javaScript, Data: []byte(code)}},
 		}}}}
 		must(t, r.browserCode(t.Context()))

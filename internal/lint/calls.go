@@ -5,8 +5,6 @@ import (
 	"path"
 	"regexp"
 	"strings"
-
-	"github.com/deerflow-wasm/deerflow/internal/rule"
 )
 
 var writesHTML = regexp.MustCompile(`\b(?:(innerHTML|outerHTML|srcdoc)(?: \+?=|:) (` + fixedText + `(?:[;,)]|\s+\}))?` +
@@ -18,7 +16,7 @@ const fixedText = `(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`$\\\\]*`)
 func (b browser) markup(s *script) {
 	for m := range s.findAll(writesHTML) {
 		if isFixed := m.groups[2] != ""; !isFixed {
-			b.warn(rule.InnerHTML, b.at(m.file, m.line),
+			b.warn(ruleInnerHTML, b.at(m.file, m.line),
 				"%s would run a script hidden in a user's or a model's text; use textContent and createElement", m.groups[1]+m.groups[3])
 		}
 	}
@@ -38,9 +36,9 @@ func (b browser) requests(s *script) {
 		switch at := b.at(m.file, m.line); {
 		case m.groups[3] != "": // an asset
 		case afterBase.MatchString(target), !hasBase && strings.HasPrefix(target, "/") && !namesHost(target):
-			b.warn(rule.GatewayFetch, at, "an isolated page cannot reach %.120q, and has no session; declare an action, and use callBackend", target)
+			b.warn(ruleGatewayFetch, at, "an isolated page cannot reach %.120q, and has no session; declare an action, and use callBackend", target)
 		case !hasBase && namesHost(target):
-			b.warn(rule.AbsoluteImport, at, "an isolated page cannot reach %.120q; make the request in an action, with the http permission", target)
+			b.warn(ruleAbsoluteImport, at, "an isolated page cannot reach %.120q; make the request in an action, with the http permission", target)
 		}
 	}
 	for m := range s.findAll(ownAsset) {
@@ -68,12 +66,12 @@ func (b browser) reference(from string, ref reference) {
 	_, listed := b.files[name]
 	switch {
 	case target.Scheme != "" || strings.HasPrefix(ref.url, "/"):
-		b.warn(rule.AbsoluteImport, at, "an isolated page can load only the plugin's own files, not %.120q; ship the file, and use a relative URL", ref.url)
+		b.warn(ruleAbsoluteImport, at, "an isolated page can load only the plugin's own files, not %.120q; ship the file, and use a relative URL", ref.url)
 	case ref.isImport && !strings.HasPrefix(ref.url, "./") && !strings.HasPrefix(ref.url, "../"):
-		b.warn(rule.BareImport, at, "%.120q names a package, and the host serves none; bundle it in, or begin a file's path with ./", ref.url)
+		b.warn(ruleBareImport, at, "%.120q names a package, and the host serves none; bundle it in, or begin a file's path with ./", ref.url)
 	case b.inline != nil:
-		b.warn(rule.UnlistedImport, at, "inline code has no files beside it, so %.120q cannot load; ship files listed in ui_manifest.json", ref.url)
+		b.warn(ruleUnlistedImport, at, "inline code has no files beside it, so %.120q cannot load; ship files listed in ui_manifest.json", ref.url)
 	case !listed:
-		b.warn(rule.UnlistedImport, at, "%.120q means %.120q; list that in the manifest, or correct the path", ref.url, name)
+		b.warn(ruleUnlistedImport, at, "%.120q means %.120q; list that in the manifest, or correct the path", ref.url, name)
 	}
 }

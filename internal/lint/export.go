@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/deerflow-wasm/deerflow/internal/rule"
 )
 
 var (
@@ -25,7 +23,7 @@ func (b browser) defaultExport(entry, module string) {
 	exported := exportsDefault.FindStringSubmatch(s.text[max(0, strings.LastIndex(s.text, "\nexport {")):])
 	if exported == nil {
 		if !strings.Contains(s.text, "\nexport default ") { // as esbuild prints CommonJS
-			b.warn(rule.ModuleMismatch, b.at(entry, 1), "it has none; add: export default {apiVersion: 1, module: %q}", module)
+			b.warn(ruleModuleMismatch, b.at(entry, 1), "it has none; add: export default {apiVersion: 1, module: %q}", module)
 		}
 		return
 	}
@@ -65,8 +63,8 @@ func (b browser) property(s *script, from, to int, entry, key, want string) {
 	expression := s.text[from:to]
 	switch {
 	case wrong != nil:
-		b.warn(rule.ModuleMismatch, b.at(wrong.file, wrong.line), "its %s is %.120s, and the host refuses all but %s", key, wrong.groups[1], want)
+		b.warn(ruleModuleMismatch, b.at(wrong.file, wrong.line), "its %s is %.120s, and the host refuses all but %s", key, wrong.groups[1], want)
 	case strings.HasPrefix(expression, "{") && !strings.Contains(expression, "...") && !strings.Contains(s.text, "."+key+" = "):
-		b.warn(rule.ModuleMismatch, b.at(entry, 1), "the host refuses it with no %s; add %[1]s: %s", key, want)
+		b.warn(ruleModuleMismatch, b.at(entry, 1), "the host refuses it with no %s; add %[1]s: %s", key, want)
 	}
 }

@@ -12,8 +12,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
-	"github.com/deerflow-wasm/deerflow/internal/rule"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
@@ -37,7 +35,7 @@ type Report struct {
 	Errors    []*bundle.Problem `json:"errors"`
 	Warnings  []*bundle.Problem `json:"warnings"`
 
-	found  *bundlefile.Examination
+	found  *runtime.Examination
 	ignore []string
 	counts map[string]int // of warnings, by rule
 }
@@ -74,10 +72,10 @@ func Check(ctx context.Context, registry *runtime.Registry, sources []runtime.So
 }
 
 func checkOne(ctx context.Context, registry *runtime.Registry, source runtime.Source, o Options) (*Report, error) {
-	found := &bundlefile.Examination{}
-	if err := registry.Examine(ctx, source, found); err != nil {
-		found = &bundlefile.Examination{Problems: []*bundle.Problem{
-			{Rule: rule.NotBundle.ID, Message: rule.NotBundle.Message, Place: source.Path, Fix: err.Error()},
+	found, err := registry.Examine(ctx, source)
+	if err != nil {
+		found = &runtime.Examination{Problems: []*bundle.Problem{
+			{Rule: bundle.RuleNotBundle.ID, Message: bundle.RuleNotBundle.Message, Place: source.Path, Fix: err.Error()},
 		}}
 	}
 	r := &Report{
@@ -100,7 +98,7 @@ func checkOne(ctx context.Context, registry *runtime.Registry, source runtime.So
 
 func (r *Report) conflicts(earlier []*bundle.Contribution) {
 	for _, other := range earlier {
-		if p, ok := errors.AsType[*bundle.Problem](bundlefile.Conflict(other, r.found.Contribution)); ok {
+		if p, ok := errors.AsType[*bundle.Problem](bundle.Conflict(other, r.found.Contribution)); ok {
 			p.File, p.Line = r.found.Bundle.Locate(p.Place)
 			r.Errors = append(r.Errors, p)
 			return
@@ -124,7 +122,7 @@ func (r *Report) declared(key string) spot {
 	return spot{file, line, file + ": " + key}
 }
 
-func (r *Report) warn(broken rule.Rule, at spot, fix string, args ...any) {
+func (r *Report) warn(broken bundle.Rule, at spot, fix string, args ...any) {
 	if r.counts[broken.ID] == maxPerRule || slices.Contains(r.ignore, broken.ID) {
 		return
 	}

@@ -4,8 +4,6 @@ import (
 	"io"
 	"net/url"
 	"strings"
-
-	"github.com/deerflow-wasm/deerflow/internal/rule"
 )
 
 const helpURL = "https://github.com/deerflow-wasm/deerflow/blob/main/docs/validate.md"
@@ -16,7 +14,7 @@ type object = map[string]any
 func writeSARIF(w io.Writer, reports []*Report, version string) error {
 	var rules []object
 	index := map[string]int{}
-	for i, r := range rule.All() {
+	for i, r := range Rules() {
 		level, section := "error", "#errors"
 		if r.Warning {
 			level, section = "warning", "#warnings"

@@ -6,7 +6,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/deerflow-wasm/deerflow/internal/hostcall"
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
 	"github.com/deerflow-wasm/deerflow/internal/store/postgres"
@@ -18,7 +19,7 @@ const (
 )
 
 // pluginScope starts with the owner, so that all of a user's data has one prefix.
-func pluginScope(scope hostcall.Scope) []byte {
+func pluginScope(scope hostfuncs.Scope) []byte {
 	if scope.Shared {
 		return key("shared", "", scope.Namespace)
 	}
@@ -32,13 +33,16 @@ func removePluginData(tx kv.Tx, prefix []byte) error {
 
 // PluginStorage is the storage of plugins. No transaction stays open while a guest
 // runs, and no connection is taken.
-func (s *Store) PluginStorage() hostcall.Store { return pluginStore{s} }
+func (s *Store) PluginStorage() hostfuncs.Store { return pluginStore{store: s} }
 
-type pluginStore struct{ store *Store }
+type pluginStore struct {
+	internalapi.Seal
+	store *Store
+}
 
 // Lock waits among this process's calls first, so a node has one place in each of the
 // cluster's queues, and the nodes take turns.
-func (p pluginStore) Lock(ctx context.Context, scopes []hostcall.Scope) (hostcall.Tx, error) {
+func (p pluginStore) Lock(ctx context.Context, scopes []hostfuncs.Scope) (hostfuncs.Tx, error) {
 	tx := &pluginTx{store: p.store}
 	for i, scope := range scopes {
 		err := p.store.pluginLocks.Lock(ctx, scope)
@@ -55,12 +59,13 @@ func (p pluginStore) Lock(ctx context.Context, scopes []hostcall.Scope) (hostcal
 }
 
 type pluginTx struct {
+	internalapi.Seal
 	store  *Store
-	scopes []hostcall.Scope
+	scopes []hostfuncs.Scope
 	leases []*postgres.Lease
 }
 
-func (p *pluginTx) lease(ctx context.Context, scope hostcall.Scope) error {
+func (p *pluginTx) lease(ctx context.Context, scope hostfuncs.Scope) error {
 	if p.store.cluster == nil {
 		return nil
 	}
@@ -87,7 +92,7 @@ func (p *pluginTx) view(ctx context.Context, fn func(kv.Tx) error) error {
 	return err
 }
 
-func (p *pluginTx) Get(ctx context.Context, scope hostcall.Scope, name string) (value []byte, found bool, err error) {
+func (p *pluginTx) Get(ctx context.Context, scope hostfuncs.Scope, name string) (value []byte, found bool, err error) {
 	err = p.view(ctx, func(tx kv.Tx) error {
 		value, found, err = tx.Get(pluginData, append(pluginScope(scope), name...))
 		value = bytes.Clone(value)
@@ -96,7 +101,7 @@ func (p *pluginTx) Get(ctx context.Context, scope hostcall.Scope, name string) (
 	return value, found, err
 }
 
-func (p *pluginTx) Scan(ctx context.Context, scope hostcall.Scope, prefix, after string, limit int, yield func(string, []byte) bool) error {
+func (p *pluginTx) Scan(ctx context.Context, scope hostfuncs.Scope, prefix, after string, limit int, yield func(string, []byte) bool) error {
 	base := string(pluginScope(scope))
 	within := kv.Range{Prefix: []byte(base + prefix), From: []byte(base + after + "\x00"), Limit: limit}
 	return p.view(ctx, func(tx kv.Tx) error {
@@ -104,7 +109,7 @@ func (p *pluginTx) Scan(ctx context.Context, scope hostcall.Scope, prefix, after
 	})
 }
 
-func (p *pluginTx) Size(ctx context.Context, scope hostcall.Scope) (int64, error) {
+func (p *pluginTx) Size(ctx context.Context, scope hostfuncs.Scope) (int64, error) {
 	size, err := read(ctx, p.store, func(tx kv.Tx) (int64, error) { return pluginSizes.get(tx, pluginScope(scope)) })
 	if errors.Is(err, record.ErrNotFound) {
 		return 0, nil
@@ -112,7 +117,7 @@ func (p *pluginTx) Size(ctx context.Context, scope hostcall.Scope) (int64, error
 	return size, err
 }
 
-func (p *pluginTx) Commit(ctx context.Context, changes []hostcall.Change) error {
+func (p *pluginTx) Commit(ctx context.Context, changes []hostfuncs.Change) error {
 	for _, lease := range p.leases {
 		ctx = lease.Guard(ctx)
 	}
@@ -128,7 +133,7 @@ func (p *pluginTx) Commit(ctx context.Context, changes []hostcall.Change) error 
 	})
 }
 
-func pluginApply(tx kv.Tx, base string, writes []hostcall.Write) (err error) {
+func pluginApply(tx kv.Tx, base string, writes []hostfuncs.Write) (err error) {
 	for _, w := range writes {
 		if k := []byte(base + w.Key); w.Delete {
 			err = tx.Delete(pluginData, k)

@@ -19,7 +19,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
-	"github.com/deerflow-wasm/deerflow/internal/hostcall"
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 )
 
@@ -27,37 +27,38 @@ const pluginTestQuota = 200
 
 // TestPluginStoresConform holds every store to the same behaviour, as a guest sees it.
 func TestPluginStoresConform(t *testing.T) {
-	conforms := func(t *testing.T, store hostcall.Store) {
+	conforms := func(t *testing.T, store hostfuncs.Store) {
 		t.Run("behaves as a sorted map with a quota", func(t *testing.T) { pluginMatchesModel(t, store) })
 		t.Run("loses no concurrent update", func(t *testing.T) { pluginCountsExactly(t, store) })
 		t.Run("waits for a scope until the deadline", func(t *testing.T) { pluginWaitsForScope(t, store) })
 	}
-	t.Run("memory", func(t *testing.T) { conforms(t, hostcall.NewMemoryStore()) })
+	t.Run("memory", func(t *testing.T) { conforms(t, hostfuncs.NewMemoryStore()) })
 	onEachDatabase(t, func(t *testing.T, d database) { conforms(t, &inTurn{nodes: d.nodes()}) })
 }
 
 // inTurn gives each call to the next node.
 type inTurn struct {
+	internalapi.Seal
 	nodes []*Store
 	calls atomic.Int64
 }
 
-func (s *inTurn) Lock(ctx context.Context, scopes []hostcall.Scope) (hostcall.Tx, error) {
+func (s *inTurn) Lock(ctx context.Context, scopes []hostfuncs.Scope) (hostfuncs.Tx, error) {
 	return s.nodes[int(s.calls.Add(1))%len(s.nodes)].PluginStorage().Lock(ctx, scopes)
 }
 
-type pluginCall struct{ *hostcall.Session }
+type pluginCall struct{ *hostfuncs.Session }
 
-func beginPluginCall(store hostcall.Store, namespace, user string, shared bool) pluginCall {
-	return pluginCall{hostcall.NewHost(hostcall.Config{
+func beginPluginCall(store hostfuncs.Store, namespace, user string, shared bool) pluginCall {
+	return pluginCall{hostfuncs.NewHost(hostfuncs.Config{
 		Namespace: namespace, Store: store, StorageQuota: pluginTestQuota, Logger: slog.New(slog.DiscardHandler),
 		Permissions: hostfuncs.Permissions{SharedStorage: shared}, Grant: hostfuncs.Grant{SharedStorage: shared},
-	}).Begin(hostcall.Call{Kind: "action", Principal: identity.Principal{UserID: user}})}
+	}).Begin(hostfuncs.Call{Kind: "action", Principal: identity.Principal{UserID: user}})}
 }
 
 func (c pluginCall) ask(ctx context.Context, name string, args ...string) (string, error) {
-	funcs := hostcall.Funcs()
-	f := funcs[slices.IndexFunc(funcs, func(f hostcall.Func) bool { return f.Name == "deerflow_"+name })]
+	funcs := hostfuncs.Funcs()
+	f := funcs[slices.IndexFunc(funcs, func(f hostfuncs.Func) bool { return f.Name == "deerflow_"+name })]
 	var blocks [][]byte
 	for _, arg := range args {
 		blocks = append(blocks, []byte(arg))
@@ -88,7 +89,7 @@ func (c pluginCall) scanAll(t *rapid.T, scope, prefix, after string, limit int) 
 	}
 }
 
-func pluginMatchesModel(t *testing.T, store hostcall.Store) {
+func pluginMatchesModel(t *testing.T, store hostfuncs.Store) {
 	round := 0
 	rapid.Check(t, func(t *rapid.T) {
 		round++
@@ -163,7 +164,7 @@ func pluginStep(t *rapid.T, call pluginCall, scope string, model map[string]stri
 }
 
 // Half of the calls touch the scopes in the opposite order, which must not deadlock.
-func pluginCountsExactly(t *testing.T, store hostcall.Store) {
+func pluginCountsExactly(t *testing.T, store hostfuncs.Store) {
 	var calls sync.WaitGroup
 	for i := range 40 {
 		calls.Go(func() {
@@ -192,7 +193,7 @@ func pluginCountsExactly(t *testing.T, store hostcall.Store) {
 	}
 }
 
-func pluginWaitsForScope(t *testing.T, store hostcall.Store) {
+func pluginWaitsForScope(t *testing.T, store hostfuncs.Store) {
 	write := func(ctx context.Context, user string, shared bool) error {
 		call := beginPluginCall(store, "busy", user, shared)
 		defer call.Close()

@@ -10,7 +10,7 @@ package store
 import (
 	"context"
 
-	"github.com/deerflow-wasm/deerflow/internal/hostcall"
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/keylock"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
@@ -23,7 +23,7 @@ type Store struct {
 	cluster     *postgres.DB // db again, if it is PostgreSQL
 	holds       holds
 	health      health
-	pluginLocks keylock.Locks[hostcall.Scope]
+	pluginLocks keylock.Locks[hostfuncs.Scope]
 }
 
 // Close waits for open transactions and releases the database.

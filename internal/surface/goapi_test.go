@@ -69,8 +69,8 @@ func features(name string, object types.Object) (lines []string) {
 	}
 	typ := types.Unalias(object.Type())
 	switch under := typ.Underlying().(type) {
-	case *types.Interface: // whole, since a new method breaks whoever implements it
-		return []string{name + " type " + spell(under)}
+	case *types.Interface:
+		return interfaceFeatures(name, under)
 	case *types.Struct:
 		lines = append(lines, name+" type struct")
 		for field := range under.Fields() {
@@ -85,6 +85,23 @@ func features(name string, object types.Object) (lines []string) {
 		if method.Obj().Exported() {
 			lines = append(lines, name+"."+method.Obj().Name()+" method "+spell(method.Type()))
 		}
+	}
+	return lines
+}
+
+// interfaceFeatures records an interface whole, since a new method breaks whoever implements
+// it. An unexported method seals it against that, and then each method is a feature of its own.
+func interfaceFeatures(name string, typ *types.Interface) []string {
+	lines, sealed := []string{name + " type sealed interface"}, false
+	for method := range typ.Methods() {
+		if method.Exported() {
+			lines = append(lines, name+"."+method.Name()+" method "+spell(method.Type()))
+		} else {
+			sealed = true
+		}
+	}
+	if !sealed {
+		return []string{name + " type " + spell(typ)}
 	}
 	return lines
 }

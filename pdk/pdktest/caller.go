@@ -11,8 +11,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
-	"github.com/deerflow-wasm/deerflow/internal/hostcall"
 	"github.com/deerflow-wasm/deerflow/pdk"
 	"github.com/deerflow-wasm/deerflow/pdk/internal/host"
 )
@@ -39,15 +39,15 @@ func (h *Host) As(userID string) Caller {
 // nil, and otherwise encoded. The result is decoded into output, unless that is
 // nil. The error is the handler's own, so errors.Is works on it.
 func (c Caller) Action(name string, input, output any) error {
-	return c.call(hostcall.Call{Kind: "action", Name: name}, input, output)
+	return c.call(hostfuncs.Call{Kind: "action", Name: name}, input, output)
 }
 
 // Tool calls a tool by its declared name, as Action calls an action.
 func (c Caller) Tool(name string, input, output any) error {
-	return c.call(hostcall.Call{Kind: "tool", Name: name, ThreadID: c.ThreadID}, input, output)
+	return c.call(hostfuncs.Call{Kind: "tool", Name: name, ThreadID: c.ThreadID}, input, output)
 }
 
-func (c Caller) call(call hostcall.Call, input, output any) error {
+func (c Caller) call(call hostfuncs.Call, input, output any) error {
 	payload, err := payloadOf(input)
 	if err != nil {
 		return err
@@ -80,7 +80,7 @@ func payloadOf(input any) (payload []byte, err error) {
 	return payload, nil
 }
 
-func (h *Host) run(call hostcall.Call, payload []byte) ([]byte, error) {
+func (h *Host) run(call hostfuncs.Call, payload []byte) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), h.options.Timeout)
 	defer cancel()
 	session := h.funcs.Begin(call)
@@ -105,20 +105,20 @@ func (h *Host) run(call hostcall.Call, payload []byte) ([]byte, error) {
 }
 
 // runner takes one request at a time, as a guest's single thread makes them.
-func runner(ctx context.Context, session *hostcall.Session) func(string, ...[]byte) []byte {
+func runner(ctx context.Context, session *hostfuncs.Session) func(string, ...[]byte) []byte {
 	var mu sync.Mutex
-	funcs := hostcall.Funcs()
+	funcs := hostfuncs.Funcs()
 	return func(name string, args ...[]byte) []byte {
 		mu.Lock()
 		defer mu.Unlock()
 		if ctx.Err() != nil {
 			panic("the pdk.Call was used after its deadline, or after its handler returned")
 		}
-		f := funcs[slices.IndexFunc(funcs, func(f hostcall.Func) bool { return f.Name == name })]
+		f := funcs[slices.IndexFunc(funcs, func(f hostfuncs.Func) bool { return f.Name == name })]
 		value, err := f.Call(ctx, session, args)
 		if err != nil {
 			value = []byte(err.Error())
 		}
-		return append([]byte{hostcall.Status(err)}, value...)
+		return append([]byte{hostfuncs.Status(err)}, value...)
 	}
 }

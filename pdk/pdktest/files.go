@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
-	"github.com/deerflow-wasm/deerflow/internal/hostcall"
 )
 
 // mount stands a real folder in for one of the sandbox. A native handler calls
@@ -23,7 +22,7 @@ type mount struct {
 
 type mounts []mount
 
-func (h *Host) mount(call hostcall.Call) (all mounts) {
+func (h *Host) mount(call hostfuncs.Call) (all mounts) {
 	if call.ThreadID == "" || h.allowed.Files == "" {
 		return nil
 	}

@@ -27,7 +27,6 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
-	"github.com/deerflow-wasm/deerflow/internal/hostcall"
 	"github.com/deerflow-wasm/deerflow/pdk"
 	"github.com/deerflow-wasm/deerflow/pdk/internal/host"
 )
@@ -56,7 +55,7 @@ type Host struct {
 	options     Options
 	declaration json.RawMessage
 	allowed     hostfuncs.Permissions
-	funcs       *hostcall.Host
+	funcs       *hostfuncs.Host
 	invoke      host.Invoke
 	log         syncedText
 }
@@ -94,11 +93,11 @@ func Install(t testing.TB, plugin pdk.Plugin, options Options) (*Host, error) {
 	}
 	config.Grant, config.StorageQuota, config.Transport = options.Grant, options.StorageQuota, canned{options.HTTP}
 	config.Logger = slog.New(slog.NewTextHandler(io.MultiWriter(&h.log, t.Output()), &slog.HandlerOptions{Level: slog.LevelDebug}))
-	h.allowed, h.funcs = options.Grant.Allowed(config.Permissions), hostcall.NewHost(config)
+	h.allowed, h.funcs = options.Grant.Allowed(config.Permissions), hostfuncs.NewHost(config)
 	return h, nil
 }
 
-func readDeclaration(text []byte) (hostcall.Config, error) {
+func readDeclaration(text []byte) (hostfuncs.Config, error) {
 	var declared struct {
 		Namespace string
 		Enabled   bool
@@ -109,16 +108,16 @@ func readDeclaration(text []byte) (hostcall.Config, error) {
 		Permissions hostfuncs.Permissions
 	}
 	if err := json.Unmarshal(text, &declared); err != nil {
-		return hostcall.Config{}, err
+		return hostfuncs.Config{}, err
 	}
 	if err := declared.Permissions.Validate(); err != nil {
-		return hostcall.Config{}, fmt.Errorf("permissions: %w", err)
+		return hostfuncs.Config{}, fmt.Errorf("permissions: %w", err)
 	}
 	settings := map[string]any{"enabled": declared.Enabled}
 	for _, field := range declared.Fields {
 		settings[field.Key] = field.Default
 	}
-	return hostcall.Config{Namespace: declared.Namespace, Settings: settings, Permissions: declared.Permissions}, nil
+	return hostfuncs.Config{Namespace: declared.Namespace, Settings: settings, Permissions: declared.Permissions}, nil
 }
 
 // Declaration is the JSON that the plugin gives the host, with its tools' schemas.

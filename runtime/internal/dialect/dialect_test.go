@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deerflow-wasm/deerflow/internal/bundlefile"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 func TestNamesAreRespeltAndStayDistinct(t *testing.T) {
@@ -50,7 +50,7 @@ func FuzzDeclare(f *testing.F) {
 		if err != nil {
 			return
 		}
-		c, problems := bundlefile.OfModule([]byte{}).Check(declaration, nil, func(string) error { return nil })
+		c, problems := bundle.OfModule([]byte{}).Check(declaration, nil, func(string) error { return nil })
 		if len(problems) > 0 {
 			t.Fatalf("%v\n%s", problems, declaration)
 		}

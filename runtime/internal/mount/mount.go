@@ -14,15 +14,15 @@ import (
 	"github.com/tetratelabs/wazero/experimental/sys"
 	wazerosys "github.com/tetratelabs/wazero/sys"
 
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/confine"
-	"github.com/deerflow-wasm/deerflow/internal/hostcall"
 )
 
 // UserData is the session's /mnt/user-data. Closing the session closes its files.
-func UserData(s *hostcall.Session) sys.FS { return folder{s.UserData()} }
+func UserData(s *hostfuncs.Session) sys.FS { return folder{s.UserData()} }
 
 // Skills is the session's /mnt/skills.
-func Skills(s *hostcall.Session) sys.FS { return folder{s.Skills()} }
+func Skills(s *hostfuncs.Session) sys.FS { return folder{s.Skills()} }
 
 type folder struct{ dir *confine.Folder }
 

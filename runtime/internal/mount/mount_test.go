@@ -13,7 +13,6 @@ import (
 	"github.com/tetratelabs/wazero/experimental/sys"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
-	"github.com/deerflow-wasm/deerflow/internal/hostcall"
 )
 
 const create = sys.O_RDWR | sys.O_CREAT
@@ -22,13 +21,13 @@ const create = sys.O_RDWR | sys.O_CREAT
 type thread struct {
 	t    *testing.T
 	dir  string
-	host *hostcall.Host
+	host *hostfuncs.Host
 	log  bytes.Buffer
 }
 
 func newThread(t *testing.T, asked, granted hostfuncs.FileAccess, quota int64) *thread {
 	th := &thread{t: t, dir: filepath.Join(t.TempDir(), "user-data")}
-	th.host = hostcall.NewHost(hostcall.Config{
+	th.host = hostfuncs.NewHost(hostfuncs.Config{
 		Permissions: hostfuncs.Permissions{Files: asked}, Grant: hostfuncs.Grant{Files: granted},
 		FileQuota: quota, Logger: slog.New(slog.NewTextHandler(&th.log, nil)),
 	})
@@ -50,8 +49,8 @@ func (th *thread) must(err error) {
 	}
 }
 
-func (th *thread) call() *hostcall.Session {
-	s := th.host.Begin(hostcall.Call{Kind: "tool", Folders: hostfuncs.Folders{UserData: th.dir, Skills: th.dir}})
+func (th *thread) call() *hostfuncs.Session {
+	s := th.host.Begin(hostfuncs.Call{Kind: "tool", Folders: hostfuncs.Folders{UserData: th.dir, Skills: th.dir}})
 	th.t.Cleanup(s.Close)
 	return s
 }
@@ -116,7 +115,7 @@ func TestAccessIsWhatIsBothAskedAndGranted(t *testing.T) {
 
 	th := writable(t, 0)
 	wantAll(t, "skills", writes(Skills(th.call()), "kept.txt"), sys.EROFS)
-	wantAll(t, "with no thread", reads(UserData(th.host.Begin(hostcall.Call{Kind: "action"})), "."), sys.ENOENT)
+	wantAll(t, "with no thread", reads(UserData(th.host.Begin(hostfuncs.Call{Kind: "action"})), "."), sys.ENOENT)
 }
 
 func TestNoNameLeadsOutside(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	extism "github.com/extism/go-sdk"
 	"github.com/tetratelabs/wazero"
 
-	"github.com/deerflow-wasm/deerflow/internal/trialcompile"
+	"github.com/deerflow-wasm/deerflow/runtime/internal/compilechild"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/prepare"
 )
 
@@ -86,7 +86,7 @@ func (e *Engine) compileThroughCache(ctx context.Context, digest [sha256.Size]by
 		entry.Remove()
 	}
 	if prepared, err = prepare.Module(wasm); err == nil {
-		err = trialcompile.Run(ctx, prepared.Wasm, entry.Dir, e.options.CompileMemory)
+		err = compilechild.Run(ctx, prepared.Wasm, entry.Dir, e.options.CompileMemory)
 	}
 	if err != nil {
 		entry.Remove()
@@ -136,7 +136,7 @@ func (e *Engine) compilePrepared(ctx context.Context, prepared *prepare.Prepared
 			return nil, err
 		}
 	}
-	config := extism.PluginConfig{RuntimeConfig: trialcompile.Config(c.cache)}
+	config := extism.PluginConfig{RuntimeConfig: compilechild.Config(c.cache)}
 	// The manifest has no timeout, memory limit, hosts or paths: the meters, the
 	// allocator and our own imports do all that.
 	manifest := extism.Manifest{Wasm: []extism.Wasm{extism.WasmData{Data: prepared.Wasm}}}

@@ -61,7 +61,7 @@ type Engine struct {
 	imports   []extism.HostFunction
 	cache     *modcache.Cache // nil if there is none
 	budget    budget
-	compilers chan struct{} // one place for each compilation under way
+	compilers chan struct{} // one slot for each compilation under way
 
 	mu      sync.Mutex
 	modules map[[sha256.Size]byte]*module

@@ -14,12 +14,12 @@ import (
 	"github.com/tetratelabs/wazero/experimental/sys"
 	"github.com/tetratelabs/wazero/experimental/sysfs"
 
-	"github.com/deerflow-wasm/deerflow/internal/trialcompile"
+	"github.com/deerflow-wasm/deerflow/runtime/internal/compilechild"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/linear"
 )
 
 func TestMain(m *testing.M) {
-	trialcompile.Serve()
+	compilechild.Serve()
 	os.Setenv("GORACE", "atexit_sleep_ms=0") // or under -race each child waits a second as it exits
 	m.Run()
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/bash/relay"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/bash/transcript"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
-	"github.com/deerflow-wasm/deerflow/internal/hostcall"
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 )
 
 // pollWait is how long the shell waits for a busy program. Its one thread does nothing else meanwhile.
@@ -70,7 +70,7 @@ func (ps *programs) start(ctx context.Context) *program {
 	p := &program{make(chan []byte, 1), make(chan []byte, 1), stop}
 	ps.calls.Go(func() {
 		var status int64
-		err := ps.guest.Call(hostcall.WithRelay(ctx, hostcall.Relay{Send: p.ask, Held: &ps.held}), ps.thread, "run", struct{}{}, &status)
+		err := ps.guest.Call(internalapi.WithRelay(ctx, internalapi.Relay{Send: p.ask, Held: &ps.held}), ps.thread, "run", struct{}{}, &status)
 		end := relay.Head{Kind: relay.Exited, Number: status}.With(nil)
 		if err != nil {
 			end = relay.Head{Kind: relay.Failed}.With([]byte(err.Error()))

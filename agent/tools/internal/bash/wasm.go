@@ -9,7 +9,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/bash/transcript"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
-	"github.com/deerflow-wasm/deerflow/internal/hostcall"
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
@@ -52,7 +52,7 @@ func (w *wasm) describe() string {
 func (w *wasm) run(ctx context.Context, thread agent.ThreadKey, command string) (agent.Result, error) {
 	started := &programs{guest: w.programs, thread: thread, running: map[int64]*program{}}
 	defer started.close()
-	ctx = hostcall.WithRelay(ctx, hostcall.Relay{Send: started.answer, Held: &started.held})
+	ctx = internalapi.WithRelay(ctx, internalapi.Relay{Send: started.answer, Held: &started.held})
 	return w.guest.Run(ctx, thread, "bash", struct {
 		Command string        `json:"command"`
 		Env     []string      `json:"env"`

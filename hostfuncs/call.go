@@ -1,0 +1,50 @@
+package hostfuncs
+
+import (
+	"context"
+	"encoding/json"
+	"strconv"
+	"time"
+
+	"github.com/deerflow-wasm/deerflow/identity"
+)
+
+func readHandler(_ context.Context, s *Session, _ [][]byte) ([]byte, error) {
+	name := make([]byte, 0, len(s.call.Kind)+1+len(s.call.Name))
+	return append(append(append(name, s.call.Kind...), '/'), s.call.Name...), nil
+}
+
+func readCall(_ context.Context, s *Session, _ [][]byte) ([]byte, error) {
+	return json.Marshal(struct {
+		Kind     string `json:"kind"`
+		Name     string `json:"name"`
+		ThreadID string `json:"thread_id,omitempty"`
+	}{s.call.Kind, s.call.Name, s.call.ThreadID})
+}
+
+func readPrincipal(_ context.Context, s *Session, _ [][]byte) ([]byte, error) {
+	principal := s.call.Principal
+	if s.call.Kind == "tool" { // a model acts for the user, without the user's powers
+		principal = identity.Principal{UserID: principal.UserID}
+	}
+	if principal.Roles == nil {
+		principal.Roles = []string{}
+	}
+	return json.Marshal(principal)
+}
+
+func readSettings(_ context.Context, s *Session, _ [][]byte) ([]byte, error) {
+	return s.host.settings, nil
+}
+
+func readGrants(_ context.Context, s *Session, _ [][]byte) ([]byte, error) {
+	return json.Marshal(s.host.allowed)
+}
+
+func readRemaining(ctx context.Context, _ *Session, _ [][]byte) ([]byte, error) {
+	deadline, ok := ctx.Deadline()
+	if !ok {
+		return nil, errorf(statusNotFound, "the call has no deadline")
+	}
+	return strconv.AppendInt(nil, max(0, time.Until(deadline).Milliseconds()), 10), nil
+}

@@ -1,0 +1,72 @@
+package hostfuncs
+
+import (
+	"io/fs"
+
+	"github.com/deerflow-wasm/deerflow/internal/confine"
+)
+
+const (
+	maxOpenFiles    = 64
+	maxFileWriting  = 256 << 20 // bytes, by one call
+	maxFolderLength = 50_000    // files and folders, in one thread's
+)
+
+// Folders are the host's paths of the calling thread's files, for a plugin that is
+// granted them. An empty one is not mounted.
+type Folders struct {
+	// UserData is mounted at /mnt/user-data.
+	UserData string
+	// Skills is mounted at /mnt/skills, read-only.
+	Skills string
+}
+
+type files struct {
+	budget           confine.Budget
+	userData, skills *confine.Folder
+}
+
+// UserData is the call's /mnt/user-data. It refuses whatever the plugin may not do,
+// and is closed with the session.
+func (s *Session) UserData() *confine.Folder { return s.openFiles().userData }
+
+// Skills is the call's /mnt/skills, likewise.
+func (s *Session) Skills() *confine.Folder { return s.openFiles().skills }
+
+func (s *Session) openFiles() *files {
+	if s.files != nil {
+		return s.files
+	}
+	f := &files{budget: confine.Budget{
+		OpenFiles: maxOpenFiles, Written: maxFileWriting, FolderSize: s.host.fileQuota, FolderEntries: maxFolderLength,
+		Exceeded: func(limit string) { _ = s.reported(errorf(statusLimit, "files are over the limit of %s", limit)) },
+	}}
+	f.userData = f.budget.Folder(s.call.Folders.UserData, s.checkFiles)
+	f.skills = f.budget.Folder(s.call.Folders.Skills, func(write bool) error {
+		if write {
+			return confine.ErrReadOnly
+		}
+		return s.checkFiles(false)
+	})
+	s.files = f
+	return f
+}
+
+// checkFiles gives the guest an error of the file system, and the operator the reason.
+func (s *Session) checkFiles(write bool) error {
+	need, what := FilesRead, "reading files"
+	if write {
+		need, what = FilesWrite, "writing files"
+	}
+	suffices := func(has FileAccess) bool { return has == need || has == FilesWrite }
+	switch {
+	case s.call.Kind == kindInstall:
+	case !suffices(s.host.asked.Files):
+		_ = s.reported(notAsked(what))
+	case !suffices(s.host.grant.Files):
+		_ = s.reported(notGranted(what, Permissions{Files: need}))
+	default:
+		return nil
+	}
+	return fs.ErrPermission
+}

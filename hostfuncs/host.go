@@ -1,0 +1,104 @@
+package hostfuncs
+
+import (
+	"cmp"
+	"encoding/json"
+	"log/slog"
+	"net/http"
+
+	"github.com/deerflow-wasm/deerflow/identity"
+)
+
+const (
+	defaultStorageQuota = 64 << 20
+	defaultFileQuota    = 1 << 30
+)
+
+// Config describes one loaded plugin.
+type Config struct {
+	// Namespace scopes the plugin's storage and labels its log.
+	Namespace string
+	// Settings are the values of the plugin's fields, and "enabled".
+	Settings map[string]any
+	// Permissions are what the plugin asks for.
+	Permissions Permissions
+	// CannotAsk is for a module that has no way to declare Permissions. Whatever is
+	// denied to it is then told as a grant that the operator could add.
+	CannotAsk bool
+	// Grant is what the operator gives. An entry that fails Validate grants nothing.
+	Grant Grant
+	// Store keeps the plugin's data. The default is a new NewMemoryStore.
+	Store Store
+	// StorageQuota is the most that one scope may hold, in bytes. The default is 64 MiB.
+	StorageQuota int64
+	// FileQuota is the size, in bytes, past which the plugin can't grow a thread's
+	// folder. The default is 1 GiB.
+	FileQuota int64
+	// Transport, if set, answers requests in place of the network, as in a test.
+	// Hosts and secrets are still checked, but the address dialled is not.
+	Transport http.RoundTripper
+	// Logger receives the plugin's log and its denials. The default is slog.Default.
+	Logger *slog.Logger
+}
+
+// Host serves the calls of one plugin. It is safe for concurrent use.
+type Host struct {
+	namespace string
+	settings  []byte
+	asked     Permissions
+	grant     Grant
+	allowed   Permissions // asked and granted
+	store     Store
+	quota     int64
+	fileQuota int64
+	network   *network
+	logger    *slog.Logger
+}
+
+// NewHost makes the host of a plugin. If the plugin asks for more than it is
+// granted, NewHost logs the YAML that would grant the rest.
+func NewHost(c Config) *Host {
+	h := &Host{
+		namespace: c.Namespace,
+		asked:     c.Permissions,
+		grant:     c.Grant,
+		allowed:   c.Grant.Allowed(c.Permissions),
+		store:     c.Store,
+		quota:     cmp.Or(c.StorageQuota, defaultStorageQuota),
+		fileQuota: cmp.Or(c.FileQuota, defaultFileQuota),
+		network:   newNetwork(c),
+		logger:    cmp.Or(c.Logger, slog.Default()).With("plugin", c.Namespace),
+	}
+	if c.CannotAsk {
+		h.asked.Files = FilesWrite
+	}
+	if h.store == nil {
+		h.store = NewMemoryStore()
+	}
+	h.settings, _ = json.Marshal(c.Settings) // booleans, integers and strings
+	if missing := c.Grant.Missing(c.Permissions); missing != "" {
+		h.logger.Warn("plugin asks for more than it is granted", "to_allow", missing)
+	}
+	return h
+}
+
+// Close drops the host's idle connections. Calls under way are not affected.
+func (h *Host) Close() {
+	(&http.Client{Transport: h.network.transport}).CloseIdleConnections()
+}
+
+// Call says what runs in a session, and for whom.
+type Call struct {
+	// Kind is "action" or "tool".
+	Kind string
+	// Name is the handler's declared name.
+	Name string
+	// ThreadID is the conversation of a tool call, if there is one.
+	ThreadID string
+	// Principal is the caller. A tool sees only its UserID.
+	Principal identity.Principal
+	// Folders are the thread's files.
+	Folders Folders
+	// RequestID, if set, is added to what the call logs.
+	RequestID string
+}

@@ -1,0 +1,124 @@
+package hostfuncs
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/deerflow-wasm/deerflow/hostfuncs/internal/hostrule"
+)
+
+// maxPlaceholders bounds how much a query or a header's value grows when it is filled in.
+const maxPlaceholders = 4
+
+var (
+	placeholder = regexp.MustCompile(`\{\{secret:([^{}]{0,64})\}\}`)
+	// queryPlaceholder also matches one that a URL library has escaped.
+	queryPlaceholder = regexp.MustCompile(`(?:\{|%7[Bb]){2}secret(?::|%3[Aa])([^{}%&]{0,64})(?:\}|%7[Dd]){2}`)
+	// openEscape would swallow the start of a secret, and its echo would not be recognised.
+	openEscape = regexp.MustCompile(`%[0-9A-Fa-f]?` + queryPlaceholder.String())
+)
+
+type secret struct {
+	name, value string
+	hosts       hostrule.Rules
+	forms       []string // the ways in which a server might write the value
+}
+
+func newSecret(name string, granted Secret) *secret {
+	return &secret{name, granted.Value, hostrule.ParseAll(granted.Hosts), formsOf(granted.Value)}
+}
+
+// mayGoTo keeps a guest from sending a secret in the clear by writing http:// for https://.
+func (s *secret) mayGoTo(to destination) bool {
+	return slices.ContainsFunc(s.hosts, func(r hostrule.Rule) bool {
+		return r.Covers(to.Rule) && (to.secure || r.Port != 0 && r.Port != 443 || r.Addrs.IsValid() || r.Name == "localhost")
+	})
+}
+
+// secretFor finds the secret of a placeholder, if it may go to the destination.
+func (n *network) secretFor(name string, to destination) (*secret, error) {
+	grantable := n.cannotAsk && Permissions{Secrets: []string{name}}.Validate() == nil
+	if !grantable && !slices.Contains(n.askedSecrets, name) {
+		return nil, notAsked("the secret " + strings.ToValidUTF8(name, "?"))
+	}
+	i := slices.IndexFunc(n.secrets, func(s *secret) bool { return s.name == name })
+	if i < 0 || !n.secrets[i].mayGoTo(to) {
+		need := Permissions{Secrets: []string{name}, HTTP: []string{to.String()}}
+		return nil, notGranted("sending the secret "+name+" to "+to.String(), need)
+	}
+	return n.secrets[i], nil
+}
+
+// fill replaces the placeholders in text, and lists their secrets.
+func (x *exchange) fill(text string, pattern *regexp.Regexp, escape func(string) string) (filled string, used []*secret, err error) {
+	filled = pattern.ReplaceAllStringFunc(text, func(match string) string {
+		found, denial := x.network.secretFor(pattern.FindStringSubmatch(match)[1], x.to)
+		if denial == nil && len(used) == maxPlaceholders {
+			denial = errorf(statusLimit, "a value is over the limit of %d secrets", maxPlaceholders)
+		}
+		if err = cmp.Or(err, denial); err != nil {
+			return ""
+		}
+		used = append(used, found)
+		return escape(found.value)
+	})
+	return filled, used, err
+}
+
+func (x *exchange) fillQuery() (err error) {
+	if placeholder.MatchString(x.url.Path) || openEscape.MatchString(x.url.RawQuery) {
+		return errorf(statusInvalid, "a secret goes in a header or the query, and not after a %%")
+	}
+	x.url.RawQuery, x.inQuery, err = x.fill(x.url.RawQuery, queryPlaceholder, url.QueryEscape)
+	return err
+}
+
+// fillHeader gives the header of the next hop, and notes the secrets that its host may know.
+func (x *exchange) fillHeader() (http.Header, error) {
+	header := x.header.Clone()
+	for _, values := range header {
+		for i := range values {
+			var err error
+			if values[i], _, err = x.fill(values[i], placeholder, strings.Clone); err != nil {
+				return nil, err
+			}
+		}
+	}
+	// A host may show what an earlier request sent it, so every request to it counts.
+	for _, s := range x.network.secrets {
+		if s.hosts.CoverAnyPort(x.to.Rule) {
+			x.expose(s)
+		}
+	}
+	if len(x.exposed) > 0 {
+		// These would let a guest read an echo a slice at a time, or in UTF-16.
+		for _, name := range []string{"Range", "If-Range", "Accept-Charset"} {
+			header.Del(name)
+		}
+	}
+	return header, nil
+}
+
+// keepSecretsFrom prepares a redirect. A header with a secret that may not go
+// there is left out. A secret in the query may be in the new URL, in any form,
+// so that redirect is refused.
+func (x *exchange) keepSecretsFrom(to destination, location string) error {
+	for _, s := range x.exposed {
+		if s.mayGoTo(to) {
+			continue
+		}
+		if slices.Contains(x.inQuery, s) || s.appearsIn(location) {
+			return errorf(statusDenied, "a redirect from %s is denied: it could take the secret %s to a host that may not have it", x.to, s.name)
+		}
+		for name, values := range x.header {
+			if strings.Contains(strings.Join(values, " "), "{{secret:"+s.name+"}}") {
+				delete(x.header, name)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,41 @@
+package hostfuncs
+
+import (
+	"cmp"
+	"log/slog"
+)
+
+const kindInstall = "install"
+
+// Session is the state of one call. It is not safe for concurrent use.
+type Session struct {
+	host    *Host
+	call    Call
+	log     logBudget
+	http    httpBudget
+	storage *storage // nil until first used
+	files   *files   // likewise
+}
+
+// Begin starts the session of a call. The caller must close it.
+func (h *Host) Begin(call Call) *Session {
+	return &Session{host: h, call: call}
+}
+
+// BeginInstall starts the session of a plugin's start-up and install, in which
+// only the log works. The caller must close it.
+func BeginInstall(logger *slog.Logger) *Session {
+	h := &Host{logger: cmp.Or(logger, slog.Default())}
+	return h.Begin(Call{Kind: kindInstall})
+}
+
+// Close ends the call: it drops uncommitted writes, unlocks storage and closes files.
+func (s *Session) Close() {
+	if s.storage != nil {
+		s.storage.tx.Release()
+		s.storage = nil
+	}
+	if s.files != nil {
+		s.files.budget.Close()
+	}
+}

@@ -1,0 +1,190 @@
+package hostfuncs
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"log/slog"
+)
+
+const (
+	maxKeyBytes    = 1024
+	maxValueBytes  = 4 << 20
+	maxWrittenKeys = 10_000   // by one call to one scope
+	maxWrittenSize = 16 << 20 // likewise
+	entryOverhead  = 32       // what an entry counts for, beyond its key and value
+)
+
+// storage is one call's hold on the store.
+type storage struct {
+	tx          Tx
+	own, shared scopeView
+}
+
+// scopeView is a scope as a call sees it: what is stored, under the call's own writes.
+type scopeView struct {
+	session *Session
+	scope   Scope
+	writes  sortedWrites
+	written int64 // the size of writes
+	size    int64 // the scope's size with writes applied; known once there is a write
+}
+
+type scopeFunction func(*scopeView, context.Context, [][]byte) ([]byte, error)
+
+func own(f scopeFunction) function {
+	return func(ctx context.Context, s *Session, args [][]byte) ([]byte, error) {
+		if err := s.lockStorage(ctx); err != nil {
+			return nil, err
+		}
+		reply, err := f(&s.storage.own, ctx, args)
+		return reply, s.reported(err)
+	}
+}
+
+func shared(f scopeFunction) function {
+	return func(ctx context.Context, s *Session, args [][]byte) ([]byte, error) {
+		switch {
+		case !s.host.asked.SharedStorage:
+			return nil, s.reported(notAsked("shared storage"))
+		case !s.host.grant.SharedStorage:
+			return nil, s.reported(notGranted("shared storage", Permissions{SharedStorage: true}))
+		}
+		if err := s.lockStorage(ctx); err != nil {
+			return nil, err
+		}
+		reply, err := f(&s.storage.shared, ctx, args)
+		return reply, s.reported(err)
+	}
+}
+
+// lockStorage takes, on first use, every scope that the call could touch. A
+// handler never runs twice, so a deadlock could not be retried: all calls take
+// the shared scope before the user's.
+func (s *Session) lockStorage(ctx context.Context) error {
+	if s.storage != nil {
+		return nil
+	}
+	held := &storage{
+		own:    scopeView{session: s, scope: Scope{Namespace: s.host.namespace, UserID: s.call.Principal.UserID}},
+		shared: scopeView{session: s, scope: Scope{Namespace: s.host.namespace, Shared: true}},
+	}
+	scopes := []Scope{held.shared.scope, held.own.scope}
+	if !s.host.allowed.SharedStorage {
+		scopes = scopes[1:]
+	}
+	var err error
+	if held.tx, err = s.host.store.Lock(ctx, scopes); err != nil {
+		return s.storeFailure(ctx, err)
+	}
+	s.storage = held
+	return nil
+}
+
+// storeFailure gives the store's error to the operator only: it may name a path or a server.
+func (s *Session) storeFailure(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return fmt.Errorf("waiting for storage: %w", ctx.Err())
+	}
+	if !s.log.storeFailed {
+		s.log.storeFailed = true
+		s.record(slog.LevelError, "plugin storage failed", "error", err)
+	}
+	return errorf(statusFailed, "storage is unavailable")
+}
+
+// Commit stores the call's writes durably, all or none. Call it once, and only
+// if the handler succeeded.
+func (s *Session) Commit(ctx context.Context) error {
+	if s.storage == nil {
+		return nil
+	}
+	var changes []Change
+	for _, v := range []*scopeView{&s.storage.shared, &s.storage.own} {
+		if len(v.writes) > 0 {
+			changes = append(changes, Change{v.scope, v.writes, v.size})
+		}
+	}
+	if changes == nil {
+		return nil
+	}
+	if err := s.storage.tx.Commit(ctx, changes); err != nil {
+		return fmt.Errorf("committing storage: %w", err)
+	}
+	return nil
+}
+
+var errNoKey = errorf(statusNotFound, "the key is not in storage")
+
+func (v *scopeView) get(ctx context.Context, args [][]byte) ([]byte, error) {
+	current, _, err := v.lookup(ctx, args[0])
+	if err == nil && current.Delete {
+		err = errNoKey
+	}
+	return current.Value, err
+}
+
+func (v *scopeView) put(ctx context.Context, args [][]byte) ([]byte, error) {
+	if len(args[1]) > maxValueBytes {
+		return nil, errorf(statusLimit, "a value of %d bytes is over the limit of 4 MiB", len(args[1]))
+	}
+	return nil, v.write(ctx, args[0], Write{Value: bytes.Clone(args[1])})
+}
+
+func (v *scopeView) delete(ctx context.Context, args [][]byte) ([]byte, error) {
+	return nil, v.write(ctx, args[0], Write{Delete: true})
+}
+
+// lookup gives the state of a key as a write (a deletion, if it is absent), and
+// reports whether that write is the call's own.
+func (v *scopeView) lookup(ctx context.Context, rawKey []byte) (current Write, buffered bool, err error) {
+	if len(rawKey) == 0 || len(rawKey) > maxKeyBytes {
+		return Write{}, false, errorf(statusInvalid, "a key has 1 to %d bytes, not %d", maxKeyBytes, len(rawKey))
+	}
+	key := string(rawKey)
+	if i, found := v.writes.find(key); found {
+		return v.writes[i], true, nil
+	}
+	value, found, err := v.session.storage.tx.Get(ctx, v.scope, key)
+	if err != nil {
+		return Write{}, false, v.session.storeFailure(ctx, err)
+	}
+	return Write{Key: key, Value: value, Delete: !found}, false, nil
+}
+
+// write buffers next under the key. A write that is refused changes nothing.
+func (v *scopeView) write(ctx context.Context, key []byte, next Write) error {
+	current, buffered, err := v.lookup(ctx, key)
+	if err != nil || current.Delete && next.Delete {
+		return err
+	}
+	next.Key = current.Key
+	if len(v.writes) == 0 {
+		if v.size, err = v.session.storage.tx.Size(ctx, v.scope); err != nil {
+			return v.session.storeFailure(ctx, err)
+		}
+	}
+	growth := next.size() - current.size()
+	written := v.written + next.size()
+	if buffered {
+		written -= current.size()
+	}
+	switch quota := v.session.host.quota; {
+	case growth > 0 && v.size+growth > quota: // a scope over a lowered quota can still shrink
+		return errorf(statusLimit, "storage is full: the quota is %d bytes", quota)
+	case written > maxWrittenSize || !buffered && len(v.writes) == maxWrittenKeys:
+		return errorf(statusLimit, "writes are over the limit of %d keys or 16 MiB a call", maxWrittenKeys)
+	}
+	v.writes.set(next)
+	v.size += growth
+	v.written = written
+	return nil
+}
+
+// size is how much of the quota the key takes after the write.
+func (w Write) size() int64 {
+	if w.Delete {
+		return 0
+	}
+	return int64(len(w.Key) + len(w.Value) + entryOverhead)
+}

@@ -1,0 +1,130 @@
+package bundle
+
+import (
+	"bytes"
+	"errors"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/deerflow-wasm/deerflow/internal/schema"
+)
+
+// isObject requires a JSON object, and names the line of a syntax error.
+func (c *checker) isObject(text []byte, r Rule, file place) bool {
+	if err := schema.CheckJSON(text); errors.Is(err, schema.ErrTooDeep) {
+		c.report(r, file, "%v", err)
+		return false
+	}
+	var value jsontext.Value
+	if err := json.Unmarshal(text, &value, jsontext.AllowDuplicateNames(true)); err != nil {
+		c.add(syntaxProblem(err, text, r, file))
+		return false
+	}
+	if value.Kind() != '{' {
+		c.report(r, file, "it must be a JSON object")
+	}
+	return value.Kind() == '{'
+}
+
+func (c *checker) hasUniqueKeys(text []byte, r Rule, file place) bool {
+	err := json.Unmarshal(text, new(jsontext.Value))
+	if err != nil {
+		c.add(syntaxProblem(err, text, r, file))
+	}
+	return err == nil
+}
+
+func syntaxProblem(err error, text []byte, r Rule, file place) *fault {
+	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
+	if !ok {
+		return problem(r, file, "it is not valid JSON: %v", err)
+	}
+	file.line = lineAt(text, int(syntax.ByteOffset))
+	if errors.Is(err, jsontext.ErrDuplicateName) {
+		return problem(r, file, "the key %.80q appears twice; keep one", syntax.JSONPointer.LastToken())
+	}
+	return problem(r, file, "%v; write plain JSON in UTF-8, with no comments or trailing commas", syntax.Err)
+}
+
+// decode fills what into points to from a well-formed value, which may be absent
+// or null. It reports whether the value has the right type. A struct's members
+// are each checked in their own right.
+func (c *checker) decode(value jsontext.Value, into any, r Rule, at place) bool {
+	if absent(value) {
+		return true
+	}
+	if target := reflect.ValueOf(into).Elem(); target.Kind() == reflect.Struct && value.Kind() == '{' {
+		c.decodeMembers(value, target, r, at)
+		return true
+	}
+	err := json.Unmarshal(value, into, jsontext.AllowDuplicateNames(true))
+	if err == nil {
+		return true
+	}
+	semantic, ok := errors.AsType[*json.SemanticError](err)
+	if !ok || semantic.GoType == nil {
+		c.report(r, at, "%v", err)
+		return false
+	}
+	if i, err := strconv.Atoi(semantic.JSONPointer.LastToken()); err == nil {
+		at = at.item(i)
+	}
+	c.report(r, at, "it must be %s", kindNames[semantic.GoType.Kind()])
+	return false
+}
+
+// decodeMembers takes keys exactly: a misspelt one would otherwise be a setting silently lost.
+func (c *checker) decodeMembers(object jsontext.Value, into reflect.Value, r Rule, at place) {
+	var keys []string
+	for field := range into.Type().Fields() {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		keys = append(keys, key)
+	}
+	known := strings.TrimPrefix(strings.Join(keys, ", "), "$schema, ")
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(object), jsontext.AllowDuplicateNames(true))
+	_, _ = decoder.ReadToken()
+	for decoder.PeekKind() == '"' {
+		token, _ := decoder.ReadToken()
+		key := token.String()
+		value, _ := decoder.ReadValue()
+		if i := slices.Index(keys, key); i >= 0 {
+			c.decode(value, into.Field(i).Addr().Interface(), r, at.at(key))
+		} else {
+			c.report(r, at.withMember(key), "unknown key %.80q; the keys are %s", key, known)
+		}
+	}
+}
+
+var kindNames = map[reflect.Kind]string{
+	reflect.Bool: "true or false", reflect.Int64: "a whole number", reflect.String: "a string",
+	reflect.Slice: "a list", reflect.Struct: "an object",
+}
+
+// peek takes what it can from text, for a look ahead of the rule that checks it.
+func peek(text []byte, into any) {
+	_ = json.Unmarshal(text, into, jsontext.AllowDuplicateNames(true))
+}
+
+func absent(value jsontext.Value) bool { return len(value) == 0 || value.Kind() == 'n' }
+
+// spelling is the rule for one kind of name.
+type spelling struct {
+	pattern string
+	whole   *regexp.Regexp
+}
+
+func spelt(pattern string) spelling {
+	return spelling{pattern, regexp.MustCompile("^" + pattern + "$")}
+}
+
+func (c *checker) spell(s spelling, name string, r Rule, at place) {
+	if !s.whole.MatchString(name) {
+		c.report(r, at, "%.120q must match %s", name, s.pattern)
+	}
+}

@@ -1,0 +1,130 @@
+// Package compilechild compiles a module for the first time in a process of its
+// own. wazero's compiler can't be stopped, and a few kilobytes of WebAssembly can
+// keep it busy for minutes and make it take gigabytes. A child can be ended.
+//
+// The child is this same program, so it works only in one whose main calls [Serve].
+package compilechild
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/experimental"
+)
+
+// childFlag is the child's first argument. The cache's folder, the most memory
+// in bytes and the module's size follow, and the module is on standard input.
+const childFlag = "--internal-trial-compile"
+
+// exitRefused is the status of a child whose output says why it refuses the module.
+const exitRefused = 3
+
+// program is this executable, once Serve has shown that it will act as the child.
+var program string
+
+// Serve must be the first thing that main does. In a child it does the work and
+// exits. Otherwise it returns, and from then on Run starts children.
+func Serve() {
+	if len(os.Args) == 5 && os.Args[1] == childFlag {
+		memory, _ := strconv.ParseInt(os.Args[3], 10, 64)
+		size, _ := strconv.Atoi(os.Args[4])
+		if err := compile(os.Args[2], memory, size); err != nil {
+			refuse(err)
+		}
+		os.Exit(0)
+	}
+	if program, _ = os.Executable(); runtime.GOOS == "linux" {
+		program = "/proc/self/exe" // which stays this version if an upgrade replaces the file
+	}
+}
+
+// Run says whether wasm compiles within memory bytes and before ctx ends, and
+// leaves the native code in wazero's cache in cacheDir, if that is not empty.
+// In a program that has not called Serve, it does nothing.
+func Run(ctx context.Context, wasm []byte, cacheDir string, memory int64) error {
+	if program == "" {
+		return nil
+	}
+	cmd := exec.CommandContext(ctx, program, childFlag, cacheDir, fmt.Sprint(memory), fmt.Sprint(len(wasm)))
+	var output bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &output, &output
+	input, err := cmd.StdinPipe() // It stays open until the child has ended.
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return fmt.Errorf("starting the compiler: %w", err)
+	}
+	_, _ = input.Write(wasm) // If the child has ended, Wait says why.
+	err = cmd.Wait()
+	reason, _, _ := strings.Cut(output.String(), "\n")
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case cmd.ProcessState.ExitCode() == exitRefused:
+		return errors.New(reason)
+	}
+	return fmt.Errorf("the engine could not compile the module (%w): %s", err, reason)
+}
+
+// Config is how the sandbox and the child both configure wazero, so that what one
+// caches the other finds. cache may be nil.
+func Config(cache wazero.CompilationCache) wazero.RuntimeConfig {
+	return wazero.NewRuntimeConfig().WithDebugInfoEnabled(false).WithCompilationCache(cache)
+}
+
+func compile(cacheDir string, memory int64, size int) error {
+	wasm := make([]byte, size)
+	if _, err := io.ReadFull(os.Stdin, wasm); err != nil {
+		return err
+	}
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		os.Exit(1) // The parent is gone.
+	}()
+	go watchMemory(memory)
+
+	// A fault of the cache is none of the module's: the parent meets it too, and does without.
+	var cache wazero.CompilationCache
+	if cacheDir != "" {
+		if opened, err := wazero.NewCompilationCacheWithDir(cacheDir); err == nil {
+			cache = opened
+		}
+	}
+	ctx := experimental.WithCompilationWorkers(context.Background(), min(runtime.GOMAXPROCS(0), 8))
+	_, err := wazero.NewRuntimeWithConfig(ctx, Config(cache)).CompileModule(ctx, wasm)
+	if _, ofCache := errors.AsType[*fs.PathError](err); err != nil && !ofCache {
+		return fmt.Errorf("invalid module: %w", err)
+	}
+	return nil
+}
+
+func watchMemory(limit int64) {
+	debug.SetMemoryLimit(limit * 3 / 4) // so that garbage is not the cause
+	sample := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	for range time.Tick(10 * time.Millisecond) {
+		if metrics.Read(sample); sample[0].Value.Uint64()-sample[1].Value.Uint64() > uint64(limit) {
+			refuse(fmt.Errorf("module is over a limit: compiling it takes more than %d MiB of memory", limit>>20))
+		}
+	}
+}
+
+func refuse(reason error) {
+	fmt.Println(reason)
+	os.Exit(exitRefused)
+}
