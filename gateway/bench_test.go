@@ -20,6 +20,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/runtime"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 const benchUsers = 64
@@ -117,7 +118,7 @@ func BenchmarkDurableWrites(b *testing.B) {
 	writers := make([]func() error, benchUsers)
 	for i := range writers {
 		call := runtime.Call{
-			Kind: runtime.Action, Namespace: "test.probe", Name: "raise", Input: []byte("{}"),
+			Kind: bundle.Action, Namespace: "test.probe", Name: "raise", Input: []byte("{}"),
 			Principal: identity.Principal{UserID: "user" + strconv.Itoa(i)},
 		}
 		writers[i] = func() error {

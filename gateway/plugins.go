@@ -51,7 +51,7 @@ func (s *Server) listPlugins(c *call) error {
 		declared := p.Contribution()
 		view := pluginView{
 			Namespace: declared.Namespace, Title: declared.Title, Description: declared.Description, ViewerID: c.user.ID,
-			Settings: declared.PublicSettings(), BackendActions: each(declared.Actions, func(a bundle.Action) string { return a.Name }),
+			Settings: declared.PublicSettings(), BackendActions: each(declared.HandlersOf(bundle.Action), func(a bundle.Handler) string { return a.Name }),
 			Version: declared.Version, Permissions: p.Grant().Allowed(declared.Permissions),
 		}
 		if f := declared.Frontend; f != nil {
@@ -131,7 +131,7 @@ func (s *Server) pluginAction(c *call) error {
 		return err
 	}
 	result, err := s.parts.Plugins.Call(c.ctx, runtime.Call{
-		Kind: runtime.Action, Namespace: c.Param("namespace"), Name: c.Param("name"), Input: input, Principal: c.principal(),
+		Kind: bundle.Action, Namespace: c.Param("namespace"), Name: c.Param("name"), Input: input, Principal: c.principal(),
 	})
 	if err != nil {
 		return pluginError(c, "action", err)

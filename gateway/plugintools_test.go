@@ -8,6 +8,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/internal/toolcall"
 	"github.com/deerflow-wasm/deerflow/runtime"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 const countNotes = "/api/plugins/acme.notes/tools/count_notes"
@@ -17,7 +18,7 @@ func guarded(guard func(toolcall.Request) error) func(*site) {
 	return func(s *site) {
 		s.parts.PluginTools = func() (all []toolcall.Tool) {
 			for _, p := range s.parts.Plugins.Plugins() {
-				for _, tool := range p.Contribution().Tools {
+				for _, tool := range p.Contribution().HandlersOf(bundle.Tool) {
 					all = append(all, toolcall.Tool{Namespace: p.Contribution().Namespace, Name: tool.Name, InputSchema: tool.InputSchema})
 				}
 			}
@@ -27,7 +28,7 @@ func guarded(guard func(toolcall.Request) error) func(*site) {
 			if err := guard(r); err != nil {
 				return nil, err
 			}
-			return s.parts.Plugins.Call(ctx, runtime.Call{Kind: runtime.Tool, Namespace: r.Namespace, Name: r.Name, Input: r.Input, Principal: r.Principal})
+			return s.parts.Plugins.Call(ctx, runtime.Call{Kind: bundle.Tool, Namespace: r.Namespace, Name: r.Name, Input: r.Input, Principal: r.Principal})
 		}
 	}
 }

@@ -24,7 +24,7 @@ func readCall(_ context.Context, s *Session, _ [][]byte) ([]byte, error) {
 
 func readPrincipal(_ context.Context, s *Session, _ [][]byte) ([]byte, error) {
 	principal := s.call.Principal
-	if s.call.Kind == "tool" { // a model acts for the user, without the user's powers
+	if !s.call.SeesRoles {
 		principal = identity.Principal{UserID: principal.UserID}
 	}
 	if principal.Roles == nil {

@@ -15,7 +15,7 @@ import (
 func TestCallIsDescribedAndAToolSeesOnlyTheUserID(t *testing.T) {
 	h := newTestHost(t, Config{Settings: map[string]any{"enabled": true, "max": 5}})
 	admin := identity.Principal{UserID: "u", IsAdmin: true, IsInternal: true, Roles: []string{"ops"}}
-	action := h.Begin(Call{Kind: "action", Name: "add", Principal: admin})
+	action := h.Begin(Call{Kind: "action", Name: "add", Principal: admin, SeesRoles: true})
 	tool := h.Begin(Call{Kind: "tool", Name: "count", ThreadID: "t1", Principal: admin})
 	for _, c := range []struct {
 		session        *Session

@@ -89,14 +89,17 @@ func (h *Host) Close() {
 
 // Call says what runs in a session, and for whom.
 type Call struct {
-	// Kind is "action" or "tool".
+	// Kind is the handler's, such as "action" or "tool".
 	Kind string
 	// Name is the handler's declared name.
 	Name string
 	// ThreadID is the conversation of a tool call, if there is one.
 	ThreadID string
-	// Principal is the caller. A tool sees only its UserID.
+	// Principal is the caller.
 	Principal identity.Principal
+	// SeesRoles shows the guest all of Principal. Without it the guest sees only the
+	// UserID, as a tool does: a model acts for the user, without the user's powers.
+	SeesRoles bool
 	// Folders are the thread's files.
 	Folders Folders
 	// RequestID, if set, is added to what the call logs.

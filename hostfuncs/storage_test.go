@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 )
 
 // What depends on the store is tested in internal/store, on every store.
@@ -87,7 +89,7 @@ func TestSharedStorageNeedsAskingAndGranting(t *testing.T) {
 	wantText(t, h.log.String(), `action=run user=owner audit=denial reason="shared storage is denied: the operator has not granted it" to_allow="grant: {shared_storage: true}"`)
 }
 
-type brokenStore struct{}
+type brokenStore struct{ internalapi.Seal }
 
 func (brokenStore) Lock(context.Context, []Scope) (Tx, error) {
 	return nil, errors.New("open /srv/data: no space")

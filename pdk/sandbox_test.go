@@ -13,11 +13,12 @@ import (
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/plugintest"
 	"github.com/deerflow-wasm/deerflow/runtime"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 func TestCompiledGuest(t *testing.T) {
 	p := plugintest.Load(t, runtime.Source{Path: "pdk/testdata/guest", GrantAsked: true})
-	tool := func(name, user string) string { return p.Must(runtime.Tool, name, user, "{}") }
+	tool := func(name, user string) string { return p.Must(bundle.Tool, name, user, "{}") }
 
 	t.Run("reseeds math/rand and hash seeds", func(t *testing.T) {
 		seen := map[string]bool{}
@@ -41,7 +42,7 @@ func TestCompiledGuest(t *testing.T) {
 		}
 	})
 	t.Run("says where it panicked", func(t *testing.T) {
-		_, err := p.Call(runtime.Tool, "crash", "owner", "{}")
+		_, err := p.Call(bundle.Tool, "crash", "owner", "{}")
 		if !errors.Is(err, runtime.ErrFailed) || !strings.Contains(err.Error(), "index out of range [0] with length 0\n\tmain.crash at ") ||
 			strings.Count(err.Error(), "\n") != 1 {
 			t.Error(err)
@@ -70,7 +71,7 @@ func testFiles(t *testing.T, p *plugintest.Plugin) {
 		{"walk", ".", "."},
 	} {
 		input, _ := json.Marshal(map[string]string{"do": c[0], "name": filepath.ToSlash(c[1])})
-		if got, err := p.Call(runtime.Tool, "files", "owner", string(input)); got != fmt.Sprintf("%q", c[2]) {
+		if got, err := p.Call(bundle.Tool, "files", "owner", string(input)); got != fmt.Sprintf("%q", c[2]) {
 			t.Errorf("%s %s: got %s, %v; want %q", c[0], c[1], got, err, c[2])
 		}
 	}

@@ -41,7 +41,7 @@ func sandboxAlone(b *testing.B, handler string) func([]byte) ([]byte, error) {
 	p, call := benchPlugin(b).Plugins()[0], action("test.bench", handler, "owner", "")
 	return func(input []byte) ([]byte, error) {
 		call.Input = input
-		session := p.host.Begin(call.forHost(b.Context()))
+		session := p.host.Begin(call.forHost(b.Context(), call.Kind.Traits()))
 		defer session.Close()
 		result, err := p.invoke(context.Background(), call, "invoke", session)
 		return result.Output, err

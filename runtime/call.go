@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
@@ -21,20 +20,10 @@ import (
 // maxHostSpans keeps a guest that calls the host in a loop from flooding a trace.
 const maxHostSpans = 100
 
-// Kind says which of a plugin's handlers a name belongs to.
-type Kind string
-
-const (
-	// Action is a handler that the plugin's browser code calls.
-	Action Kind = "action"
-	// Tool is a handler that the model calls.
-	Tool Kind = "tool"
-)
-
-// Call is one use of a plugin's action or tool.
+// Call is one use of a plugin's handler.
 type Call struct {
-	// Kind is Action or Tool.
-	Kind Kind
+	// Kind is the handler's, such as bundle.Action or bundle.Tool.
+	Kind bundle.Kind
 	// Namespace is the plugin's, and Name the handler's as the plugin declares it.
 	Namespace, Name string
 	// Input is a JSON object.
@@ -56,14 +45,15 @@ func (r *Registry) Call(ctx context.Context, call Call) (result json.RawMessage,
 		return nil, because(ErrNoPlugin, call.Namespace)
 	}
 	defer p.calls.Done()
-	export := p.exportOf(call.Kind, call.Name)
-	if export == "" {
+	handler := p.contribution.Handler(call.Kind, call.Name)
+	if handler == nil {
 		return nil, r.logged(ctx, call, because(ErrNoHandler, call.Name))
 	}
 	began := time.Now()
 	ctx, end := tracing.Start(ctx, "plugin.call", "plugin.namespace", call.Namespace, "plugin.handler", call.Name)
-	if err = p.check(ctx, call); err == nil {
-		result, err = p.run(ctx, call, export)
+	err = p.check(ctx, call, handler)
+	if err == nil {
+		result, err = p.run(ctx, call, handler.Export)
 	}
 	end(err)
 	if r.observe != nil {
@@ -73,7 +63,7 @@ func (r *Registry) Call(ctx context.Context, call Call) (result json.RawMessage,
 }
 
 // check refuses a call that can't be run.
-func (p *Plugin) check(ctx context.Context, call Call) error {
+func (p *Plugin) check(ctx context.Context, call Call, handler *bundle.Handler) error {
 	switch {
 	case !p.contribution.Enabled:
 		return ErrDisabled
@@ -87,21 +77,18 @@ func (p *Plugin) check(ctx context.Context, call Call) error {
 	} else if err != nil {
 		return ErrNotObject
 	}
-	if call.Kind == Action {
-		return nil
-	}
-	i := slices.IndexFunc(p.contribution.Tools, func(t bundle.Tool) bool { return t.Name == call.Name })
-	return classify(p.contribution.Tools[i].CheckInput(ctx, call.Input), ErrSchema)
+	return classify(handler.CheckInput(ctx, call.Input), ErrSchema)
 }
 
 // run takes a checked call through the sandbox, and commits its writes.
 func (p *Plugin) run(ctx context.Context, call Call, export string) (json.RawMessage, error) {
-	session := p.host.Begin(call.forHost(ctx))
+	traits := call.Kind.Traits()
+	session := p.host.Begin(call.forHost(ctx, traits))
 	defer session.Close()
 	returned, err := p.invoke(ctx, call, export, session)
 	var result json.RawMessage
 	if err == nil {
-		result, err = p.resultOf(call.Kind, returned)
+		result, err = p.resultOf(traits, returned)
 	}
 	if err != nil && session.StorageFailed() {
 		return nil, because(ErrUnavailable, err)
@@ -128,28 +115,12 @@ func (p *Plugin) invoke(ctx context.Context, call Call, export string, session *
 	return returned, classify(err, ErrFailed)
 }
 
-// exportOf finds the export that handles an action or a tool. It is empty if there is none.
-func (p *Plugin) exportOf(kind Kind, name string) string {
-	switch kind {
-	case Action:
-		for _, action := range p.contribution.Actions {
-			if action.Name == name {
-				return action.Export
-			}
-		}
-	case Tool:
-		for i := range p.contribution.Tools {
-			if tool := &p.contribution.Tools[i]; tool.Name == name {
-				return tool.Export
-			}
-		}
+// forHost gives the host functions only as much of the call as its kind may see.
+func (c Call) forHost(ctx context.Context, traits bundle.Traits) hostfuncs.Call {
+	call := hostfuncs.Call{
+		Kind: string(c.Kind), Name: c.Name, Principal: c.Principal, SeesRoles: traits.SeesRoles, RequestID: logs.RequestID(ctx),
 	}
-	return ""
-}
-
-func (c Call) forHost(ctx context.Context) hostfuncs.Call {
-	call := hostfuncs.Call{Kind: string(c.Kind), Name: c.Name, Principal: c.Principal, RequestID: logs.RequestID(ctx)}
-	if c.Kind == Tool {
+	if traits.InThread {
 		call.ThreadID, call.Folders = c.ThreadID, c.Folders
 	}
 	return call

@@ -12,6 +12,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/internal/guesttest"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 func TestEveryCallStartsFromTheSameMemory(t *testing.T) {
@@ -163,9 +164,9 @@ func TestToolResultIsCountedAsTheModelReadsIt(t *testing.T) {
 
 func TestToolSeesOnlyTheUserIDAndActionNoThread(t *testing.T) {
 	r := open(t, Options{}, probe(t))
-	for kind, want := range map[Kind]string{
-		Action: `{"principal":{"user_id":"u","is_admin":true,"is_internal":false,"roles":["editor"]},"thread":"","version":""}`,
-		Tool:   `{"principal":{"user_id":"u","is_admin":false,"is_internal":false,"roles":[]},"thread":"t","version":""}`,
+	for kind, want := range map[bundle.Kind]string{
+		bundle.Action: `{"principal":{"user_id":"u","is_admin":true,"is_internal":false,"roles":["editor"]},"thread":"","version":""}`,
+		bundle.Tool:   `{"principal":{"user_id":"u","is_admin":false,"is_internal":false,"roles":[]},"thread":"t","version":""}`,
 	} {
 		call := probeAction("caller", "{}")
 		call.Kind, call.ThreadID, call.Principal = kind, "t", identity.Principal{UserID: "u", IsAdmin: true, Roles: []string{"editor"}}

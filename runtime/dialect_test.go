@@ -11,6 +11,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/guesttest"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/wat"
 )
 
@@ -22,7 +23,7 @@ func bareModule(t *testing.T, file string, wasm []byte, config map[string]any) S
 
 func foreignTool(namespace, name, input string) Call {
 	call := action(namespace, name, "owner", input)
-	call.Kind = Tool
+	call.Kind = bundle.Tool
 	return call
 }
 
@@ -42,7 +43,7 @@ func TestAHyperMCPModuleRunsUnchanged(t *testing.T) {
 		t.Errorf("the log suggests a grant %d times", n)
 	}
 	c := r.Plugins()[0].Contribution()
-	described := fmt.Sprintln(c.Namespace, c.Title, c.Dialect, c.Tools[0].Name, c.Tools[0].Description, c.Tools[4].Name, c.Permissions)
+	described := fmt.Sprintln(c.Namespace, c.Title, c.Dialect, c.HandlersOf(bundle.Tool)[0].Name, c.HandlersOf(bundle.Tool)[0].Description, c.HandlersOf(bundle.Tool)[4].Name, c.Permissions)
 	if want := "my_tools My Tools mcp-v2 echo_back Echo fetch_page none\n"; described != want {
 		t.Errorf("got %q, want %q", described, want)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/runtime"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/wat"
 )
 
@@ -35,12 +36,12 @@ func Example() {
 	}
 	for _, plugin := range registry.Plugins() {
 		offer := plugin.Contribution()
-		fmt.Println(offer.Namespace, "has the tool", offer.Tools[0].Name)
+		fmt.Println(offer.Namespace, "has the tool", offer.HandlersOf(bundle.Tool)[0].Name)
 	}
 
 	for _, input := range []string{`{"text": "hello"}`, `{}`} {
 		result, err := registry.Call(ctx, runtime.Call{
-			Kind: runtime.Tool, Namespace: "acme.demo", Name: "echo",
+			Kind: bundle.Tool, Namespace: "acme.demo", Name: "echo",
 			Input: []byte(input), Principal: identity.Principal{UserID: "user-1"},
 		})
 		switch {

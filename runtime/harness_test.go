@@ -14,6 +14,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/internal/guesttest"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 // As the deerflow command does.
@@ -109,14 +110,14 @@ func folder(t testing.TB, files map[string][]byte) string {
 }
 
 func action(namespace, name, user, input string) Call {
-	return Call{Kind: Action, Namespace: namespace, Name: name, Input: []byte(input), Principal: identity.Principal{UserID: user}}
+	return Call{Kind: bundle.Action, Namespace: namespace, Name: name, Input: []byte(input), Principal: identity.Principal{UserID: user}}
 }
 
 func probeAction(name, input string) Call { return action("test.probe", name, "owner", input) }
 
 func probeTool(name, input string) Call {
 	call := probeAction(name, input)
-	call.Kind = Tool
+	call.Kind = bundle.Tool
 	return call
 }
 

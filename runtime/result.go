@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/deerflow-wasm/deerflow/internal/schema"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/sandbox"
 )
 
@@ -21,7 +22,7 @@ const (
 const maxOutput = 8 << 20
 
 // resultOf turns what an export returned into a call's JSON result, or its error.
-func (p *Plugin) resultOf(kind Kind, returned sandbox.Result) (json.RawMessage, error) {
+func (p *Plugin) resultOf(traits bundle.Traits, returned sandbox.Result) (json.RawMessage, error) {
 	if returned.Code != codeSuccess {
 		cause := cmp.Or(sandbox.Excerpt(returned.Error), fmt.Sprint("the handler returned ", returned.Code))
 		if returned.Code == codeInvalidInput && p.adapter == nil {
@@ -39,7 +40,7 @@ func (p *Plugin) resultOf(kind Kind, returned sandbox.Result) (json.RawMessage, 
 	if err := schema.CheckJSON(output); err != nil {
 		return nil, refusedOutput(output, err)
 	}
-	if kind == Action {
+	if !traits.ResultForModel {
 		return output, nil
 	}
 	output, err := p.outputOf(output)

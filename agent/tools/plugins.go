@@ -13,6 +13,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
 	"github.com/deerflow-wasm/deerflow/internal/toolcall"
 	"github.com/deerflow-wasm/deerflow/runtime"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 // PluginOptions configures [FromPlugins].
@@ -35,7 +36,7 @@ func FromPlugins(registry *runtime.Registry, o PluginOptions) ([]agent.Tool, err
 		if !c.Enabled {
 			continue
 		}
-		for _, tool := range c.Tools {
+		for _, tool := range c.HandlersOf(bundle.Tool) {
 			owner := c.Namespace + "/" + tool.Name
 			if other, taken := owners[tool.ModelName]; taken {
 				return nil, fmt.Errorf("the plugin tools %s and %s are both named %s: rename one, or disable its plugin", other, owner, tool.ModelName)
@@ -64,7 +65,7 @@ func (o PluginOptions) caller(registry *runtime.Registry, namespace, name string
 			folders.UserData = threadfiles.Of(o.DataDir, thread.UserID, thread.ThreadID).HostDir()
 		}
 		output, err := registry.Call(ctx, runtime.Call{
-			Kind: runtime.Tool, Namespace: namespace, Name: name, Input: call.Args,
+			Kind: bundle.Tool, Namespace: namespace, Name: name, Input: call.Args,
 			Principal: call.Run.Principal(), ThreadID: thread.ThreadID, Folders: folders,
 		})
 		var text string

@@ -8,6 +8,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/internal/plugintest"
 	"github.com/deerflow-wasm/deerflow/runtime"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 func TestCompiledBundleCallsALocalServer(t *testing.T) {
@@ -18,7 +19,7 @@ func TestCompiledBundleCallsALocalServer(t *testing.T) {
 		Config: map[string]any{"enabled": true, "api_url": server.URL},
 		Grant:  grantFor(server.Listener.Addr().String(), token),
 	})
-	if got := p.Must(runtime.Tool, "list_issues", "owner", `{"repository":"acme/shop"}`); !strings.Contains(got, `"title":"Leaked [redacted]"`) {
+	if got := p.Must(bundle.Tool, "list_issues", "owner", `{"repository":"acme/shop"}`); !strings.Contains(got, `"title":"Leaked [redacted]"`) {
 		t.Error(got)
 	}
 }

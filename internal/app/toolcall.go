@@ -24,7 +24,7 @@ func (a *App) PluginTools() (list []toolcall.Tool) {
 	check := middleware.Allowlist(toolNames(g.Allowed), toolNames(g.Denied))
 	for _, plugin := range a.Registry.Plugins() {
 		c := plugin.Contribution()
-		for _, tool := range c.Tools {
+		for _, tool := range c.HandlersOf(bundle.Tool) {
 			// A list can't fail.
 			if decision, _ := check(context.Background(), middleware.GuardrailRequest{Tool: tool.ModelName}); c.Enabled && decision.Allow {
 				list = append(list, toolcall.Tool{
@@ -43,7 +43,7 @@ func (a *App) warnOfIdleGuardrails() {
 	g := cmp.Or(a.Config.Guardrails, &config.Guardrails{})
 	loaded := map[string]bool{}
 	for _, plugin := range a.Registry.Plugins() {
-		for _, tool := range plugin.Contribution().Tools {
+		for _, tool := range plugin.Contribution().HandlersOf(bundle.Tool) {
 			loaded[tool.ModelName] = true
 		}
 	}
@@ -58,7 +58,7 @@ func (a *App) warnOfIdleGuardrails() {
 // CallTool is a [toolcall.Func]. It needs no model, and stores no thread.
 func (a *App) CallTool(ctx context.Context, req toolcall.Request) (json.RawMessage, error) {
 	call := runtime.Call{
-		Kind: runtime.Tool, Namespace: req.Namespace, Name: req.Name, Input: req.Input,
+		Kind: bundle.Tool, Namespace: req.Namespace, Name: req.Name, Input: req.Input,
 		Principal: req.Principal, ThreadID: req.ThreadID, Folders: hostfuncs.Folders{Skills: a.Config.SkillsDir},
 	}
 	if req.ThreadID != "" {

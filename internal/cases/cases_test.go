@@ -12,6 +12,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/internal/guesttest"
 	"github.com/deerflow-wasm/deerflow/runtime"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 func read(t testing.TB, text string, base runtime.Source) ([]Case, error) {
@@ -96,7 +97,7 @@ var mistakes = map[string]string{
 	`cases: [{name: a}]`:                                                              "needs steps or a load_error",
 	`cases: [{steps: [{action: x}]}]`:                                                 "cases[0].name: is required",
 	`cases: [{name: a, load_error: x}, {name: a, load_error: x}]`:                     `an earlier case is named "a" too`,
-	`cases: [{name: a, steps: [{action: x, tool: y}]}]`:                               "exactly one of action, tool and say",
+	`cases: [{name: a, steps: [{action: x, tool: y}]}]`:                               "exactly one of " + kindNames() + " and say",
 	`cases: [{name: a, steps: [{action: x, error: too long}]}]`:                       "text to look for goes in message",
 	`cases: [{name: a, steps: [{action: x, error: failed, result: 1}]}]`:              "has no result",
 	`cases: [{name: a, steps: [{action: x, message: y}]}]`:                            "needs error",
@@ -167,4 +168,12 @@ func TestJUnitCountsEachFileAndKeepsTextAsText(t *testing.T) {
 		!reflect.DeepEqual(report.Suites[0].Failures, []junitFailure{{"differs", "differs\n]]></failure>"}}) {
 		t.Errorf("%s", text)
 	}
+}
+
+func kindNames() string {
+	var names []string
+	for _, kind := range bundle.Kinds() {
+		names = append(names, string(kind))
+	}
+	return strings.Join(names, ", ")
 }

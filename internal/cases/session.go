@@ -89,11 +89,8 @@ func (s *session) skills() string { return filepath.Join(s.dir, "skills") }
 
 func (s *session) handlers() string {
 	var names []string
-	for _, action := range s.plugin.Actions {
-		names = append(names, "action "+action.Name)
-	}
-	for _, tool := range s.plugin.Tools {
-		names = append(names, "tool "+tool.Name)
+	for _, h := range s.plugin.Handlers {
+		names = append(names, string(h.Kind)+" "+h.Name)
 	}
 	return cmp.Or(strings.Join(names, ", "), "none")
 }

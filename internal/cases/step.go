@@ -12,6 +12,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/runtime"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 // A step is a call or a turn of conversation, and what must hold after it.
@@ -31,25 +32,31 @@ func readStep(node config.Node) step {
 		line: node.Line(), user: cmp.Or(node.Get("user").Text(), "local"), thread: cmp.Or(node.Get("thread").Text(), "test"),
 		log: node.Get("log").Text(), files: readFiles(node.Get("files")),
 	}
-	switch action, tool, say := node.Get("action").Given(), node.Get("tool").Given(), node.Get("say").Given(); {
-	case action && !tool && !say:
-		s.doing = readCall(node, runtime.Action)
-	case tool && !action && !say:
-		s.doing = readCall(node, runtime.Tool)
-	case say && !action && !tool:
+	var keys []string
+	var given []bundle.Kind
+	for _, kind := range bundle.Kinds() {
+		keys = append(keys, string(kind))
+		if node.Get(string(kind)).Given() {
+			given = append(given, kind)
+		}
+	}
+	switch say := node.Get("say").Given(); {
+	case len(given) == 1 && !say:
+		s.doing = readCall(node, given[0])
+	case len(given) == 0 && say:
 		s.doing = readTurn(node)
 	default:
-		node.Failf("a step needs exactly one of action, tool and say")
+		node.Failf("a step needs exactly one of %s and say", strings.Join(keys, ", "))
 		// Their other keys are not the fault.
-		readCall(node, runtime.Action)
+		readCall(node, bundle.Action)
 		readTurn(node)
 	}
 	return s
 }
 
-// A call goes straight to an action or a tool.
+// A call goes straight to a handler.
 type call struct {
-	kind  runtime.Kind
+	kind  bundle.Kind
 	name  string
 	input json.RawMessage
 	expected
@@ -62,7 +69,7 @@ var (
 	saveName   = regexp.MustCompile(`^\w*$`)
 )
 
-func readCall(node config.Node, kind runtime.Kind) call {
+func readCall(node config.Node, kind bundle.Kind) call {
 	c := call{
 		kind: kind, name: required(node.Get(string(kind))), input: readInput(node.Get("input")), expected: readExpected(node),
 		error: node.Get("error").Text(), message: node.Get("message").Text(), save: node.Get("save").Text(),

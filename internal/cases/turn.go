@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/agent"
@@ -104,7 +103,7 @@ func (t turn) agent(s *session) (*agent.Agent, error) {
 	for _, r := range t.replies {
 		calls := []any{}
 		for _, c := range r.calls {
-			if !slices.ContainsFunc(s.plugin.Tools, func(t bundle.Tool) bool { return t.Name == c.name }) {
+			if s.plugin.Handler(bundle.Tool, c.name) == nil {
 				return nil, fmt.Errorf("the plugin has no tool %s; it has %s", c.name, s.handlers())
 			}
 			args, err := s.saved.fill(c.args)

@@ -15,13 +15,14 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent/middleware"
 	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 // narrate passes a turn's events on, and meanwhile puts them into words.
 func narrate(events iter.Seq2[deerflow.Event, error], a *app.App, files threadfiles.Thread, show func(chatEvent)) iter.Seq2[deerflow.Event, error] {
 	n := narrator{show: show, files: files, toolNames: map[string]string{}, tasks: map[string]string{}}
 	for _, plugin := range a.Registry.Plugins() {
-		for _, tool := range plugin.Contribution().Tools {
+		for _, tool := range plugin.Contribution().HandlersOf(bundle.Tool) {
 			n.toolNames[tool.ModelName] = plugin.Contribution().Namespace + "/" + tool.Name
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/mcpserver"
 	"github.com/deerflow-wasm/deerflow/internal/toolcall"
 	"github.com/deerflow-wasm/deerflow/runtime"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 type mcpCommand struct {
@@ -79,7 +80,7 @@ func (c *mcpCommand) run(cmd *cobra.Command, paths []string) error {
 func (c *mcpCommand) caller(registry *runtime.Registry) toolcall.Func {
 	return func(ctx context.Context, req toolcall.Request) (json.RawMessage, error) {
 		return registry.Call(ctx, runtime.Call{
-			Kind: runtime.Tool, Namespace: req.Namespace, Name: req.Name, Input: req.Input,
+			Kind: bundle.Tool, Namespace: req.Namespace, Name: req.Name, Input: req.Input,
 			Principal: req.Principal, Folders: hostfuncs.Folders{UserData: c.files},
 		})
 	}
@@ -92,7 +93,7 @@ func toolsByDeclaredName(registry *runtime.Registry) []toolcall.Tool {
 	uses := map[string]int{}
 	for _, plugin := range registry.Plugins() {
 		if c := plugin.Contribution(); c.Enabled {
-			for _, tool := range c.Tools {
+			for _, tool := range c.HandlersOf(bundle.Tool) {
 				uses[tool.Name]++
 				uses[tool.ModelName]++
 				tools = append(tools, toolcall.Tool{

@@ -113,18 +113,12 @@ func readInput(cmd *cobra.Command, args []string) ([]byte, error) {
 func findHandler(c *bundle.Contribution, name string) (runtime.Call, error) {
 	var all []string
 	var found []runtime.Call
-	consider := func(kind runtime.Kind, declared string) {
-		full := string(kind) + "/" + declared
+	for _, h := range c.Handlers {
+		full := string(h.Kind) + "/" + h.Name
 		all = append(all, full)
-		if name == declared || name == full {
-			found = append(found, runtime.Call{Kind: kind, Namespace: c.Namespace, Name: declared})
+		if name == h.Name || name == full {
+			found = append(found, runtime.Call{Kind: h.Kind, Namespace: c.Namespace, Name: h.Name})
 		}
-	}
-	for _, action := range c.Actions {
-		consider(runtime.Action, action.Name)
-	}
-	for _, tool := range c.Tools {
-		consider(runtime.Tool, tool.Name)
 	}
 	switch len(found) {
 	case 0:
@@ -132,5 +126,5 @@ func findHandler(c *bundle.Contribution, name string) (runtime.Call, error) {
 	case 1:
 		return found[0], nil
 	}
-	return runtime.Call{}, usagef("%s has both an action and a tool %q; write action/%[2]s or tool/%[2]s", c.Namespace, name)
+	return runtime.Call{}, usagef("%s has several handlers called %q; write %s/%[2]s or %[4]s/%[2]s", c.Namespace, name, found[0].Kind, found[1].Kind)
 }

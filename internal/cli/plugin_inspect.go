@@ -69,14 +69,19 @@ func writeOffer(w io.Writer, c *bundle.Contribution) error {
 	if c.Description != "" {
 		line("  %.1000s", c.Description)
 	}
-	heading("Tools, which the model can call:", len(c.Tools))
-	for _, tool := range c.Tools {
-		line("  %s(%s)", tool.Name, parameters(tool.InputSchema))
-		line("      %.1000s", tool.Description)
-	}
-	heading("Actions, which its browser code can call:", len(c.Actions))
-	for _, action := range c.Actions {
-		line("  %s", action.Name)
+	for _, kind := range slices.Backward(bundle.Kinds()) { // Tools matter more to a reader than actions.
+		handlers := c.HandlersOf(kind)
+		heading(kind.Traits().Heading+":", len(handlers))
+		for _, h := range handlers {
+			if h.InputSchema == nil {
+				line("  %s", h.Name)
+			} else {
+				line("  %s(%s)", h.Name, parameters(h.InputSchema))
+			}
+			if h.Description != "" {
+				line("      %.1000s", h.Description)
+			}
+		}
 	}
 	if f := c.Frontend; f != nil {
 		heading("Browser code:", 1)
@@ -119,18 +124,19 @@ func parameters(schema json.RawMessage) string {
 
 // offer is inspect's JSON, a public format.
 type offer struct {
-	Namespace   string                `json:"namespace"`
-	Title       string                `json:"title"`
-	Description string                `json:"description"`
-	Version     string                `json:"version"`
-	Dialect     string                `json:"dialect,omitempty"`
-	Tools       []offeredTool         `json:"tools"`
-	Actions     []string              `json:"actions"`
-	Frontend    map[string]string     `json:"frontend"`
-	Settings    map[string]any        `json:"settings"`
-	Permissions hostfuncs.Permissions `json:"permissions"`
-	Files       []string              `json:"files"`
-	Signer      string                `json:"signer,omitempty"`
+	Namespace   string                   `json:"namespace"`
+	Title       string                   `json:"title"`
+	Description string                   `json:"description"`
+	Version     string                   `json:"version"`
+	Dialect     string                   `json:"dialect,omitempty"`
+	Tools       []offeredTool            `json:"tools"`
+	Actions     []string                 `json:"actions"`
+	Others      map[bundle.Kind][]string `json:"other_handlers,omitempty"` // the names of each kind that has no key above
+	Frontend    map[string]string        `json:"frontend"`
+	Settings    map[string]any           `json:"settings"`
+	Permissions hostfuncs.Permissions    `json:"permissions"`
+	Files       []string                 `json:"files"`
+	Signer      string                   `json:"signer,omitempty"`
 }
 
 type offeredTool struct {
@@ -142,12 +148,20 @@ type offeredTool struct {
 }
 
 func writeOfferJSON(w io.Writer, c *bundle.Contribution, signer string) error {
-	o := offer{c.Namespace, c.Title, c.Description, c.Version, c.Dialect, []offeredTool{}, []string{}, nil, c.Settings(), c.Permissions, c.Paths, signer}
-	for _, tool := range c.Tools {
-		o.Tools = append(o.Tools, offeredTool{tool.Name, tool.ModelName, tool.Description, tool.Group, tool.InputSchema})
+	o := offer{
+		Namespace: c.Namespace, Title: c.Title, Description: c.Description, Version: c.Version, Dialect: c.Dialect,
+		Tools: []offeredTool{}, Actions: []string{}, Others: map[bundle.Kind][]string{},
+		Settings: c.Settings(), Permissions: c.Permissions, Files: c.Paths, Signer: signer,
 	}
-	for _, action := range c.Actions {
-		o.Actions = append(o.Actions, action.Name)
+	for _, h := range c.Handlers {
+		switch h.Kind {
+		case bundle.Tool:
+			o.Tools = append(o.Tools, offeredTool{h.Name, h.ModelName, h.Description, h.Group, h.InputSchema})
+		case bundle.Action:
+			o.Actions = append(o.Actions, h.Name)
+		default:
+			o.Others[h.Kind] = append(o.Others[h.Kind], h.Name)
+		}
 	}
 	if f := c.Frontend; f != nil {
 		o.Frontend = map[string]string{"module": f.Module, "transport": string(f.Transport), "revision": f.Revision}

@@ -8,10 +8,11 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/internal/schema"
 	"github.com/deerflow-wasm/deerflow/runtime"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 func (r *Report) schemas() {
-	for i, tool := range r.found.Contribution.Tools {
+	for i, tool := range r.found.Contribution.HandlersOf(bundle.Tool) {
 		for _, fix := range schema.Unportable(tool.InputSchema) {
 			r.warn(ruleProviderSchema, r.declared(fmt.Sprintf("tools[%d].input_schema", i)), "%s", fix)
 		}
@@ -43,7 +44,7 @@ func (r *Report) permissions() {
 	}
 	switch {
 	case asked.Files == "":
-	case len(c.Tools) == 0:
+	case !slices.ContainsFunc(c.Handlers, func(h bundle.Handler) bool { return h.Kind.Traits().InThread }):
 		unused("files", "only tools are given files, and the plugin has none")
 	case !imports("path_") && !imports("fd_readdir"):
 		unused("files", "no code in the module opens a file")

@@ -105,8 +105,14 @@ func summary(c *bundle.Contribution) string {
 	if c.Frontend != nil {
 		browser = fmt.Sprintf("browser module %s (%s)", c.Frontend.Module, c.Frontend.Transport)
 	}
-	return fmt.Sprintf("%s has %s, %s and %s; permissions: %s",
-		c.Namespace, english.Plural(len(c.Actions), "action", ""), english.Plural(len(c.Tools), "tool", ""), browser, c.Permissions)
+	var counts []string
+	for _, kind := range bundle.Kinds() {
+		// Actions and tools are counted even when there are none.
+		if n := len(c.HandlersOf(kind)); n > 0 || kind == bundle.Action || kind == bundle.Tool {
+			counts = append(counts, english.Plural(n, string(kind), ""))
+		}
+	}
+	return fmt.Sprintf("%s has %s and %s; permissions: %s", c.Namespace, strings.Join(counts, ", "), browser, c.Permissions)
 }
 
 func writeJSON(w io.Writer, reports []*Report, _ string) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/internal/guesttest"
 	"github.com/deerflow-wasm/deerflow/runtime"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 // Plugin is a loaded plugin, until its test ends.
@@ -37,7 +38,7 @@ func Load(t testing.TB, source runtime.Source) *Plugin {
 }
 
 // Call calls a handler as a user, in the thread "thread", and gives its JSON.
-func (p *Plugin) Call(kind runtime.Kind, name, user, input string) (string, error) {
+func (p *Plugin) Call(kind bundle.Kind, name, user, input string) (string, error) {
 	result, err := p.registry.Call(p.t.Context(), runtime.Call{
 		Kind: kind, Namespace: p.Contribution().Namespace, Name: name, Input: []byte(input),
 		Principal: identity.Principal{UserID: user}, ThreadID: "thread", Folders: p.Folders,
@@ -46,7 +47,7 @@ func (p *Plugin) Call(kind runtime.Kind, name, user, input string) (string, erro
 }
 
 // Must is Call for a call that should succeed.
-func (p *Plugin) Must(kind runtime.Kind, name, user, input string) string {
+func (p *Plugin) Must(kind bundle.Kind, name, user, input string) string {
 	p.t.Helper()
 	result, err := p.Call(kind, name, user, input)
 	if err != nil {

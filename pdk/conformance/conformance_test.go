@@ -11,6 +11,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/guestbuild"
 	"github.com/deerflow-wasm/deerflow/internal/guesttest"
 	"github.com/deerflow-wasm/deerflow/runtime"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 func TestGoPDK(t *testing.T) {
@@ -20,18 +21,18 @@ func TestGoPDK(t *testing.T) {
 }
 
 // takesWholeNumbers can't be a case in tests/, because YAML does not keep how a number was written.
-func takesWholeNumbers(t *testing.T, bundle string) {
+func takesWholeNumbers(t *testing.T, guest string) {
 	t.Helper()
 	registry, err := runtime.New(runtime.Options{CacheDir: guesttest.CacheDir(t), Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer registry.Close()
-	if _, err := registry.Load(t.Context(), []runtime.Source{{Path: bundle, Config: map[string]any{"enabled": true}, Required: true}}); err != nil {
+	if _, err := registry.Load(t.Context(), []runtime.Source{{Path: guest, Config: map[string]any{"enabled": true}, Required: true}}); err != nil {
 		t.Fatal(err)
 	}
 	for count, fits := range map[string]bool{"5.0": true, "0.9e1": true, "50E-1": true, "5.5": false, "1e2": false, "1e30": false} {
-		for _, kind := range []runtime.Kind{runtime.Action, runtime.Tool} {
+		for _, kind := range []bundle.Kind{bundle.Action, bundle.Tool} {
 			_, err := registry.Call(t.Context(), runtime.Call{
 				Kind: kind, Namespace: registry.Plugins()[0].Contribution().Namespace, Name: "order", Principal: identity.Principal{UserID: "ann"},
 				Input: []byte(`{"name":"a","cups":[{"size":2.0}],"count":` + count + `}`),

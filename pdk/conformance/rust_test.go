@@ -35,7 +35,7 @@ func TestRustTypesThatGoLacks(t *testing.T) {
 	expectSame(t, json.RawMessage(`{"type": "object", "required": ["children"], "properties": {
 		"id": {"description": "Who it is.", "anyOf": [{"type": "integer"}, {"type": "string"}]},
 		"children": {"type": "array", "items": {}}}}`),
-		declared(t, guest, map[string]any{"rust_types": true}).Tools[0].InputSchema)
+		declared(t, guest, map[string]any{"rust_types": true}).HandlersOf(bundle.Tool)[0].InputSchema)
 }
 
 // declared gives a guest's declaration, as the host understood it.

@@ -39,7 +39,7 @@ func (h *Host) As(userID string) Caller {
 // nil, and otherwise encoded. The result is decoded into output, unless that is
 // nil. The error is the handler's own, so errors.Is works on it.
 func (c Caller) Action(name string, input, output any) error {
-	return c.call(hostfuncs.Call{Kind: "action", Name: name}, input, output)
+	return c.call(hostfuncs.Call{Kind: "action", Name: name, SeesRoles: true}, input, output)
 }
 
 // Tool calls a tool by its declared name, as Action calls an action.

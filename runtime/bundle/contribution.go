@@ -11,7 +11,7 @@ type Contribution struct {
 	Title       string
 	Description string
 	Version     string
-	// Enabled is the plugin's own switch. When it is off, its actions and tools
+	// Enabled is the plugin's own switch. When it is off, its handlers
 	// refuse to run, and its browser code is still served.
 	Enabled bool
 	// Reseeds is the module's promise to draw a new random seed in every call.
@@ -20,8 +20,8 @@ type Contribution struct {
 	Fields []Field
 	// Frontend is nil in a plugin with no browser code.
 	Frontend *Frontend
-	Actions  []Action
-	Tools    []Tool
+	// Handlers are grouped by kind, in the order of [Kinds].
+	Handlers []Handler
 	// Permissions are what the plugin asks for, which is not what it is granted.
 	Permissions hostfuncs.Permissions
 	// Dialect is "mcp-v1" or "mcp-v2" for a module that was written for hyper-mcp or

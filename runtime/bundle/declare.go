@@ -3,6 +3,7 @@ package bundle
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -23,19 +24,18 @@ type declaration struct {
 	Reseeds     bool             `json:"reseeds"`
 	Fields      []jsontext.Value `json:"fields"`
 	Frontend    jsontext.Value   `json:"frontend"`
-	Backend     []jsontext.Value `json:"backend"`
-	Tools       []jsontext.Value `json:"tools"`
-	Permissions jsontext.Value   `json:"permissions"`
+	Handlers    handlerLists
+	Permissions jsontext.Value `json:"permissions"`
 }
 
 // declarer builds a Contribution, one rule at a time. It goes on after a problem.
 type declarer struct {
 	checker
-	bundle  *Bundle
-	source  place
-	text    []byte
-	config  map[string]any
-	handler func(export string) error
+	bundle      *Bundle
+	source      place
+	text        []byte
+	config      map[string]any
+	checkExport func(export string) error
 
 	in         declaration
 	schemas    schema.Compiler
@@ -51,10 +51,11 @@ type declarer struct {
 // such export. Then plugin.json is the declaration, and the operator's config
 // replaces its "enabled" and the value of any field that a key names.
 //
-// handler says why an export of the module cannot be a handler, or gives nil. It
+// checkExport says why an export of the module cannot be a handler, or gives nil. It
 // is not called for a bundle with no module.
-func (b *Bundle) Check(installed []byte, config map[string]any, handler func(export string) error) (*Contribution, []*Problem) {
-	d := declarer{bundle: b, source: b.returnedBy("install"), text: installed, handler: handler}
+func (b *Bundle) Check(installed []byte, config map[string]any, checkExport func(export string) error) (*Contribution, []*Problem) {
+	d := declarer{bundle: b, source: b.returnedBy("install"), text: installed, checkExport: checkExport}
+	d.in.Handlers = newHandlerLists()
 	switch {
 	case installed == nil && b.declaration == nil:
 		d.report(ruleDeclaration, inFile(declarationFile),
@@ -83,7 +84,7 @@ func (b *Bundle) Locate(key string) (file string, line int) {
 func (d *declarer) run() (*Contribution, []*Problem) {
 	if d.contract() {
 		for _, check := range []func(){
-			d.notEmpty, d.tools, d.toolSchemas, d.actions, d.frontend,
+			d.notEmpty, d.handlers, d.frontend,
 			d.namespace, d.title, d.settings, d.module, d.publicFields, d.permissions,
 		} {
 			check()
@@ -132,9 +133,18 @@ func (d *declarer) contract() bool {
 }
 
 func (d *declarer) notEmpty() {
-	if absent(d.in.Frontend) && len(d.in.Backend) == 0 && len(d.in.Tools) == 0 {
-		d.report(ruleEmpty, d.source, `declare at least one of "frontend", "backend" and "tools"`)
+	if !absent(d.in.Frontend) {
+		return
 	}
+	keys := []string{`"frontend"`}
+	for _, list := range d.in.Handlers {
+		if len(list.items) > 0 {
+			return
+		}
+		keys = append(keys, `"`+list.key+`"`)
+	}
+	last := len(keys) - 1
+	d.report(ruleEmpty, d.source, "declare at least one of %s and %s", strings.Join(keys[:last], ", "), keys[last])
 }
 
 func (d *declarer) permissions() {

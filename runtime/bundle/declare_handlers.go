@@ -6,77 +6,89 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
 
 const (
 	defaultExport = "invoke"
-	defaultGroup  = "extensions"
-	maxHandlers   = 256 // actions, and tools
+	maxHandlers   = 256 // of each kind
 )
 
 // reservedParameters are names that DeerFlow passes to every tool itself.
 var reservedParameters = []string{"runtime", "config"}
 
-var (
-	actionName = spelt(`[a-z][a-z0-9_-]{0,63}`)
-	toolName   = spelt(`[a-z][a-z0-9_]{0,63}`)
-)
+// handlerList is the declaration's list of one kind of handler, not yet decoded.
+type handlerList struct {
+	*kindSpec
+	items []jsontext.Value
+}
 
-func (d *declarer) tools() {
-	if len(d.in.Tools) > maxHandlers {
-		d.report(ruleBundleSize, d.at("tools"), "a plugin may have at most %d tools", maxHandlers)
-		return
+// handlerLists stands for several keys of the declaration: one for each kind.
+type handlerLists []handlerList
+
+func newHandlerLists() handlerLists {
+	lists := make(handlerLists, len(kinds))
+	for i := range kinds {
+		lists[i].kindSpec = &kinds[i]
 	}
-	for i, value := range d.in.Tools {
-		d.out.Tools = append(d.out.Tools, d.tool(value, d.at("tools").item(i)))
+	return lists
+}
+
+// handlers checks the last kind first, because DeerFlow reports a tool's problems before an action's.
+func (d *declarer) handlers() {
+	for _, list := range slices.Backward(d.in.Handlers) {
+		d.out.Handlers = append(d.handlersOf(list), d.out.Handlers...)
 	}
 }
 
-// tool gives the zero Tool for what is no object.
-func (d *declarer) tool(value jsontext.Value, at place) Tool {
-	var in struct {
-		Name        string         `json:"name"`
-		Description string         `json:"description"`
-		InputSchema jsontext.Value `json:"input_schema"`
-		Group       string         `json:"group"`
-		Export      string         `json:"export"`
+// handlersOf gives a handler for every item, so that indexes match the declaration's.
+// An item that is no object gives one that has only a kind.
+func (d *declarer) handlersOf(list handlerList) []Handler {
+	if len(list.items) > maxHandlers {
+		d.report(ruleBundleSize, d.at(list.key), "a plugin may have at most %d %ss", maxHandlers, list.kind)
+		return nil
 	}
-	if !d.decode(value, &in, ruleTool, at) {
-		return Tool{}
-	}
-	d.spell(toolName, in.Name, ruleTool, at.at("name"))
-	if slices.ContainsFunc(d.out.Tools, func(t Tool) bool { return t.Name == in.Name }) {
-		d.report(ruleTool, at.at("name"), "an earlier tool is called %q; rename one", in.Name)
-	}
-	if strings.TrimSpace(in.Description) == "" {
-		d.report(ruleTool, at.at("description"), "tell the model what %.80q does and returns", in.Name)
-	}
-	tool := Tool{
-		Name: in.Name, Description: in.Description, InputSchema: json.RawMessage(in.InputSchema),
-		Group: cmp.Or(in.Group, defaultGroup), Export: cmp.Or(in.Export, defaultExport),
-	}
-	d.export(tool.Export, ruleTool, at)
-	return tool
-}
-
-func (d *declarer) toolSchemas() {
-	for i := range d.out.Tools {
-		tool := &d.out.Tools[i]
-		if tool.Export == "" {
+	var handlers []Handler
+	for i, item := range list.items {
+		at := d.at(list.key).item(i)
+		h, ok := list.decode(&d.checker, item, list.rule, at)
+		if !ok {
+			handlers = append(handlers, Handler{Kind: list.kind})
 			continue
 		}
-		if err := d.compile(tool); err != nil {
-			tool.InputSchema = nil
-			d.report(ruleSchema, d.at("tools").item(i).at("input_schema"), "%v", err)
+		h.Kind, h.Export = list.kind, cmp.Or(h.Export, defaultExport)
+		d.spell(list.name, h.Name, list.rule, at.at("name"))
+		if slices.ContainsFunc(handlers, func(earlier Handler) bool { return earlier.Name == h.Name }) {
+			d.report(list.rule, at.at("name"), "an earlier %s is called %q; rename one", list.kind, h.Name)
+		}
+		if list.check != nil {
+			list.check(&d.checker, &h, at)
+		}
+		d.export(h.Export, list.rule, at)
+		handlers = append(handlers, h)
+	}
+	if list.hasSchema {
+		d.inputSchemas(handlers, d.at(list.key))
+	}
+	return handlers
+}
+
+func (d *declarer) inputSchemas(handlers []Handler, list place) {
+	for i := range handlers {
+		h := &handlers[i]
+		if h.Export == "" { // The item is no object, which has been reported.
+			continue
+		}
+		if err := d.compile(h); err != nil {
+			h.InputSchema = nil
+			d.report(ruleSchema, list.item(i).at("input_schema"), "%v", err)
 		}
 	}
 }
 
-func (d *declarer) compile(tool *Tool) error {
-	text := jsontext.Value(tool.InputSchema)
+func (d *declarer) compile(h *Handler) error {
+	text := jsontext.Value(h.InputSchema)
 	if absent(text) {
 		return errors.New(`it is missing; a tool with no parameters has {"type": "object"}`)
 	}
@@ -93,29 +105,8 @@ func (d *declarer) compile(tool *Tool) error {
 	if i := slices.IndexFunc(reservedParameters, compiled.HasProperty); i >= 0 {
 		return fmt.Errorf("the parameter name %q is reserved; rename it", reservedParameters[i])
 	}
-	tool.InputSchema, tool.schema = json.RawMessage(text), compiled
+	h.InputSchema, h.schema = json.RawMessage(text), compiled
 	return nil
-}
-
-func (d *declarer) actions() {
-	if len(d.in.Backend) > maxHandlers {
-		d.report(ruleBundleSize, d.at("backend"), "a plugin may have at most %d actions", maxHandlers)
-		return
-	}
-	for i, value := range d.in.Backend {
-		at := d.at("backend").item(i)
-		var action Action
-		if !d.decode(value, &action, ruleAction, at) {
-			continue
-		}
-		d.spell(actionName, action.Name, ruleAction, at.at("name"))
-		if slices.ContainsFunc(d.out.Actions, func(a Action) bool { return a.Name == action.Name }) {
-			d.report(ruleAction, at.at("name"), "an earlier action is called %q; rename one", action.Name)
-		}
-		action.Export = cmp.Or(action.Export, defaultExport)
-		d.export(action.Export, ruleAction, at)
-		d.out.Actions = append(d.out.Actions, action)
-	}
 }
 
 // export reports a missing export once, however many handlers name it.
@@ -125,7 +116,7 @@ func (d *declarer) export(name string, r Rule, at place) {
 	}
 	if d.bundle.wasm == nil {
 		d.report(r, at, "the bundle has no module to handle it; add plugin.wasm")
-	} else if err := d.handler(name); err != nil {
+	} else if err := d.checkExport(name); err != nil {
 		d.report(r, at.at("export"), "%v", err)
 	} else {
 		return

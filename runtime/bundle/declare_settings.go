@@ -27,8 +27,10 @@ var (
 func (d *declarer) namespace() {
 	d.decode(d.in.Namespace, &d.out.Namespace, ruleNamespace, d.at("namespace"))
 	d.spell(namespaceName, d.out.Namespace, ruleNamespace, d.at("namespace"))
-	for i, tool := range d.out.Tools {
-		d.out.Tools[i].ModelName = ToolName(d.out.Namespace, tool.Name)
+	for i, h := range d.out.Handlers {
+		if h.Kind == Tool {
+			d.out.Handlers[i].ModelName = ToolName(d.out.Namespace, h.Name)
+		}
 	}
 }
 

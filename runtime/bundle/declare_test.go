@@ -34,14 +34,14 @@ func TestEveryKeyOfADeclarationIsRead(t *testing.T) {
 	expectEqual(t, []any{c.Namespace, c.Title, c.Description, c.Version, c.Enabled, c.Reseeds}, []any{"acme.notes", "Notes", "D", "1.2.0", true, true})
 	expectEqual(t, c.Settings(), map[string]any{"enabled": true, "max": int64(50), "label": "鹿流", "loud": false})
 	expectEqual(t, c.PublicSettings(), map[string]any{"enabled": true, "max": int64(50)})
-	expectEqual(t, c.Actions, []bundle.Action{{Name: "add", Export: "invoke"}, {Name: "list-all", Export: "other"}})
+	expectEqual(t, c.HandlersOf(bundle.Action), []bundle.Handler{{Kind: bundle.Action, Name: "add", Export: "invoke"}, {Kind: bundle.Action, Name: "list-all", Export: "other"}})
 	expectEqual(t, c.Permissions, hostfuncs.Permissions{HTTP: []string{"api.example.com"}, Secrets: []string{"token"}, Files: "read", SharedStorage: true})
 	expectEqual(t, c.Frontend, &bundle.Frontend{
 		Module: "notes.v1", Transport: "inline-v1", Code: []byte("export default {};"), PublicFields: []string{"max"},
 		Revision: "9f085b1079ab38f776bbb3930dfd067a838ca3e0483aff8625f88837e8ed964c",
 	})
 
-	count, add := c.Tools[0], c.Tools[1]
+	count, add := c.HandlersOf(bundle.Tool)[0], c.HandlersOf(bundle.Tool)[1]
 	expectEqual(t, []string{count.ModelName, count.Description, count.Group, count.Export, string(count.InputSchema), add.Group, add.Export},
 		[]string{"ext_acme_notes_count_notes_d8aad91f72da", "Count.", "extensions", "invoke", `{"type":"object","additionalProperties":false}`, "notes", "other"})
 	must(t, count.CheckInput(t.Context(), []byte(`{}`)))
@@ -53,7 +53,7 @@ func TestEveryKeyOfADeclarationIsRead(t *testing.T) {
 func TestAPluginIsOffAndAsksForNothingByDefault(t *testing.T) {
 	c, err := load(valid(`"frontend":null,"tools":null,"fields":null,"permissions":null`).folder(t), nil)
 	must(t, err)
-	expectEqual(t, *c, bundle.Contribution{Namespace: "acme.notes", Title: "Notes", Actions: []bundle.Action{{Name: "add", Export: "invoke"}},
+	expectEqual(t, *c, bundle.Contribution{Namespace: "acme.notes", Title: "Notes", Handlers: []bundle.Handler{{Kind: bundle.Action, Name: "add", Export: "invoke"}},
 		Paths: []string{"plugin.json", "plugin.wasm"}})
 	expectEqual(t, c.PublicSettings(), map[string]any{"enabled": false})
 }

@@ -75,17 +75,13 @@ func (c *checker) decode(value jsontext.Value, into any, r Rule, at place) bool 
 	if i, err := strconv.Atoi(semantic.JSONPointer.LastToken()); err == nil {
 		at = at.item(i)
 	}
-	c.report(r, at, "it must be %s", kindNames[semantic.GoType.Kind()])
+	c.report(r, at, "it must be %s", typeNames[semantic.GoType.Kind()])
 	return false
 }
 
 // decodeMembers takes keys exactly: a misspelt one would otherwise be a setting silently lost.
 func (c *checker) decodeMembers(object jsontext.Value, into reflect.Value, r Rule, at place) {
-	var keys []string
-	for field := range into.Type().Fields() {
-		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		keys = append(keys, key)
-	}
+	keys, targets := membersOf(into)
 	known := strings.TrimPrefix(strings.Join(keys, ", "), "$schema, ")
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(object), jsontext.AllowDuplicateNames(true))
 	_, _ = decoder.ReadToken()
@@ -94,14 +90,29 @@ func (c *checker) decodeMembers(object jsontext.Value, into reflect.Value, r Rul
 		key := token.String()
 		value, _ := decoder.ReadValue()
 		if i := slices.Index(keys, key); i >= 0 {
-			c.decode(value, into.Field(i).Addr().Interface(), r, at.at(key))
+			c.decode(value, targets[i], r, at.at(key))
 		} else {
 			c.report(r, at.withMember(key), "unknown key %.80q; the keys are %s", key, known)
 		}
 	}
 }
 
-var kindNames = map[reflect.Kind]string{
+// membersOf lists the keys that a struct takes, and a pointer to where each is decoded.
+func membersOf(object reflect.Value) (keys []string, targets []any) {
+	for field, value := range object.Fields() {
+		if lists, ok := value.Interface().(handlerLists); ok {
+			for i := range lists {
+				keys, targets = append(keys, lists[i].key), append(targets, &lists[i].items)
+			}
+			continue
+		}
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		keys, targets = append(keys, key), append(targets, value.Addr().Interface())
+	}
+	return keys, targets
+}
+
+var typeNames = map[reflect.Kind]string{
 	reflect.Bool: "true or false", reflect.Int64: "a whole number", reflect.String: "a string",
 	reflect.Slice: "a list", reflect.Struct: "an object",
 }

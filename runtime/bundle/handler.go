@@ -10,32 +10,54 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/schema"
 )
 
-// Action is a function of the backend that the plugin's browser code can call.
-type Action struct {
-	Name string `json:"name"`
-	// Export is the module's function that handles it.
-	Export string `json:"export"`
-}
-
-// Tool is a function of the backend that the model can call.
-type Tool struct {
-	// Name is the declared name, and ModelName the one that the model sees.
-	Name        string
-	ModelName   string
-	Description string
-	// Group is the tool group that an agent must have, if it is limited to some.
-	Group string
-	// Export is the module's function that handles it.
+// Handler is a function of the plugin's module that the host can call.
+type Handler struct {
+	Kind Kind
+	// Name is the declared name, which is unique among the plugin's handlers of the kind.
+	Name string
+	// Export is the module's function that handles the call.
 	Export string
-	// InputSchema is the declared JSON Schema, compacted.
+	// InputSchema is the declared JSON Schema, compacted. It is nil for a kind that has none.
 	InputSchema json.RawMessage
+
+	// ModelName is the name under which the model sees a tool.
+	ModelName string
+	// Description tells the model what a tool does.
+	Description string
+	// Group is the tool group that an agent must have to use a tool, if the agent is limited to some.
+	Group string
 
 	schema *schema.Schema
 }
 
-// CheckInput says how an input does not fit InputSchema, or gives nil.
-func (t *Tool) CheckInput(ctx context.Context, input []byte) error {
-	return t.schema.Validate(ctx, input)
+// CheckInput says how an input does not fit InputSchema. It gives nil if the input
+// fits, or if the handler has no schema.
+func (h *Handler) CheckInput(ctx context.Context, input []byte) error {
+	if h.schema == nil {
+		return nil
+	}
+	return h.schema.Validate(ctx, input)
+}
+
+// Handler finds a handler by its kind and declared name. It gives nil if there is none.
+func (c *Contribution) Handler(kind Kind, name string) *Handler {
+	for i := range c.Handlers {
+		if h := &c.Handlers[i]; h.Name == name && h.Kind == kind {
+			return h
+		}
+	}
+	return nil
+}
+
+// HandlersOf lists the handlers of one kind, in the order of their declaration.
+func (c *Contribution) HandlersOf(kind Kind) []Handler {
+	var found []Handler
+	for _, h := range c.Handlers {
+		if h.Kind == kind {
+			found = append(found, h)
+		}
+	}
+	return found
 }
 
 // ToolName is the name under which the model sees a plugin's tool. The hash

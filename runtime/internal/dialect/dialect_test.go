@@ -54,7 +54,7 @@ func FuzzDeclare(f *testing.F) {
 		if len(problems) > 0 {
 			t.Fatalf("%v\n%s", problems, declaration)
 		}
-		if request := adapter.Request(c.Tools[0].Name, []byte(`{"runtime_1": 1}`)); !json.Valid(request) {
+		if request := adapter.Request(c.HandlersOf(bundle.Tool)[0].Name, []byte(`{"runtime_1": 1}`)); !json.Valid(request) {
 			t.Errorf("the request is %s", request)
 		}
 	})

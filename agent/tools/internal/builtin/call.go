@@ -14,6 +14,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
 	"github.com/deerflow-wasm/deerflow/runtime"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 // Tool offers the guest's handler of that name to a model. Args gives the schema,
@@ -71,7 +72,7 @@ func (g *Guest) Call(ctx context.Context, thread agent.ThreadKey, handler string
 		folders.UserData = threadfiles.Of(g.options.DataDir, thread.UserID, thread.ThreadID).HostDir()
 	}
 	result, err := l.registry.Call(ctx, runtime.Call{
-		Kind: runtime.Tool, Namespace: g.namespace(), Name: handler, Input: encoded.Bytes(),
+		Kind: bundle.Tool, Namespace: g.namespace(), Name: handler, Input: encoded.Bytes(),
 		Principal: identity.Principal{UserID: thread.UserID}, ThreadID: thread.ThreadID, Folders: folders,
 	})
 	if err != nil {
