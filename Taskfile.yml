@@ -56,8 +56,13 @@ tasks:
   generate:
     desc: Make every generated file that is committed
     cmds:
+      - task: generate:abi
       - task: generate:tools
       - task: generate:web
+
+  generate:abi:
+    desc: Write the kits' stubs and the reference in docs/abi.md from the table of host functions
+    cmd: go run ./hostfuncs/internal/generate
 
   generate:api:
     desc: Record new exported names, flags and routes in api/, which makes them a promise

@@ -54,7 +54,7 @@ func TestInstallHasOnlyTheLog(t *testing.T) {
 	defer s.Close()
 	for _, f := range Funcs() {
 		if f.Name != "deerflow_log" {
-			_, err := f.Call(t.Context(), s, make([][]byte, f.Args))
+			_, err := f.Call(t.Context(), s, make([][]byte, len(f.Params)))
 			wantError(t, err, statusDenied, "during install")
 		}
 	}

@@ -33,9 +33,8 @@ func (h *testHost) as(user string) *Session {
 
 // ask runs a function of the table, by its name without the prefix.
 func ask(ctx context.Context, s *Session, name string, args ...string) (string, error) {
-	funcs := Funcs()
 	f := funcs[slices.IndexFunc(funcs, func(f Func) bool { return f.Name == "deerflow_"+name })]
-	blocks := make([][]byte, f.Args)
+	blocks := make([][]byte, len(f.Params))
 	for i, arg := range args {
 		blocks[i] = []byte(arg)
 	}

@@ -3,11 +3,9 @@ package runtime
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/guesttest"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/wat"
 )
@@ -19,19 +17,6 @@ func abiPage(t *testing.T) string {
 		t.Fatal(err)
 	}
 	return string(text)
-}
-
-func TestTheABIPageGivesEveryHostFunctionAndItsArguments(t *testing.T) {
-	page := abiPage(t)
-	for _, f := range hostfuncs.Funcs() {
-		name := strings.Replace(f.Name, "_shared_", "_storage_", 1) // the page gives these as one row
-		row := regexp.MustCompile("(?m)^\\| `" + name + "` \\|([^|]*)\\|").FindStringSubmatch(page)
-		if row == nil {
-			t.Errorf("%s has no row", name)
-		} else if args := strings.Fields(row[1]); len(args) != f.Args {
-			t.Errorf("%s takes %d arguments, and the page gives %q", name, f.Args, args)
-		}
-	}
 }
 
 func TestTheABIPagesGuestRuns(t *testing.T) {

@@ -20,7 +20,7 @@ var hostFunctions = hostfuncs.Funcs()
 func sandboxFunctions() []sandbox.Function {
 	functions := make([]sandbox.Function, len(hostFunctions))
 	for i, f := range hostFunctions {
-		functions[i] = sandbox.Function{Name: f.Name, Args: f.Args}
+		functions[i] = sandbox.Function{Name: f.Name, Args: len(f.Params)}
 	}
 	return functions
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/schema"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
@@ -28,10 +29,13 @@ func (r *Report) permissions() {
 	imports := func(prefix string) bool {
 		return slices.ContainsFunc(r.found.Imports, func(name string) bool { return strings.HasPrefix(name, prefix) })
 	}
+	usesHostFunc := func(permission string) bool {
+		return slices.ContainsFunc(hostfuncs.Funcs(), func(f hostfuncs.Func) bool { return f.Permission == permission && imports(f.Name) })
+	}
 	unused := func(key, why string) {
 		r.warn(ruleUnusedPermission, r.declared("permissions."+key), "%s; remove the permission, so that operators need not grant it", why)
 	}
-	asked, fetches := c.Permissions, imports("deerflow_fetch") || imports("http_request")
+	asked, fetches := c.Permissions, usesHostFunc("http") || imports("http_request")
 	if len(asked.HTTP) > 0 && !fetches {
 		unused("http", "no code in a module makes a request")
 	}
@@ -49,7 +53,7 @@ func (r *Report) permissions() {
 	case !imports("path_") && !imports("fd_readdir"):
 		unused("files", "no code in the module opens a file")
 	}
-	if asked.SharedStorage && !imports("deerflow_shared_") {
+	if asked.SharedStorage && !usesHostFunc("shared_storage") {
 		unused("shared_storage", "no code in a module uses shared storage")
 	}
 }

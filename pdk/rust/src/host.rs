@@ -4,6 +4,9 @@ use extism_pdk::{Memory, extism};
 
 use crate::{Error, ErrorKind, Result};
 
+mod funcs;
+pub use funcs::*;
+
 /// A block of Extism memory. A host function frees those that it is given.
 #[repr(transparent)]
 pub struct Block(u64);
@@ -12,23 +15,6 @@ pub struct Block(u64);
 unsafe extern "C" {
     fn deerflow_load_bytes(offset: u64, to: *mut u8, size: usize);
     fn deerflow_store_bytes(offset: u64, from: *const u8, size: usize);
-
-    pub safe fn deerflow_handler() -> Block;
-    pub safe fn deerflow_call() -> Block;
-    pub safe fn deerflow_principal() -> Block;
-    pub safe fn deerflow_settings() -> Block;
-    pub safe fn deerflow_grants() -> Block;
-    pub safe fn deerflow_remaining_ms() -> Block;
-    pub safe fn deerflow_log(level: Block, text: Block) -> Block;
-    pub safe fn deerflow_storage_get(key: Block) -> Block;
-    pub safe fn deerflow_storage_put(key: Block, value: Block) -> Block;
-    pub safe fn deerflow_storage_delete(key: Block) -> Block;
-    pub safe fn deerflow_storage_scan(prefix: Block, cursor: Block, options: Block) -> Block;
-    pub safe fn deerflow_shared_get(key: Block) -> Block;
-    pub safe fn deerflow_shared_put(key: Block, value: Block) -> Block;
-    pub safe fn deerflow_shared_delete(key: Block) -> Block;
-    pub safe fn deerflow_shared_scan(prefix: Block, cursor: Block, options: Block) -> Block;
-    pub safe fn deerflow_fetch(requests: Block) -> Block;
 }
 
 // extism-pdk does not declare this one.
