@@ -29,19 +29,19 @@ var (
 // exchange is one request of a guest, through its redirects. It follows those
 // itself, so that each hop is checked and gets only the secrets that it may have.
 type exchange struct {
-	session *Session // for its log, which the requests of a batch may write at once
+	session *Session // Only its log is used, which a batch's requests may write concurrently.
 	network *network
 	budget  *httpBudget
 
 	method string
 	url    *url.URL
 	to     destination
-	header http.Header // with placeholders
+	header http.Header // It keeps the placeholders, which are filled in again for each hop.
 	body   []byte
 
-	inQuery []*secret // filled into the first URL
-	exposed []*secret // those of any host visited, which its answers could hold
-	forms   []string  // of the exposed, longest first, since one may hold another
+	inQuery []*secret // These were filled into the first URL.
+	exposed []*secret // These may go to a host that was visited, so its answers could hold them.
+	forms   []string  // These encode the exposed secrets, longest first, since one may contain another.
 }
 
 func (s *Session) fetch(ctx context.Context, request Request) (Response, error) {
@@ -94,15 +94,17 @@ func (x *exchange) start(request Request) (err error) {
 		return errHeadTooLarge
 	case len(request.Body) > maxBodyBytes:
 		return errorf(statusLimit, "a request's body is over the limit of 8 MiB")
-	case !slices.Contains(methods, x.method): // not CONNECT, a tunnel, or TRACE, an echo
+	case !slices.Contains(methods, x.method): // CONNECT would open a tunnel, and TRACE would echo a secret.
 		return errorf(statusInvalid, "a method is one of %s", strings.Join(methods, ", "))
 	}
 	// net/http may still be reading the body after it has returned the response.
 	x.body = bytes.Clone(request.Body)
-	if x.url, err = url.Parse(request.URL); err != nil {
+	x.url, err = url.Parse(request.URL)
+	if err != nil {
 		return errorf(statusInvalid, "%.300v", err)
 	}
-	if x.to, err = x.network.checkURL(x.url); err != nil {
+	x.to, err = x.network.checkURL(x.url)
+	if err != nil {
 		return err
 	}
 	return x.fillQuery()

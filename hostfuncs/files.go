@@ -9,7 +9,7 @@ import (
 const (
 	maxOpenFiles    = 64
 	maxFileWriting  = 256 << 20 // bytes, by one call
-	maxFolderLength = 50_000    // files and folders, in one thread's
+	maxFolderLength = 50_000    // files and folders, in one thread's folder
 )
 
 // Folders are the host's paths of the calling thread's files, for a plugin that is
@@ -30,7 +30,7 @@ type files struct {
 // and is closed with the session.
 func (s *Session) UserData() *confine.Folder { return s.openFiles().userData }
 
-// Skills is the call's /mnt/skills, likewise.
+// Skills is the call's /mnt/skills, which is read-only and is also closed with the session.
 func (s *Session) Skills() *confine.Folder { return s.openFiles().skills }
 
 func (s *Session) openFiles() *files {
@@ -52,7 +52,8 @@ func (s *Session) openFiles() *files {
 	return f
 }
 
-// checkFiles gives the guest an error of the file system, and the operator the reason.
+// checkFiles denies access that is not both asked for and granted. The guest gets only
+// fs.ErrPermission, and the reason goes to the operator's log.
 func (s *Session) checkFiles(write bool) error {
 	need, what := FilesRead, "reading files"
 	if write {

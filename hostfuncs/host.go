@@ -22,8 +22,8 @@ type Config struct {
 	Settings map[string]any
 	// Permissions are what the plugin asks for.
 	Permissions Permissions
-	// CannotAsk is for a module that has no way to declare Permissions. Whatever is
-	// denied to it is then told as a grant that the operator could add.
+	// CannotAsk is for a module that has no way to declare Permissions. Each denial
+	// is then reported as a missing grant, which the operator could add.
 	CannotAsk bool
 	// Grant is what the operator gives. An entry that fails Validate grants nothing.
 	Grant Grant
@@ -75,7 +75,7 @@ func NewHost(c Config) *Host {
 	if h.store == nil {
 		h.store = NewMemoryStore()
 	}
-	h.settings, _ = json.Marshal(c.Settings) // booleans, integers and strings
+	h.settings, _ = json.Marshal(c.Settings) // Booleans, integers and strings always encode.
 	if missing := c.Grant.Missing(c.Permissions); missing != "" {
 		h.logger.Warn("plugin asks for more than it is granted", "to_allow", missing)
 	}

@@ -72,7 +72,7 @@ func fetchBatch(ctx context.Context, s *Session, args [][]byte) ([]byte, error) 
 
 	var reply []byte
 	for i, response := range responses {
-		head, _ := json.Marshal(response) // strings and a number
+		head, _ := json.Marshal(response) // Strings and a number always encode.
 		if s.reported(errs[i]) != nil {
 			head = []byte(errs[i].Error())
 		}

@@ -206,7 +206,8 @@ func TestBatchRunsConcurrentlyWithATimeoutEach(t *testing.T) {
 	}{{statusOK, "/a"}, {statusTimeout, ""}, {statusOK, "/b"}} {
 		head, rest, _ := cutFrame(reply)
 		body, rest, _ := cutFrame(rest)
-		if reply = rest; head[0] != want.status || string(body) != want.body {
+		reply = rest
+		if head[0] != want.status || string(body) != want.body {
 			t.Errorf("got %q %q, want %v", head, body, want)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 const (
 	maxLogBytes   = 64 << 10
 	maxLogRecords = 256
-	maxLogDenials = 8 // counted apart, so that a full log hides no denial
+	maxLogDenials = 8 // Denials are counted separately, so that a full log cannot hide one.
 )
 
 type logBudget struct {
@@ -65,8 +65,8 @@ func (s *Session) reported(err error) error {
 	return err
 }
 
-// StorageFailed reports whether the store has failed the call, which is then not
-// to blame for failing itself.
+// StorageFailed reports whether the store returned an error during the call. If the
+// handler then failed, that is the host's fault and not the plugin's.
 func (s *Session) StorageFailed() bool { return s.log.storeFailed }
 
 func (s *Session) record(level slog.Level, message string, attrs ...any) {

@@ -83,7 +83,7 @@ func (n *network) checkURL(u *url.URL) (destination, error) {
 	return to, nil
 }
 
-// String leaves out the port of https.
+// String leaves out port 443 from an https destination.
 func (d destination) String() string {
 	if d.secure && d.Port == 443 {
 		d.Port = 0
@@ -114,8 +114,8 @@ func (n *network) checkDial(name, resolved string) error {
 	return notGranted("HTTP to the private or special address of "+name, need)
 }
 
-// explain gives an error of net/http without the server's own addresses: its
-// resolver's, or its end of a connection.
+// explain rewords an error of net/http so that it reveals none of the server's own
+// addresses, such as that of its resolver or of its end of a connection.
 func explain(to destination, err error) error {
 	if known, ok := errors.AsType[*statusError](err); ok {
 		return known

@@ -60,7 +60,8 @@ func (x *exchange) fill(text string, pattern *regexp.Regexp, escape func(string)
 		if denial == nil && len(used) == maxPlaceholders {
 			denial = errorf(statusLimit, "a value is over the limit of %d secrets", maxPlaceholders)
 		}
-		if err = cmp.Or(err, denial); err != nil {
+		err = cmp.Or(err, denial)
+		if err != nil {
 			return ""
 		}
 		used = append(used, found)
@@ -83,7 +84,8 @@ func (x *exchange) fillHeader() (http.Header, error) {
 	for _, values := range header {
 		for i := range values {
 			var err error
-			if values[i], _, err = x.fill(values[i], placeholder, strings.Clone); err != nil {
+			values[i], _, err = x.fill(values[i], placeholder, strings.Clone)
+			if err != nil {
 				return nil, err
 			}
 		}

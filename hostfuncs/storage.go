@@ -15,13 +15,13 @@ const (
 	entryOverhead  = 32       // what an entry counts for, beyond its key and value
 )
 
-// storage is one call's hold on the store.
+// storage is one call's transaction, and its view of each scope.
 type storage struct {
 	tx          Tx
 	own, shared scopeView
 }
 
-// scopeView is a scope as a call sees it: what is stored, under the call's own writes.
+// scopeView is a scope as one call sees it: the call's buffered writes laid over the stored data.
 type scopeView struct {
 	session *Session
 	scope   Scope
@@ -74,7 +74,8 @@ func (s *Session) lockStorage(ctx context.Context) error {
 		scopes = scopes[1:]
 	}
 	var err error
-	if held.tx, err = s.host.store.Lock(ctx, scopes); err != nil {
+	held.tx, err = s.host.store.Lock(ctx, scopes)
+	if err != nil {
 		return s.storeFailure(ctx, err)
 	}
 	s.storage = held
@@ -160,7 +161,8 @@ func (v *scopeView) write(ctx context.Context, key []byte, next Write) error {
 	}
 	next.Key = current.Key
 	if len(v.writes) == 0 {
-		if v.size, err = v.session.storage.tx.Size(ctx, v.scope); err != nil {
+		v.size, err = v.session.storage.tx.Size(ctx, v.scope)
+		if err != nil {
 			return v.session.storeFailure(ctx, err)
 		}
 	}

@@ -28,7 +28,7 @@ type Store interface {
 	Lock(ctx context.Context, scopes []Scope) (Tx, error)
 }
 
-// Tx is one call's hold on its scopes. It lasts as long as a guest runs, so it
+// Tx holds the locks on one call's scopes. It lasts as long as a guest runs, so it
 // must not hold up other scopes. One goroutine uses it at a time.
 //
 // Keys are byte strings of 1 to 1,024 bytes, ordered bytewise. A value may be empty.

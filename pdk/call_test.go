@@ -109,7 +109,8 @@ func TestScanCrossesPagesAndResumes(t *testing.T) {
 				if err := errors.Join(err, entry.Decode(&n)); err != nil {
 					t.Error(err)
 				}
-				if got, cursor = append(got, n), entry.Key; n == stopAt {
+				got, cursor = append(got, n), entry.Key
+				if n == stopAt {
 					break
 				}
 			}

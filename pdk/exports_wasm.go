@@ -17,7 +17,8 @@ func exportInstall() int32 {
 		return finish(nil, errors.New("no plugin is registered: call pdk.Register from init, since main never runs"))
 	}
 	var err error
-	if current, err = install(*registered, host.Input()); err != nil {
+	current, err = install(*registered, host.Input())
+	if err != nil {
 		return finish(nil, err)
 	}
 	current.declaration.Reseeds = reseed.Prepare()

@@ -70,7 +70,9 @@ func (c *Call) FetchAll(requests ...Request) ([]Response, []error) {
 
 	responses, errs := make([]Response, len(requests)), make([]error, len(requests))
 	for i := range requests {
-		if errs[i] = batchErr; batchErr == nil {
+		if batchErr != nil {
+			errs[i] = batchErr
+		} else {
 			responses[i], errs[i] = nextResponse(&frames)
 		}
 	}

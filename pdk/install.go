@@ -99,7 +99,8 @@ func (p *Plugin) applyConfig(object json.RawMessage) error {
 	}
 	p.Enabled = enabled.(bool)
 	for i, f := range p.Fields {
-		if p.Fields[i].Default, err = configured(config, f.Key, f.Default); err != nil {
+		p.Fields[i].Default, err = configured(config, f.Key, f.Default)
+		if err != nil {
 			return err
 		}
 	}
@@ -140,7 +141,8 @@ func (in *installed) add(h Handler) (err error) {
 	case h.kind == "action" && (h.schema != "" || h.group != ""):
 		return errors.New("only a tool has a schema or a group")
 	case h.schema == "":
-		if r.check, err = shape.Of(h.in, h.extraKeys); err != nil {
+		r.check, err = shape.Of(h.in, h.extraKeys)
+		if err != nil {
 			return fmt.Errorf("input: %w", err)
 		}
 		schema = r.check

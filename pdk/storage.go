@@ -53,7 +53,8 @@ func (s Storage) Get(key string, v any) (found bool, err error) {
 func (s Storage) Put(key string, v any) (err error) {
 	value, isBytes := v.([]byte)
 	if !isBytes {
-		if value, err = encode(v); err != nil {
+		value, err = encode(v)
+		if err != nil {
 			return err
 		}
 	}

@@ -63,7 +63,8 @@ func stock(timeout time.Duration, shared bool) contender {
 		var instance *extism.Plugin
 		return func(input []byte) (output []byte, err error) {
 			if instance == nil || !shared {
-				if instance, err = compiled.Instance(ctx, config); err != nil {
+				instance, err = compiled.Instance(ctx, config)
+				if err != nil {
 					return nil, err
 				}
 			}

@@ -126,7 +126,8 @@ func (c Call) forHost(ctx context.Context, traits bundle.Traits) hostfuncs.Call 
 	return call
 }
 
-// classify gives err the kind that it has in any step of a call, or else the step's own.
+// classify maps cancellation, a deadline and an exhausted memory budget to the same
+// errors in every step of a call. Any other error is wrapped in otherwise.
 func classify(err, otherwise error) error {
 	switch {
 	case err == nil:
@@ -146,7 +147,7 @@ func (r *Registry) logged(ctx context.Context, call Call, err error) error {
 	if err == nil {
 		return nil
 	}
-	level := slog.LevelDebug // for a fault of the caller's, who is told all there is
+	level := slog.LevelDebug // The caller is at fault, and the error tells them all that is known.
 	switch {
 	case errors.Is(err, ErrInvalidInput), errors.Is(err, ErrSchema):
 		level = slog.LevelInfo

@@ -93,7 +93,8 @@ func TestFailedCallKeepsNoWriteAndTheNextWorks(t *testing.T) {
 		if !errors.Is(err, want.kind) || !strings.Contains(err.Error(), want.text) {
 			t.Errorf("%s: got %v, want %v with %q", then, err, want.kind, want.text)
 		}
-		if stored++; r.must(probeAction("raise", "{}")) != fmt.Sprint(stored) {
+		stored++
+		if r.must(probeAction("raise", "{}")) != fmt.Sprint(stored) {
 			t.Fatalf("%s kept its write", then)
 		}
 	}

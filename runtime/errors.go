@@ -38,6 +38,6 @@ var (
 	ErrFailed = errors.New("the call failed")
 )
 
-// because gives an error of a kind. Only the cause's text is kept, so that the
-// error is of no other kind.
+// because wraps one of the errors above. Only the cause's text is kept, so errors.Is
+// matches the result with that one error and no other.
 func because(kind error, cause any) error { return fmt.Errorf("%w: %v", kind, cause) }

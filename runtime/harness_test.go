@@ -65,7 +65,8 @@ func open(t testing.TB, o Options, sources ...Source) *testRegistry {
 		o.Logger = slog.New(slog.NewTextHandler(r, nil))
 	}
 	var err error
-	if r.Registry, err = New(o); err != nil {
+	r.Registry, err = New(o)
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { r.Close() })

@@ -57,7 +57,8 @@ func (r *Registry) load(ctx context.Context, source Source, e *Examination) (*Pl
 	if err := source.Grant.Validate(); err != nil {
 		return nil, fmt.Errorf("grant: %w", err)
 	}
-	if e.Bundle, err = source.open(); err != nil {
+	e.Bundle, err = source.open()
+	if err != nil {
 		return nil, err
 	}
 	p := &Plugin{
@@ -105,17 +106,20 @@ func (r *Registry) start(ctx context.Context, p *Plugin, config map[string]any, 
 		Memory: p.limits.Memory, Timeout: p.limits.Timeout, Instances: p.limits.Concurrency,
 		Values: values, Mounts: mountPaths, Install: install, InstallHost: installHost,
 	})
-	if e.moduleRan = ran.Load(); err != nil {
+	e.moduleRan = ran.Load()
+	if err != nil {
 		return err
 	}
 
 	declaration := p.guest.Installed()
-	foreign, isForeign := dialect.Of(p.guest.Exports)
-	if isForeign = isForeign && declaration == nil && !b.HasPluginJSON(); isForeign {
+	foreign, hasForeignExports := dialect.Of(p.guest.Exports)
+	isForeign := hasForeignExports && declaration == nil && !b.HasPluginJSON()
+	if isForeign {
 		if err := p.guest.Ready(false); err != nil {
 			return err
 		}
-		if declaration, err = p.declareIn(ctx, foreign, b.WasmName(), config["enabled"], installHost()); err != nil {
+		declaration, err = p.declareIn(ctx, foreign, b.WasmName(), config["enabled"], installHost())
+		if err != nil {
 			return err
 		}
 	}
@@ -125,7 +129,8 @@ func (r *Registry) start(ctx context.Context, p *Plugin, config map[string]any, 
 	} else if err := p.guest.Ready(e.Contribution.Reseeds); err != nil {
 		return err
 	}
-	if e.Imports, e.Unresettable = p.guest.Imports(), p.guest.Unresettable(); e.Unresettable != "" && len(e.Problems) == 0 {
+	e.Imports, e.Unresettable = p.guest.Imports(), p.guest.Unresettable()
+	if e.Unresettable != "" && len(e.Problems) == 0 {
 		logger.Info("plugin gets a new instance for every call, which is slower", "because", e.Unresettable)
 	}
 	return nil
@@ -137,7 +142,8 @@ func encodeConfig(config map[string]any) (install []byte, values map[string]stri
 	values = make(map[string]string, len(config))
 	members := make(map[string]json.RawMessage, len(config))
 	for key, value := range config {
-		if members[key], err = json.Marshal(value); err != nil {
+		members[key], err = json.Marshal(value)
+		if err != nil {
 			return nil, nil, fmt.Errorf("config.%s: %w", key, err)
 		}
 		text, isText := value.(string)

@@ -71,7 +71,7 @@ type Registry struct {
 	retiring sync.WaitGroup
 
 	mu      sync.RWMutex
-	plugins []*Plugin // replaced, never changed
+	plugins []*Plugin // The slice is replaced whole, and never changed in place.
 }
 
 // New makes an empty registry, which the caller must close.
@@ -142,7 +142,8 @@ func (r *Registry) Load(ctx context.Context, sources []Source) (failures []*Load
 			next = append(next, previous[old])
 		}
 	}
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	err = cmp.Or(ctx.Err(), err)
+	if err != nil {
 		next = previous
 	}
 	r.replace(next, slices.Concat(previous, loaded))
@@ -190,7 +191,7 @@ func (r *Registry) Plugin(namespace string) (*Plugin, bool) {
 	return p, p != nil
 }
 
-// use is Plugin for a call: the plugin is not closed until its calls.Done.
+// use finds a plugin for a call. The plugin stays open until the caller calls p.calls.Done.
 func (r *Registry) use(namespace string) *Plugin {
 	r.mu.RLock()
 	defer r.mu.RUnlock()

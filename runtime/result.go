@@ -47,8 +47,8 @@ func (p *Plugin) resultOf(traits bundle.Traits, returned sandbox.Result) (json.R
 	if err != nil {
 		return nil, err
 	}
-	// The model reads this as text, and the limit counts it: so no padding, and no
-	// escape that JSON doesn't need.
+	// The model reads this as text, and the limit counts its bytes, so white space and
+	// the escapes that JSON doesn't need are removed.
 	text := jsontext.Value(output).Clone()
 	if err := text.Format(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
 		return nil, because(ErrFailed, err)

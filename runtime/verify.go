@@ -13,7 +13,7 @@ import (
 // Signer is the key that signed the plugin's files, or nil.
 func (p *Plugin) Signer() ed25519.PublicKey { return p.signer }
 
-// loadVerified is load within the source's pins and trusted keys. None of a
+// loadVerified loads a source and holds it to its pins and trusted keys. None of a
 // bundle's code is compiled until its digest and signature have passed.
 func (r *Registry) loadVerified(ctx context.Context, source Source) (*Plugin, error) {
 	b, signer, err := source.read()
@@ -59,7 +59,8 @@ func (s Source) read() (_ *bundle.Bundle, signer ed25519.PublicKey, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if signer, err = files.Verify(); err != nil {
+	signer, err = files.Verify()
+	if err != nil {
 		return nil, nil, err
 	}
 	b, err := files.Open()

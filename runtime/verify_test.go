@@ -57,7 +57,8 @@ func TestOldVersionDoesNotOutlastTrustInItsSigner(t *testing.T) {
 	source.TrustedKeys = []ed25519.PublicKey{other, key}
 	r := open(t, Options{}, source)
 	source.TrustedKeys = source.TrustedKeys[:1]
-	if r.expectRefusal(source, "not among trusted_keys"); len(r.Plugins()) > 0 {
+	r.expectRefusal(source, "not among trusted_keys")
+	if len(r.Plugins()) > 0 {
 		t.Error("it still serves")
 	}
 }

@@ -76,7 +76,8 @@ func TestRustExampleIsSmallAndPassesItsTests(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if t.Logf("%d bytes", info.Size()); info.Size() >= 300_000 {
+	t.Logf("%d bytes", info.Size())
+	if info.Size() >= 300_000 {
 		t.Error("the module is not under 300 KB")
 	}
 	passes(t, guest, filepath.Join(dir, "tests"))

@@ -29,7 +29,8 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	if r.Body != nil {
 		defer r.Body.Close()
 		var err error
-		if request.Body, err = io.ReadAll(r.Body); err != nil {
+		request.Body, err = io.ReadAll(r.Body)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -67,7 +67,8 @@ func payloadOf(input any) (payload []byte, err error) {
 	case string:
 		payload = []byte(input)
 	default:
-		if payload, err = json.Marshal(input); err != nil {
+		payload, err = json.Marshal(input)
+		if err != nil {
 			return nil, err
 		}
 	}

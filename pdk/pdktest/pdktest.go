@@ -81,7 +81,8 @@ func Install(t testing.TB, plugin pdk.Plugin, options Options) (*Host, error) {
 		return nil, fmt.Errorf("config: %w", err)
 	}
 	h := &Host{options: options}
-	if h.declaration, h.invoke, err = host.Install(plugin, input); err != nil {
+	h.declaration, h.invoke, err = host.Install(plugin, input)
+	if err != nil {
 		return nil, fmt.Errorf("install: %w", err)
 	}
 	config, err := readDeclaration(h.declaration)

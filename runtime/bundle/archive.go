@@ -60,8 +60,8 @@ func readArchive(name string, data []byte) (fs.FS, error) {
 	return belowTopFolders(archive)
 }
 
-// cleanEntries drops litter and respells names. It refuses an archive that
-// tools would unpack in different ways, or outside its folder.
+// cleanEntries drops file managers' metadata and normalises names. It refuses an archive
+// that tools would unpack in different ways, or outside its folder.
 func cleanEntries(name string, archive *zip.Reader) error {
 	isFolder := map[string]bool{}
 	var kept []*zip.File
@@ -119,15 +119,16 @@ func isLitter(name string) bool {
 		strings.EqualFold(name, "Thumbs.db") || strings.EqualFold(name, "desktop.ini")
 }
 
-// belowTopFolders steps into a folder that is all there is, as zipping the
-// folder itself leaves it.
+// belowTopFolders descends while the archive's only entry is a folder, which is what
+// zipping the bundle's folder, and not its contents, produces.
 func belowTopFolders(files fs.FS) (fs.FS, error) {
 	for {
 		top, err := fs.ReadDir(files, ".")
 		if err != nil || len(top) != 1 || !top[0].IsDir() {
 			return files, err
 		}
-		if files, err = fs.Sub(files, top[0].Name()); err != nil {
+		files, err = fs.Sub(files, top[0].Name())
+		if err != nil {
 			return nil, err
 		}
 	}

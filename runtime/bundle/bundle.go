@@ -115,7 +115,8 @@ func (b *Bundle) readTop(files *tree, top []fs.DirEntry) (p *fault) {
 		return slices.ContainsFunc(top, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), name) })
 	}
 	if has(declarationFile) {
-		if b.declaration, p = files.readText(declarationFile, maxDeclarationBytes, backendFaults); p != nil {
+		b.declaration, p = files.readText(declarationFile, maxDeclarationBytes, backendFaults)
+		if p != nil {
 			return p
 		}
 	}

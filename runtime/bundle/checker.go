@@ -50,7 +50,7 @@ func (c *checker) found() (problems []*Problem) {
 	return problems
 }
 
-// findLines gives the problems so far in a JSON file the lines of their keys.
+// findLines sets the line of each problem found so far in a JSON file to the line of its key.
 func (c *checker) findLines(name string, text []byte) {
 	for _, p := range c.problems {
 		if p.at.name == name && p.Line == 0 {

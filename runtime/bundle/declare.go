@@ -95,7 +95,7 @@ func (d *declarer) run() (*Contribution, []*Problem) {
 	}
 	for _, p := range d.problems {
 		if p.File == d.bundle.wasmName {
-			p.Line = 0 // it counted the lines of what the module returned
+			p.Line = 0 // The line is one of the JSON that install returned, and means nothing in the module.
 		}
 	}
 	if d.bundle.wasmName != "" {
@@ -103,7 +103,7 @@ func (d *declarer) run() (*Contribution, []*Problem) {
 	}
 	slices.Sort(d.out.Paths)
 	d.out.Paths = slices.Compact(d.out.Paths)
-	declared := d.out // a pointer into d would keep the whole bundle in memory
+	declared := d.out // It is copied because a pointer into d would keep the whole bundle in memory.
 	return &declared, d.found()
 }
 
@@ -120,7 +120,8 @@ func (d *declarer) contract() bool {
 	var head struct {
 		APIVersion jsontext.Value `json:"api_version"`
 	}
-	if peek(d.text, &head); head.APIVersion != nil && !bytes.Equal(head.APIVersion, []byte("1")) {
+	peek(d.text, &head)
+	if head.APIVersion != nil && !bytes.Equal(head.APIVersion, []byte("1")) {
 		d.report(ruleContract, d.at("api_version"), "this deerflow speaks version 1, not %.40s", head.APIVersion)
 		return false
 	}
@@ -167,7 +168,8 @@ func (d *declarer) permissions() {
 	for i := range asked.Secrets {
 		check(hostfuncs.Permissions{Secrets: asked.Secrets[i : i+1]}, at.at("secrets").item(i))
 	}
-	if check(hostfuncs.Permissions{Files: asked.Files}, at.at("files")); !named {
+	check(hostfuncs.Permissions{Files: asked.Files}, at.at("files"))
+	if !named {
 		d.report(rulePermissions, at, "%v", whole)
 	}
 }

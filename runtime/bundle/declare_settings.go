@@ -128,7 +128,8 @@ func (d *declarer) setValue(f *Field, declared jsontext.Value, at place) {
 	}
 	var value any
 	var integer int64
-	if peek(declared, &value); declared.Kind() == '0' && json.Unmarshal(declared, &integer) == nil {
+	peek(declared, &value)
+	if declared.Kind() == '0' && json.Unmarshal(declared, &integer) == nil {
 		value = integer
 	}
 	set(value, at)

@@ -79,7 +79,7 @@ func (c *checker) decode(value jsontext.Value, into any, r Rule, at place) bool 
 	return false
 }
 
-// decodeMembers takes keys exactly: a misspelt one would otherwise be a setting silently lost.
+// decodeMembers reports every unknown key, because ignoring a misspelt one would silently lose a setting.
 func (c *checker) decodeMembers(object jsontext.Value, into reflect.Value, r Rule, at place) {
 	keys, targets := membersOf(into)
 	known := strings.TrimPrefix(strings.Join(keys, ", "), "$schema, ")
@@ -117,7 +117,7 @@ var typeNames = map[reflect.Kind]string{
 	reflect.Slice: "a list", reflect.Struct: "an object",
 }
 
-// peek takes what it can from text, for a look ahead of the rule that checks it.
+// peek decodes what it can of text and ignores errors, which a later rule reports.
 func peek(text []byte, into any) {
 	_ = json.Unmarshal(text, into, jsontext.AllowDuplicateNames(true))
 }

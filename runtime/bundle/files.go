@@ -38,7 +38,8 @@ func (b *Bundle) readFiles(path string, names []string) (Files, error) {
 	}
 	defer tree.close()
 	if names == nil {
-		if names, err = tree.walk(path); err != nil {
+		names, err = tree.walk(path)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -48,7 +49,8 @@ func (b *Bundle) readFiles(path string, names []string) (Files, error) {
 		if p != nil {
 			return nil, p
 		}
-		if total += len(data); total > maxArchiveBytes {
+		total += len(data)
+		if total > maxArchiveBytes {
 			return nil, problem(ruleBundleSize, inFile(name), "with it the files pass %s together; give only the built bundle", byteSize(maxArchiveBytes))
 		}
 		files[name] = data

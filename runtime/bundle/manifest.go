@@ -72,9 +72,11 @@ func (d *declarer) assets(f *Frontend, manifestName string) {
 	for _, name := range m.Files {
 		var data []byte
 		if total <= maxAllAssetBytes {
-			if data, p = files.read(name, maxAssetBytes, assetFaults); p != nil {
+			data, p = files.read(name, maxAssetBytes, assetFaults)
+			total += len(data)
+			if p != nil {
 				d.add(blameListing(p, text, manifestName))
-			} else if total += len(data); total > maxAllAssetBytes {
+			} else if total > maxAllAssetBytes {
 				d.report(ruleAssetSize, inFile(name), "with it the files pass %s together; list fewer or smaller ones", byteSize(maxAllAssetBytes))
 			}
 		}
@@ -94,7 +96,7 @@ func blameListing(p *fault, text []byte, manifestName string) *fault {
 	return p
 }
 
-// manifest gives the files that are listed well, each once.
+// manifest checks a manifest's text. The result lists each well-formed path once.
 func (c *checker) manifest(text []byte, file place) *manifest {
 	m := &manifest{SchemaVersion: 1}
 	if !c.isObject(text, ruleManifest, file) {
@@ -157,7 +159,7 @@ func (c *checker) manifestKeys(members map[string]jsontext.Value, file place) {
 // each path in order the path, a zero byte and the file's own hash.
 func (m *manifest) revision(files map[string]Asset) string {
 	hash := sha256.New()
-	compact, _ := json.Marshal(m) // strings and a number
+	compact, _ := json.Marshal(m) // Strings and a number always encode.
 	hash.Write(compact)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		sum := sha256.Sum256(files[name].Data)

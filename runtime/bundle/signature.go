@@ -25,8 +25,8 @@ const SignatureFile = "plugin.sig"
 //	SHA256  PATH          for every other file, sorted by path
 //	signature BASE64
 //
-// The statement is never parsed to be believed. It is made again from the files
-// at hand, and must come out the same.
+// Verification does not trust the statement's list of files. It builds the statement
+// again from the files at hand, and the two must be identical.
 const (
 	signatureFormat = "deerflow-signature "
 	signatureHead   = signatureFormat + "1\nkey "

@@ -20,7 +20,7 @@ type tree struct {
 	listings map[string][]fs.DirEntry
 }
 
-// faults are the rules for the ways in which reading one kind of file fails.
+// faults says which rule a file breaks by being a symlink, by being no plain file, and by its size.
 type faults struct{ symlink, irregular, size Rule }
 
 var (
@@ -90,7 +90,8 @@ func (t *tree) find(name string, rules faults) (fs.FileInfo, *fault) {
 		if err != nil {
 			return nil, unreadable(rules, name, err)
 		}
-		if found, err = pick(entries, step); err != nil {
+		found, err = pick(entries, step)
+		if err != nil {
 			return nil, problem(rules.irregular, inFile(name), "%v", err).causedBy(errors.Unwrap(err))
 		}
 		at = path.Join(at, step)

@@ -28,7 +28,8 @@ func Elements(array []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for rest := inside(array); len(rest) > 0; {
 			var value []byte
-			if value, rest = cut(rest); !yield(value) {
+			value, rest = cut(rest)
+			if !yield(value) {
 				return
 			}
 		}

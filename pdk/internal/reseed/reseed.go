@@ -32,7 +32,8 @@ var generator *state
 // release of Go changes the generator, it doesn't, and the host gives each call
 // a new instance instead.
 func Prepare() bool {
-	if generator = find(); generator == nil {
+	generator = find()
+	if generator == nil {
 		return false
 	}
 	Now()

@@ -29,7 +29,8 @@ func (s *Shape) decode(value []byte, v reflect.Value) error {
 	if err := s.checkKind(value[0]); err != nil {
 		return err
 	}
-	switch v = pointedTo(v); {
+	v = pointedTo(v)
+	switch {
 	case s.isStruct:
 		return s.decodeStruct(value, v)
 	case s.kind == "object":

@@ -46,8 +46,9 @@ func Serve() {
 		}
 		os.Exit(0)
 	}
-	if program, _ = os.Executable(); runtime.GOOS == "linux" {
-		program = "/proc/self/exe" // which stays this version if an upgrade replaces the file
+	program, _ = os.Executable()
+	if runtime.GOOS == "linux" {
+		program = "/proc/self/exe" // This stays the running version, even if an upgrade replaces the file.
 	}
 }
 
@@ -99,7 +100,7 @@ func compile(cacheDir string, memory int64, size int) error {
 	}()
 	go watchMemory(memory)
 
-	// A fault of the cache is none of the module's: the parent meets it too, and does without.
+	// A broken cache is not the module's fault. The parent will meet the same error, and compile without a cache.
 	var cache wazero.CompilationCache
 	if cacheDir != "" {
 		if opened, err := wazero.NewCompilationCacheWithDir(cacheDir); err == nil {
@@ -118,7 +119,8 @@ func watchMemory(limit int64) {
 	debug.SetMemoryLimit(limit * 3 / 4) // so that garbage is not the cause
 	sample := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	for range time.Tick(10 * time.Millisecond) {
-		if metrics.Read(sample); sample[0].Value.Uint64()-sample[1].Value.Uint64() > uint64(limit) {
+		metrics.Read(sample)
+		if sample[0].Value.Uint64()-sample[1].Value.Uint64() > uint64(limit) {
 			refuse(fmt.Errorf("module is over a limit: compiling it takes more than %d MiB of memory", limit>>20))
 		}
 	}

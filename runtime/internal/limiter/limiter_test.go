@@ -78,7 +78,8 @@ func TestFullQueueRefusesAtOnceAndCancellingEmptiesIt(t *testing.T) {
 				t.Fatalf("a waiting call got %v", err)
 			}
 		}
-		if l.Release("holder"); len(l.callers)+len(l.waiting)+l.taken != 0 {
+		l.Release("holder")
+		if len(l.callers)+len(l.waiting)+l.taken != 0 {
 			t.Errorf("the limiter still remembers %+v", l)
 		}
 	})
@@ -104,7 +105,8 @@ func TestNeverMoreInsideThanSlots(t *testing.T) {
 			}
 		})
 	}
-	if callers.Wait(); len(l.callers)+l.taken != 0 {
+	callers.Wait()
+	if len(l.callers)+l.taken != 0 {
 		t.Errorf("the limiter still remembers %+v", l)
 	}
 }

@@ -65,7 +65,8 @@ func TestMemoryAfterAResetEqualsTheSnapshot(t *testing.T) {
 					t.Fatal("memory differs from the snapshot")
 				}
 			}
-			if used.Grow(limit * page); !bytes.Equal(used.Bytes(), want) {
+			used.Grow(limit * page)
+			if !bytes.Equal(used.Bytes(), want) {
 				t.Fatal("something is left past the snapshot")
 			}
 		}))

@@ -86,7 +86,8 @@ func (s *pagedSnapshot) fill(content []byte) (err error) {
 	}
 	for i := range s.filled {
 		page := content[i*pageSize:][:pageSize]
-		if s.filled[i] = !bytes.Equal(page, zeroPage); s.filled[i] {
+		s.filled[i] = !bytes.Equal(page, zeroPage)
+		if s.filled[i] {
 			if _, err := s.file.WriteAt(page, int64(i*pageSize)); err != nil {
 				return err
 			}

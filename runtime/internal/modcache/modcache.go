@@ -104,7 +104,8 @@ func (c *Cache) Prune() error {
 	var total int64
 	for _, info := range entries {
 		entry := Entry{filepath.Join(c.dir, info.Name())}
-		if total += entry.size(); total > maxBytes && time.Since(info.ModTime()) > minAge {
+		total += entry.size()
+		if total > maxBytes && time.Since(info.ModTime()) > minAge {
 			entry.Remove()
 		}
 	}

@@ -31,7 +31,8 @@ func (f *function) findDispatcher() {
 	if ahead.byte() != opLocalGet {
 		return
 	}
-	if d.local = ahead.index("local", f.locals); ahead.byte() != opBrTable {
+	d.local = ahead.index("local", f.locals)
+	if ahead.byte() != opBrTable {
 		return
 	}
 	d.labels = readLabels(&ahead, len(f.blocks)+d.blocks)

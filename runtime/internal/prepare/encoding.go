@@ -114,7 +114,8 @@ func (r *reader) bounds(unbounded uint32) (least, most uint32) {
 	if flags == 0 {
 		return least, unbounded
 	}
-	if most = r.u32(); most < least {
+	most = r.u32()
+	if most < least {
 		refuse("invalid module: a maximum size is below its minimum")
 	}
 	return least, min(most, unbounded)

@@ -200,10 +200,12 @@ func (m *module) readTables(r *reader) {
 
 func (m *module) readMemory(r *reader) {
 	for range r.u32() {
-		if m.memories++; m.memories > 1 {
+		m.memories++
+		if m.memories > 1 {
 			unsupported("a second memory")
 		}
-		if m.MinPages, m.MaxPages = r.bounds(MaxPages); m.MinPages > MaxPages {
+		m.MinPages, m.MaxPages = r.bounds(MaxPages)
+		if m.MinPages > MaxPages {
 			refuse("module asks for 4 GiB of memory or more")
 		}
 		w := m.out[sectionMemory].add()

@@ -116,7 +116,8 @@ func TestSignedNumbersAgreeWithAnotherCodec(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		n := rapid.Int64().Draw(t, "n")
 		var w writer
-		if w.signed(n); !bytes.Equal(w, leb128.EncodeInt64(n)) || (&reader{w}).signed(64) != n {
+		w.signed(n)
+		if !bytes.Equal(w, leb128.EncodeInt64(n)) || (&reader{w}).signed(64) != n {
 			t.Fatalf("wrote %x", w)
 		}
 		_, err := Module(withBody(slices.Concat([]byte{0, opI32Const}, w, []byte{opDrop, opEnd})...))

@@ -95,7 +95,8 @@ func (a *arena) free(offset uint64) []byte {
 		return nil
 	}
 	a.find(offset).data = nil
-	if a.freed++; a.freed > len(a.blocks)/2 {
+	a.freed++
+	if a.freed > len(a.blocks)/2 {
 		a.blocks = slices.DeleteFunc(a.blocks, func(b block) bool { return b.data == nil })
 		a.freed = 0
 	}

@@ -207,7 +207,8 @@ var errTooMuchOutput = errors.New("over the limit of 4 MiB of printing and loggi
 // emit counts one write to the log or to standard output.
 func (c *call) emit(text []byte) {
 	const perWrite = 16 // so that empty ones count too
-	if c.volume += perWrite + len(text); c.volume > maxPrinted {
+	c.volume += perWrite + len(text)
+	if c.volume > maxPrinted {
 		c.fail(errTooMuchOutput)
 	}
 }

@@ -78,14 +78,16 @@ func (e *Engine) compileThroughCache(ctx context.Context, digest [sha256.Size]by
 	prepared, err := entry.Read()
 	if err == nil {
 		var c *code
-		if c, err = e.compilePrepared(ctx, prepared, entry.Dir); err == nil {
+		c, err = e.compilePrepared(ctx, prepared, entry.Dir)
+		if err == nil {
 			return c, nil
 		}
 	}
-	if !errors.Is(err, fs.ErrNotExist) { // Else another process may be filling it.
+	if !errors.Is(err, fs.ErrNotExist) { // A missing entry is kept, since another process may be filling it.
 		entry.Remove()
 	}
-	if prepared, err = prepare.Module(wasm); err == nil {
+	prepared, err = prepare.Module(wasm)
+	if err == nil {
 		err = compilechild.Run(ctx, prepared.Wasm, entry.Dir, e.options.CompileMemory)
 	}
 	if err != nil {
@@ -94,7 +96,8 @@ func (e *Engine) compileThroughCache(ctx context.Context, digest [sha256.Size]by
 	}
 	if entry.Dir != "" {
 		var c *code
-		if c, cacheErr = e.compilePrepared(ctx, prepared, entry.Dir); cacheErr == nil {
+		c, cacheErr = e.compilePrepared(ctx, prepared, entry.Dir)
+		if cacheErr == nil {
 			e.warnOfCache(errors.Join(entry.Write(prepared), e.cache.Prune()))
 			return c, nil
 		}
@@ -132,7 +135,8 @@ func (e *Engine) compilePrepared(ctx context.Context, prepared *prepare.Prepared
 		return nil, err
 	}
 	if cacheDir != "" {
-		if c.cache, err = wazero.NewCompilationCacheWithDir(cacheDir); err != nil {
+		c.cache, err = wazero.NewCompilationCacheWithDir(cacheDir)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -117,7 +117,8 @@ func (e *Engine) acquire(ctx context.Context, wasm []byte) (*module, error) {
 func (e *Engine) release(m *module) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if m.users--; m.users > 0 {
+	m.users--
+	if m.users > 0 {
 		return
 	}
 	delete(e.modules, m.digest)

@@ -22,12 +22,14 @@ func TestGuestsWithTheSameBytesShareCodeAndNothingElse(t *testing.T) {
 	for i := range guests {
 		loads.Go(func() {
 			var err error
-			if guests[i], err = engine.Start(t.Context(), wasm, testConfig()); err != nil {
+			guests[i], err = engine.Start(t.Context(), wasm, testConfig())
+			if err != nil {
 				t.Error(err)
 			}
 		})
 	}
-	if loads.Wait(); t.Failed() {
+	loads.Wait()
+	if t.Failed() {
 		return
 	}
 	if len(engine.modules) != 1 {

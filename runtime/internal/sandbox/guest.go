@@ -102,10 +102,12 @@ func (g *Guest) start(ctx context.Context) (err error) {
 	if size := int64(g.module.image.size); size > g.config.Memory {
 		return fmt.Errorf("module starts with %s of memory: %w", mebibytes(size), g.errMemoryLimit())
 	}
-	if g.snapshot, err = g.engine.options.Snapshot(g.module.image.bytes()); err != nil {
+	g.snapshot, err = g.engine.options.Snapshot(g.module.image.bytes())
+	if err != nil {
 		return err
 	}
-	if g.first, err = g.instantiate(); err != nil {
+	g.first, err = g.instantiate()
+	if err != nil {
 		return err
 	}
 	g.exports = g.first.module.ExportedFunctionDefinitions()
@@ -179,7 +181,8 @@ func (g *Guest) Call(ctx context.Context, export string, input []byte, host Host
 	in := g.pool.take()
 	if in == nil {
 		var err error
-		if in, err = g.newInstance(ctx); err != nil {
+		in, err = g.newInstance(ctx)
+		if err != nil {
 			return Result{}, err
 		}
 	}

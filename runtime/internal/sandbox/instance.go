@@ -47,7 +47,8 @@ func (g *Guest) instantiate() (*instance, error) {
 
 func (in *instance) link() (err error) {
 	g := in.guest
-	if in.kernel, err = newKernelMemory(); err != nil {
+	in.kernel, err = newKernelMemory()
+	if err != nil {
 		return err
 	}
 	mounts := wazero.NewFSConfig()
@@ -65,10 +66,12 @@ func (in *instance) link() (err error) {
 			next, memories = memories[0], memories[1:]
 			return next
 		}))
-	if in.plugin, err = g.module.plugin.Instance(ctx, extism.PluginInstanceConfig{ModuleConfig: config}); err != nil {
+	in.plugin, err = g.module.plugin.Instance(ctx, extism.PluginInstanceConfig{ModuleConfig: config})
+	if err != nil {
 		return explainLink(err)
 	}
-	if in.module, err = wazeroModule(in.plugin); err != nil {
+	in.module, err = wazeroModule(in.plugin)
+	if err != nil {
 		return err
 	}
 	for _, name := range g.module.facts.Globals {

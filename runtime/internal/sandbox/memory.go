@@ -19,7 +19,8 @@ func (m guestMemory) Reallocate(size uint64) []byte {
 		if size > uint64(m.guest.module.facts.MaxPages)*prepare.PageSize {
 			return nil
 		}
-		if m.call.refusal = m.call.hold(int64(size) - int64(len(m.memory.Bytes()))); m.call.refusal != nil {
+		m.call.refusal = m.call.hold(int64(size) - int64(len(m.memory.Bytes())))
+		if m.call.refusal != nil {
 			return nil
 		}
 		m.memory.Grow(int(size))

@@ -66,7 +66,8 @@ func (p *pool) scheduleSweep() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.release(p.unused)
-		if p.sweep = nil; len(p.idle) > 0 {
+		p.sweep = nil
+		if len(p.idle) > 0 {
 			p.scheduleSweep()
 		}
 	})

@@ -94,7 +94,8 @@ func guardWASI(name string, original api.GoModuleFunction) func(*call, []uint64)
 			return
 		}
 		fd := uint32(stack[0]) // which the result overwrites
-		if original.Call(c.Context, c.instance.module, stack); !stateless {
+		original.Call(c.Context, c.instance.module, stack)
+		if !stateless {
 			c.trackDescriptors(name, fd, stack)
 		}
 	}
