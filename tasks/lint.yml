@@ -16,4 +16,4 @@ tasks:
     cmds:
       - mkdir -p "{{.DIR}}"
       - cd "{{.DIR}}" && tar xzf "$(npm pack --silent @microsoft/jest-sarif@1.0.0-beta.0)"
-      - go test -count=1 -tags npm -run SARIF ./internal/lint
+      - go test -count=1 -tags npm -run SARIF ./runtime/bundle

@@ -39,7 +39,7 @@ func TestRustTypesThatGoLacks(t *testing.T) {
 }
 
 // declared gives a guest's declaration, as the host understood it.
-func declared(t *testing.T, guest string, config map[string]any) bundle.Contribution {
+func declared(t *testing.T, guest string, config map[string]any) *bundle.Contribution {
 	t.Helper()
 	registry, err := runtime.New(runtime.Options{CacheDir: guesttest.CacheDir(t), Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
@@ -49,7 +49,8 @@ func declared(t *testing.T, guest string, config map[string]any) bundle.Contribu
 	if _, err := registry.Load(t.Context(), []runtime.Source{{Path: guest, Config: config, Required: true}}); err != nil {
 		t.Fatal(err)
 	}
-	return *registry.Plugins()[0].Contribution()
+	c := *registry.Plugins()[0].Contribution() // It is copied so that the caller may change it.
+	return &c
 }
 
 // expectSame compares values as JSON, whatever the order of their keys.

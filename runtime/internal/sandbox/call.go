@@ -162,7 +162,8 @@ func (c *call) hold(n int64) error {
 
 // release stops counting n bytes toward the memory limit.
 func (c *call) release(n int64) {
-	if c.held -= n; c.shared != nil {
+	c.held -= n
+	if c.shared != nil {
 		c.shared.Add(-n)
 	}
 }

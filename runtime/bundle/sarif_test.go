@@ -1,6 +1,6 @@
 //go:build npm
 
-package lint_test
+package bundle_test
 
 import (
 	"bytes"

@@ -1,4 +1,4 @@
-package lint_test
+package bundle_test
 
 import (
 	"fmt"
@@ -35,13 +35,6 @@ var faultAt = map[string]string{
 	"module-mismatch": "index.mjs:3", "inner-html": "index.mjs:2", "gateway-fetch": "index.mjs:2",
 	"asset-secret": "index.mjs:1", "source-map": "index.mjs.map:0", "permission-unused": "plugin.json:7", "grant-missing": ":0",
 	"schema-portability": "plugin.json:5", "slow-path": "plugin.wasm:0", "never-enabled": "plugin.wasm:0",
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // brokenBundle makes a folder of testdata/bundles whole, and gives it as the command line would.
