@@ -83,11 +83,11 @@ func (x *exchange) expose(s *secret) {
 	}
 }
 
-func (x *exchange) blankResponse(r Response) Response {
+func (x *exchange) blankResponse(r fetchResponse) fetchResponse {
 	if len(x.exposed) == 0 {
 		return r
 	}
-	blanked := Response{r.Status, x.blankText(r.URL), http.Header{}, x.blank(r.Body)}
+	blanked := fetchResponse{r.Status, x.blankText(r.URL), http.Header{}, x.blank(r.Body)}
 	for name, values := range r.Header {
 		if slices.ContainsFunc(x.exposed, func(s *secret) bool { return s.appearsIn(name) }) {
 			continue

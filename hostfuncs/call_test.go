@@ -58,7 +58,7 @@ func TestInstallHasOnlyTheLog(t *testing.T) {
 			wantError(t, err, statusDenied, "during install")
 		}
 	}
-	_, err := s.Fetch(t.Context(), Request{})
+	_, err := s.fetchOne(t.Context(), fetchRequest{})
 	wantError(t, err, statusDenied, "during install")
 	if _, err := s.openFiles().userData.Stat("."); err == nil {
 		t.Error("install has files")

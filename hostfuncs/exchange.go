@@ -44,7 +44,7 @@ type exchange struct {
 	forms   []string  // These encode the exposed secrets, longest first, since one may contain another.
 }
 
-func (s *Session) fetch(ctx context.Context, request Request) (Response, error) {
+func (s *Session) fetch(ctx context.Context, request fetchRequest) (fetchResponse, error) {
 	if request.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, request.Timeout)
@@ -53,19 +53,19 @@ func (s *Session) fetch(ctx context.Context, request Request) (Response, error) 
 	x := &exchange{session: s, network: s.host.network, budget: &s.http}
 	response, err := x.run(ctx, request)
 	if err != nil {
-		return Response{}, x.blankError(explain(x.to, err))
+		return fetchResponse{}, x.blankError(explain(x.to, err))
 	}
 	return x.blankResponse(response), nil
 }
 
-func (x *exchange) run(ctx context.Context, request Request) (Response, error) {
+func (x *exchange) run(ctx context.Context, request fetchRequest) (fetchResponse, error) {
 	if err := x.start(request); err != nil {
-		return Response{}, err
+		return fetchResponse{}, err
 	}
 	for range 1 + maxRedirects {
 		response, err := x.send(ctx)
 		if err != nil {
-			return Response{}, err
+			return fetchResponse{}, err
 		}
 		if request.NoRedirect || !isRedirect(response) {
 			defer response.Body.Close()
@@ -73,13 +73,13 @@ func (x *exchange) run(ctx context.Context, request Request) (Response, error) {
 		}
 		response.Body.Close()
 		if err := x.redirect(response); err != nil {
-			return Response{}, err
+			return fetchResponse{}, err
 		}
 	}
-	return Response{}, errorf(statusLimit, "a request is over the limit of %d redirects", maxRedirects)
+	return fetchResponse{}, errorf(statusLimit, "a request is over the limit of %d redirects", maxRedirects)
 }
 
-func (x *exchange) start(request Request) (err error) {
+func (x *exchange) start(request fetchRequest) (err error) {
 	x.method, x.header = strings.ToUpper(cmp.Or(request.Method, "GET")), http.Header{}
 	size := len(request.URL)
 	for name, values := range request.Header {
@@ -178,20 +178,20 @@ func (x *exchange) redirect(response *http.Response) error {
 	return nil
 }
 
-func (x *exchange) read(response *http.Response) (Response, error) {
+func (x *exchange) read(response *http.Response) (fetchResponse, error) {
 	if response.StatusCode == http.StatusSwitchingProtocols { // reading its body would ignore the deadline
-		return Response{}, errorf(statusFailed, "%s switched protocols", x.to)
+		return fetchResponse{}, errorf(statusFailed, "%s switched protocols", x.to)
 	}
 	body, err := io.ReadAll(&meteredBody{body: response.Body, budget: x.budget})
 	if err != nil {
-		return Response{}, err
+		return fetchResponse{}, err
 	}
 	// net/http has undone the gzip that it asked for, and taken that off the header.
 	coding := strings.Join(response.Header.Values("Content-Encoding"), ", ")
 	if len(x.exposed) > 0 && len(body) > 0 && coding != "" && !strings.EqualFold(coding, "identity") {
-		return Response{}, errorf(statusFailed, "%s sent a body in an encoding that can't be searched for secrets", x.to)
+		return fetchResponse{}, errorf(statusFailed, "%s sent a body in an encoding that can't be searched for secrets", x.to)
 	}
-	return Response{response.StatusCode, x.url.String(), response.Header, body}, nil
+	return fetchResponse{response.StatusCode, x.url.String(), response.Header, body}, nil
 }
 
 // meteredBody counts bytes as they arrive, so that a batch can't hold more than the call's limit.

@@ -24,8 +24,8 @@ type httpBudget struct {
 	requests, received atomic.Int64
 }
 
-// Request is a guest's HTTP request.
-type Request struct {
+// fetchRequest is a guest's HTTP request.
+type fetchRequest struct {
 	// Method is GET by default.
 	Method string
 	// URL may have {{secret:name}} in its query, and Header in its values.
@@ -38,8 +38,8 @@ type Request struct {
 	NoRedirect bool
 }
 
-// Response is the answer to a Request, read whole, with secrets blanked out.
-type Response struct {
+// fetchResponse is the answer to a fetchRequest, read whole, with secrets blanked out.
+type fetchResponse struct {
 	Status int `json:"status"`
 	// URL is the one that answered, after any redirects.
 	URL    string      `json:"url"`
@@ -47,10 +47,10 @@ type Response struct {
 	Body   []byte      `json:"-"`
 }
 
-// Fetch sends a request under the plugin's grant and the call's limits.
-func (s *Session) Fetch(ctx context.Context, request Request) (Response, error) {
+// fetchOne sends a request under the plugin's grant and the call's limits.
+func (s *Session) fetchOne(ctx context.Context, request fetchRequest) (fetchResponse, error) {
 	if s.call.Kind == kindInstall {
-		return Response{}, errorf(statusDenied, "HTTP is not available during install")
+		return fetchResponse{}, errorf(statusDenied, "HTTP is not available during install")
 	}
 	response, err := s.fetch(ctx, request)
 	return response, s.reported(err)
@@ -63,7 +63,7 @@ func fetchBatch(ctx context.Context, s *Session, args [][]byte) ([]byte, error) 
 	if err != nil {
 		return nil, s.reported(err)
 	}
-	responses, errs := make([]Response, len(requests)), make([]error, len(requests))
+	responses, errs := make([]fetchResponse, len(requests)), make([]error, len(requests))
 	var group sync.WaitGroup
 	for i, request := range requests {
 		group.Go(func() { responses[i], errs[i] = s.fetch(ctx, request) })
@@ -81,8 +81,8 @@ func fetchBatch(ctx context.Context, s *Session, args [][]byte) ([]byte, error) 
 	return reply, nil
 }
 
-func decodeBatch(frames []byte) ([]Request, error) {
-	var requests []Request
+func decodeBatch(frames []byte) ([]fetchRequest, error) {
+	var requests []fetchRequest
 	for len(frames) > 0 {
 		if len(requests) == maxBatch {
 			return nil, errorf(statusLimit, "a batch is over the limit of %d requests", maxBatch)
@@ -106,7 +106,7 @@ func decodeBatch(frames []byte) ([]Request, error) {
 			return nil, errorf(statusInvalid, "the head of request %d: %v", len(requests), err)
 		}
 		timeout := time.Duration(min(head.TimeoutMS, math.MaxInt32)) * time.Millisecond
-		requests = append(requests, Request{head.Method, head.URL, head.Header, body, timeout, head.NoRedirect})
+		requests = append(requests, fetchRequest{head.Method, head.URL, head.Header, body, timeout, head.NoRedirect})
 		frames = rest
 	}
 	return requests, nil

@@ -53,9 +53,9 @@ func hostGranted(t *testing.T, hosts ...string) *testHost {
 	return newTestHost(t, Config{Permissions: Permissions{HTTP: []string{"*"}}, Grant: Grant{HTTP: hosts}})
 }
 
-func fetched(t *testing.T, s *Session, request Request) Response {
+func fetched(t *testing.T, s *Session, request fetchRequest) fetchResponse {
 	t.Helper()
-	response, err := s.Fetch(t.Context(), request)
+	response, err := s.fetchOne(t.Context(), request)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,7 +64,7 @@ func fetched(t *testing.T, s *Session, request Request) Response {
 
 func TestRequestReachesAGrantedHostAndNoOtherSiteThere(t *testing.T) {
 	api := newSite(t, echo)
-	got := fetched(t, hostGranted(t, api.host).as("owner"), Request{
+	got := fetched(t, hostGranted(t, api.host).as("owner"), fetchRequest{
 		Method: "post", URL: api.URL + "/a b?q=中 文", Body: []byte("data"),
 		Header: http.Header{"x-kind": {"note"}, "host": {"other.example"}, "Upgrade": {"websocket"}},
 	})
@@ -79,15 +79,15 @@ func TestUngrantedHostGetsNoRequestAndTheLogSaysHowToGrantIt(t *testing.T) {
 	api, other := newSite(t, echo), newSite(t, echo)
 	for _, granted := range [][]string{nil, {"*"}, {other.host}} {
 		h := hostGranted(t, granted...)
-		_, err := h.as("owner").Fetch(t.Context(), Request{URL: api.URL})
+		_, err := h.as("owner").fetchOne(t.Context(), fetchRequest{URL: api.URL})
 		wantError(t, err, statusDenied, "HTTP to "+api.host+" is denied")
 		wantText(t, h.log.String(), "grant: {http: ['"+api.host+"']}")
 	}
 	unasked := newTestHost(t, Config{Grant: Grant{HTTP: []string{api.host}}})
-	_, err := unasked.as("owner").Fetch(t.Context(), Request{URL: api.URL})
+	_, err := unasked.as("owner").fetchOne(t.Context(), fetchRequest{URL: api.URL})
 	wantError(t, err, statusDenied, "do not ask for it")
 
-	_, err = hostGranted(t, other.host).as("owner").Fetch(t.Context(), Request{URL: other.URL + "?redirect=" + api.URL})
+	_, err = hostGranted(t, other.host).as("owner").fetchOne(t.Context(), fetchRequest{URL: other.URL + "?redirect=" + api.URL})
 	wantError(t, err, statusDenied, api.host)
 	if api.requests.Load() != 0 {
 		t.Error("a request arrived")
@@ -104,20 +104,20 @@ func TestMalformedRequestIsRefused(t *testing.T) {
 	api := newSite(t, echo)
 	s := hostGranted(t, api.host).as("owner")
 	for _, c := range []struct {
-		request Request
+		request fetchRequest
 		status  byte
 		text    string
 	}{
-		{Request{URL: "ftp://" + api.host}, statusInvalid, "http:// or https://"},
-		{Request{URL: "http://user@" + api.host}, statusInvalid, "no user name"},
-		{Request{URL: api.URL + "/\n"}, statusInvalid, "control character"},
-		{Request{URL: api.URL, Method: "CONNECT"}, statusInvalid, "a method is"},
-		{Request{URL: api.URL, Method: "TRACE"}, statusInvalid, "a method is"},
-		{Request{URL: api.URL, Header: http.Header{"A": {"b\r\nC: d"}}}, statusFailed, "invalid header"},
-		{Request{URL: api.URL, Header: http.Header{"A": {strings.Repeat("x", maxHeaderBytes)}}}, statusLimit, "64 KiB"},
-		{Request{URL: api.URL, Body: make([]byte, maxBodyBytes+1)}, statusLimit, "8 MiB"},
+		{fetchRequest{URL: "ftp://" + api.host}, statusInvalid, "http:// or https://"},
+		{fetchRequest{URL: "http://user@" + api.host}, statusInvalid, "no user name"},
+		{fetchRequest{URL: api.URL + "/\n"}, statusInvalid, "control character"},
+		{fetchRequest{URL: api.URL, Method: "CONNECT"}, statusInvalid, "a method is"},
+		{fetchRequest{URL: api.URL, Method: "TRACE"}, statusInvalid, "a method is"},
+		{fetchRequest{URL: api.URL, Header: http.Header{"A": {"b\r\nC: d"}}}, statusFailed, "invalid header"},
+		{fetchRequest{URL: api.URL, Header: http.Header{"A": {strings.Repeat("x", maxHeaderBytes)}}}, statusLimit, "64 KiB"},
+		{fetchRequest{URL: api.URL, Body: make([]byte, maxBodyBytes+1)}, statusLimit, "8 MiB"},
 	} {
-		_, err := s.Fetch(t.Context(), c.request)
+		_, err := s.fetchOne(t.Context(), c.request)
 		wantError(t, err, c.status, c.text)
 	}
 	if api.requests.Load() != 0 {
@@ -128,7 +128,7 @@ func TestMalformedRequestIsRefused(t *testing.T) {
 func TestRedirectsFollowABrowsersRules(t *testing.T) {
 	first, second := newSite(t, echo), newSite(t, echo)
 	s := hostGranted(t, first.host, second.host).as("owner")
-	post := Request{Method: "POST", Body: []byte("data"), Header: http.Header{"Authorization": {"Basic eA"}}}
+	post := fetchRequest{Method: "POST", Body: []byte("data"), Header: http.Header{"Authorization": {"Basic eA"}}}
 
 	post.URL = first.URL + "?redirect=" + second.URL + "/next"
 	if got := fetched(t, s, post); got.URL != second.URL+"/next" || !strings.HasPrefix(string(got.Body), "GET") || strings.Contains(string(got.Body), "Basic") {
@@ -170,9 +170,9 @@ func TestEveryCapNamesItsLimit(t *testing.T) {
 	}{{"/loop", 0, "10 redirects"}, {"/endless", 0, "8 MiB"}, {"/full", 4, "32 MiB a call"}, {"/", 100, "100 requests a call"}} {
 		s := h.as("owner")
 		for range c.allowed {
-			fetched(t, s, Request{URL: api.URL + c.path})
+			fetched(t, s, fetchRequest{URL: api.URL + c.path})
 		}
-		_, err := s.Fetch(t.Context(), Request{URL: api.URL + c.path})
+		_, err := s.fetchOne(t.Context(), fetchRequest{URL: api.URL + c.path})
 		wantError(t, err, statusLimit, c.limit)
 	}
 }
@@ -222,7 +222,7 @@ func TestEndOfTheCallEndsARequestMidBody(t *testing.T) {
 		cancel()
 		<-r.Context().Done()
 	})
-	_, err := hostGranted(t, api.host).as("owner").Fetch(ctx, Request{URL: api.URL, Timeout: time.Hour})
+	_, err := hostGranted(t, api.host).as("owner").fetchOne(ctx, fetchRequest{URL: api.URL, Timeout: time.Hour})
 	wantError(t, err, statusFailed, "canceled")
 }
 
@@ -233,7 +233,7 @@ func TestServerThatSwitchesProtocolsCannotHoldTheCall(t *testing.T) {
 		fmt.Fprint(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: x\r\n\r\n")
 		_, _ = io.Copy(io.Discard, conn)
 	})
-	_, err := hostGranted(t, api.host).as("owner").Fetch(t.Context(), Request{URL: api.URL})
+	_, err := hostGranted(t, api.host).as("owner").fetchOne(t.Context(), fetchRequest{URL: api.URL})
 	wantError(t, err, statusFailed, "switched protocols")
 }
 
@@ -243,7 +243,7 @@ func TestPluginsShareNoConnectionAndKeepNoCookie(t *testing.T) {
 		fmt.Fprint(w, r.RemoteAddr, r.Header.Get("Cookie"))
 	})
 	one, other := hostGranted(t, api.host), hostGranted(t, api.host)
-	from := func(h *testHost) string { return string(fetched(t, h.as("owner"), Request{URL: api.URL}).Body) }
+	from := func(h *testHost) string { return string(fetched(t, h.as("owner"), fetchRequest{URL: api.URL}).Body) }
 	if first := from(one); from(other) == first || strings.Contains(from(one), "session") {
 		t.Error("a connection or a cookie was passed on")
 	}

@@ -42,7 +42,7 @@ func TestModuleThatCannotAskIsToldWhatIsNotGranted(t *testing.T) {
 		"http://127.0.0.2:1":                  "grant: {http: ['127.0.0.2:1']}",
 		"http://127.0.0.1:1?k={{secret:key}}": "grant: {secrets: {key: {value: $KEY, hosts: ['127.0.0.1:1']}}}",
 	} {
-		_, err := s.Fetch(t.Context(), Request{URL: url})
+		_, err := s.fetchOne(t.Context(), fetchRequest{URL: url})
 		wantError(t, err, statusDenied, "the operator has not granted it")
 		wantText(t, h.log.String(), toAllow)
 	}

@@ -35,7 +35,7 @@ func TestSecretIsFilledIntoHeaderAndQueryButNotBody(t *testing.T) {
 		query := r.URL.Query()
 		fmt.Fprint(w, r.Header.Get("X-Key") == "Bearer "+token, query.Get("raw") == token, query.Get("escaped") == token, r.ContentLength)
 	})
-	got := fetched(t, hostWithToken(t, api, api).as("owner"), Request{
+	got := fetched(t, hostWithToken(t, api, api).as("owner"), fetchRequest{
 		URL: api.URL + "?raw={{secret:token}}&escaped=" + url.QueryEscape("{{secret:token}}"), Header: bearer, Body: []byte("{{secret:token}}"),
 	})
 	if string(got.Body) != "true true true 16" || got.URL != api.URL+"?raw=[redacted]&escaped=[redacted]" {
@@ -47,19 +47,19 @@ func TestSecretGoesNowhereElse(t *testing.T) {
 	api, other := newSite(t, echo), newSite(t, echo)
 	h := hostWithToken(t, api, other)
 	for _, c := range []struct {
-		request Request
+		request fetchRequest
 		status  byte
 		text    string
 	}{
-		{Request{URL: other.URL, Header: bearer}, statusDenied, "sending the secret token to " + other.host},
-		{Request{URL: other.URL + "?k={{secret:token}}"}, statusDenied, "sending the secret token"},
-		{Request{URL: api.URL + "?k={{secret:unasked}}"}, statusDenied, "do not ask for it"},
-		{Request{URL: api.URL + "?k={{secret:absent}}"}, statusDenied, "has not granted"},
-		{Request{URL: api.URL + "/{{secret:token}}"}, statusInvalid, "a header or the query"},
-		{Request{URL: api.URL + "?k=%4{{secret:token}}"}, statusInvalid, "not after a %"},
-		{Request{URL: api.URL + "?k=" + strings.Repeat("{{secret:token}}", 5)}, statusLimit, "4 secrets"},
+		{fetchRequest{URL: other.URL, Header: bearer}, statusDenied, "sending the secret token to " + other.host},
+		{fetchRequest{URL: other.URL + "?k={{secret:token}}"}, statusDenied, "sending the secret token"},
+		{fetchRequest{URL: api.URL + "?k={{secret:unasked}}"}, statusDenied, "do not ask for it"},
+		{fetchRequest{URL: api.URL + "?k={{secret:absent}}"}, statusDenied, "has not granted"},
+		{fetchRequest{URL: api.URL + "/{{secret:token}}"}, statusInvalid, "a header or the query"},
+		{fetchRequest{URL: api.URL + "?k=%4{{secret:token}}"}, statusInvalid, "not after a %"},
+		{fetchRequest{URL: api.URL + "?k=" + strings.Repeat("{{secret:token}}", 5)}, statusLimit, "4 secrets"},
 	} {
-		_, err := h.as("owner").Fetch(t.Context(), c.request)
+		_, err := h.as("owner").fetchOne(t.Context(), c.request)
 		wantError(t, err, c.status, c.text)
 	}
 	if api.requests.Load()+other.requests.Load() != 0 {
@@ -87,17 +87,17 @@ func TestRedirectElsewhereTakesNoSecretAlong(t *testing.T) {
 	})
 	h := hostWithToken(t, api, other)
 	for _, target := range []string{"/leak", "?k={{secret:token}}&redirect=" + other.URL} {
-		_, err := h.as("owner").Fetch(t.Context(), Request{URL: api.URL + target, Header: bearer})
+		_, err := h.as("owner").fetchOne(t.Context(), fetchRequest{URL: api.URL + target, Header: bearer})
 		wantError(t, err, statusDenied, "could take the secret token")
 	}
 	if other.requests.Load() != 0 {
 		t.Error("a request arrived")
 	}
 
-	if got := fetched(t, h.as("owner"), Request{URL: api.URL + "?redirect=" + other.URL, Header: bearer}); strings.Contains(string(got.Body), "X-Key") {
+	if got := fetched(t, h.as("owner"), fetchRequest{URL: api.URL + "?redirect=" + other.URL, Header: bearer}); strings.Contains(string(got.Body), "X-Key") {
 		t.Errorf("another host got %s", got.Body)
 	}
-	got := fetched(t, h.as("owner"), Request{URL: api.URL + "?redirect=/moved", Header: bearer})
+	got := fetched(t, h.as("owner"), fetchRequest{URL: api.URL + "?redirect=/moved", Header: bearer})
 	wantText(t, string(got.Body), "X-Key: Bearer [redacted]")
 }
 
@@ -122,7 +122,7 @@ func TestEchoedSecretIsBlankedInCommonEncodings(t *testing.T) {
 		fmt.Fprint(packer, strings.Join(echoes, "\n"))
 	})
 	// The request has no placeholder: the host may be showing an earlier one.
-	got := fetched(t, hostWithToken(t, api, api).as("owner"), Request{URL: api.URL})
+	got := fetched(t, hostWithToken(t, api, api).as("owner"), fetchRequest{URL: api.URL})
 	for i, line := range append(strings.Split(string(got.Body), "\n"), got.Header["X-Echo"]...) {
 		if !strings.Contains(line, blank) || len(line) > len(blank)+17 {
 			t.Errorf("%s became %s", echoes[i%len(echoes)], line)
@@ -138,14 +138,14 @@ func TestSecretCannotBeReadInSlicesOrUnderAnotherEncoding(t *testing.T) {
 		http.ServeContent(w, r, "", time.Time{}, strings.NewReader(token))
 	})
 	s := hostWithToken(t, api, api).as("owner")
-	got := fetched(t, s, Request{URL: api.URL, Header: http.Header{"range": {"bytes=0-3"}, "Accept-Encoding": {"br"}}})
+	got := fetched(t, s, fetchRequest{URL: api.URL, Header: http.Header{"range": {"bytes=0-3"}, "Accept-Encoding": {"br"}}})
 	if string(got.Body) != blank || got.Header.Get("Content-Length") != "" {
 		t.Errorf("got %q with %v", got.Body, got.Header)
 	}
-	_, err := s.Fetch(t.Context(), Request{URL: api.URL + "/brotli"})
+	_, err := s.fetchOne(t.Context(), fetchRequest{URL: api.URL + "/brotli"})
 	wantError(t, err, statusFailed, "can't be searched for secrets")
 
-	if got := fetched(t, hostGranted(t, api.host).as("owner"), Request{URL: api.URL, Header: http.Header{"Range": {"bytes=0-3"}}}); got.Status != 206 {
+	if got := fetched(t, hostGranted(t, api.host).as("owner"), fetchRequest{URL: api.URL, Header: http.Header{"Range": {"bytes=0-3"}}}); got.Status != 206 {
 		t.Errorf("with no secret, a range got %d", got.Status)
 	}
 }
@@ -156,6 +156,6 @@ func TestSecretIsBlankedFromAnError(t *testing.T) {
 		defer conn.Close()
 		fmt.Fprintf(conn, "HTTP/1.1 200 OK\r\n%s\r\n\r\n", r.Header.Get("X-Key")) // net/http quotes a bad line
 	})
-	_, err := hostWithToken(t, api, api).as("owner").Fetch(t.Context(), Request{URL: api.URL, Header: bearer})
+	_, err := hostWithToken(t, api, api).as("owner").fetchOne(t.Context(), fetchRequest{URL: api.URL, Header: bearer})
 	wantError(t, err, statusFailed, "Bearer "+blank)
 }

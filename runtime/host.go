@@ -2,8 +2,6 @@ package runtime
 
 import (
 	"context"
-	"encoding/json"
-	"net/http"
 	"sync/atomic"
 
 	"github.com/tetratelabs/wazero/experimental/sys"
@@ -52,26 +50,11 @@ func (h callHost) Mount(i int) sys.FS { return mounts[i](h.Session) }
 // return an error, so a request that got no response has the status 0, and the
 // reason for its body.
 func (h callHost) HTTP(ctx context.Context, encoded, body []byte) (int, map[string][]string, []byte) {
-	const maxRequest = 64 << 10
-	if len(encoded) > maxRequest {
-		return 0, nil, []byte("a request's URL and headers are over the limit of 64 KiB")
-	}
-	var request struct {
-		URL, Method string
-		Headers     map[string]string
-	}
-	if err := json.Unmarshal(encoded, &request); err != nil {
-		return 0, nil, []byte("malformed request: " + err.Error())
-	}
-	header := http.Header{}
-	for name, value := range request.Headers {
-		header.Set(name, value)
-	}
 	ctx, end := tracing.StartSome(ctx, "http_request")
-	response, err := h.Fetch(ctx, hostfuncs.Request{Method: request.Method, URL: request.URL, Header: header, Body: body})
+	status, header, reply, err := h.ExtismHTTP(ctx, encoded, body)
 	end(err)
 	if err != nil {
 		return 0, nil, []byte(err.Error())
 	}
-	return response.Status, response.Header, response.Body
+	return status, header, reply
 }
