@@ -76,15 +76,12 @@ type Client struct {
 // New reads the configuration, opens the data folder and loads the plugins. ctx
 // bounds only that work. The options apply to every call. Close the client when done.
 func New(ctx context.Context, options Options, defaults ...CallOption) (*Client, error) {
-	opened, shared := app.Shared(ctx)
-	if !shared {
-		if options.KeepThreads && options.Checkpointer != nil {
-			return nil, errors.New("set Options.KeepThreads or Options.Checkpointer, not both")
-		}
-		var err error
-		if opened, err = app.Open(ctx, options.forApp()); err != nil {
-			return nil, err
-		}
+	if options.KeepThreads && options.Checkpointer != nil {
+		return nil, errors.New("set Options.KeepThreads or Options.Checkpointer, not both")
+	}
+	opened, err := app.Open(ctx, options.forApp())
+	if err != nil {
+		return nil, err
 	}
 	return &Client{app: opened, defaults: defaultCall().with(defaults)}, nil
 }

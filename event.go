@@ -9,6 +9,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/middleware"
+	"github.com/deerflow-wasm/deerflow/internal/app"
 )
 
 // EventType says which of an Event's fields are set.
@@ -127,8 +128,7 @@ func Reply(events iter.Seq2[Event, error]) (string, error) {
 			return "", err
 		case len(event.Interrupts) > 0:
 			return "", &SuspendedError{ThreadID: event.ThreadID, Interrupts: event.Interrupts}
-		case m.Role == agent.RoleAI && (m.Text != "" || m.Ending() != agent.EndingFinished),
-			m.Role == agent.RoleTool && m.Name == "ask_clarification" && !m.IsError:
+		case app.Speaks(m):
 			last = m
 		case event.Type == EventEnd && event.Ending.Cause() != "" && last.IsError:
 			return "", &UnfinishedError{ThreadID: event.ThreadID, Ending: event.Ending, Explanation: last.Text}

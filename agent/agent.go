@@ -12,8 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/deerflow-wasm/deerflow/internal/tracing"
 )
 
@@ -85,10 +83,7 @@ func New(config Config) (*Agent, error) {
 // emit, which may be nil, is called for one event at a time and never after Run has
 // returned. The run waits for it.
 func (a *Agent) Run(ctx context.Context, in Input, emit func(Event)) (Checkpoint, error) {
-	in.Principal.UserID = cmp.Or(in.Principal.UserID, "local")
-	in.ThreadID = cmp.Or(in.ThreadID, uuid.NewString())
-	in.RunID = cmp.Or(in.RunID, uuid.NewString())
-	key := ThreadKey{UserID: in.Principal.UserID, ThreadID: in.ThreadID}
+	key := in.withDefaults()
 	var store Checkpointer
 	if threads := a.config.Threads; threads != nil {
 		unlock, err := threads.lock(key)

@@ -1,11 +1,14 @@
 package agent
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/google/uuid"
 
 	"github.com/deerflow-wasm/deerflow/identity"
 )
@@ -44,6 +47,14 @@ type Input struct {
 	// RecursionLimit is the most steps, of model and of tools, that the run may take.
 	// The default is DefaultRecursionLimit.
 	RecursionLimit int
+}
+
+// withDefaults fills in the user and the IDs, and returns the thread's key.
+func (in *Input) withDefaults() ThreadKey {
+	in.Principal.UserID = cmp.Or(in.Principal.UserID, "local")
+	in.ThreadID = cmp.Or(in.ThreadID, uuid.NewString())
+	in.RunID = cmp.Or(in.RunID, uuid.NewString())
+	return ThreadKey{UserID: in.Principal.UserID, ThreadID: in.ThreadID}
 }
 
 // accept applies the input to the thread, and chooses the first step.

@@ -118,12 +118,7 @@ func (r *Run) answer(ctx context.Context, call Call, held bool) (*Message, error
 	if call.Invalid != nil {
 		result = Result{Text: "Error: nothing was run, because " + call.Invalid.Reason + ". Correct the call and try again.", IsError: true}
 	} else {
-		ctx, end := tracing.Start(ctx, "agent.tool", "gen_ai.tool.name", call.Name)
-		err = r.guard(func() (err error) {
-			result, err = r.callChain(ctx, r.agent.config.Middleware, call, held)
-			return err
-		})
-		end(spanError(err, result.IsError))
+		result, err = r.callGuarded(ctx, call, held)
 	}
 	if err != nil && !errors.Is(err, ErrStop) {
 		return nil, fmt.Errorf("tool %q: %w", call.Name, err)
@@ -136,6 +131,17 @@ func (r *Run) answer(ctx context.Context, call Call, held bool) (*Message, error
 		Text: cmp.Or(result.Text, "(no output)"), IsError: result.IsError, Artifact: result.Artifact,
 		Metadata: map[string]any{"duration_ms": float64(time.Since(began).Milliseconds())}, // as JSON reads it back
 	}, err
+}
+
+// callGuarded passes a call through the whole chain, to its tool. A model's calls and direct ones both come here.
+func (r *Run) callGuarded(ctx context.Context, call Call, held bool) (result Result, err error) {
+	ctx, end := tracing.Start(ctx, "agent.tool", "gen_ai.tool.name", call.Name)
+	err = r.guard(func() (err error) {
+		result, err = r.callChain(ctx, r.agent.config.Middleware, call, held)
+		return err
+	})
+	end(spanError(err, result.IsError))
+	return result, err
 }
 
 // spanError is what a trace is told of a call's end. A signal that steers the run is no failure.

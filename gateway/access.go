@@ -29,10 +29,10 @@ const (
 
 // trustOrigins lets only our own pages and the configured ones change anything.
 func (s *Server) trustOrigins() (err error) {
-	if public := s.parts.Edge.URL; public != nil {
+	if public := s.edge().URL; public != nil {
 		err = s.origins.AddTrustedOrigin(public.Scheme + "://" + public.Host)
 	}
-	for _, origin := range s.parts.Edge.Origins {
+	for _, origin := range s.edge().Origins {
 		err = errors.Join(err, s.origins.AddTrustedOrigin(origin))
 	}
 	return err
@@ -45,7 +45,7 @@ func (s *Server) admit(c *call, who access) (err error) {
 	if who == probes {
 		return nil
 	}
-	if !s.parts.Edge.Answers(c.visit.Host) {
+	if !s.edge().Answers(c.visit.Host) {
 		return refuse(http.StatusMisdirectedRequest, "This server does not answer to %.100q. If the name is yours, put it in server.url or server.allowed_hosts.", c.visit.Host)
 	}
 	if who == anyone {
@@ -55,7 +55,7 @@ func (s *Server) admit(c *call, who access) (err error) {
 	if secret == "" {
 		return unauthenticated(who, "not_authenticated")
 	}
-	if c.user, err = s.parts.Accounts.Authenticate(c.ctx, secret); errors.Is(err, auth.ErrCredentials) {
+	if c.user, err = s.app.Accounts.Authenticate(c.ctx, secret); errors.Is(err, auth.ErrCredentials) {
 		return unauthenticated(who, "token_invalid")
 	} else if err != nil {
 		return err
@@ -72,7 +72,7 @@ func (s *Server) admit(c *call, who access) (err error) {
 	case who == admins && !c.user.Admin:
 		return refuse(http.StatusForbidden, "Only an administrator may do this.")
 	case who == threadOwner:
-		c.thread, err = s.parts.Store.Thread(c.ctx, c.user.ID, c.Param("thread_id"))
+		c.thread, err = s.app.Store.Thread(c.ctx, c.user.ID, c.Param("thread_id"))
 		return missing(err, "Thread")
 	}
 	return nil

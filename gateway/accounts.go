@@ -17,11 +17,11 @@ type newAccount struct {
 }
 
 func (s *Server) setupStatus(c *call) error {
-	needed, err := s.parts.Accounts.NeedsSetup(c.ctx)
+	needed, err := s.app.Accounts.NeedsSetup(c.ctx)
 	if err != nil {
 		return err
 	}
-	status := gin.H{"needs_setup": needed, "registration_enabled": s.parts.Accounts.RegistrationOpen()}
+	status := gin.H{"needs_setup": needed, "registration_enabled": s.app.Accounts.RegistrationOpen()}
 	if s.sso != nil {
 		status["sso"] = gin.H{"name": s.sso.Name()}
 	}
@@ -36,7 +36,7 @@ func (s *Server) initialize(c *call) (err error) {
 	if err := c.bind(maxSmallBody, &body); err != nil {
 		return err
 	}
-	c.user, err = s.parts.Accounts.Setup(c.ctx, body.SetupToken, body.Email, body.Password)
+	c.user, err = s.app.Accounts.Setup(c.ctx, body.SetupToken, body.Email, body.Password)
 	if errors.Is(err, auth.ErrCredentials) {
 		return refuse(http.StatusForbidden, "The setup_token is missing or out of date. Use the link that the server printed when it last started.")
 	} else if err != nil {
@@ -50,7 +50,7 @@ func (s *Server) register(c *call) (err error) {
 	if err := c.bind(maxSmallBody, &body); err != nil {
 		return err
 	}
-	if c.user, err = s.parts.Accounts.Register(c.ctx, body.Email, body.Password, c.visit.Client); err != nil {
+	if c.user, err = s.app.Accounts.Register(c.ctx, body.Email, body.Password, c.visit.Client); err != nil {
 		return err
 	}
 	return s.signIn(c, "registration", http.StatusCreated, account(c))
@@ -64,7 +64,7 @@ func (s *Server) login(c *call) (err error) {
 	if email == "" || password == "" {
 		return invalid("Send username and password as a form (application/x-www-form-urlencoded).")
 	}
-	c.user, err = s.parts.Accounts.Login(c.ctx, email, password, c.visit.Client)
+	c.user, err = s.app.Accounts.Login(c.ctx, email, password, c.visit.Client)
 	if errors.Is(err, auth.ErrCredentials) {
 		s.audit(c, "login_failed", "a password was wrong", "email", auth.Loggable(email))
 		return &refusal{status: http.StatusUnauthorized, code: "invalid_credentials", message: "Incorrect email or password."}
@@ -76,8 +76,8 @@ func (s *Server) login(c *call) (err error) {
 
 func (s *Server) logout(c *call) error {
 	secret := cookie(c.Request, sessionCookie)
-	c.user, _ = s.parts.Accounts.Authenticate(c.ctx, secret) // only to name them
-	if err := s.parts.Accounts.EndSession(c.ctx, secret); err != nil {
+	c.user, _ = s.app.Accounts.Authenticate(c.ctx, secret) // only to name them
+	if err := s.app.Accounts.EndSession(c.ctx, secret); err != nil {
 		return err
 	}
 	if c.user.ID != "" {
@@ -106,7 +106,7 @@ func (s *Server) signIn(c *call, method string, status int, body any) error {
 }
 
 func (s *Server) startSession(c *call, method string) error {
-	session, err := s.parts.Accounts.StartSession(c.ctx, c.user)
+	session, err := s.app.Accounts.StartSession(c.ctx, c.user)
 	if err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (s *Server) startSession(c *call, method string) error {
 	return nil
 }
 
-func (s *Server) sessionSeconds() int { return int(s.parts.Accounts.SessionLifetime().Seconds()) }
+func (s *Server) sessionSeconds() int { return int(s.app.Accounts.SessionLifetime().Seconds()) }
 
 func setCookies(c *call, session, csrf string, maxAge int) {
 	setCookie(c, &http.Cookie{Name: sessionCookie, Value: session, MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteLaxMode})

@@ -31,13 +31,13 @@ func cookies(r reply) map[string]*http.Cookie {
 }
 
 func withAdmin(s *site) {
-	must(s.parts.Accounts.AddUser(s.t.Context(), "admin@example.com", "pass+word 密码", true))
+	must(s.app.Accounts.AddUser(s.t.Context(), "admin@example.com", "pass+word 密码", true))
 }
 
 func TestTheFirstAdministratorNeedsTheLinkAndSpendsIt(t *testing.T) {
 	s := newSite(t)
 	browser := s.visitor()
-	page, token, _ := strings.Cut(must(s.parts.Accounts.SetupPath(t.Context())), "#token=")
+	page, token, _ := strings.Cut(must(s.app.Accounts.SetupPath(t.Context())), "#token=")
 	browser.get(page).is(200).headers("Content-Type", "text/html; charset=utf-8")
 	browser.get("/static/icon.svg").is(200).headers("Content-Type", "image/svg+xml")
 	browser.get("/static/none.js").is(404)
@@ -56,7 +56,7 @@ func TestTheFirstAdministratorNeedsTheLinkAndSpendsIt(t *testing.T) {
 func TestRegistrationIsClosedUnlessOpened(t *testing.T) {
 	newSite(t).visitor().post(authPath+"register", "{"+credentials+"}").refused(403, "closed")
 
-	s := newSite(t, func(s *site) { s.parts.Accounts = auth.New(s.store, auth.Options{AllowRegistration: true}) })
+	s := newSite(t, func(s *site) { s.app.Accounts = auth.New(s.store, auth.Options{AllowRegistration: true}) })
 	s.visitor().post(authPath+"register", "{"+credentials+"}").is(201, "system_role", "user")
 	s.visitor().post(authPath+"register", "{"+credentials+"}").is(409)
 }

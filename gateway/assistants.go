@@ -7,11 +7,9 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 )
-
-// leadAgent is the ID of the only assistant, and of its graph.
-const leadAgent = "lead_agent"
 
 func (s *Server) assistant(id string) gin.H {
 	return gin.H{
@@ -23,10 +21,10 @@ func (s *Server) assistant(id string) gin.H {
 var assistantMetadata = record.Metadata{"created_by": json.RawMessage(`"system"`)}
 
 func (s *Server) getAssistant(c *call) error {
-	if c.Param("assistant_id") != leadAgent {
+	if c.Param("assistant_id") != app.LeadAgentID {
 		return refuse(http.StatusNotFound, "Assistant not found.")
 	}
-	return c.ok(s.assistant(leadAgent))
+	return c.ok(s.assistant(app.LeadAgentID))
 }
 
 func (s *Server) searchAssistants(c *call) error {
@@ -39,7 +37,7 @@ func (s *Server) searchAssistants(c *call) error {
 		SortBy    string   `json:"sort_by"`
 		SortOrder string   `json:"sort_order"`
 		Select    []string `json:"select"`
-	}{window: window{Limit: 10}, GraphID: leadAgent}
+	}{window: window{Limit: 10}, GraphID: app.LeadAgentID}
 	if err := c.bind(maxSmallBody, &query); err != nil {
 		return err
 	}
@@ -47,8 +45,8 @@ func (s *Server) searchAssistants(c *call) error {
 		return err
 	}
 	var found []string
-	if query.GraphID == leadAgent && strings.Contains(leadAgent, strings.ToLower(query.Name)) && includes(assistantMetadata, query.Metadata) {
-		found = []string{leadAgent}
+	if query.GraphID == app.LeadAgentID && strings.Contains(app.LeadAgentID, strings.ToLower(query.Name)) && includes(assistantMetadata, query.Metadata) {
+		found = []string{app.LeadAgentID}
 	}
 	return c.ok(page(query.window, found, s.assistant))
 }

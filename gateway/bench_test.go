@@ -122,7 +122,7 @@ func BenchmarkDurableWrites(b *testing.B) {
 			Principal: identity.Principal{UserID: "user" + strconv.Itoa(i)},
 		}
 		writers[i] = func() error {
-			_, err := s.parts.Plugins.Call(b.Context(), call)
+			_, err := s.app.Registry.Call(b.Context(), call)
 			return err
 		}
 	}

@@ -121,7 +121,7 @@ func TestANodeThatClosesEndsTheStreamsOnOthers(t *testing.T) {
 	events := second.stream("GET", run+"/stream", "")
 	events.until("messages")
 
-	s.nodes[0].Server.Close()
+	s.nodes[0].app.Runs.Close()
 	must(0, s.nodes[0].store.Close())
 
 	events.until("end")

@@ -2,12 +2,12 @@ package gateway
 
 import (
 	"errors"
-	"io/fs"
 	"net/http"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/app"
 )
 
 // compact takes and gives what DeerFlow's route does. Its "removed" messages stay in the
@@ -24,11 +24,9 @@ func (s *Server) compact(c *call) error {
 	if err := unsupported("force: false", body.Force != nil && !*body.Force); err != nil {
 		return err
 	}
-	done, checkpointID, err := s.parts.Compact(c.ctx, c.threadKey(), RunOptions{ModelName: body.ModelName, AgentName: body.AgentName})
+	done, checkpointID, err := s.app.Compact(c.ctx, c.threadKey(), app.AgentOptions{Model: body.ModelName, Name: body.AgentName})
 	if _, failed := errors.AsType[*agent.ModelError](err); failed {
 		return refuse(http.StatusBadGateway, "%s", err)
-	} else if errors.Is(err, fs.ErrNotExist) && asRefusal(err) == nil {
-		return invalid("%s", err)
 	} else if err != nil {
 		return err
 	}

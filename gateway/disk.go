@@ -17,11 +17,11 @@ const roomyFor = 30 * time.Second
 // withRoom refuses a run, which may add files, if the caller has no room left.
 func (s *Server) withRoom(h handler) handler {
 	return func(c *call) error {
-		limit, id := s.parts.MaxDiskPerUser, c.user.ID
+		limit, id := int64(s.app.Config.Server.MaxDiskPerUser), c.user.ID
 		if _, roomy := s.roomy.Load(id); limit == 0 || roomy {
 			return h(c)
 		}
-		switch used := threadfiles.OfUser(s.parts.DataDir, id).Size(); {
+		switch used := threadfiles.OfUser(s.app.Files.Dir, id).Size(); {
 		case used >= limit:
 			return s.noRoom(c, used)
 		case used <= limit/2:
@@ -35,12 +35,12 @@ func (s *Server) withRoom(h handler) handler {
 // withinRoom holds a request's body to the room that the caller has left, whether or not it gives its length.
 func (s *Server) withinRoom(h handler) handler {
 	return func(c *call) error {
-		limit := s.parts.MaxDiskPerUser
+		limit := int64(s.app.Config.Server.MaxDiskPerUser)
 		if limit == 0 {
 			return h(c)
 		}
 		defer s.roomy.Delete(c.user.ID)
-		used := threadfiles.OfUser(s.parts.DataDir, c.user.ID).Size()
+		used := threadfiles.OfUser(s.app.Files.Dir, c.user.ID).Size()
 		room := limit - used
 		if room <= 0 || c.limitBody(room) != nil {
 			return s.noRoom(c, used)
@@ -56,5 +56,5 @@ func (s *Server) withinRoom(h handler) handler {
 func (s *Server) noRoom(c *call, used int64) error {
 	s.audit(c, "denial", "a user has no room for files", "used_bytes", used)
 	return refuse(http.StatusInsufficientStorage, "Your files take %s of the %s allowed; delete uploads or conversations to make room.",
-		humanize.IBytes(uint64(used)), humanize.IBytes(uint64(s.parts.MaxDiskPerUser)))
+		humanize.IBytes(uint64(used)), humanize.IBytes(uint64(int64(s.app.Config.Server.MaxDiskPerUser))))
 }

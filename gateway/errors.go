@@ -12,7 +12,8 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/gateway/internal/runs"
+	"github.com/deerflow-wasm/deerflow/internal/app"
+	"github.com/deerflow-wasm/deerflow/internal/app/runs"
 	"github.com/deerflow-wasm/deerflow/internal/auth"
 	"github.com/deerflow-wasm/deerflow/internal/extensions"
 	"github.com/deerflow-wasm/deerflow/internal/memory"
@@ -89,6 +90,9 @@ func asRefusal(err error) *refusal {
 			return refuse(known.status, "%s", err)
 		}
 	}
+	if _, ok := errors.AsType[*app.AgentError](err); ok {
+		return invalid("%s", err)
+	}
 	return nil
 }
 
@@ -107,10 +111,10 @@ func (s *Server) fail(c *call, err error) {
 	case c.ctx.Err() != nil:
 		r = refuse(statusClientGone, "The request was cancelled.")
 	case errors.Is(err, record.ErrUnavailable), errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		s.parts.Logger.ErrorContext(c.ctx, "storage is unavailable", "method", c.Request.Method, "route", c.FullPath(), "error", err)
+		s.app.Logger.ErrorContext(c.ctx, "storage is unavailable", "method", c.Request.Method, "route", c.FullPath(), "error", err)
 		r = refuse(http.StatusServiceUnavailable, unavailable)
 	default:
-		s.parts.Logger.ErrorContext(c.ctx, "request failed", "method", c.Request.Method, "route", c.FullPath(), "error", err)
+		s.app.Logger.ErrorContext(c.ctx, "request failed", "method", c.Request.Method, "route", c.FullPath(), "error", err)
 		r = refuse(http.StatusInternalServerError, "Internal error; the server's log has the cause.")
 	}
 	if c.Writer.Written() {

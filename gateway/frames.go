@@ -65,14 +65,14 @@ func frameToken(key []byte, declared *bundle.Contribution, expires int64) string
 // framed returns the plugin that the call's token is for. Every failure is the same one,
 // so a stranger cannot tell which plugins are installed.
 func (s *Server) framed(c *call) (*bundle.Contribution, error) {
-	key, err := s.parts.Store.Secret(c.ctx, frameKeyName)
+	key, err := s.app.Store.Secret(c.ctx, frameKeyName)
 	if err != nil {
 		return nil, err
 	}
 	token := c.Param("token")
 	digits, _, _ := strings.Cut(token, ".")
 	expires, err := strconv.ParseInt(digits, 10, 64)
-	if p, ok := s.parts.Plugins.Plugin(c.Param("namespace")); ok && err == nil && time.Now().Unix() < expires {
+	if p, ok := s.app.Registry.Plugin(c.Param("namespace")); ok && err == nil && time.Now().Unix() < expires {
 		declared := p.Contribution()
 		if declared.Frontend != nil && hmac.Equal([]byte(token), []byte(frameToken(key, declared, expires))) {
 			return declared, nil

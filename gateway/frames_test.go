@@ -32,7 +32,7 @@ func TestAFrameLoadsItsPluginsCodeWithNoCredentials(t *testing.T) {
 func TestAFrameTokenIsForOneRevisionOfOnePluginForAWhile(t *testing.T) {
 	source := pages(t, "pages")
 	s := newSite(t).load(source, notes(t, true))
-	plugin, _ := s.parts.Plugins.Plugin("pages")
+	plugin, _ := s.app.Registry.Plugin("pages")
 	key, declared := must(s.store.Secret(t.Context(), frameKeyName)), plugin.Contribution()
 	refused := func(paths ...string) {
 		t.Helper()

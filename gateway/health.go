@@ -7,7 +7,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/deerflow-wasm/deerflow/gateway/internal/runs"
+	"github.com/deerflow-wasm/deerflow/internal/app/runs"
 )
 
 const readyTimeout = 2 * time.Second
@@ -18,19 +18,19 @@ func health(c *call) error {
 
 // ready says whether a load balancer should send requests here.
 func (s *Server) ready(c *call) error {
-	if s.draining.Load() {
+	if s.app.Runs.Draining() {
 		return runs.ErrClosed
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, readyTimeout)
 	defer cancel()
-	if err := s.parts.Store.Ping(ctx); err != nil {
-		s.parts.Logger.WarnContext(ctx, "not ready", "error", err)
+	if err := s.app.Store.Ping(ctx); err != nil {
+		s.app.Logger.WarnContext(ctx, "not ready", "error", err)
 		return refuse(http.StatusServiceUnavailable, unavailable)
 	}
 	return c.ok(gin.H{"status": "ready"})
 }
 
 func (s *Server) metrics(c *call) error {
-	s.parts.Observer.Metrics().ServeHTTP(c.Writer, c.Request)
+	s.app.Observer.Metrics().ServeHTTP(c.Writer, c.Request)
 	return nil
 }

@@ -7,7 +7,7 @@ type mcpConfig struct {
 }
 
 func (s *Server) getMCP(c *call) error {
-	servers, err := s.parts.Extensions.Servers()
+	servers, err := s.app.Extensions.Servers()
 	if err != nil {
 		return err
 	}
@@ -22,7 +22,7 @@ func (s *Server) putMCP(c *call) error {
 	if body.Servers == nil {
 		return invalid("mcp_servers is required; send {} to remove every server.")
 	}
-	if err := s.parts.Extensions.SetServers(body.Servers); err != nil {
+	if err := s.app.Extensions.SetServers(body.Servers); err != nil {
 		return err
 	}
 	return s.getMCP(c)

@@ -1,8 +1,8 @@
 package gateway
 
 import (
+	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/internal/mcpserver"
-	"github.com/deerflow-wasm/deerflow/internal/toolcall"
 )
 
 // serveMCP offers the plugins' tools to an MCP client, as the caller and under the guardrails.
@@ -11,8 +11,8 @@ func (s *Server) serveMCP(c *call) error {
 		return err
 	}
 	service := mcpserver.Service{
-		Principal: c.principal(), Tools: s.parts.PluginTools(),
-		Call: s.parts.CallTool, Plugins: s.parts.Plugins, Explain: toolcall.Text,
+		Principal: c.principal(), Tools: s.app.PluginTools(),
+		Call: s.app.CallTool, Plugins: s.app.Registry, Explain: app.ToolFailure,
 	}
 	service.ServeHTTP(c.Writer, c.Request.WithContext(c.ctx))
 	return nil

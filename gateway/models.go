@@ -19,18 +19,25 @@ func viewModel(m modelconfig.Entry) gin.H {
 	}
 }
 
+func (s *Server) models() (all []modelconfig.Entry) {
+	for _, m := range s.app.Config.Models {
+		all = append(all, m.Entry)
+	}
+	return all
+}
+
 func (s *Server) listModels(c *call) error {
 	return c.ok(gin.H{
-		"models":      each(s.parts.Models, viewModel),
-		"token_usage": gin.H{"enabled": s.parts.TokenUsage},
+		"models":      each(s.models(), viewModel),
+		"token_usage": gin.H{"enabled": s.app.Config.TokenUsage.Enabled},
 	})
 }
 
 func (s *Server) getModel(c *call) error {
 	name := strings.TrimPrefix(c.Param("name"), "/") // a model's name may have slashes
-	i := slices.IndexFunc(s.parts.Models, func(m modelconfig.Entry) bool { return m.Name == name })
+	i := slices.IndexFunc(s.models(), func(m modelconfig.Entry) bool { return m.Name == name })
 	if i < 0 {
 		return refuse(http.StatusNotFound, "Model not found.")
 	}
-	return c.ok(viewModel(s.parts.Models[i]))
+	return c.ok(viewModel(s.models()[i]))
 }

@@ -43,11 +43,11 @@ type pluginView struct {
 }
 
 func (s *Server) listPlugins(c *call) error {
-	key, err := s.parts.Store.Secret(c.ctx, frameKeyName)
+	key, err := s.app.Store.Secret(c.ctx, frameKeyName)
 	if err != nil {
 		return err
 	}
-	return c.ok(each(s.parts.Plugins.Plugins(), func(p *runtime.Plugin) pluginView {
+	return c.ok(each(s.app.Registry.Plugins(), func(p *runtime.Plugin) pluginView {
 		declared := p.Contribution()
 		view := pluginView{
 			Namespace: declared.Namespace, Title: declared.Title, Description: declared.Description, ViewerID: c.user.ID,
@@ -61,7 +61,7 @@ func (s *Server) listPlugins(c *call) error {
 			}
 			view.Module, view.Entry, view.Transport = &f.Module, &entry, &f.Transport
 			if !p.TrustedUI() {
-				view.Frame = frameFor(key, declared, time.Now().Add(s.parts.Accounts.SessionLifetime()))
+				view.Frame = frameFor(key, declared, time.Now().Add(s.app.Accounts.SessionLifetime()))
 			}
 		}
 		return view
@@ -69,7 +69,7 @@ func (s *Server) listPlugins(c *call) error {
 }
 
 func (s *Server) pluginModule(c *call) error {
-	for _, p := range s.parts.Plugins.Plugins() {
+	for _, p := range s.app.Registry.Plugins() {
 		f := p.Contribution().Frontend
 		if f != nil && f.Transport == bundle.Inline && f.Module == c.Param("module") && f.Revision+".mjs" == c.Param("file") {
 			c.Data(http.StatusOK, scriptType, f.Code)
@@ -81,7 +81,7 @@ func (s *Server) pluginModule(c *call) error {
 
 // pluginAsset looks the path up among the manifest's, and never touches the disk.
 func (s *Server) pluginAsset(c *call) error {
-	if p, ok := s.parts.Plugins.Plugin(c.Param("namespace")); ok {
+	if p, ok := s.app.Registry.Plugin(c.Param("namespace")); ok {
 		if f := p.Contribution().Frontend; f != nil && f.Revision == c.Param("revision") {
 			if asset, ok := f.Files[strings.TrimPrefix(c.Param("path"), "/")]; ok {
 				c.Writer.Header().Add("Vary", "Cookie, Authorization") // to CORS's Origin
@@ -130,7 +130,7 @@ func (s *Server) pluginAction(c *call) error {
 	if err != nil {
 		return err
 	}
-	result, err := s.parts.Plugins.Call(c.ctx, runtime.Call{
+	result, err := s.app.Registry.Call(c.ctx, runtime.Call{
 		Kind: bundle.Action, Namespace: c.Param("namespace"), Name: c.Param("name"), Input: input, Principal: c.principal(),
 	})
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/deerflow-wasm/deerflow/internal/toolcall"
+	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
@@ -24,11 +24,11 @@ type toolView struct {
 // listPluginTools leaves out what the guardrails deny, and so lists nothing of a disabled plugin.
 func (s *Server) listPluginTools(c *call) error {
 	namespace := c.Param("namespace")
-	if _, ok := s.parts.Plugins.Plugin(namespace); !ok {
+	if _, ok := s.app.Registry.Plugin(namespace); !ok {
 		return pluginError(c, "tool", runtime.ErrNoPlugin)
 	}
-	tools := slices.DeleteFunc(s.parts.PluginTools(), func(t toolcall.Tool) bool { return t.Namespace != namespace })
-	return c.ok(gin.H{"tools": each(tools, func(t toolcall.Tool) toolView {
+	tools := slices.DeleteFunc(s.app.PluginTools(), func(t app.PluginTool) bool { return t.Namespace != namespace })
+	return c.ok(gin.H{"tools": each(tools, func(t app.PluginTool) toolView {
 		return toolView{t.Name, t.ModelName, t.Description, t.InputSchema, t.NeedsApproval}
 	})})
 }
@@ -48,18 +48,18 @@ func (s *Server) callPluginTool(c *call) error {
 	if err != nil {
 		return err
 	}
-	request := toolcall.Request{
+	request := app.ToolCall{
 		Principal: c.principal(), Namespace: c.Param("namespace"), Name: c.Param("name"), Input: input, ThreadID: c.Query("thread_id"),
 	}
 	if request.Approved, err = c.flag("approved"); err != nil {
 		return err
 	}
 	if request.ThreadID != "" {
-		if _, err := s.parts.Store.Thread(c.ctx, c.user.ID, request.ThreadID); err != nil {
+		if _, err := s.app.Store.Thread(c.ctx, c.user.ID, request.ThreadID); err != nil {
 			return missing(err, "Thread")
 		}
 	}
-	result, err := s.parts.CallTool(c.ctx, request)
+	result, err := s.app.CallTool(c.ctx, request)
 	if err != nil {
 		return toolError(c, err)
 	}
@@ -69,16 +69,16 @@ func (s *Server) callPluginTool(c *call) error {
 
 func toolError(c *call, err error) error {
 	switch {
-	case errors.Is(err, toolcall.ErrRefused):
+	case errors.Is(err, app.ErrRefused):
 		return refuse(http.StatusForbidden, "%s", err)
-	case errors.Is(err, toolcall.ErrNeedsApproval):
+	case errors.Is(err, app.ErrNeedsApproval):
 		return refuse(http.StatusPreconditionRequired, "This tool needs approval. Once the user has agreed, repeat the call with approved=true.")
 	case errors.Is(err, runtime.ErrSchema):
 		// These words are the validator's, about the caller's own input and a schema that they may read.
 		_, why, _ := strings.Cut(err.Error(), runtime.ErrSchema.Error())
 		return invalid("Invalid plugin tool input%.1000s", why)
 	case errors.Is(err, runtime.ErrResultTooLarge):
-		return refuse(http.StatusBadGateway, "%s", toolcall.Text(err))
+		return refuse(http.StatusBadGateway, "%s", app.ToolFailure(err))
 	}
 	return pluginError(c, "tool", err)
 }

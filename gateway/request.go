@@ -28,13 +28,13 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set(requestIDHeader, id)
 	r = r.WithContext(logs.WithRequestID(r.Context(), id))
 	w, r.Body = s.pace.Hold(w, r)
-	if s.parts.Edge.Share(w, r) {
+	if s.edge().Share(w, r) {
 		return
 	}
 	if r.Method == http.MethodHead {
 		r.Method = http.MethodGet // in our copy of the request: the server still sends no body
 	}
-	r.URL = s.parts.Edge.Unprefixed(r.URL)
+	r.URL = s.edge().Unprefixed(r.URL)
 	if rest, ok := strings.CutPrefix(r.URL.Path, "/api/langgraph/"); ok {
 		alias := *r.URL
 		alias.Path, alias.RawPath = "/api/"+rest, ""
@@ -46,7 +46,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // handle is the path of every request: admit the caller, answer, or report why not.
 func (s *Server) handle(who access, h handler) gin.HandlerFunc {
 	return func(g *gin.Context) {
-		c := &call{Context: g, visit: s.parts.Edge.Visit(g.Request), prefix: s.parts.Edge.Prefix()}
+		c := &call{Context: g, visit: s.edge().Visit(g.Request), prefix: s.edge().Prefix()}
 		defer s.observe(c)()
 		defer s.recoverFrom(c)
 		c.Header("X-Content-Type-Options", "nosniff")
@@ -65,14 +65,14 @@ func (s *Server) handle(who access, h handler) gin.HandlerFunc {
 // route and never the path or the query, either of which may hold a token.
 func (s *Server) observe(c *call) (done func()) {
 	began := time.Now()
-	ctx, ended := s.parts.Observer.Request(c.Request, c.FullPath())
+	ctx, ended := s.app.Observer.Request(c.Request, c.FullPath())
 	if c.ctx = ctx; ctx != c.Request.Context() {
 		c.Request = c.Request.WithContext(ctx)
 	}
 	return func() {
 		ended(c.Writer.Status())
-		if s.parts.Logger.Enabled(ctx, slog.LevelDebug) {
-			s.parts.Logger.DebugContext(ctx, "request", "method", c.Request.Method, "route", c.FullPath(),
+		if s.app.Logger.Enabled(ctx, slog.LevelDebug) {
+			s.app.Logger.DebugContext(ctx, "request", "method", c.Request.Method, "route", c.FullPath(),
 				"status", c.Writer.Status(), "took", time.Since(began), "user", c.user.ID, "client", c.visit.Client)
 		}
 	}
@@ -84,5 +84,5 @@ func (s *Server) audit(c *call, event, message string, attrs ...any) {
 	if c.user.ID != "" {
 		who = append(who, "user", c.user.ID, "email", c.user.Email)
 	}
-	s.parts.Logger.InfoContext(context.WithoutCancel(c.ctx), message, append(who, attrs...)...)
+	s.app.Logger.InfoContext(context.WithoutCancel(c.ctx), message, append(who, attrs...)...)
 }

@@ -128,7 +128,7 @@ func TestNoRouteServesOrChangesAnotherUsersData(t *testing.T) {
 	upload(s.owner, thread, "a.txt", marker).is(200)
 	s.owner.post(thread+"/runs/wait", say(marker, `"metadata":{"about":"`+marker+`"}`)).is(200)
 	s.owner.post(notesActions+"add", `{"text":"`+marker+`"}`).is(200)
-	_, token, err := s.parts.Accounts.CreateToken(t.Context(), "owner@example.com", marker)
+	_, token, err := s.app.Accounts.CreateToken(t.Context(), "owner@example.com", marker)
 	must(0, err)
 	ids := map[string]string{
 		"thread_id": "private", "path": "mnt/user-data/uploads/a.txt", "namespace": "acme.notes", "assistant_id": "lead_agent",

@@ -6,26 +6,11 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/gateway/internal/langgraph"
+	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 )
 
 const maxRecursionLimit = 1000
-
-// RunOptions are what a client chooses for one run, in the request's "context" or
-// "config.configurable". Other keys there are ignored.
-type RunOptions struct {
-	// ModelName defaults to the first model.
-	ModelName string `json:"model_name,omitempty"`
-	// ThinkingEnabled defaults to true.
-	ThinkingEnabled bool   `json:"thinking_enabled"`
-	ReasoningEffort string `json:"reasoning_effort,omitempty"`
-	IsPlanMode      bool   `json:"is_plan_mode"`
-	SubagentEnabled bool   `json:"subagent_enabled"`
-	// MaxConcurrentSubagents defaults to 3.
-	MaxConcurrentSubagents int `json:"max_concurrent_subagents"`
-	// AgentName picks a named agent. It is the client's text, not yet checked.
-	AgentName string `json:"agent_name,omitempty"`
-}
 
 // runBody is every key that the LangGraph clients send to start a run.
 type runBody struct {
@@ -87,7 +72,7 @@ func readRunBody(c *call) (*runBody, error) {
 	if len(b.StreamMode) == 0 {
 		b.StreamMode = langgraph.Modes{"values"}
 	}
-	b.AssistantID = cmp.Or(b.AssistantID, leadAgent)
+	b.AssistantID = cmp.Or(b.AssistantID, app.LeadAgentID)
 	b.MultitaskStrategy = cmp.Or(b.MultitaskStrategy, "reject")
 	var err error
 	b.Metadata, err = mergeMetadata(nil, b.Metadata)
@@ -114,24 +99,24 @@ func (b *runBody) cancelsOnDisconnect() bool {
 
 // settle returns the run's options, with "context" over "config.configurable", and
 // its input without the user and the thread.
-func (b *runBody) settle() (RunOptions, agent.Input, error) {
+func (b *runBody) settle() (app.AgentOptions, agent.Input, error) {
 	var config struct {
 		RecursionLimit int `json:"recursion_limit"`
 		Configurable   struct {
-			RunOptions
+			app.AgentOptions
 			CheckpointID string `json:"checkpoint_id"`
 		} `json:"configurable"`
 	}
-	options := &config.Configurable.RunOptions
-	*options = RunOptions{ThinkingEnabled: true, MaxConcurrentSubagents: 3}
-	if b.AssistantID != leadAgent {
-		options.AgentName = b.AssistantID
+	options := &config.Configurable.AgentOptions
+	*options = app.AgentOptions{Thinking: true, MaxConcurrentSubagents: 3}
+	if b.AssistantID != app.LeadAgentID {
+		options.Name = b.AssistantID
 	}
 	if err := cmp.Or(decodePart("config", b.Config, &config), decodePart("context", b.Context, options)); err != nil {
-		return RunOptions{}, agent.Input{}, err
+		return app.AgentOptions{}, agent.Input{}, err
 	}
 	if config.RecursionLimit < 0 {
-		return RunOptions{}, agent.Input{}, invalid("config.recursion_limit must be positive.")
+		return app.AgentOptions{}, agent.Input{}, invalid("config.recursion_limit must be positive.")
 	}
 	in := agent.Input{
 		Update:         *cmp.Or(b.Command.Update, &b.Input),

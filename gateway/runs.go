@@ -10,7 +10,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/deerflow-wasm/deerflow/gateway/internal/runs"
+	"github.com/deerflow-wasm/deerflow/internal/app/runs"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 )
 
@@ -40,13 +40,13 @@ func runLocation(r record.Run) string {
 
 // findRun returns the run in the path.
 func (s *Server) findRun(c *call) (runs.Handle, error) {
-	run, err := s.runner.Find(c.ctx, c.threadKey(), c.Param("run_id"))
+	run, err := s.app.Runs.Find(c.ctx, c.threadKey(), c.Param("run_id"))
 	return run, missing(err, "Run")
 }
 
 // runRecord is findRun for a handler that needs only the record.
 func (s *Server) runRecord(c *call) (record.Run, error) {
-	r, err := s.runner.Record(c.ctx, c.threadKey(), c.Param("run_id"))
+	r, err := s.app.Runs.Record(c.ctx, c.threadKey(), c.Param("run_id"))
 	return r, missing(err, "Run")
 }
 
@@ -66,7 +66,7 @@ func (s *Server) listRuns(c *call) error {
 	if err := cmp.Or(part.check(), oneOf("status", status, "pending", "running", "success", "error", "timeout", "interrupted")); err != nil {
 		return err
 	}
-	all, err := s.parts.Store.Runs(c.ctx, c.user.ID, c.thread.ID)
+	all, err := s.app.Store.Runs(c.ctx, c.user.ID, c.thread.ID)
 	if err != nil {
 		return err
 	}
@@ -83,10 +83,10 @@ func (s *Server) deleteRun(c *call) error {
 	if r.Status == record.RunRunning {
 		return refuse(http.StatusConflict, "The run is under way; cancel it first.")
 	}
-	if err := s.parts.Store.RemoveRun(c.ctx, r.UserID, r.ThreadID, r.ID); err != nil {
+	if err := s.app.Store.RemoveRun(c.ctx, r.UserID, r.ThreadID, r.ID); err != nil {
 		return err
 	}
-	s.runner.Forget(r.ID)
+	s.app.Runs.Forget(r.ID)
 	c.Status(http.StatusNoContent)
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func TestAUserHasOnlySoManyRunsUnderWay(t *testing.T) {
-	s := newSite(t, func(s *site) { s.parts.MaxRunsPerUser = 2 })
+	s := newSite(t, func(s *site) { s.app.Config.Server.MaxRunsPerUser = 2 })
 	c := s.owner
 	first, release := s.streaming(c.thread("a"))
 	s.streaming(c.thread("b"))
@@ -29,7 +29,7 @@ func TestAUserHasOnlySoManyRunsUnderWay(t *testing.T) {
 }
 
 func TestARunThatReplacesAnotherIsWithinTheLimit(t *testing.T) {
-	s := newSite(t, func(s *site) { s.parts.MaxRunsPerUser = 1 })
+	s := newSite(t, func(s *site) { s.app.Config.Server.MaxRunsPerUser = 1 })
 	thread := s.owner.thread("t")
 	s.streaming(thread)
 	s.owner.post(thread+"/runs/wait", say("second")).is(409)

@@ -1,8 +1,6 @@
 package gateway
 
 import (
-	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -10,7 +8,9 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/gateway/internal/runs"
+	"github.com/deerflow-wasm/deerflow/gateway/internal/langgraph"
+	"github.com/deerflow-wasm/deerflow/internal/app"
+	"github.com/deerflow-wasm/deerflow/internal/app/runs"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 )
 
@@ -53,62 +53,47 @@ func (s *Server) startRun(c *call) (*startedRun, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := c.threadKey()
-	temporary, exists := key.ThreadID == "", false
-	if temporary {
-		key.ThreadID = uuid.NewString()
-	} else if _, err := s.parts.Store.Thread(c.ctx, key.UserID, key.ThreadID); err == nil {
-		exists = true
-	} else if body.IfNotExists != "create" {
+	options, req, err := s.request(c, body)
+	if err != nil {
+		return nil, err
+	}
+	run, reader, err := s.app.StartRun(c.ctx, options, req)
+	if errors.Is(err, record.ErrTooManyRuns) {
+		return nil, refuse(http.StatusTooManyRequests, "You have as many runs under way as are allowed (%d); wait for one to end, or cancel one.", req.Limit)
+	} else if err != nil {
 		return nil, missing(err, "Thread")
-	}
-	req, err := s.request(c, key, body)
-	if err != nil {
-		return nil, err
-	}
-	if !exists {
-		if _, err := s.addThread(c, key.ThreadID, nil); err != nil && !errors.Is(err, record.ErrExists) {
-			return nil, err
-		}
-	}
-	if temporary && body.OnCompletion != "keep" {
-		req.Discard = func(ctx context.Context) { s.discardThread(ctx, key) }
-	}
-	run, reader, err := s.runner.Start(c.ctx, req)
-	if err != nil {
-		if temporary {
-			s.discardThread(context.WithoutCancel(c.ctx), key)
-		}
-		if errors.Is(err, record.ErrTooManyRuns) {
-			err = refuse(http.StatusTooManyRequests, "You have as many runs under way as are allowed (%d); wait for one to end, or cancel one.", req.Limit)
-		}
-		return nil, err
 	}
 	c.Header("Content-Location", c.prefix+"/api"+runLocation(run.Record()))
 	return &startedRun{Run: run, reader: reader, cancelOnDisconnect: body.cancelsOnDisconnect()}, nil
 }
 
-// request makes the agent that body asks for, and describes its run.
-func (s *Server) request(c *call, key agent.ThreadKey, body *runBody) (runs.Request, error) {
-	options, input, err := body.settle()
-	if err != nil {
-		return runs.Request{}, err
+// request describes the run that body asks for.
+func (s *Server) request(c *call, body *runBody) (options app.AgentOptions, req runs.Request, err error) {
+	threadID := c.threadKey().ThreadID
+	req = runs.Request{
+		Strategy: runs.Strategy(body.MultitaskStrategy), AssistantID: body.AssistantID, Metadata: body.Metadata,
+		Limit: int(s.app.Config.Server.MaxRunsPerUser), CreateThread: threadID == "" || body.IfNotExists == "create",
 	}
-	input.Principal, input.ThreadID = c.principal(), key.ThreadID
-	lead, err := s.parts.Agent(c.ctx, options)
+	switch {
+	case threadID == "":
+		threadID, req.Temporary = uuid.NewString(), body.OnCompletion != "keep"
+	case req.CreateThread:
+		err = checkThreadID(threadID)
+	default: // asked first, since a missing thread is the better thing to report
+		_, err = s.app.Store.Thread(c.ctx, c.user.ID, threadID)
+	}
 	if err != nil {
-		return runs.Request{}, cmp.Or(asRefusal(err), invalid("%s", err))
+		return options, req, missing(err, "Thread")
+	}
+	options, req.Input, err = body.settle()
+	if err != nil {
+		return options, req, err
+	}
+	req.Input.Principal, req.Input.ThreadID = c.principal(), threadID
+	req.Translate = func(runID string, send func(string, any)) func(agent.Event) {
+		return (&langgraph.Translator{ThreadID: threadID, RunID: runID, Modes: body.StreamMode, Send: send}).Translate
 	}
 	// The input is in the thread already, and the rest of "config" may hold secrets.
-	recorded, err := json.Marshal(map[string]any{"context": options, "stream_mode": body.StreamMode})
-	return runs.Request{
-		Agent: lead, Input: input, Modes: body.StreamMode, Strategy: runs.Strategy(body.MultitaskStrategy),
-		AssistantID: body.AssistantID, Metadata: body.Metadata, Options: recorded, Limit: s.parts.MaxRunsPerUser,
-	}, err
-}
-
-func (s *Server) discardThread(ctx context.Context, key agent.ThreadKey) {
-	if err := s.removeThread(ctx, key); err != nil {
-		s.parts.Logger.ErrorContext(ctx, "cannot delete a temporary thread", "thread", key.ThreadID, "error", err)
-	}
+	req.Options, err = json.Marshal(map[string]any{"context": options, "stream_mode": body.StreamMode})
+	return options, req, err
 }

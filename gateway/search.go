@@ -27,7 +27,7 @@ func (s *Server) findThreads(c *call, f threadFilter) ([]record.Thread, error) {
 			return nil, invalid("Of a thread's values, only title can be searched.")
 		}
 	}
-	all, err := s.parts.Store.Threads(c.ctx, c.user.ID)
+	all, err := s.app.Store.Threads(c.ctx, c.user.ID)
 	return slices.DeleteFunc(all, func(t record.Thread) bool {
 		return len(f.IDs) > 0 && !slices.Contains(f.IDs, t.ID) || f.Status != "" && f.Status != string(t.Status) ||
 			!includes(t.Metadata, f.Metadata) || len(f.Values) > 0 && !includes(listedValues(t), f.Values)

@@ -27,7 +27,7 @@ func (s *site) raw(text string) string {
 }
 
 func TestAnUnknownHostNameGetsOnlyTheProbes(t *testing.T) {
-	s := newSite(t, func(s *site) { s.parts.Edge.Hosts = []string{"ours.example"} })
+	s := newSite(t, func(s *site) { s.edge().Hosts = []string{"ours.example"} })
 	for request, want := range map[string]string{
 		"/api/v1/auth/setup-status HTTP/1.1\r\nHost: rebound.example":                                "421",
 		"/api/v1/auth/setup-status HTTP/1.1\r\nHost: rebound.example\r\nX-Forwarded-Host: localhost": "421",
@@ -44,7 +44,7 @@ func TestAnUnknownHostNameGetsOnlyTheProbes(t *testing.T) {
 func TestOnlyAConfiguredOriginMayCallFromItsPages(t *testing.T) {
 	const front = "https://app.example.com"
 	s := newSite(t, func(s *site) {
-		s.parts.Edge.Origins = []string{front}
+		s.edge().Origins = []string{front}
 		must(0, s.trustOrigins())
 	})
 	from := func(c *client, origin string) *client {
@@ -64,7 +64,7 @@ func TestOnlyAConfiguredOriginMayCallFromItsPages(t *testing.T) {
 }
 
 func TestUnderAPrefixEveryAddressAndCookieHasIt(t *testing.T) {
-	s := newSite(t, func(s *site) { s.parts.Edge.URL = must(url.Parse("https://chat.example.com/ai")) })
+	s := newSite(t, func(s *site) { s.edge().URL = must(url.Parse("https://chat.example.com/ai")) })
 	s.model.Push(modeltest.Say("hello"))
 	thread := s.owner.thread("t") // as from a proxy that takes the prefix off
 	response := s.owner.open("POST", "/ai"+thread+"/runs/wait", strings.NewReader(say("hi")))
@@ -90,7 +90,7 @@ func TestABodyThatStopsComingIsCutOffButALongRunIsNot(t *testing.T) {
 }
 
 func TestAUserWithNoRoomLeftMustDeleteSomething(t *testing.T) {
-	s := newSite(t, func(s *site) { s.parts.MaxDiskPerUser = 10 << 10 })
+	s := newSite(t, func(s *site) { s.app.Config.Server.MaxDiskPerUser = 10 << 10 })
 	first, second := s.owner.thread("first"), s.owner.thread("second")
 	large := strings.Repeat("x", 6<<10)
 	upload(s.owner, first, "a.txt", large).is(200)

@@ -2,9 +2,10 @@ package gateway
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"log/slog"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -12,18 +13,12 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/agent/model"
-	"github.com/deerflow-wasm/deerflow/internal/auth"
-	"github.com/deerflow-wasm/deerflow/internal/extensions"
+	"github.com/deerflow-wasm/deerflow/internal/app"
+	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/guesttest"
-	"github.com/deerflow-wasm/deerflow/internal/memory"
-	"github.com/deerflow-wasm/deerflow/internal/modelconfig"
 	"github.com/deerflow-wasm/deerflow/internal/modeltest"
-	"github.com/deerflow-wasm/deerflow/internal/prompt"
 	"github.com/deerflow-wasm/deerflow/internal/record"
-	"github.com/deerflow-wasm/deerflow/internal/skills"
 	datastore "github.com/deerflow-wasm/deerflow/internal/store"
-	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
 // site is a listening gateway made of real parts, with a local model server.
@@ -41,7 +36,8 @@ type site struct {
 	// gate lets one call of the "flood" tool begin, and then lets it return.
 	gate chan struct{}
 	// chain is more middleware for the agent.
-	chain []agent.Middleware
+	chain    []agent.Middleware
+	wrapTool func(context.Context, agent.Call, agent.ToolFunc) (agent.Result, error)
 }
 
 func must[T any](v T, err error) T {
@@ -72,57 +68,60 @@ func makeSite(t testing.TB, start func(*site, []func(*site)), adjust []func(*sit
 	return s
 }
 
-// start makes s a listening gateway.
+// start makes s a listening gateway. Its agent has only the site's tools and chain, so that a test
+// sees what the gateway does and not what the standard middleware adds.
 func (s *site) start(database datastore.Config, adjust []func(*site)) {
 	t := s.t
-	s.store = must(datastore.Connect(t.Context(), s.dir, database))
-	t.Cleanup(func() { s.store.Close() })
-	logger := slog.New(slog.DiscardHandler)
-	switches := extensions.Open(filepath.Join(s.dir, "extensions_config.json"))
-	config := model.Config{Name: "vendor/small", Use: "openai", Model: "m", BaseURL: s.model.URL, APIKey: modeltest.Key}
-	llm := must(model.New(config))
-	plugins := must(runtime.New(runtime.Options{
-		CacheDir: guesttest.CacheDir(t), Storage: s.store.PluginStorage(), Logger: slog.New(slog.NewTextHandler(s.pluginLog, nil)),
+	file := filepath.Join(s.dir, "config.yaml")
+	writeFile(file, fmt.Sprintf("models: [{name: vendor/small, use: openai, model: m, base_url: %q, api_key: %s}]\nmemory: {enabled: false}", s.model.URL, modeltest.Key))
+	settings := must(config.Load(file))
+	settings.Database = database
+	_ = os.Symlink(guesttest.CacheDir(t), filepath.Join(s.dir, "cache")) // another node may have made it
+	a := must(app.Open(t.Context(), app.Options{
+		Config: settings, DataDir: s.dir, Logger: slog.New(slog.NewTextHandler(s.pluginLog, nil)), Middleware: []agent.Middleware{s.guard()},
 	}))
-	t.Cleanup(func() { plugins.Close() })
-	s.Server = must(New(t.Context(), Options{
-		Accounts: auth.New(s.store, auth.Options{}), Store: s.store, Threads: agent.NewThreads(s.store.Checkpointer()),
-		Models: []modelconfig.Entry{{Config: config}}, Extensions: switches, Skills: skills.New(filepath.Join(s.dir, "skills"), switches, logger),
-		Memory: memory.New(s.store, nil, memory.DefaultConfig(), logger), DataDir: s.dir, AgentsDir: filepath.Join(s.dir, "agents"),
-		Plugins: plugins, Logger: logger,
-		Agent: func(_ context.Context, o RunOptions) (*agent.Agent, error) {
-			if o.ModelName != "" && o.ModelName != config.Name {
-				return nil, errors.New("no model is named " + o.ModelName)
-			}
-			if _, err := prompt.LoadAgent(s.parts.AgentsDir, o.AgentName); err != nil {
-				return nil, err
-			}
-			return agent.New(agent.Config{Model: llm, Threads: s.parts.Threads, Tools: s.tools(), Middleware: append([]agent.Middleware{titler}, s.chain...), Logger: logger})
-		},
-	}))
+	t.Cleanup(func() { a.Close() })
+	a.Agent = func(_ context.Context, o app.AgentOptions) (*agent.Agent, error) {
+		m, err := a.ModelFor(o)
+		if err != nil {
+			return nil, err
+		}
+		return agent.New(agent.Config{Model: m.Client, Threads: a.Threads, Tools: s.tools(), Middleware: append([]agent.Middleware{titler}, s.chain...), Logger: a.Logger})
+	}
+	s.store, s.Server = a.Store, must(New(a))
 	for _, f := range adjust {
 		f(s)
 	}
 	listener := httptest.NewServer(s.Server)
 	t.Cleanup(func() {
-		s.Server.Close()
+		a.Runs.Close()
 		listener.CloseClientConnections()
 		listener.Close()
 	})
 	s.direct = listener.URL
 }
 
+// guard puts the site's wrapTool, if it has one, in the way of direct tool calls.
+func (s *site) guard() agent.Middleware {
+	return agent.Middleware{WrapTool: func(ctx context.Context, call agent.Call, next agent.ToolFunc) (agent.Result, error) {
+		if s.wrapTool == nil {
+			return next(ctx, call)
+		}
+		return s.wrapTool(ctx, call, next)
+	}}
+}
+
 // Drain drains every gateway.
 func (s *site) Drain(ctx context.Context) {
 	for _, node := range s.nodes {
-		node.Server.Drain(ctx)
+		node.app.Runs.Drain(ctx)
 	}
 }
 
-// Close closes every gateway.
+// Close ends the runs of every gateway.
 func (s *site) Close() {
 	for _, node := range s.nodes {
-		node.Server.Close()
+		node.app.Runs.Close()
 	}
 }
 
@@ -130,7 +129,7 @@ func (s *site) Close() {
 func (s *site) user(id string, admin bool) *client {
 	u := record.User{ID: id, Email: id + "@example.com", Admin: admin}
 	must(0, s.store.AddUser(s.t.Context(), u, record.Password{}))
-	token, _, err := s.parts.Accounts.CreateToken(s.t.Context(), u.Email, "")
+	token, _, err := s.app.Accounts.CreateToken(s.t.Context(), u.Email, "")
 	return s.visitor().with("Authorization", "Bearer "+must(token, err))
 }
 

@@ -3,7 +3,7 @@ package gateway
 import "github.com/gin-gonic/gin"
 
 func (s *Server) listSkills(c *call) error {
-	all, err := s.parts.Skills.List()
+	all, err := s.app.Skills.List()
 	if err != nil {
 		return err
 	}
@@ -11,7 +11,7 @@ func (s *Server) listSkills(c *call) error {
 }
 
 func (s *Server) getSkill(c *call) error {
-	skill, err := s.parts.Skills.Get(c.Param("name"))
+	skill, err := s.app.Skills.Get(c.Param("name"))
 	if err != nil {
 		return err
 	}
@@ -28,7 +28,7 @@ func (s *Server) switchSkill(c *call) error {
 	if body.Enabled == nil {
 		return invalid("enabled is required.")
 	}
-	skill, err := s.parts.Skills.SetEnabled(c.Param("name"), *body.Enabled)
+	skill, err := s.app.Skills.SetEnabled(c.Param("name"), *body.Enabled)
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func (s *Server) startSSO(c *call) error {
 		return errNoSSO
 	}
 	// The cookie must be set under the name that the provider sends the browser back to.
-	if public := s.parts.Edge.URL; c.visit.Host != public.Host && !c.Request.URL.Query().Has("moved") {
+	if public := s.edge().URL; c.visit.Host != public.Host && !c.Request.URL.Query().Has("moved") {
 		return redirect(c, public.String()+ssoPath+"/start?"+url.Values{"next": {c.Query("next")}, "moved": {"1"}}.Encode())
 	}
 	flow, address, err := s.sso.Start(c.ctx)
@@ -45,7 +45,7 @@ func (s *Server) finishSSO(c *call) error {
 	flow := sso.Flow{State: kept.Get("state"), Nonce: kept.Get("nonce"), Verifier: kept.Get("verifier")}
 	who, err := s.sso.Finish(c.ctx, flow, c.Request.URL.Query())
 	if err == nil {
-		c.user, err = s.parts.Accounts.SignOn(c.ctx, who)
+		c.user, err = s.app.Accounts.SignOn(c.ctx, who)
 	}
 	if err == nil {
 		err = s.startSession(c, "sso")
@@ -58,7 +58,7 @@ func (s *Server) finishSSO(c *call) error {
 
 // failSSO gives the cause to the operator, and the login page only its kind.
 func (s *Server) failSSO(c *call, email string, err error) error {
-	s.parts.Logger.WarnContext(c.ctx, "single sign-on failed", "audit", "login_failed", "client", c.visit.Client, "email", email, "error", err)
+	s.app.Logger.WarnContext(c.ctx, "single sign-on failed", "audit", "login_failed", "client", c.visit.Client, "email", email, "error", err)
 	if errors.Is(err, auth.ErrDenied) {
 		return redirect(c, c.prefix+"/login?error=sso_denied")
 	}

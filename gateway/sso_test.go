@@ -17,7 +17,7 @@ func newSSOSite(t *testing.T, options sso.Options) (*site, *provider) {
 	p.callback = s.url + ssoPath + "/callback"
 	options.Issuer, options.ClientID, options.ClientSecret = p.URL, ssoClient, ssoSecret
 	for _, node := range s.nodes {
-		node.parts.Edge.URL, node.sso = must(url.Parse(s.url)), sso.New(options, p.callback)
+		node.edge().URL, node.sso = must(url.Parse(s.url)), sso.New(options, p.callback)
 	}
 	return s, p
 }

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"math"
 	"slices"
@@ -54,7 +53,7 @@ func (s *Server) getStateAt(c *call) error {
 }
 
 func (s *Server) sendState(c *call, id string) error {
-	at, err := s.parts.Threads.Get(c.ctx, c.threadKey(), id)
+	at, err := s.app.Threads.Get(c.ctx, c.threadKey(), id)
 	if err != nil {
 		return err
 	}
@@ -73,21 +72,9 @@ func (s *Server) updateState(c *call) error {
 	if len(body.Values.Title) > maxMetadata {
 		return invalid("The title exceeds %d KiB.", maxMetadata>>10)
 	}
-	var at agent.Checkpoint
-	err := s.runner.Change(c.ctx, c.threadKey(), func(held context.Context) (err error) {
-		if _, err := s.parts.Store.Thread(held, c.user.ID, c.thread.ID); err != nil { // deleted while the body came
-			return missing(err, "Thread")
-		}
-		if at, err = s.parts.Threads.Update(held, c.threadKey(), body.id(), body.Values); err != nil {
-			return err
-		}
-		return s.parts.Store.ChangeThread(held, c.user.ID, c.thread.ID, func(t *record.Thread) error {
-			t.Title, t.UpdatedAt = at.State.Title, at.CreatedAt
-			return nil
-		})
-	})
+	at, err := s.app.UpdateState(c.ctx, c.threadKey(), body.id(), body.Values)
 	if err != nil {
-		return err
+		return missing(err, "Thread")
 	}
 	state := langgraph.NewState(c.thread.ID, &at)
 	return c.ok(struct {
@@ -114,7 +101,7 @@ func (s *Server) history(c *call) error {
 	if len(query.Metadata) > 0 {
 		candidates = math.MaxInt
 	}
-	found, err := s.parts.Threads.History(c.ctx, c.threadKey(), string(query.Before), candidates)
+	found, err := s.app.Threads.History(c.ctx, c.threadKey(), string(query.Before), candidates)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/gateway/internal/langgraph"
-	"github.com/deerflow-wasm/deerflow/gateway/internal/runs"
+	"github.com/deerflow-wasm/deerflow/internal/app/runs"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 )
 

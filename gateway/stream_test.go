@@ -141,7 +141,7 @@ func TestAnEventIDThatIsNoLongerHeldGetsAGap(t *testing.T) {
 	equal(t, len(c.stream("GET", live.run+"/stream", "").rest()), 256)
 
 	for _, node := range s.nodes {
-		node.runner.Forget(first.at("run_id"))
+		node.app.Runs.Forget(first.at("run_id"))
 	}
 	equal(t, names(c.with("Last-Event-ID", first.id).stream("GET", live.run+"/stream", "").rest()), "gap")
 	equal(t, names(c.stream("GET", live.run+"/stream", "").rest()), "end")

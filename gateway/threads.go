@@ -1,25 +1,23 @@
 package gateway
 
 import (
-	"context"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
 	"net/http"
-	"regexp"
 	"time"
 
 	"github.com/gin-gonic/gin"
 	"github.com/google/uuid"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 )
 
 // maxMetadata bounds a thread's or a run's metadata, which every listing reads.
 const maxMetadata = 64 << 10
-
-var threadID = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
 type threadView struct {
 	ThreadID       string                       `json:"thread_id"`
@@ -49,7 +47,7 @@ func listedValues(t record.Thread) record.Metadata {
 }
 
 func (s *Server) getThread(c *call) error {
-	last, err := s.parts.Threads.Get(c.ctx, agent.ThreadKey{UserID: c.user.ID, ThreadID: c.thread.ID}, "")
+	last, err := s.app.Threads.Get(c.ctx, agent.ThreadKey{UserID: c.user.ID, ThreadID: c.thread.ID}, "")
 	if err != nil {
 		return err
 	}
@@ -81,7 +79,7 @@ func (s *Server) createThread(c *call) (err error) {
 		if body.IfExists == "raise" {
 			return refuse(http.StatusConflict, "Thread already exists.")
 		}
-		c.thread, err = s.parts.Store.Thread(c.ctx, c.user.ID, body.ThreadID)
+		c.thread, err = s.app.Store.Thread(c.ctx, c.user.ID, body.ThreadID)
 	}
 	if err != nil {
 		return err
@@ -89,16 +87,19 @@ func (s *Server) createThread(c *call) (err error) {
 	return s.getThread(c)
 }
 
-func (s *Server) addThread(c *call, id string, metadata record.Metadata) (t record.Thread, err error) {
-	if !threadID.MatchString(id) {
-		return t, invalid(`A thread's id is 1 to 64 letters, digits, "_" or "-".`)
+func (s *Server) addThread(c *call, id string, metadata record.Metadata) (record.Thread, error) {
+	metadata, err := mergeMetadata(nil, metadata)
+	if err := cmp.Or(checkThreadID(id), err); err != nil {
+		return record.Thread{}, err
 	}
-	now := time.Now().UTC()
-	t = record.Thread{UserID: c.user.ID, ID: id, Status: record.ThreadIdle, CreatedAt: now, UpdatedAt: now}
-	if t.Metadata, err = mergeMetadata(nil, metadata); err != nil {
-		return t, err
+	return s.app.AddThread(c.ctx, agent.ThreadKey{UserID: c.user.ID, ThreadID: id}, metadata)
+}
+
+func checkThreadID(id string) error {
+	if !app.ValidThreadID(id) {
+		return invalid(`A thread's id is 1 to 64 letters, digits, "_" or "-".`)
 	}
-	return t, s.parts.Store.AddThread(c.ctx, t)
+	return nil
 }
 
 func (s *Server) patchThread(c *call) error {
@@ -108,7 +109,7 @@ func (s *Server) patchThread(c *call) error {
 	if err := c.bind(maxDocumentBody, &body); err != nil {
 		return err
 	}
-	err := s.parts.Store.ChangeThread(c.ctx, c.user.ID, c.thread.ID, func(t *record.Thread) (err error) {
+	err := s.app.Store.ChangeThread(c.ctx, c.user.ID, c.thread.ID, func(t *record.Thread) (err error) {
 		t.Metadata, err = mergeMetadata(t.Metadata, body.Metadata)
 		t.UpdatedAt = time.Now().UTC()
 		c.thread = *t
@@ -135,20 +136,8 @@ func mergeMetadata(old, added record.Metadata) (record.Metadata, error) {
 }
 
 func (s *Server) deleteThread(c *call) error {
-	key := c.threadKey()
-	if err := s.runner.Evict(c.ctx, key, func(held context.Context) error { return s.removeThread(held, key) }); err != nil {
+	if err := s.app.DeleteThread(c.ctx, c.threadKey()); err != nil {
 		return err
 	}
 	return c.ok(gin.H{"success": true, "message": "Thread deleted."})
-}
-
-// removeThread deletes the listing last, so that a deletion which is cut short can be repeated.
-func (s *Server) removeThread(ctx context.Context, key agent.ThreadKey) error {
-	if err := s.parts.Threads.Delete(ctx, key); err != nil {
-		return err
-	}
-	if err := s.files(key).Remove(); err != nil {
-		return err
-	}
-	return s.parts.Store.RemoveThread(ctx, key.UserID, key.ThreadID)
 }

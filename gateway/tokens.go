@@ -29,7 +29,7 @@ func viewToken(t record.Token) tokenView {
 }
 
 func (s *Server) listTokens(c *call) error {
-	own, err := s.parts.Accounts.TokensOf(c.ctx, c.user.ID)
+	own, err := s.app.Accounts.TokensOf(c.ctx, c.user.ID)
 	if err != nil {
 		return err
 	}
@@ -50,14 +50,14 @@ func (s *Server) createToken(c *call) error {
 	if utf8.RuneCountInString(body.Name) > maxTokenName {
 		return invalid("A token's name has at most %d characters.", maxTokenName)
 	}
-	own, err := s.parts.Accounts.TokensOf(c.ctx, c.user.ID)
+	own, err := s.app.Accounts.TokensOf(c.ctx, c.user.ID)
 	if err != nil {
 		return err
 	}
 	if len(own) >= maxTokens {
 		return refuse(http.StatusConflict, "You have %d tokens; revoke one first.", len(own))
 	}
-	secret, token, err := s.parts.Accounts.CreateToken(c.ctx, c.user.Email, body.Name)
+	secret, token, err := s.app.Accounts.CreateToken(c.ctx, c.user.Email, body.Name)
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (s *Server) createToken(c *call) error {
 }
 
 func (s *Server) revokeToken(c *call) error {
-	own, err := s.parts.Accounts.TokensOf(c.ctx, c.user.ID)
+	own, err := s.app.Accounts.TokensOf(c.ctx, c.user.ID)
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (s *Server) revokeToken(c *call) error {
 	if i < 0 {
 		return refuse(http.StatusNotFound, "Token not found.")
 	}
-	if err := s.parts.Accounts.Revoke(c.ctx, own[i]); err != nil {
+	if err := s.app.Accounts.Revoke(c.ctx, own[i]); err != nil {
 		return err
 	}
 	return c.ok(gin.H{"message": "Token revoked."})

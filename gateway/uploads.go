@@ -35,12 +35,12 @@ func viewFiles(threadID string, files []threadfiles.File) []fileView {
 }
 
 func (s *Server) files(thread agent.ThreadKey) threadfiles.Thread {
-	return threadfiles.Of(s.parts.DataDir, thread.UserID, thread.ThreadID)
+	return s.app.Files.Of(thread.UserID, thread.ThreadID)
 }
 
 // upload streams each file to disk, so its size costs no memory.
 func (s *Server) upload(c *call) error {
-	if err := c.limitBody(s.parts.Uploads.WithDefaults().MaxTotalSize + multipartOverhead); err != nil {
+	if err := c.limitBody(s.app.UploadLimits().WithDefaults().MaxTotalSize + multipartOverhead); err != nil {
 		return err
 	}
 	const how = `Send the files as multipart/form-data, in parts named "files".`
@@ -48,7 +48,7 @@ func (s *Server) upload(c *call) error {
 	if err != nil {
 		return invalid(how)
 	}
-	saved, skipped, err := s.files(c.threadKey()).SaveUploads(uploadsIn(parts), s.parts.Uploads)
+	saved, skipped, err := s.files(c.threadKey()).SaveUploads(uploadsIn(parts), s.app.UploadLimits())
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return unreadable(err)

@@ -45,7 +45,10 @@ func TestUploadsWithTheSameNameBothSurvive(t *testing.T) {
 }
 
 func TestABadUploadKeepsNothing(t *testing.T) {
-	s := newSite(t, func(s *site) { s.parts.Uploads = threadfiles.Limits{MaxFiles: 2, MaxFileSize: 4, MaxTotalSize: 6} })
+	s := newSite(t, func(s *site) {
+		limits := &s.app.Config.Uploads
+		limits.MaxFiles, limits.MaxFileSize, limits.MaxTotalSize = 2, 4, 6
+	})
 	c, thread := s.owner, s.owner.thread("t")
 	upload(c, thread, "a", "1", "b", "12345").refused(413, "4 bytes")
 	upload(c, thread, "a", "1234", "b", "1234").refused(413, "6 bytes")

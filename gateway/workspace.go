@@ -44,7 +44,7 @@ func workspacePage(c *call) error {
 }
 
 func (s *Server) pluginBuilds(c *call) error {
-	return c.ok(s.parts.Builds.Report())
+	return c.ok(s.app.Builds.Report())
 }
 
 func workspaceFile(c *call) error {

@@ -8,7 +8,7 @@ import (
 
 func TestTheWorkspaceAndItsFramesFollowThePathPrefix(t *testing.T) {
 	const public = "https://example.com/tools/deerflow"
-	s := newSite(t, func(s *site) { s.parts.Edge.URL = must(url.Parse(public)) }).load(pages(t, "pages"))
+	s := newSite(t, func(s *site) { s.edge().URL = must(url.Parse(public)) }).load(pages(t, "pages"))
 	for path, want := range map[string][2]string{
 		"/workspace/chats/x": {`<base href="/tools/deerflow/"`, "; frame-src " + s.url + "/tools/deerflow/api/plugin-frames/"},
 		s.owner.get("/api/plugins").at("0.frame.document"): {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -11,7 +12,6 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
-	"github.com/deerflow-wasm/deerflow/internal/toolcall"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
@@ -77,6 +77,23 @@ func (o PluginOptions) caller(registry *runtime.Registry, namespace, name string
 		case ctx.Err() != nil:
 			return agent.Result{}, ctx.Err()
 		}
-		return agent.Result{Text: toolcall.Text(err), IsError: true}, nil
+		return agent.Result{Text: PluginFailure(err), IsError: true}, nil
 	}
+}
+
+// PluginFailure is all that a model, or a caller in its place, learns of a plugin tool's failed call.
+// The cause is in the registry's log.
+func PluginFailure(err error) string {
+	if reported, ok := errors.AsType[*runtime.ToolError](err); ok {
+		return reported.Text
+	}
+	switch {
+	case errors.Is(err, runtime.ErrDisabled):
+		return "Plugin disabled by administrator."
+	case errors.Is(err, runtime.ErrInputTooLarge), errors.Is(err, runtime.ErrNotObject), errors.Is(err, runtime.ErrSchema):
+		return "Invalid plugin tool input."
+	case errors.Is(err, runtime.ErrResultTooLarge):
+		return "Plugin result exceeds 64 KiB."
+	}
+	return "Plugin tool unavailable or input rejected."
 }

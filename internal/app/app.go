@@ -1,6 +1,6 @@
-// Package app wires the parts together: configuration, store, plugins, models,
-// skills, memory and thread files. The embedded client and the command line are
-// both faces of one App.
+// Package app is the service layer: threads, runs, plugins and direct tool calls, on the parts
+// that it makes from the configuration. The gateway, the command line and the embedded client
+// are all faces of one App.
 package app
 
 import (
@@ -16,15 +16,16 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/app/runs"
 	"github.com/deerflow-wasm/deerflow/internal/auth"
 	"github.com/deerflow-wasm/deerflow/internal/config"
-	"github.com/deerflow-wasm/deerflow/internal/devbuilds"
 	"github.com/deerflow-wasm/deerflow/internal/extensions"
 	"github.com/deerflow-wasm/deerflow/internal/mcpclient"
 	"github.com/deerflow-wasm/deerflow/internal/memory"
 	"github.com/deerflow-wasm/deerflow/internal/observe"
 	"github.com/deerflow-wasm/deerflow/internal/skills"
 	"github.com/deerflow-wasm/deerflow/internal/store"
+	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
@@ -42,7 +43,7 @@ type Options struct {
 	// OwnPlugins are an embedding program's.
 	OwnPlugins []runtime.Source
 	// Builds is set under `run --dev`, for the workspace to show.
-	Builds *devbuilds.Status
+	Builds *Builds
 
 	// Checkpointer keeps the threads in place of the store. With NoThreads nothing does.
 	Checkpointer agent.Checkpointer
@@ -67,6 +68,12 @@ type App struct {
 	Observer   *observe.Observer
 	// Threads is nil with Options.NoThreads.
 	Threads *agent.Threads
+	Runs    *runs.Runner
+	Files   threadfiles.Store
+	Logger  *slog.Logger
+	Builds  *Builds
+	// Agent makes the agent for a run. It is LeadAgent.
+	Agent func(context.Context, AgentOptions) (*agent.Agent, error)
 
 	options   Options // with defaults, and DataDir absolute
 	agentsDir string
@@ -74,8 +81,6 @@ type App struct {
 	builtins  builtins
 	mcp       *mcpclient.Pool
 	plugins   plugins
-	turns     turns
-	serving   serving
 	close     func() error
 }
 
@@ -109,7 +114,7 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 	if !options.NoThreads {
 		a.Threads = agent.NewThreads(cmp.Or(options.Checkpointer, a.Store.Checkpointer()))
 	}
-	a.turns.open()
+	a.Runs = runs.New(ctx, a.Store, agent.NewThreads(a.Store.Checkpointer()), a.discardThread, options.Logger)
 	a.close = sync.OnceValue(a.shutDown)
 
 	a.warn()
@@ -132,6 +137,8 @@ func (a *App) configure() (err error) {
 			return err
 		}
 	}
+	a.Logger, a.Builds, a.Agent = a.options.Logger, a.options.Builds, a.LeadAgent
+	a.Files = threadfiles.Store{Dir: a.options.DataDir, Quota: int64(a.Config.Sandbox.FileQuota)}
 	if own := a.options.Model; own != nil {
 		others := slices.DeleteFunc(a.Config.Models, func(m config.Model) bool { return m.Name == own.Name })
 		a.Config.Models = slices.Insert(others, 0, *own)
@@ -140,7 +147,7 @@ func (a *App) configure() (err error) {
 		a.Config.Models[i].Client = a.Observer.Model(m.Name, m.Client)
 	}
 	a.Extensions = extensions.Open(filepath.Join(a.Config.Dir, extensions.FileName))
-	a.Skills = skills.New(a.Config.SkillsDir, a.Extensions, a.options.Logger)
+	a.Skills = skills.New(a.Config.SkillsDir, a.Extensions, a.Logger)
 	a.agentsDir = filepath.Join(a.Config.Dir, "agents")
 	if info, err := os.Stat(a.agentsDir); err != nil || !info.IsDir() {
 		a.agentsDir = filepath.Join(a.options.DataDir, "agents")
@@ -151,10 +158,10 @@ func (a *App) configure() (err error) {
 
 func (a *App) warn() {
 	for _, warning := range a.Config.Warnings {
-		a.options.Logger.Warn(warning)
+		a.Logger.Warn(warning)
 	}
 	if len(a.Config.Unsupported) > 0 {
-		a.options.Logger.Warn("these parts of the configuration are not supported, and have no effect",
+		a.Logger.Warn("these parts of the configuration are not supported, and have no effect",
 			"ignored", strings.Join(a.Config.Unsupported, ", "))
 	}
 }
@@ -170,18 +177,4 @@ func (a *App) shutDown() error {
 	defer cancel()
 	a.Memory.Close(flush)
 	return errors.Join(a.builtins.close(), a.Registry.Close(), a.Store.Close())
-}
-
-type sharedKey struct{}
-
-// Share makes deerflow.New return a client of a, and open nothing. That is how
-// the command line chats through a server's App, which no public signature may name.
-func Share(ctx context.Context, a *App) context.Context {
-	return context.WithValue(ctx, sharedKey{}, a)
-}
-
-// Shared returns the App that Share put in ctx.
-func Shared(ctx context.Context) (*App, bool) {
-	a, ok := ctx.Value(sharedKey{}).(*App)
-	return a, ok
 }

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/deerflow-wasm/deerflow/agent"
@@ -12,24 +11,27 @@ import (
 // Compact summarises a thread's finished turns for the model that options choose. It returns
 // what was done, and the ID of the thread's latest checkpoint. A thread with a run gives agent.ErrBusy.
 func (a *App) Compact(ctx context.Context, key agent.ThreadKey, options AgentOptions) (done middleware.Compacted, checkpointID string, err error) {
+	if err := checkKey(key); err != nil {
+		return done, "", err
+	}
 	r, err := a.recipe(options)
-	if err = errors.Join(err, checkKey(key)); err != nil {
-		return done, "", err
-	}
-	ctx, release, err := a.hold(ctx, key)
 	if err != nil {
-		return done, "", err
+		return done, "", &AgentError{err}
 	}
-	defer release()
-	last, err := a.Threads.Get(ctx, key, "")
-	if err != nil {
-		return done, "", err
-	}
-	if done, err = middleware.Compact(ctx, last.State, r.model.Client, a.summarization(r)); err != nil {
-		return done, "", fmt.Errorf("nothing was compacted: %w", err)
-	}
-	if done.Summarised > 0 {
-		last, err = a.Threads.Update(ctx, key, "", done.Update)
-	}
-	return done, last.ID, err
+	err = a.changeThread(ctx, key, func(held context.Context) error {
+		last, err := a.Threads.Get(held, key, "")
+		if err != nil {
+			return err
+		}
+		done, err = middleware.Compact(held, last.State, r.model.Client, a.summarization(r))
+		if err != nil {
+			return fmt.Errorf("nothing was compacted: %w", err)
+		}
+		if done.Summarised > 0 {
+			last, err = a.Threads.Update(held, key, "", done.Update)
+		}
+		checkpointID = last.ID
+		return err
+	})
+	return done, checkpointID, err
 }

@@ -3,6 +3,8 @@ package app
 import (
 	"errors"
 	"io/fs"
+
+	"github.com/deerflow-wasm/deerflow/internal/app/runs"
 )
 
 var (
@@ -10,7 +12,7 @@ var (
 	ErrNoModel = errors.New("no model is configured: set OPENAI_MODEL with OPENAI_API_KEY or OPENAI_BASE_URL, " +
 		"or ANTHROPIC_MODEL with ANTHROPIC_API_KEY, in the environment or in .env; or list models in config.yaml")
 	// ErrClosed means that the App takes no more turns.
-	ErrClosed = errors.New("deerflow is shutting down")
+	ErrClosed = runs.ErrClosed
 )
 
 // missing is an error that also matches fs.ErrNotExist.

@@ -12,25 +12,28 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/tools"
 	"github.com/deerflow-wasm/deerflow/internal/config"
+	"github.com/deerflow-wasm/deerflow/internal/memory"
 	"github.com/deerflow-wasm/deerflow/internal/prompt"
 	"github.com/deerflow-wasm/deerflow/internal/skills"
 	"github.com/deerflow-wasm/deerflow/internal/subagent"
 )
 
-// AgentOptions are a run's choices. The zero value is the lead agent on the
-// default model, with every switch off.
+// AgentOptions are a run's choices, with the names that they have in the HTTP API's "context". The
+// zero value is the lead agent on the default model, with every switch off.
 type AgentOptions struct {
-	// Name picks a named agent. Model outranks that agent's own.
-	Name, Model string
+	// Model outranks the named agent's own.
+	Model string `json:"model_name,omitempty"`
 	// Thinking and Effort count only on a model that supports them.
-	Thinking  bool
-	Effort    string
-	PlanMode  bool
-	Subagents bool
+	Thinking  bool   `json:"thinking_enabled"`
+	Effort    string `json:"reasoning_effort,omitempty"`
+	PlanMode  bool   `json:"is_plan_mode"`
+	Subagents bool   `json:"subagent_enabled"`
 	// MaxConcurrentSubagents defaults to 3.
-	MaxConcurrentSubagents int
+	MaxConcurrentSubagents int `json:"max_concurrent_subagents"`
+	// Name picks a named agent. It may be a client's text, not yet checked.
+	Name string `json:"agent_name,omitempty"`
 	// Skills, unless nil, are the only ones that the agent may have.
-	Skills []string
+	Skills []string `json:"-"`
 }
 
 // recipe is all that an agent is made from and that can differ between runs.
@@ -89,7 +92,7 @@ func (a *App) recipe(options AgentOptions) (r recipe, err error) {
 		return r, err
 	}
 	if r.Available, err = a.Skills.Available(r.Named.Skills, options.Skills); err != nil {
-		a.options.Logger.Error("reading the skills", "error", err)
+		a.Logger.Error("reading the skills", "error", err)
 		return r, errors.New("the skills or their switches could not be read; the log has the cause")
 	}
 	r.AgentOptions = AgentOptions{
@@ -123,7 +126,7 @@ func (a *App) assemble(r recipe) (agent.Config, error) {
 		ordinary = append(ordinary, m.Tools...)
 	}
 	fromPlugins, err := tools.FromPlugins(a.Registry, tools.PluginOptions{
-		DataDir: a.options.DataDir, SkillsDir: a.Config.SkillsDir, Ordinary: ordinary, Logger: a.options.Logger,
+		DataDir: a.options.DataDir, SkillsDir: a.Config.SkillsDir, Ordinary: ordinary, Logger: a.Logger,
 	})
 	if err != nil {
 		return agent.Config{}, err
@@ -141,7 +144,7 @@ func (a *App) assemble(r recipe) (agent.Config, error) {
 		Instructions: prompt.Lead(prompt.Options{
 			Agent: r.Named, Skills: r.Available, Tools: given, MaxConcurrentSubagents: r.MaxConcurrentSubagents,
 		}),
-		Tools: given, Middleware: chain, Threads: a.Threads, Logger: a.options.Logger,
+		Tools: given, Middleware: chain, Threads: a.Threads, Logger: a.Logger,
 	}, nil
 }
 
@@ -174,6 +177,15 @@ func (a *App) Model(name string) (config.Model, error) {
 		names = append(names, m.Name)
 	}
 	return config.Model{}, missing{fmt.Errorf("no model is named %.80q; the models are %s", name, strings.Join(names, ", "))}
+}
+
+// MemoryKey names a user's memory with an agent, which must exist.
+func (a *App) MemoryKey(userID, agentName string) (memory.Key, error) {
+	if userID == "" {
+		return memory.Key{}, errNoUser
+	}
+	named, err := prompt.LoadAgent(a.agentsDir, agentName)
+	return memory.Key{UserID: userID, Agent: named.Name}, NotExist(err, prompt.ErrNoAgent)
 }
 
 // sideModel is a model for work beside the conversation, or nil. A scripted

@@ -15,7 +15,7 @@ import (
 // command which needs no model starts no program: that program may be this very command.
 func (a *App) configureMCP() error {
 	a.mcp = mcpclient.New(mcpclient.Options{
-		Dir: a.Config.Dir, Logger: a.options.Logger,
+		Dir: a.Config.Dir, Logger: a.Logger,
 		Servers: func() ([]extensions.Connection, error) {
 			lookup, err := a.Config.Variables()
 			if err != nil {
@@ -24,18 +24,18 @@ func (a *App) configureMCP() error {
 			return a.Extensions.Connections(lookup)
 		},
 		Files: func(key agent.ThreadKey) threadfiles.Thread {
-			return threadfiles.Of(a.options.DataDir, key.UserID, key.ThreadID)
+			return a.Files.Of(key.UserID, key.ThreadID)
 		},
 	})
 	_, err := a.Extensions.Servers()
 	return err
 }
 
-// keepMCPConnected connects ahead of the first run, and follows an administrator's edits at once.
-func (a *App) keepMCPConnected() {
+// KeepMCPConnected connects ahead of the first run, and follows an administrator's edits at once.
+func (a *App) KeepMCPConnected() {
 	follow := func() {
 		if err := a.mcp.Sync(); err != nil {
-			a.options.Logger.Error("reading the MCP servers", "error", err)
+			a.Logger.Error("reading the MCP servers", "error", err)
 		}
 	}
 	a.Extensions.AfterSetServers(follow)
@@ -47,7 +47,7 @@ func (a *App) addRemoteTools(ctx context.Context, r *recipe) (err error) {
 	if r.remote, r.remoteVersion, err = a.mcp.Tools(ctx); err == nil || ctx.Err() != nil {
 		return err
 	}
-	a.options.Logger.ErrorContext(ctx, "reading the MCP servers", "error", err)
+	a.Logger.ErrorContext(ctx, "reading the MCP servers", "error", err)
 	return errors.New("the settings of the MCP servers could not be read; the log has the cause")
 }
 
@@ -60,7 +60,7 @@ func (a *App) unclaimed(remote, others []agent.Tool) (kept []agent.Tool) {
 	}
 	for _, tool := range remote {
 		if taken[tool.Name] {
-			a.options.Logger.Warn("MCP tool skipped, as another tool has its name", "name", tool.Name)
+			a.Logger.Warn("MCP tool skipped, as another tool has its name", "name", tool.Name)
 			continue
 		}
 		taken[tool.Name], kept = true, append(kept, tool)

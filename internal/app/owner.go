@@ -69,9 +69,9 @@ type claims struct {
 	owners sync.Map // *runtime.Plugin → record.PluginOwner, where that has to be stored
 }
 
-// admit is for a plugin that was installed from origin or, if that is empty, that
+// check is for a plugin that was installed from origin or, if that is empty, that
 // the operator has named by its place. The latter is taken at the operator's word.
-func (c *claims) admit(origin, place string) func(context.Context, *runtime.Plugin) error {
+func (c *claims) check(origin, place string) func(context.Context, *runtime.Plugin) error {
 	return func(ctx context.Context, p *runtime.Plugin) error {
 		namespace, claimant := p.Contribution().Namespace, Publisher(p, cmp.Or(origin, place))
 		tenure, err := TenureOf(ctx, c.store, namespace, claimant)

@@ -56,14 +56,14 @@ func (a *App) Reload(ctx context.Context, extra []runtime.Source) (failures []*r
 
 func (a *App) load(ctx context.Context, set config.PluginSet) ([]*runtime.LoadError, error) {
 	defer a.agents.clear()
-	sources, claims := combine(set.Plugins, a.plugins.extra), &claims{store: a.Store, logger: a.options.Logger}
+	sources, claims := combine(set.Plugins, a.plugins.extra), &claims{store: a.Store, logger: a.Logger}
 	for i := range sources {
 		source := &sources[i]
 		place := source.Path
 		if i >= len(sources)-len(a.plugins.extra) { // the Path of a --dev build is new each time
 			place, _ = filepath.Abs(source.Name)
 		}
-		source.TrustedKeys, source.Validate = set.TrustedKeys, claims.admit(set.Origins[source.Name], place)
+		source.TrustedKeys, source.Validate = set.TrustedKeys, claims.check(set.Origins[source.Name], place)
 	}
 	failures, err := a.Registry.Load(ctx, append(sources, a.options.OwnPlugins...))
 	a.plugins.failures = failures
@@ -93,7 +93,7 @@ func (a *App) failure(name string) error {
 
 func (a *App) auditReload(ctx context.Context, failures []*runtime.LoadError, err error) {
 	if err != nil {
-		a.options.Logger.ErrorContext(ctx, "reload failed; nothing has changed", "audit", "reload", "error", err)
+		a.Logger.ErrorContext(ctx, "reload failed; nothing has changed", "audit", "reload", "error", err)
 		return
 	}
 	var loaded, failed []string
@@ -105,7 +105,7 @@ func (a *App) auditReload(ctx context.Context, failures []*runtime.LoadError, er
 	for _, failure := range failures {
 		failed = append(failed, failure.Name)
 	}
-	a.options.Logger.InfoContext(ctx, "plugins were reloaded", "audit", "reload", "loaded", loaded, "failed", failed)
+	a.Logger.InfoContext(ctx, "plugins were reloaded", "audit", "reload", "loaded", loaded, "failed", failed)
 }
 
 // PluginState is how one plugin stands after the last load.

@@ -58,7 +58,7 @@ func (a *App) subagent(r recipe, t subagent.Type, tools []agent.Tool) (_ *agent.
 	listed := slices.DeleteFunc(slices.Clone(r.Available), func(s skills.Skill) bool { return t.Skills != nil && !slices.Contains(t.Skills, s.Name) })
 	config := agent.Config{
 		Model: r.model.Client, Thinking: r.Thinking && r.model.SupportsThinking, Tools: tools, Middleware: chain,
-		Instructions: prompt.Subagent(t.Prompt, listed, tools), Logger: a.options.Logger.With("subagent", t.Name),
+		Instructions: prompt.Subagent(t.Prompt, listed, tools), Logger: a.Logger.With("subagent", t.Name),
 	}
 	if r.model.SupportsReasoningEffort {
 		config.Effort = r.Effort

@@ -4,22 +4,65 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/middleware"
+	"github.com/deerflow-wasm/deerflow/agent/tools"
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/schema"
-	"github.com/deerflow-wasm/deerflow/internal/toolcall"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
+// With either of these errors the tool has not run, and the text is fit for the caller to read.
+var (
+	// ErrRefused means that a guardrail forbids a call.
+	ErrRefused = errors.New("the call was refused")
+	// ErrNeedsApproval means that the call may be made again with Approved, once a person has agreed to it.
+	ErrNeedsApproval = errors.New("this tool runs only after a person has approved the call")
+)
+
+// ToolCall is a call of a plugin's tool that a person or a program makes, with no model.
+type ToolCall struct {
+	Principal identity.Principal
+	// Namespace is the plugin's, and Name the tool's as the plugin declares it.
+	Namespace, Name string
+	// Input is a JSON object.
+	Input json.RawMessage
+	// ThreadID, if not empty, gives the tool the files of that thread of the principal's.
+	ThreadID string
+	// Approved says that a person was shown this tool and this input, and said yes.
+	// Never set it by default.
+	Approved bool
+}
+
+// PluginTool is a plugin's tool that the guardrails let be called.
+type PluginTool struct {
+	Namespace, Name string
+	// ModelName is the name that a model sees.
+	ModelName     string
+	Description   string
+	InputSchema   json.RawMessage
+	NeedsApproval bool
+}
+
+// ToolFailure is all that a caller learns of a failed call. The cause is in the registry's log.
+func ToolFailure(err error) string {
+	if errors.Is(err, ErrRefused) || errors.Is(err, ErrNeedsApproval) {
+		return "Error: " + err.Error()
+	}
+	return tools.PluginFailure(err)
+}
+
 // PluginTools lists the enabled plugins' tools, but for those that the configured guardrails deny.
-func (a *App) PluginTools() (list []toolcall.Tool) {
+func (a *App) PluginTools() (list []PluginTool) {
 	g := cmp.Or(a.Config.Guardrails, &config.Guardrails{})
 	check := middleware.Allowlist(toolNames(g.Allowed), toolNames(g.Denied))
 	for _, plugin := range a.Registry.Plugins() {
@@ -27,7 +70,7 @@ func (a *App) PluginTools() (list []toolcall.Tool) {
 		for _, tool := range c.HandlersOf(bundle.Tool) {
 			// A list can't fail.
 			if decision, _ := check(context.Background(), middleware.GuardrailRequest{Tool: tool.ModelName}); c.Enabled && decision.Allow {
-				list = append(list, toolcall.Tool{
+				list = append(list, PluginTool{
 					Namespace: c.Namespace, Name: tool.Name, ModelName: tool.ModelName, Description: tool.Description,
 					InputSchema: tool.InputSchema, NeedsApproval: slices.Contains(toolNames(g.Approval), tool.ModelName),
 				})
@@ -50,19 +93,20 @@ func (a *App) warnOfIdleGuardrails() {
 	written := slices.Concat(g.Denied, g.Approval)
 	for i, name := range toolNames(written) {
 		if strings.HasPrefix(name, "ext_") && !loaded[name] {
-			a.options.Logger.Warn("a guardrail names a tool that no loaded plugin has; `deerflow plugin inspect` lists a plugin's tools", "tool", written[i])
+			a.Logger.Warn("a guardrail names a tool that no loaded plugin has; `deerflow plugin inspect` lists a plugin's tools", "tool", written[i])
 		}
 	}
 }
 
-// CallTool is a [toolcall.Func]. It needs no model, and stores no thread.
-func (a *App) CallTool(ctx context.Context, req toolcall.Request) (json.RawMessage, error) {
+// CallTool makes a call under the guardrails. It needs no model, and stores no thread. An error that is
+// neither ErrRefused nor ErrNeedsApproval is the registry's, or agent.ErrInvalidInput for a bad thread ID.
+func (a *App) CallTool(ctx context.Context, req ToolCall) (json.RawMessage, error) {
 	call := runtime.Call{
 		Kind: bundle.Tool, Namespace: req.Namespace, Name: req.Name, Input: req.Input,
 		Principal: req.Principal, ThreadID: req.ThreadID, Folders: hostfuncs.Folders{Skills: a.Config.SkillsDir},
 	}
 	if req.ThreadID != "" {
-		files, err := a.Files(agent.ThreadKey{UserID: req.Principal.UserID, ThreadID: req.ThreadID})
+		files, err := a.ThreadFiles(agent.ThreadKey{UserID: req.Principal.UserID, ThreadID: req.ThreadID})
 		if err != nil {
 			return nil, err
 		}
@@ -74,70 +118,41 @@ func (a *App) CallTool(ctx context.Context, req toolcall.Request) (json.RawMessa
 	} else if schema.CheckObject(req.Input) != nil {
 		return nil, runtime.ErrNotObject
 	}
-	var err error
-	if call.Input, err = a.admit(ctx, req); err != nil {
+	input, err := a.passGuards(ctx, req)
+	if err != nil {
 		return nil, err
 	}
+	call.Input = input
 	return a.Registry.Call(ctx, call)
 }
 
-// admit passes a call down the lead agent's own chain, to a tool that only notes its arrival,
-// so that no check can apply to a model's calls and not to these. It returns the input that arrived.
-func (a *App) admit(ctx context.Context, req toolcall.Request) (json.RawMessage, error) {
-	guards, err := a.guards()
-	if err != nil {
-		return nil, err
-	}
-	name, arrived := bundle.ToolName(req.Namespace, req.Name), make(chan json.RawMessage, 1)
-	trial, err := agent.New(agent.Config{
-		Model: oneCall{Name: name, Args: req.Input}, Middleware: guards,
-		Tools: []agent.Tool{{Name: name, Run: func(_ context.Context, call agent.Call) (agent.Result, error) {
-			select {
-			case arrived <- call.Args:
-			default: // a middleware tried again
-			}
-			return agent.Result{}, nil
-		}}},
-		Threads: agent.NewThreads(new(agent.MemoryCheckpointer)), Logger: a.options.Logger,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("%w: %.80q", runtime.ErrNoHandler, req.Name) // no plugin may declare such a name
-	}
-	in := agent.Input{Principal: req.Principal, ThreadID: cmp.Or(req.ThreadID, "none"), Messages: []agent.Message{agent.Human(name)}}
-	last, err := trial.Run(ctx, in, nil)
-	if err == nil && len(last.Interrupts) > 0 && req.Approved {
-		in.Messages, in.Resume = nil, json.RawMessage("true")
-		last, err = trial.Run(ctx, in, nil)
-	}
-	switch {
-	case err != nil:
-		return nil, err
-	case len(last.Interrupts) > 0:
-		return nil, toolcall.ErrNeedsApproval
-	case len(arrived) == 0:
-		const result = 2 // after the message and the call
-		return nil, fmt.Errorf("%w: %s", toolcall.ErrRefused, strings.TrimPrefix(last.State.Messages[result].Text, "Error: "))
-	}
-	return <-arrived, nil
-}
-
-// guards are the chain's hooks around a tool call.
-func (a *App) guards() (guards []agent.Middleware, err error) {
+// passGuards passes a call down the lead agent's own chain, so that no check can apply to a
+// model's calls and not to these. It returns the input as the last middleware left it.
+func (a *App) passGuards(ctx context.Context, req ToolCall) (json.RawMessage, error) {
 	chain, err := a.chain(recipe{})
-	for _, m := range chain {
-		if m.Name != middleware.NameSandbox { // which guards nothing, and would write to the thread's folder
-			guards = append(guards, agent.Middleware{Name: m.Name, WrapTool: m.WrapTool})
-		}
+	if err != nil {
+		return nil, err
 	}
-	return guards, err
-}
-
-// oneCall is a model that makes one call, and then ends the turn.
-type oneCall agent.ToolCall
-
-func (c oneCall) Generate(_ context.Context, req agent.Request, _ func(agent.Delta)) (agent.Message, error) {
-	if len(req.Messages) > 1 {
-		return agent.Message{Text: "Done."}, nil
+	// This one guards nothing, and would write to the thread's folder.
+	chain = slices.DeleteFunc(chain, func(m agent.Middleware) bool { return m.Name == middleware.NameSandbox })
+	var passed atomic.Pointer[json.RawMessage]
+	last := agent.Tool{Name: bundle.ToolName(req.Namespace, req.Name), Run: func(_ context.Context, call agent.Call) (agent.Result, error) {
+		passed.CompareAndSwap(nil, &call.Args)
+		return agent.Result{}, nil
+	}}
+	in := agent.Input{Principal: req.Principal, ThreadID: cmp.Or(req.ThreadID, "none")}
+	if req.Approved {
+		in.Resume = json.RawMessage("true")
 	}
-	return agent.Message{ToolCalls: []agent.ToolCall{agent.ToolCall(c)}}, nil
+	config := agent.Config{Middleware: chain, Tools: []agent.Tool{last}, Logger: a.Logger}
+	result, err := agent.CallTool(ctx, config, in, agent.ToolCall{Name: last.Name, Args: req.Input})
+	switch {
+	case errors.Is(err, agent.ErrSuspended):
+		return nil, ErrNeedsApproval
+	case err != nil && !errors.Is(err, agent.ErrStop):
+		return nil, err
+	case passed.Load() == nil:
+		return nil, fmt.Errorf("%w: %s", ErrRefused, strings.TrimPrefix(result.Text, "Error: "))
+	}
+	return *passed.Load(), nil
 }

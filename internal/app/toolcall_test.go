@@ -10,7 +10,6 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/internal/guesttest"
-	"github.com/deerflow-wasm/deerflow/internal/toolcall"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
@@ -43,8 +42,8 @@ func TestACallWithNoModelMeetsTheGuardrails(t *testing.T) {
 		{name: "act", input: echo},
 		{name: "act", input: echo, thread: "t1"},
 		{name: "act", input: echo, thread: "../t1", want: agent.ErrInvalidInput},
-		{name: "other", input: echo, approved: true, want: toolcall.ErrRefused},
-		{name: "risky", input: echo, want: toolcall.ErrNeedsApproval},
+		{name: "other", input: echo, approved: true, want: ErrRefused},
+		{name: "risky", input: echo, want: ErrNeedsApproval},
 		{name: "risky", input: echo, approved: true},
 		{name: "act", input: `{"do":"fail"}`, want: runtime.ErrFailed},
 		{name: "act", input: `{}`, want: runtime.ErrSchema},
@@ -52,7 +51,7 @@ func TestACallWithNoModelMeetsTheGuardrails(t *testing.T) {
 		{name: "none", input: echo, want: runtime.ErrNoHandler},
 		{name: "no such", input: echo, want: runtime.ErrNoHandler},
 	} {
-		output, err := a.CallTool(t.Context(), toolcall.Request{
+		output, err := a.CallTool(t.Context(), ToolCall{
 			Principal: identity.Principal{UserID: "ann"}, Namespace: "test.clash", Name: c.name,
 			Input: []byte(c.input), ThreadID: c.thread, Approved: c.approved,
 		})

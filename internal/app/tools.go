@@ -23,7 +23,7 @@ func (a *App) openTools() error {
 	c := a.Config
 	common := tools.Options{
 		DataDir: a.options.DataDir, SkillsDir: c.SkillsDir, CacheDir: filepath.Join(a.options.DataDir, "cache"),
-		MemoryBudget: c.MemoryBudget, FileQuota: int64(c.Sandbox.FileQuota), Logger: a.options.Logger, Observe: a.Observer.PluginCall,
+		MemoryBudget: c.MemoryBudget, FileQuota: int64(c.Sandbox.FileQuota), Logger: a.Logger, Observe: a.Observer.PluginCall,
 	}
 	a.builtins.add(tools.Files(common), c.Tools)
 	if _, on := c.Tools["bash"]; on {
@@ -55,11 +55,11 @@ func (a *App) openWebTool(name string, open func(tools.Options, tools.WebOptions
 	case err == nil:
 		a.builtins.add(set, a.Config.Tools)
 	case w.Provider == "" && name == webSearch && len(a.Config.Models) > 0 && a.Config.Models[0].Search != nil:
-		a.options.Logger.Info(name + " uses the model provider's own search")
+		a.Logger.Info(name + " uses the model provider's own search")
 	case w.Provider == "":
-		a.options.Logger.Info(name+" is left out: it has no provider", "fix", w.Fix(name))
+		a.Logger.Info(name+" is left out: it has no provider", "fix", w.Fix(name))
 	default:
-		a.options.Logger.Warn(name+" is left out", "reason", err, "fix", w.Fix(name))
+		a.Logger.Warn(name+" is left out", "reason", err, "fix", w.Fix(name))
 	}
 }
 

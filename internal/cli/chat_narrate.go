@@ -5,12 +5,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/deerflow-wasm/deerflow"
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/middleware"
 	"github.com/deerflow-wasm/deerflow/internal/app"
@@ -18,46 +16,63 @@ import (
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
-// narrate passes a turn's events on, and meanwhile puts them into words.
-func narrate(events iter.Seq2[deerflow.Event, error], a *app.App, files threadfiles.Thread, show func(chatEvent)) iter.Seq2[deerflow.Event, error] {
-	n := narrator{show: show, files: files, toolNames: map[string]string{}, tasks: map[string]string{}}
-	for _, plugin := range a.Registry.Plugins() {
-		for _, tool := range plugin.Contribution().HandlersOf(bundle.Tool) {
-			n.toolNames[tool.ModelName] = plugin.Contribution().Namespace + "/" + tool.Name
-		}
-	}
-	return func(yield func(deerflow.Event, error) bool) {
-		for event, err := range events {
-			if n.tell(event); !yield(event, err) {
-				return
-			}
-		}
-	}
-}
-
+// A narrator puts a turn's events into words.
 type narrator struct {
 	show      func(chatEvent)
 	toolNames map[string]string // a plugin's tools go by the names that their author gave
 	tasks     map[string]string // the subagents' descriptions, by ID
 	files     threadfiles.Thread
-	state     *agent.State // the last one seen
+	last      *agent.Checkpoint
+	answer    agent.Message
 }
 
-func (n *narrator) tell(e deerflow.Event) {
-	switch e.Type {
-	case deerflow.EventDelta:
+func newNarrator(a *app.App, files threadfiles.Thread, show func(chatEvent)) *narrator {
+	n := &narrator{show: show, files: files, toolNames: map[string]string{}, tasks: map[string]string{}}
+	for _, plugin := range a.Registry.Plugins() {
+		for _, tool := range plugin.Contribution().HandlersOf(bundle.Tool) {
+			n.toolNames[tool.ModelName] = plugin.Contribution().Namespace + "/" + tool.Name
+		}
+	}
+	return n
+}
+
+func (n *narrator) tell(e agent.Event) {
+	switch e.Kind {
+	case agent.EventDelta:
 		n.say(chatReasoning, e.Delta.Reasoning)
 		n.say(chatText, e.Delta.Text)
-	case deerflow.EventMessage:
-		n.message(e.Message)
-	case deerflow.EventValues:
-		n.progress(e.State)
-	case deerflow.EventCustom:
-		n.custom(e.Custom)
-	case deerflow.EventEnd:
-		if e.Context.Share() >= 0.5 { // below that, it is of no concern to anyone who has not asked
-			n.say(chatNote, gauge(e.Context))
+	case agent.EventMessage:
+		n.message(*e.Message)
+		if app.Speaks(*e.Message) {
+			n.answer = *e.Message
 		}
+	case agent.EventCheckpoint:
+		if n.last != nil {
+			n.progress(n.last.State, e.Checkpoint.State)
+		}
+		n.last = e.Checkpoint
+	case agent.EventCustom:
+		encoded, _ := json.Marshal(e.Custom) // what does not encode has nothing to tell
+		n.custom(encoded)
+	}
+}
+
+// conclude returns the event that ends a turn which did not fail.
+func (n *narrator) conclude() chatEvent {
+	state := n.last.State
+	// Below half, the window is of no concern to anyone who has not asked.
+	if used := middleware.ContextOf(state); used.Share() >= 0.5 {
+		n.say(chatNote, gauge(used))
+	}
+	switch ending := state.Ending(); {
+	case len(n.last.Interrupts) > 0:
+		return chatEvent{Kind: chatSuspended, Text: readable(n.last.Interrupts[0].Value)}
+	case ending == agent.EndingFinished:
+		return chatEvent{Kind: chatReply, Text: n.answer.Text}
+	case n.answer.IsError:
+		return chatEvent{Kind: chatUnfinished, Ending: ending, Explanation: n.answer.Text}
+	default:
+		return chatEvent{Kind: chatUnfinished, Ending: ending, Text: n.answer.Text}
 	}
 }
 
@@ -129,11 +144,7 @@ func (n *narrator) activity(mark, tool, detail string) {
 var todoMarks = map[string]string{"pending": "[ ] ", "in_progress": "[>] ", "completed": "[x] "}
 
 // progress tells what a step did to the plan and to the presented files.
-func (n *narrator) progress(state agent.State) {
-	before := n.state
-	if n.state = &state; before == nil {
-		return
-	}
+func (n *narrator) progress(before, state agent.State) {
 	if !slices.Equal(before.Todos, state.Todos) {
 		for _, todo := range state.Todos {
 			n.say(chatNote, todoMarks[todo.Status]+todo.Content)

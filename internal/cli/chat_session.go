@@ -149,10 +149,10 @@ func (s *chatSession) complete(ctx context.Context, turn chatTurn) error {
 		switch {
 		case err != nil:
 			return err
-		case last.Kind == chatUnfinished && s.view.live: // where the explanation has been shown as text
-			return unfinishedError{last.Unfinished.Ending, last.Unfinished.Ending.Cause()}
+		case last.Explanation != "" && !s.view.live: // on a terminal it has been shown as text
+			return unfinishedError{last.Ending, last.Ending.Cause() + ": " + inert(last.Explanation)}
 		case last.Kind == chatUnfinished:
-			return unfinishedError{last.Unfinished.Ending, inert(last.Unfinished.Error())}
+			return unfinishedError{last.Ending, last.Ending.Cause()}
 		case last.Kind == chatFailed:
 			return errors.New(inert(last.Text))
 		case last.Kind == chatReply:

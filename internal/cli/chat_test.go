@@ -227,7 +227,7 @@ func TestChatConversation(t *testing.T) {
 		modeltest.Say("There."), modeltest.Say("A path."))
 	chatFile(t, "my data.csv", "a,b")
 	a := chatApp(t)
-	files, _ := a.Files(agent.ThreadKey{UserID: "local", ThreadID: "t"})
+	files, _ := a.ThreadFiles(agent.ThreadKey{UserID: "local", ThreadID: "t"})
 	if err := files.WriteFile("/mnt/user-data/outputs/a.txt", nil); err != nil {
 		t.Fatal(err)
 	}

@@ -3,11 +3,9 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
-	"github.com/deerflow-wasm/deerflow"
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/middleware"
 	"github.com/deerflow-wasm/deerflow/identity"
@@ -55,67 +53,68 @@ func (k chatKind) endsTurn() bool {
 type chatEvent struct {
 	Kind chatKind
 	Text string
-	// Unfinished goes with chatUnfinished, whose Text is as much of the reply as there is.
-	Unfinished *deerflow.UnfinishedError `json:",omitempty"`
+	// Ending goes with chatUnfinished, whose Text is as much of the reply as there is. If the
+	// provider answered with an error, Explanation says what to do about it.
+	Ending      agent.Ending `json:",omitempty"`
+	Explanation string       `json:",omitempty"`
 }
 
-// runChatTurn runs a turn on the embedded client, in whichever process holds the data folder.
+// runChatTurn runs a turn in whichever process holds the data folder.
 func runChatTurn(ctx context.Context, a *app.App, turn chatTurn, show func(chatEvent)) {
-	reply, err := converse(ctx, a, turn, show)
-	if suspended, ok := errors.AsType[*deerflow.SuspendedError](err); ok {
-		show(chatEvent{Kind: chatSuspended, Text: readable(suspended.Interrupts[0].Value)})
-	} else if unfinished, ok := errors.AsType[*deerflow.UnfinishedError](err); ok {
-		show(chatEvent{Kind: chatUnfinished, Text: reply, Unfinished: unfinished})
-	} else if err != nil {
-		show(chatEvent{Kind: chatFailed, Text: err.Error()})
-	} else {
-		show(chatEvent{Kind: chatReply, Text: reply})
+	last, err := converse(ctx, a, turn, show)
+	if err != nil {
+		last = chatEvent{Kind: chatFailed, Text: err.Error()}
 	}
+	show(last)
 }
 
-func converse(ctx context.Context, a *app.App, turn chatTurn, show func(chatEvent)) (string, error) {
+// converse shows a turn as it goes, and returns the event that ends it.
+func converse(ctx context.Context, a *app.App, turn chatTurn, show func(chatEvent)) (chatEvent, error) {
+	done := chatEvent{Kind: chatReply}
 	principal, err := chatPrincipal(ctx, a, turn.User)
 	if err != nil {
-		return "", err
+		return done, err
 	}
-	client, err := deerflow.New(app.Share(ctx, a), deerflow.Options{}, deerflow.WithPrincipal(principal),
-		deerflow.WithThread(turn.Thread), deerflow.WithModel(turn.Model), deerflow.WithAgent(turn.Agent),
-		deerflow.WithPlanMode(turn.Plan), deerflow.WithSubagents(turn.Subagents))
+	key := agent.ThreadKey{UserID: principal.UserID, ThreadID: turn.Thread}
+	folder, err := a.ThreadFiles(key)
 	if err != nil {
-		return "", err
+		return done, err
 	}
-	folder, err := a.Files(agent.ThreadKey{UserID: principal.UserID, ThreadID: turn.Thread})
-	if err != nil {
-		return "", err
-	}
+	n := newNarrator(a, folder, show)
+	options := app.AgentOptions{Model: turn.Model, Name: turn.Agent, Thinking: true, PlanMode: turn.Plan, Subagents: turn.Subagents}
+	in := agent.Input{Principal: principal, ThreadID: turn.Thread, Resume: turn.Answer}
 	switch {
-	case turn.Answer != nil:
-		return deerflow.Reply(narrate(client.Resume(ctx, turn.Answer), a, folder, show))
-	case turn.Request == chatRetry:
-		return deerflow.Reply(narrate(client.Retry(ctx), a, folder, show))
 	case turn.Request == chatCompact:
-		summarised, used, err := client.Compact(ctx, turn.Thread)
+		compacted, _, err := a.Compact(ctx, key, options)
 		if err == nil {
-			show(chatEvent{Kind: chatNote, Text: fmt.Sprintf("Summarised %d message(s). %s", summarised, gauge(used))})
+			n.say(chatNote, fmt.Sprintf("Summarised %d message(s). %s", compacted.Summarised, gauge(compacted.Context)))
 		}
-		return "", err
+		return done, err
 	case turn.Request == chatGauge:
-		state, _, err := client.State(ctx, turn.Thread)
+		last, err := a.Threads.Get(ctx, key, "")
 		if err == nil {
-			show(chatEvent{Kind: chatNote, Text: gauge(middleware.ContextOf(state))})
+			n.say(chatNote, gauge(middleware.ContextOf(last.State)))
 		}
-		return "", err
+		return done, err
+	case turn.Request != chatRetry && turn.Answer == nil:
+		in.Messages = []agent.Message{agent.Human(turn.Message)}
 	}
-	var files []agent.File
-	if len(turn.Files) > 0 {
-		if files, err = client.Upload(turn.Thread, turn.Files...); err != nil {
-			return "", err
+	if len(turn.Files) > 0 && in.Messages != nil {
+		in.Messages[0].Files, err = a.Upload(key, turn.Files...)
+		if err != nil {
+			return done, err
+		}
+		for _, file := range in.Messages[0].Files {
+			n.say(chatNote, "uploaded "+file.Path)
 		}
 	}
-	for _, file := range files {
-		show(chatEvent{Kind: chatNote, Text: "uploaded " + file.Path})
+	for event, err := range a.Stream(ctx, options, in) {
+		if err != nil {
+			return done, err
+		}
+		n.tell(event)
 	}
-	return deerflow.Reply(narrate(client.Stream(ctx, turn.Message, deerflow.WithFiles(files...)), a, folder, show))
+	return n.conclude(), nil
 }
 
 // chatPrincipal lets an account's address stand for its ID, so that its owner

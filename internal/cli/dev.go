@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/deerflow-wasm/deerflow/internal/app"
-	"github.com/deerflow-wasm/deerflow/internal/devbuilds"
 	"github.com/deerflow-wasm/deerflow/internal/guestbuild"
 	"github.com/deerflow-wasm/deerflow/internal/watch"
 	"github.com/deerflow-wasm/deerflow/runtime"
@@ -24,13 +23,13 @@ type workbench struct {
 	sources []runtime.Source
 	scratch string // holds the builds, so that the author's folders stay clean
 	watcher *watch.Watcher
-	status  *devbuilds.Status // for open pages
+	status  *app.Builds // for open pages
 	logger  *slog.Logger
 }
 
 // newWorkbench starts watching at once, so that no edit during the first build is missed.
 func newWorkbench(sources []runtime.Source, dataDir string, logger *slog.Logger) (*workbench, error) {
-	w := &workbench{sources: sources, status: devbuilds.New(), logger: logger}
+	w := &workbench{sources: sources, status: app.NewBuilds(), logger: logger}
 	var paths []string
 	for i := range sources {
 		paths = append(paths, sources[i].Name)

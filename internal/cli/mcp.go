@@ -12,8 +12,8 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
+	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/internal/mcpserver"
-	"github.com/deerflow-wasm/deerflow/internal/toolcall"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
@@ -77,8 +77,8 @@ func (c *mcpCommand) run(cmd *cobra.Command, paths []string) error {
 	return nil
 }
 
-func (c *mcpCommand) caller(registry *runtime.Registry) toolcall.Func {
-	return func(ctx context.Context, req toolcall.Request) (json.RawMessage, error) {
+func (c *mcpCommand) caller(registry *runtime.Registry) func(context.Context, app.ToolCall) (json.RawMessage, error) {
+	return func(ctx context.Context, req app.ToolCall) (json.RawMessage, error) {
 		return registry.Call(ctx, runtime.Call{
 			Kind: bundle.Tool, Namespace: req.Namespace, Name: req.Name, Input: req.Input,
 			Principal: req.Principal, Folders: hostfuncs.Folders{UserData: c.files},
@@ -88,15 +88,15 @@ func (c *mcpCommand) caller(registry *runtime.Registry) toolcall.Func {
 
 // toolsByDeclaredName keeps names short, since clients put the server's before
 // them. Only tools whose names clash get the long ones that the agent uses.
-func toolsByDeclaredName(registry *runtime.Registry) []toolcall.Tool {
-	var tools []toolcall.Tool
+func toolsByDeclaredName(registry *runtime.Registry) []app.PluginTool {
+	var tools []app.PluginTool
 	uses := map[string]int{}
 	for _, plugin := range registry.Plugins() {
 		if c := plugin.Contribution(); c.Enabled {
 			for _, tool := range c.HandlersOf(bundle.Tool) {
 				uses[tool.Name]++
 				uses[tool.ModelName]++
-				tools = append(tools, toolcall.Tool{
+				tools = append(tools, app.PluginTool{
 					Namespace: c.Namespace, Name: tool.Name, ModelName: tool.ModelName, Description: tool.Description, InputSchema: tool.InputSchema,
 				})
 			}

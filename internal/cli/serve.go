@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/deerflow-wasm/deerflow/gateway"
 	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/control"
@@ -26,10 +27,14 @@ const stopGrace = 35 * time.Second
 // serve answers on the listener and on the control channel until ctx ends, then
 // lets the runs and requests under way finish.
 func serve(ctx context.Context, console io.Writer, logger *slog.Logger, a *app.App, listener net.Listener, dataDir string) error {
-	gateway, err := a.Handler()
+	api, err := gateway.New(a)
 	if err != nil {
 		return err
 	}
+	if len(a.Config.Models) == 0 {
+		logger.Warn("chat is off", "reason", app.ErrNoModel)
+	}
+	a.KeepMCPConnected()
 	setupPath, err := a.Accounts.SetupPath(ctx)
 	if err != nil {
 		return err
@@ -60,7 +65,7 @@ func serve(ctx context.Context, console io.Writer, logger *slog.Logger, a *app.A
 		logger.Info("serving metrics, to anyone who can reach them", "listen", scraped.Addr().String())
 		all.start(scraped, a.Observer.Metrics(), nil)
 	}
-	all.start(listener, gateway, secure)
+	all.start(listener, api, secure)
 	all.start(channel, commands, nil)
 	announce(console, logger, a.Config.Server, listener.Addr().(*net.TCPAddr), setupPath)
 
@@ -71,7 +76,7 @@ func serve(ctx context.Context, console io.Writer, logger *slog.Logger, a *app.A
 	}
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Duration(a.Config.Server.DrainTimeout))
 	defer cancel()
-	a.Drain(drain)
+	a.Runs.Drain(drain)
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)
 	defer cancel()
 	a.Interrupt(grace)

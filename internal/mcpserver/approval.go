@@ -7,7 +7,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/deerflow-wasm/deerflow/internal/toolcall"
+	"github.com/deerflow-wasm/deerflow/internal/app"
 )
 
 const (
@@ -22,7 +22,7 @@ func canAsk(req *mcp.CallToolRequest) bool {
 	return req.ProtocolVersion() >= firstRetryVersion && capabilities != nil && capabilities.Elicitation != nil
 }
 
-func askApproval(tool toolcall.Tool, req *mcp.CallToolRequest) *mcp.CallToolResult {
+func askApproval(tool app.PluginTool, req *mcp.CallToolRequest) *mcp.CallToolResult {
 	return &mcp.CallToolResult{
 		RequestState: subject(req),
 		InputRequests: mcp.InputRequestMap{approvalKey: &mcp.ElicitParams{

@@ -13,7 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/deerflow-wasm/deerflow/identity"
-	"github.com/deerflow-wasm/deerflow/internal/toolcall"
+	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
@@ -31,8 +31,8 @@ var version = sync.OnceValue(func() string {
 type Service struct {
 	Principal identity.Principal
 	// Tools are served under their ModelName.
-	Tools   []toolcall.Tool
-	Call    toolcall.Func
+	Tools   []app.PluginTool
+	Call    func(context.Context, app.ToolCall) (json.RawMessage, error)
 	Plugins *runtime.Registry
 	// Explain gives what the caller may learn of a failed call.
 	Explain func(error) string
@@ -87,13 +87,13 @@ func (s *Service) server(life context.Context) *mcp.Server {
 	return server
 }
 
-func (s *Service) call(ctx context.Context, tool toolcall.Tool, req *mcp.CallToolRequest) *mcp.CallToolResult {
+func (s *Service) call(ctx context.Context, tool app.PluginTool, req *mcp.CallToolRequest) *mcp.CallToolResult {
 	input := req.Params.Arguments
 	if len(input) == 0 || string(input) == "null" {
 		input = json.RawMessage("{}")
 	}
 	approved, answered := approval(req)
-	output, err := s.Call(ctx, toolcall.Request{
+	output, err := s.Call(ctx, app.ToolCall{
 		Principal: s.Principal, Namespace: tool.Namespace, Name: tool.Name, Input: input, Approved: approved,
 	})
 	reported, isReported := errors.AsType[*runtime.ToolError](err)
@@ -103,7 +103,7 @@ func (s *Service) call(ctx context.Context, tool toolcall.Tool, req *mcp.CallToo
 		return resultOf(output, ok && plugin.Contribution().Dialect != "")
 	case isReported:
 		return failure(reported.Text)
-	case errors.Is(err, toolcall.ErrNeedsApproval) && !answered && canAsk(req):
+	case errors.Is(err, app.ErrNeedsApproval) && !answered && canAsk(req):
 		return askApproval(tool, req)
 	}
 	return failure(s.Explain(err))

@@ -35,6 +35,11 @@ type Thread struct {
 	UpdatedAt time.Time    `json:"updated_at"`
 }
 
+// NewThread returns the listing of a thread that has had no run.
+func NewThread(userID, id string, now time.Time) Thread {
+	return Thread{UserID: userID, ID: id, Status: ThreadIdle, Metadata: Metadata{}, CreatedAt: now.UTC(), UpdatedAt: now.UTC()}
+}
+
 // RunStatus says whether a run has ended, and how.
 type RunStatus string
 

@@ -35,6 +35,19 @@ type Thread struct {
 	quota int64
 }
 
+// Store is where all threads' files are, and how much each thread may hold.
+type Store struct {
+	// Dir is the data folder.
+	Dir string
+	// Quota is the size, in bytes, past which nothing is written to a thread's folder. Zero is the default.
+	Quota int64
+}
+
+// Of returns the files of a user's thread. Any IDs are safe to pass.
+func (s Store) Of(userID, threadID string) Thread {
+	return Of(s.Dir, userID, threadID).WithQuota(s.Quota)
+}
+
 // Of returns the files of a user's thread. Any IDs are safe to pass.
 func Of(dataDir, userID, threadID string) Thread {
 	return Thread{dir: filepath.Join(dataDir, "users", folderName(userID), "threads", folderName(threadID))}

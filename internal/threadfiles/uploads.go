@@ -27,13 +27,11 @@ type Limits struct {
 	MaxFiles     int   `yaml:"max_files"`      // 10
 	MaxFileSize  int64 `yaml:"max_file_size"`  // in bytes; 50 MiB
 	MaxTotalSize int64 `yaml:"max_total_size"` // in bytes; 100 MiB
-	// Quota is the size that the thread's folder may have with the batch in it.
-	Quota int64 `yaml:"-"` // DefaultQuota
 }
 
 // WithDefaults returns the limits with each zero filled in.
 func (l Limits) WithDefaults() Limits {
-	return Limits{cmp.Or(l.MaxFiles, 10), cmp.Or(l.MaxFileSize, 50<<20), cmp.Or(l.MaxTotalSize, 100<<20), cmp.Or(l.Quota, DefaultQuota)}
+	return Limits{cmp.Or(l.MaxFiles, 10), cmp.Or(l.MaxFileSize, 50<<20), cmp.Or(l.MaxTotalSize, 100<<20)}
 }
 
 // Upload is a file on its way in. Any folders in Name are dropped.
@@ -93,7 +91,7 @@ func (t Thread) SaveUploads(batch iter.Seq2[Upload, error], limits Limits) (save
 		}
 		saved = append(saved, File{Name: name, Size: size, Modified: time.Now()})
 	}
-	if err := t.WithQuota(limits.Quota).roomFor(root, limits.MaxTotalSize-room); err != nil {
+	if err := t.roomFor(root, limits.MaxTotalSize-room); err != nil {
 		return nil, nil, fmt.Errorf("%w: %w", ErrTooLarge, err)
 	}
 	if err := t.publish(filepath.Base(staging), saved); err != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/app/runs"
 )
 
 // Modes are the kinds of event that a client asks for.
@@ -118,7 +119,7 @@ func (t *Translator) step(node string, c *agent.Checkpoint, update *agent.Update
 	if len(c.Interrupts) > 0 {
 		t.send("updates", map[string][]agent.Interrupt{"__interrupt__": c.Interrupts})
 	}
-	t.send("values", Values{c})
+	t.send("values", runs.Values{Checkpoint: c})
 
 	state := NewState(t.ThreadID, c)
 	saved := checkpointEvent{State: state, Config: Config{state.Checkpoint.Ref}}

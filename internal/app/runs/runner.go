@@ -29,12 +29,14 @@ const (
 	maxLingeringPerThread = 4
 )
 
-// ErrClosed means that the server is shutting down.
-var ErrClosed = errors.New("the server is shutting down")
+// ErrClosed means that the runner takes no more runs, or has cancelled one for that reason.
+var ErrClosed = errors.New("deerflow is shutting down")
 
 // Store is where runs are recorded, and how nodes reach each other.
 type Store interface {
 	Thread(ctx context.Context, userID, id string) (record.Thread, error)
+	AddThread(ctx context.Context, t record.Thread) error
+	RemoveThread(ctx context.Context, userID, id string) error
 	HoldThread(ctx context.Context, thread agent.ThreadKey, runID string, limit int) (held context.Context, release func(), err error)
 
 	Run(ctx context.Context, userID, threadID, id string) (record.Run, error)
@@ -51,6 +53,7 @@ type Store interface {
 type Runner struct {
 	store        Store
 	threads      *agent.Threads
+	discard      func(context.Context, agent.ThreadKey)
 	logger       *slog.Logger
 	stopWatching func()
 	bookmarks    bookmarks
@@ -63,9 +66,10 @@ type Runner struct {
 }
 
 // New returns a runner, which must be closed. From now until then it records as
-// interrupted the runs whose process has died.
-func New(ctx context.Context, store Store, threads *agent.Threads, logger *slog.Logger) *Runner {
-	r := &Runner{store: store, threads: threads, logger: logger, holders: map[agent.ThreadKey]*Run{}, byID: map[string]*Run{}}
+// interrupted the runs whose process has died. threads are those in the store, and
+// discard deletes a temporary one.
+func New(ctx context.Context, store Store, threads *agent.Threads, discard func(context.Context, agent.ThreadKey), logger *slog.Logger) *Runner {
+	r := &Runner{store: store, threads: threads, discard: discard, logger: logger, holders: map[agent.ThreadKey]*Run{}, byID: map[string]*Run{}}
 	store.Answer(topic, r.answer)
 	r.stopWatching = r.watch(ctx)
 	return r
@@ -82,11 +86,19 @@ func (r *Runner) Drain(ctx context.Context) {
 	}
 }
 
+// Draining reports whether new runs are refused.
+func (r *Runner) Draining() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.draining || r.closed
+}
+
 // Close interrupts every run, and returns once they are recorded and their streams have ended.
+// It may be called again.
 func (r *Runner) Close() {
 	holders := r.refuse(&r.closed)
 	for _, run := range holders {
-		run.stop(false)
+		run.cancel(ErrClosed)
 	}
 	for _, run := range holders {
 		<-run.done

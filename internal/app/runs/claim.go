@@ -20,7 +20,7 @@ const (
 )
 
 // A thread that is held, though no runner says that it has it, is usually just
-// changing hands. Otherwise an embedded client has it, which can't be interrupted.
+// changing hands. Otherwise its node has died, and its lease has yet to run out.
 const (
 	unownedTries = 20
 	unownedPause = 25 * time.Millisecond
@@ -44,13 +44,15 @@ func (r *Runner) Evict(ctx context.Context, thread agent.ThreadKey, remove func(
 }
 
 func (r *Runner) hold(ctx context.Context, thread agent.ThreadKey, strategy Strategy, change func(context.Context) error) error {
-	placeholder := &Run{key: thread, done: make(chan struct{}), settled: true}
-	held, err := r.claim(ctx, context.WithoutCancel(ctx), placeholder, strategy, 0)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	placeholder := &Run{key: thread, cancel: cancel, done: make(chan struct{}), settled: true}
+	held, err := r.claim(ctx, ctx, placeholder, strategy, 0)
 	if err != nil {
 		return err
 	}
 	defer r.release(placeholder)
-	return change(context.WithoutCancel(held))
+	return change(held)
 }
 
 // claim makes run the holder of its thread until release: first among this node's
@@ -58,6 +60,9 @@ func (r *Runner) hold(ctx context.Context, thread agent.ThreadKey, strategy Stra
 func (r *Runner) claim(ctx, life context.Context, run *Run, strategy Strategy, limit int) (held context.Context, err error) {
 	if err := r.claimHere(ctx, run, strategy); err != nil {
 		return nil, err
+	}
+	if run.unlisted {
+		return life, nil
 	}
 	for unowned := 0; err == nil; {
 		var letGo func()

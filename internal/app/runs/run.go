@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/gateway/internal/langgraph"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 )
 
@@ -24,13 +23,15 @@ type Run struct {
 	log       *Log
 	key       agent.ThreadKey
 	temporary bool // its thread is deleted when it ends
-	cancel    context.CancelFunc
+	unlisted  bool // its thread is not in the store
+	cancel    context.CancelCauseFunc
 	letGo     atomic.Pointer[func()] // set once it holds its thread in the store
 	done      chan struct{}
 
 	mu       sync.Mutex
 	record   record.Run
 	last     agent.Checkpoint
+	err      error
 	rollback bool
 	settled  bool // the agent has returned, so it is too late to cancel
 }
@@ -52,7 +53,7 @@ func (r *Run) stop(rollback bool) bool {
 		return false
 	}
 	r.rollback = r.rollback || rollback
-	r.cancel()
+	r.cancel(nil)
 	return true
 }
 
@@ -61,8 +62,15 @@ func (r *Run) Wait(ctx context.Context) (Result, error) {
 	if err := r.awaitEnd(ctx); err != nil {
 		return Result{}, err
 	}
-	return Result{r.Record().Failure, langgraph.Values{Checkpoint: &r.last}}, nil
+	return Result{r.Record().Failure, Values{Checkpoint: &r.last}}, nil
 }
+
+// Done is closed once the run has ended and that is stored.
+func (r *Run) Done() <-chan struct{} { return r.done }
+
+// Err is why a run that is done did not reach its end, or nil. Unlike the record's Failure,
+// it is for a caller in this process, and may name files.
+func (r *Run) Err() error { return r.err }
 
 func (r *Run) awaitEnd(ctx context.Context) error {
 	select {
@@ -123,7 +131,7 @@ func outcome(err error) (record.RunStatus, *record.Failure) {
 		return record.RunSuccess, nil
 	case errors.Is(err, record.ErrUnavailable):
 		return record.RunInterrupted, &record.Failure{Name: "UnavailableError", Message: "Storage became unavailable, and the run was interrupted. Continue it shortly."}
-	case errors.Is(err, context.Canceled):
+	case errors.Is(err, context.Canceled), errors.Is(err, ErrClosed):
 		return record.RunInterrupted, nil
 	case errors.As(err, &model):
 		return record.RunError, &record.Failure{Name: "ModelError", Message: model.Error()}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/gateway/internal/langgraph"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 )
 
@@ -105,7 +104,7 @@ func (stored) Cancel(context.Context, bool) (bool, error) { return false, nil }
 
 func (s stored) Wait(ctx context.Context) (Result, error) {
 	last, err := s.runner.threads.Get(ctx, threadOf(s.record), "")
-	return Result{s.record.Failure, langgraph.Values{Checkpoint: &last}}, err
+	return Result{s.record.Failure, Values{Checkpoint: &last}}, err
 }
 
 func (s stored) Follow(lastID string) Stream {

@@ -1,0 +1,94 @@
+package app
+
+import (
+	"context"
+	"encoding/json"
+	"iter"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/app/runs"
+)
+
+// StartRun starts a turn, and is the only way to: HTTP, the commands and the embedded client all
+// come here. It fills in the request's agent, and returns once that has accepted the input.
+func (a *App) StartRun(ctx context.Context, options AgentOptions, req runs.Request) (*runs.Run, runs.Stream, error) {
+	if err := checkKey(agent.ThreadKey{UserID: req.Input.Principal.UserID, ThreadID: req.Input.ThreadID}); err != nil {
+		return nil, nil, err
+	}
+	var err error
+	if req.Agent, err = a.Agent(ctx, options); err != nil {
+		return nil, nil, &AgentError{err}
+	}
+	if req.Options == nil {
+		req.Options, _ = json.Marshal(map[string]any{"context": options}) // strings, numbers and switches
+	}
+	req.Unlisted = !a.threadsInStore()
+	return a.Runs.Start(ctx, req)
+}
+
+// AgentError means that there is no agent with a run's options. Its text names no path of the host.
+type AgentError struct{ error }
+
+func (e *AgentError) Unwrap() error { return e.error }
+
+// Stream is StartRun for a caller in this process, which takes each event as it comes. Leaving
+// the loop cancels the run. A cancelled run waits for no reader, so Close may be called from inside the loop.
+func (a *App) Stream(ctx context.Context, options AgentOptions, in agent.Input) iter.Seq2[agent.Event, error] {
+	return func(yield func(agent.Event, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		events := make(chan agent.Event)
+		run, _, err := a.StartRun(ctx, options, runs.Request{
+			Input: in, Strategy: runs.Reject, AssistantID: LeadAgentID, CreateThread: true,
+			Emit: func(running context.Context, e agent.Event) {
+				select {
+				case events <- e:
+				case <-running.Done():
+				}
+			},
+		})
+		if err != nil {
+			yield(agent.Event{}, err)
+			return
+		}
+		for {
+			select {
+			case e := <-events:
+				if !yield(e, nil) {
+					cancel()
+					<-run.Done()
+					return
+				}
+			case <-run.Done():
+				if err := run.Err(); err != nil {
+					yield(agent.Event{}, err)
+				}
+				return
+			}
+		}
+	}
+}
+
+// LeadAgentID is what runs and the HTTP API call the lead agent.
+const LeadAgentID = "lead_agent"
+
+// Speaks reports whether a message is something that the agent says to the user: a reply with
+// text, one that is not whole, or a clarifying question. The last such message is a turn's answer.
+func Speaks(m agent.Message) bool {
+	return m.Role == agent.RoleAI && (m.Text != "" || m.Ending() != agent.EndingFinished) ||
+		m.Role == agent.RoleTool && m.Name == "ask_clarification" && !m.IsError
+}
+
+// Interrupt cancels every run and refuses new ones, which ends their streams. It
+// waits for them until ctx is done. Plugins and the store stay open.
+func (a *App) Interrupt(ctx context.Context) {
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		a.Runs.Close()
+	}()
+	select {
+	case <-ended:
+	case <-ctx.Done():
+	}
+}
