@@ -1,12 +1,8 @@
 package deerflow
 
 import (
-	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/agent/model"
 	"github.com/deerflow-wasm/deerflow/internal/app"
-	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/extensions"
-	"github.com/deerflow-wasm/deerflow/internal/modelconfig"
 	"github.com/deerflow-wasm/deerflow/internal/skills"
 )
 
@@ -24,50 +20,19 @@ type ModelInfo struct {
 	SupportsReasoningEffort bool `json:"supports_reasoning_effort"`
 }
 
-func describe(m config.Model) ModelInfo {
-	return ModelInfo{
-		Name: m.Name, Model: m.Model, DisplayName: m.Label(), Description: m.Description, ContextWindow: agent.LimitsOf(m.Client).Window,
-		SupportsThinking: m.SupportsThinking, SupportsVision: m.SupportsVision, SupportsReasoningEffort: m.SupportsReasoningEffort,
-	}
-}
-
-func (m ModelInfo) configured(client agent.Model) *config.Model {
-	return &config.Model{Client: sizedModel{client, m.ContextWindow}, Search: model.Search(client), Entry: modelconfig.Entry{
-		DisplayName: m.DisplayName, Description: m.Description,
-		Config: model.Config{
-			Name: m.Name, Model: m.Model,
-			SupportsThinking: m.SupportsThinking, SupportsVision: m.SupportsVision, SupportsReasoningEffort: m.SupportsReasoningEffort,
-		},
-	}}
-}
-
-// sizedModel is a program's own model, with the window that the program gave for it.
-type sizedModel struct {
-	agent.Model
-	window int
-}
-
-func (m sizedModel) Limits() agent.Limits {
-	limits := agent.LimitsOf(m.Model)
-	if m.window > 0 && (limits.Window == 0 || m.window < limits.Window) {
-		limits.Window = m.window
-	}
-	return limits
-}
-
 // Models lists the models, with the default first.
 func (c *Client) Models() []ModelInfo {
-	models := make([]ModelInfo, len(c.app.Config.Models))
-	for i, m := range c.app.Config.Models {
-		models[i] = describe(m)
+	models := []ModelInfo{}
+	for _, m := range c.app.Models() {
+		models = append(models, ModelInfo(m))
 	}
 	return models
 }
 
 // Model describes the model with the given name, or for "" the default.
 func (c *Client) Model(name string) (ModelInfo, error) {
-	m, err := c.app.Model(name)
-	return describe(m), err
+	m, err := c.app.DescribeModel(name)
+	return ModelInfo(m), err
 }
 
 // Skill is a folder of instructions that the agent can consult.

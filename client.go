@@ -1,7 +1,6 @@
 package deerflow
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -87,16 +86,12 @@ func New(ctx context.Context, options Options, defaults ...CallOption) (*Client,
 }
 
 func (o Options) forApp() app.Options {
-	options := app.Options{
+	return app.Options{
 		ConfigPath: o.ConfigFile, DataDir: o.DataDir, Logger: o.Logger, OwnPlugins: o.Plugins,
 		Checkpointer: o.Checkpointer, NoThreads: !o.KeepThreads && o.Checkpointer == nil,
 		Tools: o.Tools, Middleware: o.Middleware, Before: o.Before, After: o.After,
+		Model: o.Model, ModelInfo: app.ModelInfo(o.ModelInfo),
 	}
-	if o.Model != nil {
-		o.ModelInfo.Name = cmp.Or(o.ModelInfo.Name, "custom")
-		options.Model = o.ModelInfo.configured(o.Model)
-	}
-	return options
 }
 
 // With returns a view of the client whose calls have further options. It costs

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
 )
 
 // form encodes pairs of a file's name and its content.

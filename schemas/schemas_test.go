@@ -105,7 +105,7 @@ func load(t *testing.T, name, text string) (err error) {
 	case "plugin_config":
 		_, err = config.ReadPlugin(file)
 	case "plugin_test":
-		_, err = cases.Read(filepath.Dir(file), runtime.Source{})
+		_, err = cases.Read(filepath.Dir(file), runtime.Source{}, config.PluginSettings)
 	case "plugin":
 		b, _ := bundle.Files{"plugin.json": []byte(text)}.Open()
 		_, problems := b.Check(nil, nil, nil)

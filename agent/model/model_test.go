@@ -18,7 +18,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/model"
-	"github.com/deerflow-wasm/deerflow/internal/modelconfig"
+	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/modeltest"
 )
 
@@ -67,7 +67,7 @@ func configFor(t tb, s *modeltest.Server, more string) model.Config {
 
 func parseConfig(t tb, text string) model.Config {
 	t.Helper()
-	var c modelconfig.Entry
+	var c config.ModelEntry
 	if err := yaml.Unmarshal([]byte(text), &c); err != nil {
 		t.Fatalf("%v", err)
 	}

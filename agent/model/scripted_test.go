@@ -11,7 +11,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/model"
-	"github.com/deerflow-wasm/deerflow/internal/modelconfig"
+	"github.com/deerflow-wasm/deerflow/internal/config"
 )
 
 const countNotes = "ext_acme_notes_count_notes_d8aad91f72da"
@@ -75,7 +75,7 @@ func TestScriptPlaysTheSameHoweverItWasSaved(t *testing.T) {
 }
 
 func TestScriptedModelSaysThatItIsOne(t *testing.T) {
-	c := modelconfig.Entry{Config: scriptConfig(t, notesScript), DisplayName: "Demo"}
+	c := config.ModelEntry{Config: scriptConfig(t, notesScript), DisplayName: "Demo"}
 	if name := generate(t, open(t, c.Config), ask("Hi.")).Metadata["model_name"]; c.Label() != "Demo (scripted)" || name != "scripted" {
 		t.Errorf("label %q, model_name %q", c.Label(), name)
 	}

@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -49,8 +48,9 @@ type Options struct {
 	Checkpointer agent.Checkpointer
 	NoThreads    bool
 	// Model goes ahead of the configuration's.
-	Model *config.Model
-	Tools []agent.Tool
+	Model     agent.Model
+	ModelInfo ModelInfo
+	Tools     []agent.Tool
 	// Middleware goes just before clarification; Before and After, next to the built-in of each name.
 	Middleware    []agent.Middleware
 	Before, After map[string][]agent.Middleware
@@ -139,9 +139,8 @@ func (a *App) configure() (err error) {
 	}
 	a.Logger, a.Builds, a.Agent = a.options.Logger, a.options.Builds, a.LeadAgent
 	a.Files = threadfiles.Store{Dir: a.options.DataDir, Quota: int64(a.Config.Sandbox.FileQuota)}
-	if own := a.options.Model; own != nil {
-		others := slices.DeleteFunc(a.Config.Models, func(m config.Model) bool { return m.Name == own.Name })
-		a.Config.Models = slices.Insert(others, 0, *own)
+	if a.options.Model != nil {
+		a.putFirst(a.options.Model, a.options.ModelInfo)
 	}
 	for i, m := range a.Config.Models {
 		a.Config.Models[i].Client = a.Observer.Model(m.Name, m.Client)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/tools"
@@ -162,21 +161,6 @@ func (a *App) checkAdditions() error {
 		_, err = agent.New(config)
 	}
 	return err
-}
-
-// Model finds a model by its name, or for "" the default.
-func (a *App) Model(name string) (config.Model, error) {
-	if len(a.Config.Models) == 0 {
-		return config.Model{}, missing{ErrNoModel}
-	}
-	if m, ok := a.Config.Model(cmp.Or(name, a.Config.Models[0].Name)); ok {
-		return m, nil
-	}
-	var names []string
-	for _, m := range a.Config.Models {
-		names = append(names, m.Name)
-	}
-	return config.Model{}, missing{fmt.Errorf("no model is named %.80q; the models are %s", name, strings.Join(names, ", "))}
 }
 
 // MemoryKey names a user's memory with an agent, which must exist.

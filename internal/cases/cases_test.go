@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/guesttest"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
@@ -23,7 +24,7 @@ func read(t testing.TB, text string, base runtime.Source) ([]Case, error) {
 			t.Fatal(err)
 		}
 	}
-	return Read(dir, base)
+	return Read(dir, base, config.PluginSettings)
 }
 
 // A check that could not fail would pass the conformance suite too.

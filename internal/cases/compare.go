@@ -8,15 +8,13 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
-
-	"github.com/deerflow-wasm/deerflow/internal/config"
 )
 
 // expected is what a result must be, and what it must contain. Nil is no demand.
 type expected struct{ result, contains json.RawMessage }
 
-func readExpected(node config.Node) expected {
-	return expected{node.Get("result").JSON(), node.Get("contains").JSON()}
+func readExpected(node yamlNode) expected {
+	return expected{node.get("result").asJSON(), node.get("contains").asJSON()}
 }
 
 func (e expected) given() bool { return e.result != nil || e.contains != nil }

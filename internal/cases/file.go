@@ -15,7 +15,6 @@ import (
 	"slices"
 
 	"github.com/deerflow-wasm/deerflow/identity"
-	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
@@ -34,7 +33,7 @@ type Case struct {
 }
 
 // Read gives the cases of the YAML files in dir. Their records start from base.
-func Read(dir string, base runtime.Source) ([]Case, error) {
+func Read(dir string, base runtime.Source, settings SettingsReader) ([]Case, error) {
 	names, _ := fs.Glob(os.DirFS(dir), "[^.]*.y*ml") // not the ._ files of macOS
 	if len(names) == 0 {
 		return nil, fmt.Errorf("there are no tests: %s has no .yaml files", dir)
@@ -42,7 +41,7 @@ func Read(dir string, base runtime.Source) ([]Case, error) {
 	var all []Case
 	for _, name := range names {
 		path := filepath.Join(dir, name)
-		err := config.Read(path, func(root config.Node) { all = append(all, readFile(root, Case{File: path, source: base})...) })
+		err := readDocument(path, settings, func(root yamlNode) { all = append(all, readFile(root, Case{File: path, source: base})...) })
 		if err != nil {
 			return nil, err
 		}
@@ -50,75 +49,75 @@ func Read(dir string, base runtime.Source) ([]Case, error) {
 	return all, nil
 }
 
-func readFile(root config.Node, shared Case) (cases []Case) {
-	list := root.Get("cases")
-	if len(list.Items()) == 0 {
-		list.Failf("expected a list of cases, each with a name and steps")
+func readFile(root yamlNode, shared Case) (cases []Case) {
+	list := root.get("cases")
+	if len(list.items()) == 0 {
+		list.failf("expected a list of cases, each with a name and steps")
 	}
-	shared.users = readUsers(root.Get("users"))
+	shared.users = readUsers(root.get("users"))
 	shared.readSetting(root)
 	for _, e := range shared.http {
 		e.optional = true
 	}
-	for _, node := range list.Items() {
+	for _, node := range list.items() {
 		c := readCase(node, shared)
 		if slices.ContainsFunc(cases, func(earlier Case) bool { return earlier.Name == c.Name }) {
-			node.Failf("an earlier case is named %q too", c.Name)
+			node.failf("an earlier case is named %q too", c.Name)
 		}
 		cases = append(cases, c)
 	}
 	return cases
 }
 
-func readCase(node config.Node, c Case) Case {
-	c.Name, c.Line, c.loadError = required(node.Get("name")), node.Line(), node.Get("load_error").Text()
-	for _, item := range node.Get("steps").Items() {
+func readCase(node yamlNode, c Case) Case {
+	c.Name, c.Line, c.loadError = required(node.get("name")), node.Line, node.get("load_error").text()
+	for _, item := range node.get("steps").items() {
 		c.steps = append(c.steps, readStep(item))
 	}
 	if (len(c.steps) == 0) == (c.loadError == "") {
-		node.Failf("a case needs steps or a load_error, and not both")
+		node.failf("a case needs steps or a load_error, and not both")
 	}
 	c.readSetting(node)
 	return c
 }
 
 // readSetting lays what a file or a case says of the plugin's surroundings over what c has.
-func (c *Case) readSetting(node config.Node) {
-	c.files = slices.Concat(c.files, readFiles(node.Get("files")))
+func (c *Case) readSetting(node yamlNode) {
+	c.files = slices.Concat(c.files, readFiles(node.get("files")))
 	var own []*exchange
-	for _, item := range node.Get("http").Items() {
+	for _, item := range node.get("http").items() {
 		own = append(own, readExchange(item))
 	}
 	c.http = append(own, c.http...)
 
-	record := node.Plugin()
+	record := node.plugin()
 	merged := map[string]any{}
 	maps.Copy(merged, c.source.Config)
 	maps.Copy(merged, record.Config)
 	c.source.Config = merged
-	if node.Get("grant").Given() {
+	if node.get("grant").given() {
 		c.source.Grant, c.source.GrantAsked = record.Grant, false
 	}
-	if node.Get("limits").Given() {
+	if node.get("limits").given() {
 		c.source.Limits = record.Limits
 	}
 }
 
-func readUsers(node config.Node) map[string]identity.Principal {
+func readUsers(node yamlNode) map[string]identity.Principal {
 	users := map[string]identity.Principal{}
-	for _, member := range node.Members() {
+	for _, member := range node.members() {
 		var p identity.Principal
-		member.Get("is_admin").Bind(&p.IsAdmin)
-		member.Get("is_internal").Bind(&p.IsInternal)
-		member.Get("roles").Bind(&p.Roles)
-		users[member.Key()] = p
+		member.get("is_admin").bind(&p.IsAdmin)
+		member.get("is_internal").bind(&p.IsInternal)
+		member.get("roles").bind(&p.Roles)
+		users[member.Key] = p
 	}
 	return users
 }
 
-func required(node config.Node) string {
-	if node.Text() == "" {
-		node.Failf("is required")
+func required(node yamlNode) string {
+	if node.text() == "" {
+		node.failf("is required")
 	}
-	return node.Text()
+	return node.text()
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
-	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
 )
 
@@ -23,17 +22,17 @@ type file struct {
 	absent  bool
 }
 
-func readFiles(node config.Node) (files []file) {
-	for _, member := range node.Members() {
-		f := file{name: member.Key(), absent: member.IsNull()}
+func readFiles(node yamlNode) (files []file) {
+	for _, member := range node.members() {
+		f := file{name: member.Key, absent: member.isNull()}
 		f.inner, f.isSkill = strings.CutPrefix(f.name, "/mnt/skills/")
 		if f.inner = strings.TrimPrefix(f.inner, threadfiles.Mount+"/"); !filepath.IsLocal(f.inner) {
-			member.Failf("expected a path in the conversation's files, such as uploads/sales.csv, or under /mnt/skills")
+			member.failf("expected a path in the conversation's files, such as uploads/sales.csv, or under /mnt/skills")
 		}
-		if member.IsMapping() {
-			f.from = required(member.Get("from"))
+		if member.isMapping() {
+			f.from = required(member.get("from"))
 		} else {
-			f.text = member.Text()
+			f.text = member.text()
 		}
 		files = append(files, f)
 	}

@@ -11,8 +11,6 @@ import (
 	"strings"
 	"sync"
 	"syscall"
-
-	"github.com/deerflow-wasm/deerflow/internal/config"
 )
 
 // An exchange is a request that a plugin may make, and its canned answer.
@@ -32,25 +30,25 @@ type exchange struct {
 
 var networkErrors = map[string]error{"timeout": os.ErrDeadlineExceeded, "refused": syscall.ECONNREFUSED}
 
-func readExchange(node config.Node) *exchange {
-	response, fault := node.Get("response"), node.Get("error")
+func readExchange(node yamlNode) *exchange {
+	response, fault := node.get("response"), node.get("error")
 	e := &exchange{
-		line: node.Line(), method: strings.ToUpper(cmp.Or(node.Get("method").Text(), "GET")),
-		header: readHeader(node.Get("headers")), body: node.Get("body").JSON(),
-		err: networkErrors[fault.Text()], status: http.StatusOK, replyHeader: readHeader(response.Get("headers")),
+		line: node.Line, method: strings.ToUpper(cmp.Or(node.get("method").text(), "GET")),
+		header: readHeader(node.get("headers")), body: node.get("body").asJSON(),
+		err: networkErrors[fault.text()], status: http.StatusOK, replyHeader: readHeader(response.get("headers")),
 	}
 	var err error
-	if e.url, err = url.Parse(required(node.Get("url"))); err != nil || e.url.Host == "" {
-		node.Get("url").Failf("expected a whole URL, such as https://api.example.com/items")
+	if e.url, err = url.Parse(required(node.get("url"))); err != nil || e.url.Host == "" {
+		node.get("url").failf("expected a whole URL, such as https://api.example.com/items")
 	}
-	if fault.Given() && (e.err == nil || response.Given()) {
-		fault.Failf("expected timeout or refused, in place of a response")
+	if fault.given() && (e.err == nil || response.given()) {
+		fault.failf("expected timeout or refused, in place of a response")
 	}
-	if response.Get("status").Bind(&e.status); e.status < 200 || e.status > 599 {
-		response.Get("status").Failf("expected a status from 200 to 599")
+	if response.get("status").bind(&e.status); e.status < 200 || e.status > 599 {
+		response.get("status").failf("expected a status from 200 to 599")
 	}
-	if body := response.Get("body"); !body.IsNull() {
-		value := decode(body.JSON())
+	if body := response.get("body"); !body.isNull() {
+		value := decode(body.asJSON())
 		e.reply = asText(value)
 		if _, isText := value.(string); !isText && e.replyHeader.Get("Content-Type") == "" {
 			e.replyHeader.Set("Content-Type", "application/json")
@@ -59,10 +57,10 @@ func readExchange(node config.Node) *exchange {
 	return e
 }
 
-func readHeader(node config.Node) http.Header {
+func readHeader(node yamlNode) http.Header {
 	header := http.Header{}
-	for _, member := range node.Members() {
-		header.Add(member.Key(), member.Text())
+	for _, member := range node.members() {
+		header.Add(member.Key, member.text())
 	}
 	return header
 }

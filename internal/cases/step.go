@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
@@ -27,26 +26,26 @@ type step struct {
 	}
 }
 
-func readStep(node config.Node) step {
+func readStep(node yamlNode) step {
 	s := step{
-		line: node.Line(), user: cmp.Or(node.Get("user").Text(), "local"), thread: cmp.Or(node.Get("thread").Text(), "test"),
-		log: node.Get("log").Text(), files: readFiles(node.Get("files")),
+		line: node.Line, user: cmp.Or(node.get("user").text(), "local"), thread: cmp.Or(node.get("thread").text(), "test"),
+		log: node.get("log").text(), files: readFiles(node.get("files")),
 	}
 	var keys []string
 	var given []bundle.Kind
 	for _, kind := range bundle.Kinds() {
 		keys = append(keys, string(kind))
-		if node.Get(string(kind)).Given() {
+		if node.get(string(kind)).given() {
 			given = append(given, kind)
 		}
 	}
-	switch say := node.Get("say").Given(); {
+	switch say := node.get("say").given(); {
 	case len(given) == 1 && !say:
 		s.doing = readCall(node, given[0])
 	case len(given) == 0 && say:
 		s.doing = readTurn(node)
 	default:
-		node.Failf("a step needs exactly one of %s and say", strings.Join(keys, ", "))
+		node.failf("a step needs exactly one of %s and say", strings.Join(keys, ", "))
 		// Their other keys are not the fault.
 		readCall(node, bundle.Action)
 		readTurn(node)
@@ -69,32 +68,32 @@ var (
 	saveName   = regexp.MustCompile(`^\w*$`)
 )
 
-func readCall(node config.Node, kind bundle.Kind) call {
+func readCall(node yamlNode, kind bundle.Kind) call {
 	c := call{
-		kind: kind, name: required(node.Get(string(kind))), input: readInput(node.Get("input")), expected: readExpected(node),
-		error: node.Get("error").Text(), message: node.Get("message").Text(), save: node.Get("save").Text(),
+		kind: kind, name: required(node.get(string(kind))), input: readInput(node.get("input")), expected: readExpected(node),
+		error: node.get("error").text(), message: node.get("message").text(), save: node.get("save").text(),
 	}
-	switch fails := node.Get("error").Given(); {
+	switch fails := node.get("error").given(); {
 	case fails && !slices.Contains(errorKinds, c.error):
-		node.Get("error").Failf("expected one of %s; text to look for goes in message", strings.Join(errorKinds, ", "))
+		node.get("error").failf("expected one of %s; text to look for goes in message", strings.Join(errorKinds, ", "))
 	case fails && (c.given() || c.save != ""):
-		node.Failf("a call that fails has no result to check or save")
+		node.failf("a call that fails has no result to check or save")
 	case !fails && c.message != "":
-		node.Get("message").Failf("is a part of an error's text, so it needs error")
+		node.get("message").failf("is a part of an error's text, so it needs error")
 	case !saveName.MatchString(c.save) || c.save == "input" || c.save == "result":
-		node.Get("save").Failf("expected a name of letters, digits and _, other than input and result")
+		node.get("save").failf("expected a name of letters, digits and _, other than input and result")
 	}
 	return c
 }
 
-func readInput(node config.Node) json.RawMessage {
-	if node.IsNull() {
+func readInput(node yamlNode) json.RawMessage {
+	if node.isNull() {
 		return json.RawMessage("{}")
 	}
-	if !node.IsMapping() {
-		node.Failf("expected a mapping, such as {text: tea}")
+	if !node.isMapping() {
+		node.failf("expected a mapping, such as {text: tea}")
 	}
-	return node.JSON()
+	return node.asJSON()
 }
 
 func (c call) String() string { return string(c.kind) + " " + c.name }

@@ -11,7 +11,6 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/model"
 	"github.com/deerflow-wasm/deerflow/agent/tools"
-	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
@@ -20,7 +19,7 @@ import (
 type turn struct {
 	say     string
 	replies []reply
-	answer  config.Node
+	answer  yamlNode
 }
 
 type reply struct {
@@ -35,24 +34,24 @@ type toolCall struct {
 	error string
 }
 
-func readTurn(node config.Node) turn {
-	t := turn{say: required(node.Get("say")), answer: node.Get("answer")}
-	t.answer.Text()
-	replies := node.Get("replies").Items()
+func readTurn(node yamlNode) turn {
+	t := turn{say: required(node.get("say")), answer: node.get("answer")}
+	t.answer.text()
+	replies := node.get("replies").items()
 	if len(replies) == 0 {
-		node.Failf("say needs replies: what the scripted model does, such as [{tool_calls: [{name: count}]}, {text: Done}]")
+		node.failf("say needs replies: what the scripted model does, such as [{tool_calls: [{name: count}]}, {text: Done}]")
 	}
 	for i, item := range replies {
-		r := reply{text: item.Get("text").Text()}
-		for _, node := range item.Get("tool_calls").Items() {
-			c := toolCall{required(node.Get("name")), readInput(node.Get("args")), readExpected(node), node.Get("error").Text()}
+		r := reply{text: item.get("text").text()}
+		for _, node := range item.get("tool_calls").items() {
+			c := toolCall{required(node.get("name")), readInput(node.get("args")), readExpected(node), node.get("error").text()}
 			if c.error != "" && c.given() {
-				node.Failf("a call that fails has no result to check")
+				node.failf("a call that fails has no result to check")
 			}
 			r.calls = append(r.calls, c)
 		}
 		if isLast := i == len(replies)-1; isLast == (len(r.calls) > 0) || isLast && r.text == "" {
-			item.Failf("each reply but the last needs tool_calls, and the last has only text")
+			item.failf("each reply but the last needs tool_calls, and the last has only text")
 		}
 		t.replies = append(t.replies, r)
 	}
@@ -80,10 +79,10 @@ func (t turn) run(ctx context.Context, s *session, v visitor) error {
 		}
 		messages = messages[1+len(r.calls):]
 	}
-	if !t.answer.Given() {
+	if !t.answer.given() {
 		return nil
 	}
-	return diff("the answer differs", t.answer.Text(), messages[0].Text)
+	return diff("the answer differs", t.answer.text(), messages[0].Text)
 }
 
 func (c toolCall) checkMessage(m agent.Message, s saved) error {

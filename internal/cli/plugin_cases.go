@@ -96,7 +96,7 @@ func (c *testCommand) choose(dir string) ([]cases.Case, error) {
 		}
 	}
 	sources[0].GrantAsked = !hasGrant
-	all, err := cases.Read(filepath.Join(dir, "tests"), sources[0])
+	all, err := cases.Read(filepath.Join(dir, "tests"), sources[0], config.PluginSettings)
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deerflow-wasm/deerflow/internal/auth"
-	"github.com/deerflow-wasm/deerflow/internal/config"
+	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 )
 
@@ -30,7 +30,7 @@ func newTokenCommand() *cobra.Command {
 			if expires == "never" {
 				request.Expires = auth.Forever
 			} else if expires != "" {
-				if request.Expires, err = config.ParseDuration(expires); err != nil {
+				if request.Expires, err = yamlfile.ParseDuration(expires); err != nil {
 					return usagef("--expires %q is not a time such as 12h or 30d, or never", expires)
 				}
 			}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
 	"github.com/deerflow-wasm/deerflow/internal/memory"
 )
 
@@ -16,25 +17,25 @@ type Agent struct {
 	Guardrails    *Guardrails
 	Summarization Summarization
 	Title         struct {
-		Enabled   bool   `yaml:"enabled"`
-		MaxWords  count  `yaml:"max_words"`
-		MaxChars  count  `yaml:"max_chars"`
-		ModelName string `yaml:"model_name"`
+		Enabled   bool           `yaml:"enabled"`
+		MaxWords  yamlfile.Count `yaml:"max_words"`
+		MaxChars  yamlfile.Count `yaml:"max_chars"`
+		ModelName string         `yaml:"model_name"`
 	}
 	Memory        Memory
 	LoopDetection struct {
-		Enabled           bool  `yaml:"enabled"`
-		WarnThreshold     count `yaml:"warn_threshold"`
-		HardLimit         count `yaml:"hard_limit"`
-		WindowSize        count `yaml:"window_size"`
-		ToolFreqWarn      count `yaml:"tool_freq_warn"`
-		ToolFreqHardLimit count `yaml:"tool_freq_hard_limit"`
+		Enabled           bool           `yaml:"enabled"`
+		WarnThreshold     yamlfile.Count `yaml:"warn_threshold"`
+		HardLimit         yamlfile.Count `yaml:"hard_limit"`
+		WindowSize        yamlfile.Count `yaml:"window_size"`
+		ToolFreqWarn      yamlfile.Count `yaml:"tool_freq_warn"`
+		ToolFreqHardLimit yamlfile.Count `yaml:"tool_freq_hard_limit"`
 	}
 	Subagents Subagents
 	Uploads   struct {
-		MaxFiles     count `yaml:"max_files"`
-		MaxFileSize  size  `yaml:"max_file_size"`
-		MaxTotalSize size  `yaml:"max_total_size"`
+		MaxFiles     yamlfile.Count `yaml:"max_files"`
+		MaxFileSize  yamlfile.Size  `yaml:"max_file_size"`
+		MaxTotalSize yamlfile.Size  `yaml:"max_total_size"`
 	}
 	Sandbox Sandbox
 	// Tools has each built-in tool that is on, by name.
@@ -49,7 +50,7 @@ type Agent struct {
 func defaultAgent() (a Agent) {
 	a.Summarization.Enabled = true
 	a.Title.Enabled = true
-	a.Memory = Memory{Config: memory.DefaultConfig(), FlushTimeout: duration(30 * time.Second)}
+	a.Memory = Memory{Config: memory.DefaultConfig(), FlushTimeout: yamlfile.Duration(30 * time.Second)}
 	a.LoopDetection.Enabled = true
 	a.TokenUsage.Enabled = true
 	return a
@@ -68,43 +69,43 @@ var guardrailProviders = []string{"allowlist", "deerflow.guardrails.builtin:Allo
 
 // guardrails refuses whatever it does not understand, since the tools would
 // otherwise run unguarded.
-func (l *loader) guardrails(section *node) error {
+func (l *loader) guardrails(section *yamlfile.Node) error {
 	var switches struct {
 		Enabled    bool `yaml:"enabled"`
 		FailClosed bool `yaml:"fail_closed"` // a list can't fail, so either value holds
 	}
-	provider := section.get("provider")
-	section.get("passport")
-	if err := cmp.Or(l.env.bind(section, &switches), refuseUnknown(section)); err != nil {
+	provider := section.Get("provider")
+	section.Get("passport")
+	if err := cmp.Or(l.env.Bind(section, &switches), section.RefuseUnknown()); err != nil {
 		return err
 	}
 	if !switches.Enabled {
-		if provider.kind != null && section.get("enabled").kind == null {
-			l.Warnings = append(l.Warnings, section.errorf("has no effect without enabled: true").Error())
+		if provider.Kind != yamlfile.Null && section.Get("enabled").Kind == yamlfile.Null {
+			l.Warnings = append(l.Warnings, section.Errorf("has no effect without enabled: true").Error())
 		}
 		return nil
 	}
 	var use string
-	if err := l.env.bind(provider.get("use"), &use); err != nil {
+	if err := l.env.Bind(provider.Get("use"), &use); err != nil {
 		return err
 	}
 	if !slices.Contains(guardrailProviders, use) {
-		return provider.get("use").errorf("the guardrail provider %q is not supported, and tools would run unguarded; use %s", use, guardrailProviders[1])
+		return provider.Get("use").Errorf("the guardrail provider %q is not supported, and tools would run unguarded; use %s", use, guardrailProviders[1])
 	}
 	l.Guardrails = &Guardrails{}
-	lists := provider.get("config")
-	return cmp.Or(l.env.bind(lists, l.Guardrails), refuseUnknown(provider), l.toolNames(lists, "allowed_tools", "denied_tools", "approval_tools"))
+	lists := provider.Get("config")
+	return cmp.Or(l.env.Bind(lists, l.Guardrails), provider.RefuseUnknown(), l.toolNames(lists, "allowed_tools", "denied_tools", "approval_tools"))
 }
 
 // Summarization says when and how a long history is condensed.
 type Summarization struct {
 	// Enabled lets a model write summaries. Requests are kept within the window either way.
-	Enabled   bool     `yaml:"enabled"`
-	ModelName string   `yaml:"model_name"`
-	Trigger   []Amount `yaml:"trigger"`
-	Keep      Amount   `yaml:"keep"`
-	Trim      count    `yaml:"trim_tokens_to_summarize"`
-	Prompt    string   `yaml:"summary_prompt"`
+	Enabled   bool           `yaml:"enabled"`
+	ModelName string         `yaml:"model_name"`
+	Trigger   []Amount       `yaml:"trigger"`
+	Keep      Amount         `yaml:"keep"`
+	Trim      yamlfile.Count `yaml:"trim_tokens_to_summarize"`
+	Prompt    string         `yaml:"summary_prompt"`
 }
 
 // Amount is a length of history.
@@ -127,59 +128,61 @@ func (a *Amount) UnmarshalYAML(decode func(any) error) error {
 	return errors.New("expected type: tokens or messages with a whole value above zero, or type: fraction with a value up to 1")
 }
 
-func (l *loader) summarization(section *node) error {
+func (l *loader) summarization(section *yamlfile.Node) error {
 	s := &l.Summarization
-	if err := l.env.bind(section, s); err != nil || !s.Enabled {
+	if err := l.env.Bind(section, s); err != nil || !s.Enabled {
 		return err
 	}
-	return l.modelName(section.get("model_name"), s.ModelName)
+	return l.modelName(section.Get("model_name"), s.ModelName)
 }
 
-func (l *loader) title(section *node) error {
-	if err := l.env.bind(section, &l.Title); err != nil || !l.Title.Enabled {
+func (l *loader) title(section *yamlfile.Node) error {
+	if err := l.env.Bind(section, &l.Title); err != nil || !l.Title.Enabled {
 		return err
 	}
-	return l.modelName(section.get("model_name"), l.Title.ModelName)
+	return l.modelName(section.Get("model_name"), l.Title.ModelName)
 }
 
 // Memory says what the agent learns about its users.
 type Memory struct {
 	memory.Config `yaml:",inline"`
-	ModelName     string   `yaml:"model_name"`
-	FlushTimeout  duration `yaml:"shutdown_flush_timeout_seconds"`
+	ModelName     string            `yaml:"model_name"`
+	FlushTimeout  yamlfile.Duration `yaml:"shutdown_flush_timeout_seconds"`
 }
 
 // memory takes its limits from backend_config or, as in older files, from the section itself.
-func (l *loader) memory(section *node) error {
+func (l *loader) memory(section *yamlfile.Node) error {
 	m := &l.Memory
-	if err := cmp.Or(l.env.bind(section, m), l.env.bind(section.get("backend_config"), &m.Config)); err != nil {
+	if err := cmp.Or(l.env.Bind(section, m), l.env.Bind(section.Get("backend_config"), &m.Config)); err != nil {
 		return err
 	}
 	// This is how DeerFlow turns memory off by its choice of backend.
-	if class := section.get("manager_class").text; class == "noop" {
+	if class := section.Get("manager_class").Text; class == "noop" {
 		m.Enabled = false
 	} else if class != "" && class != "deermem" {
 		l.Unsupported = append(l.Unsupported, "memory.manager_class")
 	}
 	if m.FactConfidenceThreshold < 0 || m.FactConfidenceThreshold > 1 || m.DebounceSeconds < 0 || m.MaxFacts < 1 || m.MaxInjectionTokens < 1 {
-		return section.errorf("expected fact_confidence_threshold from 0 to 1, debounce_seconds from 0, and max_facts and max_injection_tokens from 1")
+		return section.Errorf("expected fact_confidence_threshold from 0 to 1, debounce_seconds from 0, and max_facts and max_injection_tokens from 1")
 	}
 	if !m.Enabled {
 		return nil
 	}
-	return l.modelName(section.get("model_name"), m.ModelName)
+	return l.modelName(section.Get("model_name"), m.ModelName)
 }
 
-func (l *loader) loopDetection(section *node) error { return l.env.bind(section, &l.LoopDetection) }
+func (l *loader) loopDetection(section *yamlfile.Node) error {
+	return l.env.Bind(section, &l.LoopDetection)
+}
 
-func (l *loader) skills(section *node) error {
+func (l *loader) skills(section *yamlfile.Node) error {
 	var path string
-	err := l.env.bind(section.get("path"), &path)
+	err := l.env.Bind(section.Get("path"), &path)
 	l.SkillsDir = l.resolve(cmp.Or(path, "skills"))
 	if _, statErr := os.Stat(l.SkillsDir); path != "" && statErr != nil {
-		l.Warnings = append(l.Warnings, section.get("path").errorf("there are no skills: %w", statErr).Error())
+		l.Warnings = append(l.Warnings, section.Get("path").Errorf("there are no skills: %w", statErr).Error())
 	}
-	if at := section.get("container_path").text; at != "" && at != "/mnt/skills" {
+	if at := section.Get("container_path").Text; at != "" && at != "/mnt/skills" {
 		l.Unsupported = append(l.Unsupported, "skills.container_path")
 	}
 	return err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/internal/auth"
+	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
 )
 
 // LoadStore reads only what a command needs to work on the store, so that it
@@ -17,54 +18,54 @@ func LoadStore(path string) (Database, auth.Options, error) {
 		return Database{}, auth.Options{}, err
 	}
 	l := &loader{Config: &Config{}, env: env}
-	err = cmp.Or(l.database(root.get("database")), l.checkpointer(root.get("checkpointer")), l.accounts(root.get("auth")))
+	err = cmp.Or(l.database(root.Get("database")), l.checkpointer(root.Get("checkpointer")), l.accounts(root.Get("auth")))
 	return l.Database, l.Auth, err
 }
 
-func (l *loader) auth(section *node) error {
-	return cmp.Or(l.accounts(section), l.sso(section.get("sso")))
+func (l *loader) auth(section *yamlfile.Node) error {
+	return cmp.Or(l.accounts(section), l.sso(section.Get("sso")))
 }
 
-func (l *loader) accounts(section *node) error {
+func (l *loader) accounts(section *yamlfile.Node) error {
 	settings := struct {
-		Local   *auth.Options `yaml:"local"`
-		Session duration      `yaml:"session_lifetime"`
-		Token   duration      `yaml:"token_lifetime"`
+		Local   *auth.Options     `yaml:"local"`
+		Session yamlfile.Duration `yaml:"session_lifetime"`
+		Token   yamlfile.Duration `yaml:"token_lifetime"`
 	}{Local: &l.Auth}
-	err := l.env.bind(section, &settings)
+	err := l.env.Bind(section, &settings)
 	l.Auth.SessionLifetime, l.Auth.TokenLifetime = time.Duration(settings.Session), time.Duration(settings.Token)
 	return err
 }
 
-func (l *loader) sso(at *node) error {
+func (l *loader) sso(at *yamlfile.Node) error {
 	// A misspelt allowed_roles would let everyone in.
-	if err := cmp.Or(l.env.bind(at, &l.SSO), refuseUnknown(at)); err != nil || l.SSO == nil {
+	if err := cmp.Or(l.env.Bind(at, &l.SSO), at.RefuseUnknown()); err != nil || l.SSO == nil {
 		return err
 	}
 	issuer, err := url.Parse(l.SSO.Issuer)
 	switch {
 	case err != nil || issuer.Host == "" || issuer.Scheme != "https" && (issuer.Scheme != "http" || !isLoopback(issuer.Hostname())):
-		return at.get("issuer").errorf("expected the provider's https address, such as https://accounts.example.com")
+		return at.Get("issuer").Errorf("expected the provider's https address, such as https://accounts.example.com")
 	case l.SSO.ClientID == "":
-		return at.get("client_id").errorf("give the ID that the provider has for this application")
+		return at.Get("client_id").Errorf("give the ID that the provider has for this application")
 	case l.Server.Edge.URL == nil:
-		return at.errorf("set server.url, which the provider sends people back to")
+		return at.Errorf("set server.url, which the provider sends people back to")
 	}
 	return nil
 }
 
 func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
-func (l *loader) authorization(section *node) error {
+func (l *loader) authorization(section *yamlfile.Node) error {
 	var settings struct {
 		Enabled bool `yaml:"enabled"`
 	}
-	if err := cmp.Or(l.env.bind(section, &settings), misspelt(section)); err != nil {
+	if err := cmp.Or(l.env.Bind(section, &settings), section.Misspelt()); err != nil {
 		return err
 	}
 	if settings.Enabled {
-		return section.get("enabled").errorf("authorization is not supported, and running without it would open everything to every user; set enabled: false to accept that")
+		return section.Get("enabled").Errorf("authorization is not supported, and running without it would open everything to every user; set enabled: false to accept that")
 	}
-	section.skip()
+	section.Skip()
 	return nil
 }

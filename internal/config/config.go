@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 
 	"github.com/deerflow-wasm/deerflow/internal/auth"
+	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
 	"github.com/deerflow-wasm/deerflow/internal/sso"
 )
 
@@ -51,7 +52,7 @@ type Config struct {
 
 type loader struct {
 	*Config
-	env environment
+	env yamlfile.Environment
 }
 
 // Load reads a configuration file and the .env beside it. An empty path means
@@ -62,7 +63,7 @@ func Load(path string) (*Config, error) {
 		return nil, err
 	}
 	c, err := decode(root, env)
-	if _, absent := os.Stat(root.file); err == nil && absent != nil {
+	if _, absent := os.Stat(root.File); err == nil && absent != nil {
 		for _, other := range []string{"config.yml", DefaultFile + ".txt"} {
 			if _, err := os.Stat(other); err == nil {
 				c.Warnings = append(c.Warnings, fmt.Sprintf("%s is not read; rename it to %s, or name it with --config", other, DefaultFile))
@@ -72,20 +73,20 @@ func Load(path string) (*Config, error) {
 	return c, err
 }
 
-func decode(root *node, env environment) (*Config, error) {
-	dir, err := filepath.Abs(filepath.Dir(root.file))
+func decode(root *yamlfile.Node, env yamlfile.Environment) (*Config, error) {
+	dir, err := filepath.Abs(filepath.Dir(root.File))
 	if err != nil {
 		return nil, err
 	}
 	l := &loader{Config: &Config{Dir: dir, Agent: defaultAgent()}, env: env}
-	root.get("config_version")
-	if err := l.logLevel(root.get("log_level")); err != nil {
+	root.Get("config_version")
+	if err := l.logLevel(root.Get("log_level")); err != nil {
 		return nil, err
 	}
 	// Protections come first, and models before the sections that name one.
 	for _, section := range []struct {
 		key  string
-		read func(*node) error
+		read func(*yamlfile.Node) error
 	}{
 		{"authorization", l.authorization},
 		{"guardrails", l.guardrails},
@@ -98,20 +99,20 @@ func decode(root *node, env environment) (*Config, error) {
 		{"models", l.models},
 		{"plugins", l.plugins},
 		{"tools", l.tools},
-		{"tool_groups", func(*node) error { return nil }}, // a group exists by having a tool
+		{"tool_groups", func(*yamlfile.Node) error { return nil }}, // a group exists by having a tool
 		{"skills", l.skills},
 		{"summarization", l.summarization},
 		{"title", l.title},
 		{"memory", l.memory},
 		{"loop_detection", l.loopDetection},
 		{"subagents", l.subagents},
-		{"uploads", func(n *node) error { return env.bind(n, &l.Uploads) }},
-		{"tool_search", func(n *node) error { return env.bind(n, &l.ToolSearch) }},
-		{"token_usage", func(n *node) error { return env.bind(n, &l.TokenUsage) }},
+		{"uploads", func(n *yamlfile.Node) error { return env.Bind(n, &l.Uploads) }},
+		{"tool_search", func(n *yamlfile.Node) error { return env.Bind(n, &l.ToolSearch) }},
+		{"token_usage", func(n *yamlfile.Node) error { return env.Bind(n, &l.TokenUsage) }},
 	} {
-		n := root.get(section.key)
-		if n.kind == scalar {
-			return nil, n.errorf("expected a section, with its settings on indented lines below")
+		n := root.Get(section.key)
+		if n.Kind == yamlfile.Scalar {
+			return nil, n.Errorf("expected a section, with its settings on indented lines below")
 		}
 		if err := section.read(n); err != nil {
 			return nil, err
@@ -123,16 +124,16 @@ func decode(root *node, env environment) (*Config, error) {
 	return l.Config, nil
 }
 
-func open(path string) (*node, environment, error) {
+func open(path string) (*yamlfile.Node, yamlfile.Environment, error) {
 	file := cmp.Or(path, DefaultFile)
-	text, err := readText(file)
+	text, err := yamlfile.ReadText(file)
 	if err != nil && (path != "" || !errors.Is(err, fs.ErrNotExist)) {
-		return nil, environment{}, fmt.Errorf("configuration: %w", err)
+		return nil, yamlfile.Environment{}, fmt.Errorf("configuration: %w", err)
 	}
-	root, err := parse(file, text)
+	root, err := yamlfile.Parse(file, text)
 	if err != nil {
-		return nil, environment{}, err
+		return nil, yamlfile.Environment{}, err
 	}
-	env, err := readEnvironment(filepath.Dir(file))
+	env, err := yamlfile.ReadEnvironment(filepath.Dir(file))
 	return root, env, err
 }

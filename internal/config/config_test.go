@@ -14,6 +14,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
 	"github.com/deerflow-wasm/deerflow/internal/memory"
 	"github.com/deerflow-wasm/deerflow/internal/modeltest"
 	"github.com/deerflow-wasm/deerflow/runtime"
@@ -127,7 +128,7 @@ func TestAFileWithNearlyTheDefaultNameIsWarnedOf(t *testing.T) {
 func TestTheEnvironmentOutranksDotenvAndIsNotChanged(t *testing.T) {
 	t.Setenv("WORDS", "9")
 	c := load(t, "title: {max_words: $WORDS, max_chars: $CHARS, enabled: $SWITCH}", "WORDS=1\nexport CHARS='30'\nSWITCH=False")
-	equal(t, "title", []any{c.Title.MaxWords, c.Title.MaxChars, c.Title.Enabled}, []any{count(9), count(30), false})
+	equal(t, "title", []any{c.Title.MaxWords, c.Title.MaxChars, c.Title.Enabled}, []any{yamlfile.Count(9), yamlfile.Count(30), false})
 	equal(t, "CHARS", os.Getenv("CHARS"), "")
 }
 

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
 )
 
 func TestErrorsGiveTheLineAndTheFixButNoSecret(t *testing.T) {
@@ -87,8 +89,8 @@ func TestABadDotenvIsLocatedWithoutBeingQuoted(t *testing.T) {
 
 func TestADotenvValueArrivesAsItWasTyped(t *testing.T) {
 	t.Setenv("OUTER", "o")
-	env := func(text string) environment {
-		e, err := readEnvironment(filepath.Dir(write(t, "", text)))
+	env := func(text string) yamlfile.Environment {
+		e, err := yamlfile.ReadEnvironment(filepath.Dir(write(t, "", text)))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -100,7 +102,7 @@ func TestADotenvValueArrivesAsItWasTyped(t *testing.T) {
 		"# Keys\rK=v\rOTHER=w":        "v",
 		"A=i\nB=${A}\nK=${B}${OUTER}": "io",
 	} {
-		equal(t, text, env(text).get("K"), want)
+		equal(t, text, env(text).Get("K"), want)
 	}
 	_, err := Load(write(t, "skills: {path: $K}", "K=caf\xe9"))
 	if !strings.Contains(fmt.Sprint(err), "the variable K is not UTF-8") {
@@ -149,9 +151,9 @@ func FuzzDecode(f *testing.F) {
 	f.Add(fullFile(f))
 	f.Add("plugins: [&p {use: a, config: {k: [1, $V]}, limits: {memory: 1MiB}}, {<<: *p, name: b}]")
 	f.Fuzz(func(t *testing.T, text string) {
-		root, err := parse(filepath.Join("testdata", DefaultFile), text)
+		root, err := yamlfile.Parse(filepath.Join("testdata", DefaultFile), text)
 		if err == nil && !strings.Contains(text, "script") { // a script is another file
-			_, err = decode(root, environment{dotenv: map[string]string{"V": "1", "MODEL_KEY": "k"}})
+			_, err = decode(root, yamlfile.Environment{}.With(map[string]string{"V": "1", "MODEL_KEY": "k"}))
 		}
 		if err != nil && !strings.Contains(err.Error(), DefaultFile) {
 			t.Errorf("the error names no file: %v", err)

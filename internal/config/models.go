@@ -8,12 +8,12 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/model"
-	"github.com/deerflow-wasm/deerflow/internal/modelconfig"
+	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
 )
 
 // Model is a configured model, ready for use.
 type Model struct {
-	modelconfig.Entry
+	ModelEntry
 	// Client talks to the model.
 	Client agent.Model
 	// Search is the web search of the model's provider, or nil.
@@ -31,28 +31,28 @@ func (c *Config) Model(name string) (Model, bool) {
 	return c.Models[i], true
 }
 
-func (l *loader) models(section *node) error {
-	for _, record := range section.items() {
+func (l *loader) models(section *yamlfile.Node) error {
+	for _, record := range section.Items() {
 		var m Model
-		retries := record.get("max_retries")
-		if err := cmp.Or(l.env.bind(record, &m.Entry), l.env.bind(retries, &m.MaxRetries)); err != nil {
+		retries := record.Get("max_retries")
+		if err := cmp.Or(l.env.Bind(record, &m.ModelEntry), l.env.Bind(retries, &m.MaxRetries)); err != nil {
 			return err
 		}
 		m.Name = cmp.Or(m.Name, m.Model)
 		if m.Name == "" {
-			return cmp.Or(misspelt(record), record.errorf("add name:, by which runs choose this model"))
+			return cmp.Or(record.Misspelt(), record.Errorf("add name:, by which runs choose this model"))
 		}
 		if _, taken := l.Model(m.Name); taken {
-			return record.errorf("another model is named %q too; give each its own name", m.Name)
+			return record.Errorf("another model is named %q too; give each its own name", m.Name)
 		}
 		if m.MaxRetries != nil && *m.MaxRetries < 0 {
-			return retries.errorf("expected 0 or more")
+			return retries.Errorf("expected 0 or more")
 		}
 		if m.Script != "" {
 			m.Script = l.resolve(m.Script)
 		}
 		if err := l.addModel(m); err != nil {
-			return cmp.Or(misspelt(record), record.errorf("%w", err))
+			return cmp.Or(record.Misspelt(), record.Errorf("%w", err))
 		}
 	}
 	if len(l.Models) > 0 {
@@ -63,7 +63,7 @@ func (l *loader) models(section *node) error {
 
 func (l *loader) modelFromEnvironment() error {
 	var c model.Config
-	switch get := l.env.get; {
+	switch get := l.env.Get; {
 	case get("OPENAI_MODEL") != "" && get("OPENAI_API_KEY")+get("OPENAI_BASE_URL") != "":
 		c = model.Config{Use: "openai", Model: get("OPENAI_MODEL")}
 	case get("ANTHROPIC_MODEL") != "" && get("ANTHROPIC_API_KEY") != "":
@@ -72,14 +72,14 @@ func (l *loader) modelFromEnvironment() error {
 		return nil
 	}
 	c.Name = c.Model
-	if err := l.addModel(Model{Entry: modelconfig.Entry{Config: c.WithKnownAbilities()}}); err != nil {
+	if err := l.addModel(Model{ModelEntry: ModelEntry{Config: c.WithKnownAbilities()}}); err != nil {
 		return fmt.Errorf("the model from the %s_* variables: %w", strings.ToUpper(c.Use), err)
 	}
 	return nil
 }
 
 func (l *loader) addModel(m Model) (err error) {
-	m.Getenv = l.env.get
+	m.Getenv = l.env.Get
 	if m.Client, err = model.New(m.Config); err != nil {
 		return err
 	}
@@ -90,9 +90,9 @@ func (l *loader) addModel(m Model) (err error) {
 }
 
 // modelName checks a setting that names a model. Empty is allowed.
-func (l *loader) modelName(at *node, name string) error {
+func (l *loader) modelName(at *yamlfile.Node, name string) error {
 	if _, ok := l.Model(name); name != "" && !ok {
-		return at.errorf("no model is named %q; use a name from models, or remove this key", name)
+		return at.Errorf("no model is named %q; use a name from models, or remove this key", name)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
 	"github.com/deerflow-wasm/deerflow/internal/observe"
 )
 
@@ -19,33 +20,33 @@ type Observability struct {
 	Traces        observe.Traces `yaml:"traces"`
 }
 
-func (l *loader) observability(section *node) error {
+func (l *loader) observability(section *yamlfile.Node) error {
 	o := &l.Observability
 	o.Traces.SampleRatio = 1
-	if err := cmp.Or(l.env.bind(section, o), refuseUnknown(section)); err != nil {
+	if err := cmp.Or(l.env.Bind(section, o), section.RefuseUnknown()); err != nil {
 		return err
 	}
 	o.AuditFile = l.file(o.AuditFile)
 	_, _, badAddress := net.SplitHostPort(o.MetricsListen)
 	switch {
 	case !slices.Contains([]string{"", "text", "json"}, o.LogFormat):
-		return section.get("log_format").errorf("expected text or json")
+		return section.Get("log_format").Errorf("expected text or json")
 	case o.MetricsListen != "" && badAddress != nil:
-		return section.get("metrics_listen").errorf("expected HOST:PORT, such as 127.0.0.1:9464")
+		return section.Get("metrics_listen").Errorf("expected HOST:PORT, such as 127.0.0.1:9464")
 	case o.Traces.SampleRatio < 0 || o.Traces.SampleRatio > 1:
-		return section.get("traces").get("sample_ratio").errorf("expected a number from 0 to 1")
+		return section.Get("traces").Get("sample_ratio").Errorf("expected a number from 0 to 1")
 	}
-	return l.env.bind(section.get("traces").get("endpoint"), new(siteURL))
+	return l.env.Bind(section.Get("traces").Get("endpoint"), new(siteURL))
 }
 
-func (l *loader) logLevel(n *node) error {
+func (l *loader) logLevel(n *yamlfile.Node) error {
 	name := "info"
-	if err := l.env.bind(n, &name); err != nil {
+	if err := l.env.Bind(n, &name); err != nil {
 		return err
 	}
 	name = strings.NewReplacer("warning", "warn", "critical", "error").Replace(strings.ToLower(name)) // Python's words
 	if l.Observability.LogLevel.UnmarshalText([]byte(name)) != nil {
-		return n.errorf("expected debug, info, warning or error")
+		return n.Errorf("expected debug, info, warning or error")
 	}
 	return nil
 }

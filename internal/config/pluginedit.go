@@ -8,6 +8,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
 	"github.com/deerflow-wasm/deerflow/internal/yamledit"
 )
 
@@ -82,12 +83,12 @@ func ReadPluginChanges(path string) (changes []Change, hasGrant bool, err error)
 		return nil, false, err
 	}
 	for _, section := range []string{"config", "limits"} {
-		for _, child := range root.get(section).children {
-			changes = append(changes, Setting(editable(child.literal()), section, child.key))
+		for _, child := range root.Get(section).Children {
+			changes = append(changes, Setting(editable(child.Literal()), section, child.Key))
 		}
 	}
-	if grant := root.get("grant"); grant.kind == mapping {
-		return append(changes, Setting(editable(grant.literal()), "grant")), true, nil
+	if grant := root.Get("grant"); grant.Kind == yamlfile.Mapping {
+		return append(changes, Setting(editable(grant.Literal()), "grant")), true, nil
 	}
 	return changes, false, nil
 }

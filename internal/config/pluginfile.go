@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
@@ -33,7 +34,7 @@ type PluginFile struct {
 	Records     []Record
 	TrustedKeys []ed25519.PublicKey
 
-	env  environment
+	env  yamlfile.Environment
 	read []byte
 }
 
@@ -70,7 +71,7 @@ func OpenPluginFile(path string) (*PluginFile, error) {
 		return nil, err
 	}
 	f.Dir, f.env, f.TrustedKeys = l.Dir, l.env, l.TrustedKeys
-	for i, item := range root.get("plugins").items() {
+	for i, item := range root.Get("plugins").Items() {
 		record := l.lenientRecord(item)
 		record.Index, record.TrustedKeys = i, f.TrustedKeys
 		f.Records = append(f.Records, record)
@@ -82,7 +83,7 @@ func (f *PluginFile) startEmpty() (err error) {
 	if f.Dir, err = filepath.Abs(filepath.Dir(f.Path)); err != nil {
 		return err
 	}
-	f.env, err = readEnvironment(filepath.Dir(f.Path))
+	f.env, err = yamlfile.ReadEnvironment(filepath.Dir(f.Path))
 	return err
 }
 
@@ -92,15 +93,14 @@ func readLocked(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, 4*maxFileSize)) // more than is accepted, even as UTF-16
+	return io.ReadAll(io.LimitReader(file, 4*yamlfile.MaxSize)) // more than is accepted, even as UTF-16
 }
 
-func (l loader) lenientRecord(item *node) Record {
+func (l loader) lenientRecord(item *yamlfile.Node) Record {
 	unset := map[string]string{}
-	l.env.findUnset(item, unset)
+	findUnset(l.env, item, unset)
 	names := slices.Sorted(maps.Keys(unset))
-	maps.Copy(unset, l.env.dotenv)
-	l.env.dotenv = unset
+	l.env = l.env.With(unset)
 
 	record, err := l.recordHead(item)
 	if err == nil && !record.Python {
@@ -110,23 +110,23 @@ func (l loader) lenientRecord(item *node) Record {
 	return record
 }
 
-func (e environment) findUnset(n *node, unset map[string]string) {
-	if name, isVariable := strings.CutPrefix(n.text, "$"); isVariable && variableName.MatchString(name) {
-		if _, isSet := e.lookup(name); !isSet {
+func findUnset(e yamlfile.Environment, n *yamlfile.Node, unset map[string]string) {
+	if name, isVariable := strings.CutPrefix(n.Text, "$"); isVariable && yamlfile.IsVariableName(name) {
+		if _, isSet := e.Lookup(name); !isSet {
 			unset[name] = name
 		}
 	}
-	for _, child := range n.children {
-		e.findUnset(child, unset)
+	for _, child := range n.Children {
+		findUnset(e, child, unset)
 	}
 }
 
 // Variable gives a variable of the environment or of the .env beside the file.
 func (f *PluginFile) Variable(name string) (value string, isSet bool, err error) {
-	if !variableName.MatchString(name) {
+	if !yamlfile.IsVariableName(name) {
 		return "", false, errors.New("a variable's name has only letters, digits and _, and doesn't begin with a digit")
 	}
-	value, isSet = f.env.lookup(name)
+	value, isSet = f.env.Lookup(name)
 	return value, isSet, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
@@ -25,33 +26,33 @@ func ReadPlugin(path string) (runtime.Source, error) {
 		return runtime.Source{}, err
 	}
 	for _, key := range []string{"name", "use", "enabled", "required", "ui", "source", "namespace", "digest"} {
-		root.get(key)
+		root.Get(key)
 	}
-	return env.pluginSettings(root)
+	return PluginSettings(env, root)
 }
 
-// pluginSettings refuses an unknown key, since a misspelt limit or grant would
-// leave the plugin with other powers than the operator meant.
-func (e environment) pluginSettings(record *node) (runtime.Source, error) {
+// PluginSettings reads a record's config, grant and limits. It refuses an unknown key,
+// since a misspelt limit or grant would leave the plugin with other powers than the operator meant.
+func PluginSettings(e yamlfile.Environment, record *yamlfile.Node) (runtime.Source, error) {
 	var settings struct {
 		Config map[string]any  `yaml:"config"`
 		Grant  hostfuncs.Grant `yaml:"grant"`
 		Limits struct {
-			Memory      size     `yaml:"memory"`
-			Timeout     duration `yaml:"timeout"`
-			Concurrency count    `yaml:"concurrency"`
-			Storage     size     `yaml:"storage"`
+			Memory      yamlfile.Size     `yaml:"memory"`
+			Timeout     yamlfile.Duration `yaml:"timeout"`
+			Concurrency yamlfile.Count    `yaml:"concurrency"`
+			Storage     yamlfile.Size     `yaml:"storage"`
 		} `yaml:"limits"`
 	}
-	if err := cmp.Or(e.bind(record, &settings), refuseUnknown(record)); err != nil {
+	if err := cmp.Or(e.Bind(record, &settings), record.RefuseUnknown()); err != nil {
 		return runtime.Source{}, err
 	}
 	if err := settings.Grant.Validate(); err != nil {
-		return runtime.Source{}, record.get("grant").errorf("%w", err)
+		return runtime.Source{}, record.Get("grant").Errorf("%w", err)
 	}
 	limits := settings.Limits
 	if limits.Memory != 0 && (limits.Memory < 64<<10 || limits.Memory > 4<<30) {
-		return runtime.Source{}, record.get("limits").get("memory").errorf("expected a size from 64KiB to 4GiB, such as 128MiB")
+		return runtime.Source{}, record.Get("limits").Get("memory").Errorf("expected a size from 64KiB to 4GiB, such as 128MiB")
 	}
 	return runtime.Source{
 		Config: settings.Config,
@@ -65,37 +66,37 @@ func (e environment) pluginSettings(record *node) (runtime.Source, error) {
 	}, nil
 }
 
-func (l *loader) plugins(section *node) error {
-	if err := l.trustedKeys(section.parent); err != nil {
+func (l *loader) plugins(section *yamlfile.Node) error {
+	if err := l.trustedKeys(section.Parent); err != nil {
 		return err
 	}
 	lines := map[string]int{}
 	l.Origins = map[string]string{}
-	for _, item := range section.items() {
+	for _, item := range section.Items() {
 		record, load, err := l.plugin(item)
 		if err != nil {
 			return err
 		}
 		if !load {
-			item.skip()
+			item.Skip()
 			continue
 		}
 		if line, taken := lines[record.Name]; taken {
-			return item.errorf("the plugin on line %d is named %q too; give each its own name", line, record.Name)
+			return item.Errorf("the plugin on line %d is named %q too; give each its own name", line, record.Name)
 		}
-		lines[record.Name], l.Origins[record.Name] = item.line, record.Origin
+		lines[record.Name], l.Origins[record.Name] = item.Line, record.Origin
 		l.Plugins = append(l.Plugins, record.Source)
 	}
 	return nil
 }
 
-func (l *loader) plugin(item *node) (record Record, load bool, err error) {
+func (l *loader) plugin(item *yamlfile.Node) (record Record, load bool, err error) {
 	record, err = l.recordHead(item)
 	switch {
 	case err != nil || !record.Enabled:
 		return record, false, err
 	case record.Python && record.Required:
-		return record, false, item.get("use").errorf("this required plugin is a Python package, which can't be loaded; use a WebAssembly bundle, or remove required: true")
+		return record, false, item.Get("use").Errorf("this required plugin is a Python package, which can't be loaded; use a WebAssembly bundle, or remove required: true")
 	case record.Python:
 		l.Unsupported = append(l.Unsupported, "Python plugin "+record.Name)
 		return record, false, nil
@@ -105,18 +106,18 @@ func (l *loader) plugin(item *node) (record Record, load bool, err error) {
 }
 
 // recordHead reads what says whether a record is loaded, and what it is called.
-func (l *loader) recordHead(item *node) (Record, error) {
+func (l *loader) recordHead(item *yamlfile.Node) (Record, error) {
 	head := struct {
 		Name     string `yaml:"name"`
 		Use      string `yaml:"use"`
 		Enabled  bool   `yaml:"enabled"`
 		Required bool   `yaml:"required"`
 	}{Enabled: true}
-	err := l.env.bind(item, &head)
-	if item.kind != mapping {
-		err = item.errorf("expected a record, such as {use: ./plugins/notes.zip, config: {enabled: true}}")
+	err := l.env.Bind(item, &head)
+	if item.Kind != yamlfile.Mapping {
+		err = item.Errorf("expected a record, such as {use: ./plugins/notes.zip, config: {enabled: true}}")
 	}
-	record := Record{Line: item.line, Enabled: head.Enabled, Python: pythonName.MatchString(head.Use)}
+	record := Record{Line: item.Line, Enabled: head.Enabled, Python: pythonName.MatchString(head.Use)}
 	record.Name, record.Required = cmp.Or(head.Name, head.Use), head.Required
 	if head.Use != "" && !record.Python {
 		record.Path = l.resolve(head.Use)
@@ -125,28 +126,28 @@ func (l *loader) recordHead(item *node) (Record, error) {
 	return record, err
 }
 
-func (l *loader) recordBody(item *node, record *Record) error {
+func (l *loader) recordBody(item *yamlfile.Node, record *Record) error {
 	body := struct {
 		UI        string `yaml:"ui"`
 		Source    string `yaml:"source"`
 		Namespace string `yaml:"namespace"`
 		Digest    string `yaml:"digest"`
 	}{UI: "isolated"}
-	if err := l.env.bind(item, &body); err != nil {
+	if err := l.env.Bind(item, &body); err != nil {
 		return err
 	}
 	record.TrustedUI, record.Origin, record.Namespace, record.Digest = body.UI == "trusted", body.Source, body.Namespace, body.Digest
-	settings, err := l.env.pluginSettings(item)
+	settings, err := PluginSettings(l.env, item)
 	record.Config, record.Grant, record.Limits = settings.Config, settings.Grant, settings.Limits
 	switch {
 	case err != nil:
 		return err
 	case record.Path == "":
-		return item.errorf("add use: with the path of the bundle's folder or zip")
+		return item.Errorf("add use: with the path of the bundle's folder or zip")
 	case body.UI != "isolated" && body.UI != "trusted":
-		return item.get("ui").errorf("expected isolated or trusted")
+		return item.Get("ui").Errorf("expected isolated or trusted")
 	case body.Digest != "" && !digestForm.MatchString(body.Digest):
-		return item.get("digest").errorf("expected sha256: and the 64 digits that sha256sum prints for the zip, in lower case")
+		return item.Get("digest").Errorf("expected sha256: and the 64 digits that sha256sum prints for the zip, in lower case")
 	}
 	return nil
 }

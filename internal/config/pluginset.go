@@ -7,6 +7,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
+	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
 	"github.com/deerflow-wasm/deerflow/internal/spelling"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
@@ -33,43 +34,43 @@ func LoadPlugins(path string) (PluginSet, error) {
 	if err != nil {
 		return PluginSet{}, err
 	}
-	err = l.plugins(root.get("plugins"))
+	err = l.plugins(root.Get("plugins"))
 	return l.PluginSet, err
 }
 
-func openPlugins(path string) (*loader, *node, error) {
+func openPlugins(path string) (*loader, *yamlfile.Node, error) {
 	root, env, err := open(path)
 	if err != nil {
 		return nil, nil, err
 	}
-	dir, err := filepath.Abs(filepath.Dir(root.file))
+	dir, err := filepath.Abs(filepath.Dir(root.File))
 	return &loader{Config: &Config{Dir: dir}, env: env}, root, err
 }
 
 // trustedKeys refuses a list that is empty or misspelt, since that would trust every bundle.
-func (l *loader) trustedKeys(root *node) error {
-	section := root.get(trustedKeysKey)
-	for _, key := range root.children {
+func (l *loader) trustedKeys(root *yamlfile.Node) error {
+	section := root.Get(trustedKeysKey)
+	for _, key := range root.Children {
 		switch {
-		case key == section && len(section.items()) == 0:
-			return key.errorf("list at least one key, or remove this line to allow unsigned plugins")
-		case key != section && spelling.Closest(key.key, trustedKeysKey) != "":
-			return key.errorf("unknown key; did you mean %s?", trustedKeysKey)
+		case key == section && len(section.Items()) == 0:
+			return key.Errorf("list at least one key, or remove this line to allow unsigned plugins")
+		case key != section && spelling.Closest(key.Key, trustedKeysKey) != "":
+			return key.Errorf("unknown key; did you mean %s?", trustedKeysKey)
 		}
 	}
-	for _, item := range section.items() {
-		text, err := l.env.expand(item)
+	for _, item := range section.Items() {
+		text, err := l.env.Expand(item)
 		if err != nil {
 			return err
 		}
 		if !strings.HasPrefix(text, "ed25519:") {
-			if text, err = readText(l.resolve(text)); err != nil {
-				return item.errorf("expected a public key, which begins with ed25519:, or the path of a .pub file that can be read")
+			if text, err = yamlfile.ReadText(l.resolve(text)); err != nil {
+				return item.Errorf("expected a public key, which begins with ed25519:, or the path of a .pub file that can be read")
 			}
 		}
 		key, err := bundle.ParseKey(strings.TrimSpace(text))
 		if err != nil {
-			return item.errorf("%w", err)
+			return item.Errorf("%w", err)
 		}
 		l.TrustedKeys = append(l.TrustedKeys, key)
 	}

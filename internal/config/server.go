@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/internal/edge"
+	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
 )
 
 // Server says how the gateway is reached, and what one user may take of it.
@@ -19,13 +20,13 @@ type Server struct {
 		CertFile string `yaml:"cert_file"`
 		KeyFile  string `yaml:"key_file"`
 	} `yaml:"tls"`
-	DrainTimeout   duration `yaml:"drain_timeout"`
-	MaxRunsPerUser count    `yaml:"max_runs_per_user"`
-	MaxDiskPerUser size     `yaml:"max_disk_per_user"`
+	DrainTimeout   yamlfile.Duration `yaml:"drain_timeout"`
+	MaxRunsPerUser yamlfile.Count    `yaml:"max_runs_per_user"`
+	MaxDiskPerUser yamlfile.Size     `yaml:"max_disk_per_user"`
 }
 
-func (l *loader) server(section *node) error {
-	l.Server = Server{DrainTimeout: duration(30 * time.Second), MaxRunsPerUser: 16, MaxDiskPerUser: 10 << 30}
+func (l *loader) server(section *yamlfile.Node) error {
+	l.Server = Server{DrainTimeout: yamlfile.Duration(30 * time.Second), MaxRunsPerUser: 16, MaxDiskPerUser: 10 << 30}
 	var reached struct {
 		URL     siteURL    `yaml:"url"`
 		Hosts   []hostName `yaml:"allowed_hosts"`
@@ -33,13 +34,13 @@ func (l *loader) server(section *node) error {
 		Origins []siteURL  `yaml:"cors_origins"`
 	}
 	// A misspelt tls would serve passwords in the clear.
-	if err := cmp.Or(l.env.bind(section, &l.Server), l.env.bind(section, &reached), refuseUnknown(section)); err != nil {
+	if err := cmp.Or(l.env.Bind(section, &l.Server), l.env.Bind(section, &reached), section.RefuseUnknown()); err != nil {
 		return err
 	}
 	rules, tls := &l.Server.Edge, &l.Server.TLS
 	rules.URL = reached.URL.url
 	if first := strings.Split(rules.Prefix()+"/", "/")[1]; slices.Contains(routeWords, first) {
-		return section.get("url").errorf("the path can't start with /%s, which is one of the server's own; use one such as /deerflow", first)
+		return section.Get("url").Errorf("the path can't start with /%s, which is one of the server's own; use one such as /deerflow", first)
 	}
 	for _, host := range reached.Hosts {
 		rules.Hosts = append(rules.Hosts, string(host))
@@ -49,12 +50,12 @@ func (l *loader) server(section *node) error {
 	}
 	for i, origin := range reached.Origins {
 		if origin.url == nil || origin.url.Path != "" {
-			return section.get("cors_origins").items()[i].errorf("expected an origin with no path, such as https://app.example.com")
+			return section.Get("cors_origins").Items()[i].Errorf("expected an origin with no path, such as https://app.example.com")
 		}
 		rules.Origins = append(rules.Origins, origin.url.String())
 	}
 	if (tls.CertFile == "") != (tls.KeyFile == "") {
-		return section.get("tls").errorf("give both cert_file and key_file")
+		return section.Get("tls").Errorf("give both cert_file and key_file")
 	}
 	tls.CertFile, tls.KeyFile = l.file(tls.CertFile), l.file(tls.KeyFile)
 	return nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
 	"github.com/deerflow-wasm/deerflow/internal/subagent"
 )
 
@@ -20,10 +21,10 @@ type Subagents struct {
 
 // subagentTuning is what may be set for any type.
 type subagentTuning struct {
-	Timeout  duration `yaml:"timeout_seconds"`
-	MaxTurns count    `yaml:"max_turns"`
-	Model    string   `yaml:"model"`
-	Skills   []string `yaml:"skills"`
+	Timeout  yamlfile.Duration `yaml:"timeout_seconds"`
+	MaxTurns yamlfile.Count    `yaml:"max_turns"`
+	Model    string            `yaml:"model"`
+	Skills   []string          `yaml:"skills"`
 }
 
 type customSubagent struct {
@@ -36,15 +37,15 @@ type customSubagent struct {
 
 var subagentName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
-func (l *loader) subagents(section *node) error {
+func (l *loader) subagents(section *yamlfile.Node) error {
 	var in struct {
-		Timeout        duration                  `yaml:"timeout_seconds"`
-		MaxTurns       count                     `yaml:"max_turns"`
-		MaxTotalPerRun count                     `yaml:"max_total_per_run"`
+		Timeout        yamlfile.Duration         `yaml:"timeout_seconds"`
+		MaxTurns       yamlfile.Count            `yaml:"max_turns"`
+		MaxTotalPerRun yamlfile.Count            `yaml:"max_total_per_run"`
 		Overrides      map[string]subagentTuning `yaml:"agents"`
 		Custom         map[string]customSubagent `yaml:"custom_agents"`
 	}
-	if err := l.env.bind(section, &in); err != nil {
+	if err := l.env.Bind(section, &in); err != nil {
 		return err
 	}
 	types := subagent.Builtin()
@@ -55,18 +56,18 @@ func (l *loader) subagents(section *node) error {
 		return slices.IndexFunc(types, func(t subagent.Type) bool { return t.Name == name })
 	}
 	for _, name := range slices.Sorted(maps.Keys(in.Custom)) {
-		custom, at := in.Custom[name], section.get("custom_agents").get(name)
+		custom, at := in.Custom[name], section.Get("custom_agents").Get(name)
 		// A misspelt "tools" would give the subagent every tool.
-		if err := cmp.Or(misspelt(at), l.toolNames(at, "tools", "disallowed_tools")); err != nil {
+		if err := cmp.Or(at.Misspelt(), l.toolNames(at, "tools", "disallowed_tools")); err != nil {
 			return err
 		}
 		switch {
 		case !subagentName.MatchString(name):
-			return at.errorf(`a subagent's name is 1 to 64 letters, digits, "_" or "-"`)
+			return at.Errorf(`a subagent's name is 1 to 64 letters, digits, "_" or "-"`)
 		case index(name) >= 0:
-			return at.errorf("a built-in subagent has this name; change that one under subagents.agents, or choose another name")
+			return at.Errorf("a built-in subagent has this name; change that one under subagents.agents, or choose another name")
 		case strings.TrimSpace(custom.Description) == "" || strings.TrimSpace(custom.Prompt) == "":
-			return at.errorf("expected a description, which says when to use the subagent, and a system_prompt")
+			return at.Errorf("expected a description, which says when to use the subagent, and a system_prompt")
 		}
 		types = append(types, subagent.Type{
 			Name: name, Description: custom.Description, Prompt: custom.Prompt,
@@ -77,9 +78,9 @@ func (l *loader) subagents(section *node) error {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(in.Overrides)) {
-		at := section.get("agents").get(name)
+		at := section.Get("agents").Get(name)
 		if i := index(name); i < 0 {
-			l.Warnings = append(l.Warnings, at.errorf("no subagent has this name; define one under subagents.custom_agents").Error())
+			l.Warnings = append(l.Warnings, at.Errorf("no subagent has this name; define one under subagents.custom_agents").Error())
 		} else if err := l.tune(at, &types[i], in.Overrides[name]); err != nil {
 			return err
 		}
@@ -91,7 +92,7 @@ func (l *loader) subagents(section *node) error {
 	return nil
 }
 
-func (l *loader) tune(at *node, t *subagent.Type, with subagentTuning) error {
+func (l *loader) tune(at *yamlfile.Node, t *subagent.Type, with subagentTuning) error {
 	t.Timeout, t.MaxTurns = cmp.Or(time.Duration(with.Timeout), t.Timeout), cmp.Or(int(with.MaxTurns), t.MaxTurns)
 	if with.Skills != nil {
 		t.Skills = with.Skills
@@ -99,5 +100,5 @@ func (l *loader) tune(at *node, t *subagent.Type, with subagentTuning) error {
 	if t.Model = cmp.Or(with.Model, t.Model); t.Model == "inherit" {
 		t.Model = ""
 	}
-	return l.modelName(at.get("model"), t.Model)
+	return l.modelName(at.Get("model"), t.Model)
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
 )
 
 func withoutProviders(t *testing.T) {
@@ -40,7 +42,7 @@ func TestAWebToolsProvider(t *testing.T) {
 		{"web_search", "", "SEARXNG_URL=http://127.0.0.1:9", Web{Provider: "searxng", BaseURL: "http://127.0.0.1:9"}},
 		{"image_search", "", "JINA_API_KEY=j", Web{}},
 		{"web_fetch", "", "TAVILY_API_KEY=t", Web{}},
-		{"web_fetch", "use: 'deerflow.community.jina_ai.tools:web_fetch_tool', timeout: 10", "", Web{Provider: "jina", Timeout: duration(10 * time.Second)}},
+		{"web_fetch", "use: 'deerflow.community.jina_ai.tools:web_fetch_tool', timeout: 10", "", Web{Provider: "jina", Timeout: yamlfile.Duration(10 * time.Second)}},
 		{"web_search", "use: firecrawl, max_results: 3", "FIRECRAWL_API_KEY=f", Web{Provider: "firecrawl", APIKey: "f", MaxResults: 3}},
 		{"web_search", "use: tavily, api_key: $UNSET", "TAVILY_API_KEY=t", Web{Provider: "tavily"}},
 		// A placeholder from DeerFlow's example .env is no key, and hides no real one.

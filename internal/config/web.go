@@ -7,17 +7,18 @@ import (
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
 )
 
 // Web is the settings of one web tool.
 type Web struct {
 	// Provider is empty if there is none.
 	Provider, APIKey string
-	BaseURL          string   `yaml:"base_url"`
-	MaxResults       count    `yaml:"max_results"`
-	MaxChars         count    `yaml:"max_chars"`
-	Timeout          duration `yaml:"timeout"`
-	PrivateHosts     []string `yaml:"private_hosts"`
+	BaseURL          string            `yaml:"base_url"`
+	MaxResults       yamlfile.Count    `yaml:"max_results"`
+	MaxChars         yamlfile.Count    `yaml:"max_chars"`
+	Timeout          yamlfile.Duration `yaml:"timeout"`
+	PrivateHosts     []string          `yaml:"private_hosts"`
 }
 
 type webProvider struct {
@@ -37,8 +38,8 @@ var webProviders = []webProvider{
 
 // setting is the value of the provider's variable. The placeholder that DeerFlow's
 // example .env sets counts as none, or every request would be sent and refused.
-func (p webProvider) setting(env environment) string {
-	value := strings.TrimSpace(env.get(p.variable))
+func (p webProvider) setting(env yamlfile.Environment) string {
+	value := strings.TrimSpace(env.Get(p.variable))
 	if value == "your-"+p.name+"-api-key" {
 		return ""
 	}
@@ -62,7 +63,7 @@ func (w Web) Fix(tool string) string {
 
 // webTool reads a tool's record, which may be null. A search with no provider takes the
 // first that the environment has. Pages go through a provider only if a record says so.
-func (l *loader) webTool(tool, use string, record *node) (w Web, err error) {
+func (l *loader) webTool(tool, use string, record *yamlfile.Node) (w Web, err error) {
 	name := strings.ToLower(use)
 	if module, _, isPython := strings.Cut(strings.TrimPrefix(name, "deerflow.community."), ".tools:"); isPython {
 		name = strings.TrimSuffix(module, "_ai")
@@ -72,15 +73,15 @@ func (l *loader) webTool(tool, use string, record *node) (w Web, err error) {
 	switch {
 	case i < 0 && pythonName.MatchString(use):
 		l.Unsupported = append(l.Unsupported, "provider "+use)
-		record.skip() // its key is not for any of ours
+		record.Skip() // its key is not for any of ours
 	case i < 0 && use != "":
 		var names []string
 		for _, p := range usable {
 			names = append(names, p.name)
 		}
-		return w, record.get("use").errorf("expected one of the providers of %s: %s", tool, strings.Join(names, ", "))
-	case i < 0 && (record.get("api_key").kind != null || record.get("base_url").kind != null):
-		return w, record.errorf("add use: with the name of the provider, such as tavily")
+		return w, record.Get("use").Errorf("expected one of the providers of %s: %s", tool, strings.Join(names, ", "))
+	case i < 0 && (record.Get("api_key").Kind != yamlfile.Null || record.Get("base_url").Kind != yamlfile.Null):
+		return w, record.Errorf("add use: with the name of the provider, such as tavily")
 	}
 	if w, err = l.webSettings(record); err != nil {
 		return w, err
@@ -94,32 +95,32 @@ func (l *loader) webTool(tool, use string, record *node) (w Web, err error) {
 	fallback := usable[i].setting(l.env)
 	if w.Provider = usable[i].name; w.Provider == "searxng" {
 		w.BaseURL = cmp.Or(w.BaseURL, fallback)
-	} else if record.get("api_key").kind == null {
+	} else if record.Get("api_key").Kind == yamlfile.Null {
 		w.APIKey = fallback
 	}
 	return w, nil
 }
 
-func (l *loader) webSettings(record *node) (w Web, err error) {
-	if err := l.env.bind(record, &w); err != nil {
+func (l *loader) webSettings(record *yamlfile.Node) (w Web, err error) {
+	if err := l.env.Bind(record, &w); err != nil {
 		return w, err
 	}
 	// A key that is not set costs only its tool.
-	key := record.get("api_key")
-	if variable, ok := strings.CutPrefix(key.text, "$"); ok && variableName.MatchString(variable) {
-		w.APIKey = l.env.get(variable)
-	} else if err := l.env.bind(key, &w.APIKey); err != nil {
+	key := record.Get("api_key")
+	if variable, ok := strings.CutPrefix(key.Text, "$"); ok && yamlfile.IsVariableName(variable) {
+		w.APIKey = l.env.Get(variable)
+	} else if err := l.env.Bind(key, &w.APIKey); err != nil {
 		return w, err
 	}
 	w.APIKey = strings.TrimSpace(w.APIKey)
 	if u, err := url.Parse(w.BaseURL); w.BaseURL != "" && (err != nil || u.Host == "") {
-		return w, record.get("base_url").errorf("expected an address such as http://127.0.0.1:8080")
+		return w, record.Get("base_url").Errorf("expected an address such as http://127.0.0.1:8080")
 	}
 	if w.MaxChars != 0 && (w.MaxChars < 200 || w.MaxChars > 1_000_000) {
-		return w, record.get("max_chars").errorf("expected a number from 200 to 1000000")
+		return w, record.Get("max_chars").Errorf("expected a number from 200 to 1000000")
 	}
 	if err := (hostfuncs.Grant{HTTP: w.PrivateHosts}).Validate(); err != nil {
-		return w, record.get("private_hosts").errorf("%w", err)
+		return w, record.Get("private_hosts").Errorf("%w", err)
 	}
 	return w, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/internal/cases"
+	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/guestbuild"
 	"github.com/deerflow-wasm/deerflow/internal/guesttest"
 	"github.com/deerflow-wasm/deerflow/runtime"
@@ -55,7 +56,7 @@ func build(t *testing.T, dir string) (bundle string) {
 
 func passes(t *testing.T, bundle, tests string) {
 	t.Helper()
-	all, err := cases.Read(tests, runtime.Source{Path: bundle, Config: map[string]any{"enabled": true}, GrantAsked: true})
+	all, err := cases.Read(tests, runtime.Source{Path: bundle, Config: map[string]any{"enabled": true}, GrantAsked: true}, config.PluginSettings)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-package config
+package yamlfile
 
 import (
 	"cmp"
@@ -8,13 +8,15 @@ import (
 	"github.com/goccy/go-yaml/token"
 )
 
-// Limits on a file. The last three count what aliases expand to.
+// MaxSize is the most bytes of text that a file may have.
+const MaxSize = 1 << 20
+
+// Further limits on a file. The last three count what aliases expand to.
 const (
-	maxFileSize = 1 << 20
-	maxKeySize  = 200
-	maxDepth    = 64
-	maxValues   = 10_000
-	maxText     = 4 << 20
+	maxKeySize = 200
+	maxDepth   = 64
+	maxValues  = 10_000
+	maxText    = 4 << 20
 )
 
 // checkSize comes before parsing, which keeps a copy of the path to each value,

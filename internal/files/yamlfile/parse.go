@@ -1,4 +1,4 @@
-package config
+package yamlfile
 
 import (
 	"errors"
@@ -15,25 +15,26 @@ import (
 	"golang.org/x/text/transform"
 )
 
-func readText(path string) (string, error) {
+// ReadText gives a file's text, whatever its byte order mark and line ends.
+func ReadText(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxFileSize+1))
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), MaxSize+1))
 	if err != nil {
 		return "", err
 	}
-	if len(data) > maxFileSize {
+	if len(data) > MaxSize {
 		return "", fmt.Errorf("%s: larger than 1 MiB", path)
 	}
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), nil
 }
 
-// parse turns a YAML document into nodes. Its errors never quote the source,
+// Parse turns a YAML document into nodes. Its errors never quote the source,
 // which holds secrets.
-func parse(file, text string) (*node, error) {
+func Parse(file, text string) (*Node, error) {
 	tokens := lexer.Tokenize(text)
 	if err := checkSize(file, tokens); err != nil {
 		return nil, err
@@ -45,21 +46,21 @@ func parse(file, text string) (*node, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: not valid YAML: %w", file, err)
 	}
-	root := &node{file: file, line: 1}
-	b := builder{anchors: map[string]*node{}}
+	root := &Node{File: file, Line: 1}
+	b := builder{anchors: map[string]*Node{}}
 	for _, doc := range parsed.Docs {
 		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
 			continue
 		}
-		if root.kind != null {
+		if root.Kind != Null {
 			return nil, fmt.Errorf("%s:%d: a second YAML document starts here; remove the --- line", file, lineOf(doc.Body))
 		}
 		if err := b.fill(root, doc.Body, 0); err != nil {
 			return nil, err
 		}
 	}
-	if root.kind != null && root.kind != mapping {
-		return nil, root.errorf("expected lines of the form key: value")
+	if root.Kind != Null && root.Kind != Mapping {
+		return nil, root.Errorf("expected lines of the form key: value")
 	}
 	return root, nil
 }

@@ -1,9 +1,11 @@
-package config
+package yamlfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,20 +20,21 @@ var (
 	dollar       = regexp.MustCompile(`\$(\{\w+\})?`)
 )
 
-// environment is the process's variables, then those of a .env file. The
-// process's own environment is never changed.
-type environment struct {
+// Environment is the process's variables, then those of a .env file. The
+// process's own environment is never changed. The zero value has no file.
+type Environment struct {
 	file   string
 	dotenv map[string]string
 }
 
-func readEnvironment(dir string) (environment, error) {
-	e := environment{file: filepath.Join(dir, ".env")}
+// ReadEnvironment reads the .env in dir, which need not exist.
+func ReadEnvironment(dir string) (Environment, error) {
+	e := Environment{file: filepath.Join(dir, ".env")}
 	// Python users name virtual environments .env too.
 	if info, err := os.Stat(e.file); errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() {
 		return e, nil
 	}
-	text, err := readText(e.file)
+	text, err := ReadText(e.file)
 	if err != nil {
 		return e, err
 	}
@@ -74,7 +77,18 @@ func firstBadLine(dotenv string) (number int) {
 	return number
 }
 
-func (e environment) lookup(name string) (string, bool) {
+// IsVariableName reports whether name may follow a $.
+func IsVariableName(name string) bool { return variableName.MatchString(name) }
+
+// With adds variables that count where neither the process nor the file has one.
+func (e Environment) With(fallback map[string]string) Environment {
+	merged := maps.Clone(fallback)
+	maps.Copy(merged, e.dotenv)
+	return Environment{e.file, merged}
+}
+
+// Lookup gives a variable's value, and whether it is set.
+func (e Environment) Lookup(name string) (string, bool) {
 	if value, ok := os.LookupEnv(name); ok {
 		return value, true
 	}
@@ -82,33 +96,34 @@ func (e environment) lookup(name string) (string, bool) {
 	return value, ok
 }
 
-func (e environment) get(name string) string {
-	value, _ := e.lookup(name)
+// Get gives a variable's value, or "".
+func (e Environment) Get(name string) string {
+	value, _ := e.Lookup(name)
 	return value
 }
 
-// expand gives a scalar's text. One that starts with $ is wholly a variable's name.
-func (e environment) expand(n *node) (string, error) {
-	if n.kind != scalar {
-		return "", n.errorf("expected one value, not a list or a mapping")
+// Expand gives a scalar's text. One that starts with $ is wholly a variable's name.
+func (e Environment) Expand(n *Node) (string, error) {
+	if n.Kind != Scalar {
+		return "", n.Errorf("expected one value, not a list or a mapping")
 	}
 	// Only values are checked, since a comment in another encoding does no harm.
-	if strings.ContainsRune(n.text, utf8.RuneError) {
-		return "", n.errorf("this is not UTF-8 text; save the file as UTF-8")
+	if strings.ContainsRune(n.Text, utf8.RuneError) {
+		return "", n.Errorf("this is not UTF-8 text; save the file as UTF-8")
 	}
-	name, isVariable := strings.CutPrefix(n.text, "$")
+	name, isVariable := strings.CutPrefix(n.Text, "$")
 	if !isVariable {
-		return n.text, nil
+		return n.Text, nil
 	}
 	if !variableName.MatchString(name) {
-		return "", n.errorf("a value that starts with $ must be just $NAME, with no braces or other text; put any other such value in a variable")
+		return "", n.Errorf("a value that starts with $ must be just $NAME, with no braces or other text; put any other such value in a variable")
 	}
-	value, ok := e.lookup(name)
+	value, ok := e.Lookup(name)
 	if !ok {
-		return "", n.errorf("the variable %s is not set; export it, or add it to %s", name, e.file)
+		return "", n.Errorf("the variable %s is not set; export it, or add it to %s", name, cmp.Or(e.file, "the environment"))
 	}
 	if strings.ContainsRune(value, utf8.RuneError) {
-		return "", n.errorf("the variable %s is not UTF-8 text; save %s as UTF-8", name, e.file)
+		return "", n.Errorf("the variable %s is not UTF-8 text; save %s as UTF-8", name, e.file)
 	}
 	return value, nil
 }

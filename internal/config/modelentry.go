@@ -1,5 +1,4 @@
-// Package modelconfig reads an entry of "models" in config.yaml, in any of DeerFlow's spellings.
-package modelconfig
+package config
 
 import (
 	"cmp"
@@ -9,15 +8,15 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent/model"
 )
 
-// Entry is how to reach a model, and what the rest of deerflow needs to know of it.
-type Entry struct {
+// ModelEntry is an entry of "models", read from any of DeerFlow's spellings.
+type ModelEntry struct {
 	model.Config
 	// DisplayName and Description are for people. Show Label, not DisplayName.
 	DisplayName, Description string
 }
 
 // Label is the name to show to people. A scripted model's says that it is one.
-func (e Entry) Label() string {
+func (e ModelEntry) Label() string {
 	label := cmp.Or(e.DisplayName, e.Name)
 	if e.Use == "scripted" {
 		label += " (scripted)"
@@ -25,8 +24,8 @@ func (e Entry) Label() string {
 	return label
 }
 
-// keys are an entry as it is written. In a group, the first is our spelling.
-type keys struct {
+// modelKeys are an entry as it is written. In a group, the first is our spelling.
+type modelKeys struct {
 	Name          string `yaml:"name"`
 	Use           string `yaml:"use"`
 	DisplayName   string `yaml:"display_name"`
@@ -42,9 +41,9 @@ type keys struct {
 	SupportsVision          bool `yaml:"supports_vision"`
 	SupportsReasoningEffort bool `yaml:"supports_reasoning_effort"`
 
-	Plain                overrides  `yaml:",inline"`
-	WhenThinkingEnabled  *overrides `yaml:"when_thinking_enabled"`
-	WhenThinkingDisabled *overrides `yaml:"when_thinking_disabled"`
+	Plain                modelOverrides  `yaml:",inline"`
+	WhenThinkingEnabled  *modelOverrides `yaml:"when_thinking_enabled"`
+	WhenThinkingDisabled *modelOverrides `yaml:"when_thinking_disabled"`
 
 	ModelName string `yaml:"model_name"` // for model
 
@@ -69,8 +68,8 @@ type keys struct {
 	NumPredict          int `yaml:"num_predict"`
 }
 
-// overrides converts to model.Overrides.
-type overrides struct {
+// modelOverrides converts to model.Overrides.
+type modelOverrides struct {
 	Model           string         `yaml:"model"`
 	MaxTokens       int            `yaml:"max_tokens"`
 	Temperature     *float64       `yaml:"temperature"`
@@ -81,8 +80,8 @@ type overrides struct {
 }
 
 // UnmarshalYAML accepts every spelling of a key, and ignores unknown keys.
-func (e *Entry) UnmarshalYAML(decode func(any) error) error {
-	var k keys
+func (e *ModelEntry) UnmarshalYAML(decode func(any) error) error {
+	var k modelKeys
 	if err := decode(&k); err != nil {
 		return err
 	}
@@ -91,7 +90,7 @@ func (e *Entry) UnmarshalYAML(decode func(any) error) error {
 		return fmt.Errorf("model %q: timeout must be a positive number of seconds, not %v", k.Name, seconds)
 	}
 	p := k.Plain
-	*e = Entry{DisplayName: k.DisplayName, Description: k.Description, Config: model.Config{
+	*e = ModelEntry{DisplayName: k.DisplayName, Description: k.Description, Config: model.Config{
 		Name: k.Name, Use: k.Use, Model: cmp.Or(p.Model, k.ModelName),
 		BaseURL: cmp.Or(k.BaseURL, k.APIBase, k.OpenAIAPIBase, k.AnthropicAPIURL),
 		APIKey:  cmp.Or(k.APIKey, k.OpenAIAPIKey, k.AnthropicAPIKey, k.GeminiAPIKey, k.GoogleAPIKey),

@@ -1,4 +1,4 @@
-package config
+package yamlfile
 
 import (
 	"errors"
@@ -10,24 +10,26 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// size is a positive number of bytes, with or without a unit.
-type size int64
+// Size is a positive number of bytes, with or without a unit.
+type Size int64
 
-func (s *size) UnmarshalText(text []byte) error {
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *Size) UnmarshalText(text []byte) error {
 	bytes, err := humanize.ParseBytes(string(text))
 	// The library drops commas, and would read 1,5GiB as 15.
 	if err != nil || bytes == 0 || bytes > 1<<50 || strings.Contains(string(text), ",") {
 		return errors.New("expected a size above zero, such as 128MiB")
 	}
-	*s = size(bytes)
+	*s = Size(bytes)
 	return nil
 }
 
-// duration is a positive time. A bare number is seconds, as everywhere in
+// Duration is a positive time. A bare number is seconds, as everywhere in
 // DeerFlow's settings.
-type duration time.Duration
+type Duration time.Duration
 
-func (d *duration) UnmarshalText(text []byte) error {
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Duration) UnmarshalText(text []byte) error {
 	written := strings.ReplaceAll(string(text), " ", "")
 	if _, isNumber := parseNumber(written); isNumber {
 		written += "s"
@@ -39,25 +41,26 @@ func (d *duration) UnmarshalText(text []byte) error {
 	if err != nil || parsed <= 0 {
 		return errors.New("expected a time above zero, such as 30s or 2m")
 	}
-	*d = duration(parsed)
+	*d = Duration(parsed)
 	return nil
 }
 
 // ParseDuration reads a time as the file would have it.
 func ParseDuration(text string) (time.Duration, error) {
-	var d duration
+	var d Duration
 	err := d.UnmarshalText([]byte(text))
 	return time.Duration(d), err
 }
 
-// count is a whole number above zero.
-type count int
+// Count is a whole number above zero.
+type Count int
 
-func (c *count) UnmarshalText(text []byte) error {
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (c *Count) UnmarshalText(text []byte) error {
 	number, ok := parseNumber(string(text))
 	if !ok || number < 1 || number > math.MaxInt32 || number != math.Trunc(number) {
 		return errors.New("expected a whole number above zero")
 	}
-	*c = count(number)
+	*c = Count(number)
 	return nil
 }

@@ -1,4 +1,4 @@
-package config
+package yamlfile
 
 import (
 	"fmt"
@@ -13,29 +13,29 @@ func lineOf(n ast.Node) int { return n.GetToken().Position.Line }
 
 // builder copies an anchor's value to each alias, within the limits.
 type builder struct {
-	anchors      map[string]*node
+	anchors      map[string]*Node
 	values, text int
 }
 
-func (b *builder) charge(n *node, depth int) error {
+func (b *builder) charge(n *Node, depth int) error {
 	b.values++
-	b.text += len(n.key) + len(n.text)
+	b.text += len(n.Key) + len(n.Text)
 	switch {
 	case depth > maxDepth:
-		return fmt.Errorf("%s:%d: nested more than %d deep", n.file, n.line, maxDepth)
+		return fmt.Errorf("%s:%d: nested more than %d deep", n.File, n.Line, maxDepth)
 	case b.values > maxValues || b.text > maxText:
-		return fmt.Errorf("%s:%d: aliases expand to more than %d values or 4 MiB; use fewer of them", n.file, n.line, maxValues)
+		return fmt.Errorf("%s:%d: aliases expand to more than %d values or 4 MiB; use fewer of them", n.File, n.Line, maxValues)
 	}
 	return nil
 }
 
-func (n *node) add(key string, line int) *node {
-	child := &node{file: n.file, line: line, parent: n, key: key}
-	n.children = append(n.children, child)
+func (n *Node) add(key string, line int) *Node {
+	child := &Node{File: n.File, Line: line, Parent: n, Key: key}
+	n.Children = append(n.Children, child)
 	return child
 }
 
-func (b *builder) fill(n *node, from ast.Node, depth int) error {
+func (b *builder) fill(n *Node, from ast.Node, depth int) error {
 	switch from := from.(type) {
 	case nil, *ast.NullNode:
 	case *ast.AnchorNode:
@@ -46,18 +46,18 @@ func (b *builder) fill(n *node, from ast.Node, depth int) error {
 	case *ast.AliasNode:
 		name := from.Value.GetToken().Value
 		if b.anchors[name] == nil {
-			return n.errorf("no anchor of that name comes before this alias; quote text that starts with *")
+			return n.Errorf("no anchor of that name comes before this alias; quote text that starts with *")
 		}
 		return b.copy(n, b.anchors[name], depth)
 	case *ast.TagNode:
 		if from.Start.Value != string(token.StringTag) {
-			return n.errorf("YAML tags are not supported; quote text that starts with !")
+			return n.Errorf("YAML tags are not supported; quote text that starts with !")
 		}
 		err := b.fill(n, from.Value, depth)
-		n.value = n.text
+		n.value = n.Text
 		return err
 	case *ast.SequenceNode:
-		n.kind = list
+		n.Kind = List
 		for i, item := range from.Values {
 			if err := b.fill(n.add(fmt.Sprintf("[%d]", i), lineOf(item)), item, depth+1); err != nil {
 				return err
@@ -68,28 +68,28 @@ func (b *builder) fill(n *node, from ast.Node, depth int) error {
 			return err
 		}
 	case *ast.LiteralNode:
-		n.kind, n.text, n.value = scalar, from.Value.Value, from.Value.Value
+		n.Kind, n.Text, n.value = Scalar, from.Value.Value, from.Value.Value
 	case ast.ScalarNode:
-		n.kind, n.text, n.value = scalar, from.GetToken().Value, from.GetValue()
+		n.Kind, n.Text, n.value = Scalar, from.GetToken().Value, from.GetValue()
 	default:
-		return n.errorf("unsupported YAML: %s", strings.ToLower(from.Type().String()))
+		return n.Errorf("unsupported YAML: %s", strings.ToLower(from.Type().String()))
 	}
 	return b.charge(n, depth)
 }
 
-func (b *builder) fillMapping(n *node, from *ast.MappingNode, depth int) error {
-	n.kind = mapping
-	merges := &node{kind: list, file: n.file, parent: n, key: "<<"}
+func (b *builder) fillMapping(n *Node, from *ast.MappingNode, depth int) error {
+	n.Kind = Mapping
+	merges := &Node{Kind: List, File: n.File, Parent: n, Key: "<<"}
 	has := map[string]bool{}
 	for _, pair := range from.Values {
 		key, parent := pair.Key.GetToken().Value, merges
 		switch pair.Key.Type() {
 		case ast.MappingKeyType, ast.AnchorType, ast.AliasType, ast.TagType:
-			return fmt.Errorf("%s:%d: a key must be plain text", n.file, lineOf(pair.Key))
+			return fmt.Errorf("%s:%d: a key must be plain text", n.File, lineOf(pair.Key))
 		}
 		// Such a line looks indented, but would leave its section empty.
 		if strings.IndexFunc(key, unicode.IsSpace) == 0 {
-			return fmt.Errorf("%s:%d: indented with a no-break or wide space; use plain spaces", n.file, lineOf(pair.Key))
+			return fmt.Errorf("%s:%d: indented with a no-break or wide space; use plain spaces", n.File, lineOf(pair.Key))
 		}
 		if !pair.Key.IsMergeKey() {
 			has[key], parent = true, n
@@ -98,15 +98,15 @@ func (b *builder) fillMapping(n *node, from *ast.MappingNode, depth int) error {
 			return err
 		}
 	}
-	for _, merge := range merges.children {
-		for _, source := range merge.items() {
-			if source.kind != mapping {
-				return n.errorf("<< merges only mappings")
+	for _, merge := range merges.Children {
+		for _, source := range merge.Items() {
+			if source.Kind != Mapping {
+				return n.Errorf("<< merges only mappings")
 			}
-			for _, child := range source.children {
-				if !has[child.key] {
-					has[child.key] = true
-					if err := b.copy(n.add(child.key, child.line), child, depth+1); err != nil {
+			for _, child := range source.Children {
+				if !has[child.Key] {
+					has[child.Key] = true
+					if err := b.copy(n.add(child.Key, child.Line), child, depth+1); err != nil {
 						return err
 					}
 				}
@@ -116,13 +116,13 @@ func (b *builder) fillMapping(n *node, from *ast.MappingNode, depth int) error {
 	return nil
 }
 
-func (b *builder) copy(n, from *node, depth int) error {
-	n.kind, n.text, n.value = from.kind, from.text, from.value
+func (b *builder) copy(n, from *Node, depth int) error {
+	n.Kind, n.Text, n.value = from.Kind, from.Text, from.value
 	if err := b.charge(n, depth); err != nil {
 		return err
 	}
-	for _, child := range from.children {
-		if err := b.copy(n.add(child.key, child.line), child, depth+1); err != nil {
+	for _, child := range from.Children {
+		if err := b.copy(n.add(child.Key, child.Line), child, depth+1); err != nil {
 			return err
 		}
 	}

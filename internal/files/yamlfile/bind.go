@@ -1,4 +1,4 @@
-package config
+package yamlfile
 
 import (
 	"encoding"
@@ -10,37 +10,37 @@ import (
 	"github.com/goccy/go-yaml"
 )
 
-// bind stores a node in what target points to, by yaml tags, and expands the
+// Bind stores a node in what target points to, by yaml tags, and expands the
 // variables that it meets. A null leaves the target's default in place.
 //
 // The YAML library's decoder can't stand in: variables must be expanded only in
 // settings that are read, and numbers too may come from one.
-func (e environment) bind(n *node, target any) error {
+func (e Environment) Bind(n *Node, target any) error {
 	return e.bindValue(n, reflect.ValueOf(target).Elem())
 }
 
-func (e environment) bindValue(n *node, v reflect.Value) error {
-	if n.kind == null {
+func (e Environment) bindValue(n *Node, v reflect.Value) error {
+	if n.Kind == Null {
 		return nil
 	}
 	switch custom := v.Addr().Interface().(type) {
 	case yaml.InterfaceUnmarshaler:
 		var placed error
 		err := custom.UnmarshalYAML(func(target any) error {
-			placed = e.bind(n, target)
+			placed = e.Bind(n, target)
 			return placed
 		})
 		if err != nil && placed == nil {
-			return n.errorf("%w", err)
+			return n.Errorf("%w", err)
 		}
 		return err
 	case encoding.TextUnmarshaler:
-		text, err := e.expand(n)
+		text, err := e.Expand(n)
 		if err != nil {
 			return err
 		}
 		if err := custom.UnmarshalText([]byte(text)); err != nil {
-			return n.errorf("%w", err)
+			return n.Errorf("%w", err)
 		}
 		return nil
 	}
@@ -51,15 +51,15 @@ func (e environment) bindValue(n *node, v reflect.Value) error {
 		}
 		return e.bindValue(n, v.Elem())
 	case reflect.Struct, reflect.Map:
-		if n.kind != mapping {
-			return n.errorf("expected indented lines of the form key: value")
+		if n.Kind != Mapping {
+			return n.Errorf("expected indented lines of the form key: value")
 		}
 		if v.Kind() == reflect.Map {
 			return e.bindMap(n, v)
 		}
 		return e.bindStruct(n, v)
 	case reflect.Slice:
-		items := n.items()
+		items := n.Items()
 		v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
 		for i, item := range items {
 			if err := e.bindValue(item, v.Index(i)); err != nil {
@@ -73,14 +73,14 @@ func (e environment) bindValue(n *node, v reflect.Value) error {
 	return e.bindScalar(n, v)
 }
 
-func (e environment) bindStruct(n *node, v reflect.Value) error {
+func (e Environment) bindStruct(n *Node, v reflect.Value) error {
 	for field, value := range v.Fields() {
 		var err error
 		switch key, option, _ := strings.Cut(field.Tag.Get("yaml"), ","); {
 		case option == "inline":
 			err = e.bindValue(n, value)
 		case key != "" && key != "-":
-			err = e.bindValue(n.get(key), value)
+			err = e.bindValue(n.Get(key), value)
 		}
 		if err != nil {
 			return err
@@ -89,20 +89,20 @@ func (e environment) bindStruct(n *node, v reflect.Value) error {
 	return nil
 }
 
-func (e environment) bindMap(n *node, v reflect.Value) error {
+func (e Environment) bindMap(n *Node, v reflect.Value) error {
 	v.Set(reflect.MakeMap(v.Type()))
-	for _, child := range n.children {
+	for _, child := range n.Children {
 		value := reflect.New(v.Type().Elem()).Elem()
 		if err := e.bindValue(child, value); err != nil {
 			return err
 		}
-		v.SetMapIndex(reflect.ValueOf(child.key).Convert(v.Type().Key()), value)
+		v.SetMapIndex(reflect.ValueOf(child.Key).Convert(v.Type().Key()), value)
 	}
 	return nil
 }
 
 // bindAny gives a free-form setting the types that JSON has.
-func (e environment) bindAny(n *node, v reflect.Value) error {
+func (e Environment) bindAny(n *Node, v reflect.Value) error {
 	var target any
 	switch n.value.(type) {
 	case string:
@@ -111,21 +111,21 @@ func (e environment) bindAny(n *node, v reflect.Value) error {
 		target = new(float64)
 	case nil:
 		target = new([]any)
-		if n.kind == mapping {
+		if n.Kind == Mapping {
 			target = new(map[string]any)
 		}
 	default:
 		v.Set(reflect.ValueOf(n.value))
 		return nil
 	}
-	err := e.bind(n, target)
+	err := e.Bind(n, target)
 	v.Set(reflect.ValueOf(target).Elem())
 	return err
 }
 
 // bindScalar leaves the value out of its errors, since it may be a secret.
-func (e environment) bindScalar(n *node, v reflect.Value) error {
-	text, err := e.expand(n)
+func (e Environment) bindScalar(n *Node, v reflect.Value) error {
+	text, err := e.Expand(n)
 	if err != nil {
 		return err
 	}
@@ -140,22 +140,22 @@ func (e environment) bindScalar(n *node, v reflect.Value) error {
 		case "false", "no", "off", "0":
 			v.SetBool(false)
 		default:
-			return n.errorf("expected true or false")
+			return n.Errorf("expected true or false")
 		}
 	case v.CanInt():
 		number, ok := parseNumber(text)
 		if !ok || number != math.Trunc(number) || math.Abs(number) > 1<<53 || v.OverflowInt(int64(number)) {
-			return n.errorf("expected a whole number, such as 100")
+			return n.Errorf("expected a whole number, such as 100")
 		}
 		v.SetInt(int64(number))
 	case v.CanFloat():
 		number, ok := parseNumber(text)
 		if !ok {
-			return n.errorf("expected a number, such as 0.5")
+			return n.Errorf("expected a number, such as 0.5")
 		}
 		v.SetFloat(number)
 	default:
-		panic("config: no rule for a setting of type " + v.Type().String())
+		panic("yamlfile: no rule for a setting of type " + v.Type().String())
 	}
 	return nil
 }
