@@ -9,57 +9,12 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	anthropicoption "github.com/anthropics/anthropic-sdk-go/v2/option"
 	"github.com/goccy/go-yaml"
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
-	"github.com/openai/openai-go/v3/responses"
 
 	"github.com/deerflow-wasm/deerflow/internal/modeltest"
 )
 
 var reply = modeltest.Reply{
 	Reasoning: "Let me see.", Text: "One moment.", Calls: []modeltest.Call{{ID: "c", Name: "add", Args: `{"a":1}`}}, InputTokens: 11, OutputTokens: 5,
-}
-
-func TestOpenAISDKReadsAChatStream(t *testing.T) {
-	s := modeltest.New(t, modeltest.Chat, reply)
-	service := openai.NewChatCompletionService(option.WithBaseURL(s.URL), option.WithAPIKey(modeltest.Key))
-	stream := service.NewStreaming(t.Context(), openai.ChatCompletionNewParams{
-		Model: "m", Messages: []openai.ChatCompletionMessageParamUnion{openai.UserMessage("Hi.")},
-		StreamOptions: openai.ChatCompletionStreamOptionsParam{IncludeUsage: openai.Bool(true)},
-	})
-	var whole openai.ChatCompletionAccumulator
-	for stream.Next() {
-		whole.AddChunk(stream.Current())
-	}
-	if stream.Err() != nil {
-		t.Fatal(stream.Err())
-	}
-	if m := whole.Choices[0].Message; m.Content != reply.Text || m.ToolCalls[0].Function.Arguments != `{"a":1}` || whole.Usage.TotalTokens != 16 {
-		t.Errorf("%+v", whole.ChatCompletion)
-	}
-}
-
-func TestOpenAISDKReadsAResponsesStream(t *testing.T) {
-	s := modeltest.New(t, modeltest.Responses, reply)
-	service := responses.NewResponseService(option.WithBaseURL(s.URL), option.WithAPIKey(modeltest.Key))
-	stream := service.NewStreaming(t.Context(), responses.ResponseNewParams{Model: "m", Input: responses.ResponseNewParamsInputUnion{
-		OfInputItemList: responses.ResponseInputParam{responses.ResponseInputItemParamOfMessage("Hi.", "user")},
-	}})
-	var text string
-	var last responses.Response
-	for stream.Next() {
-		switch event := stream.Current().AsAny().(type) {
-		case responses.ResponseTextDeltaEvent:
-			text += event.Delta
-		case responses.ResponseCompletedEvent:
-			last = event.Response
-		case nil:
-			t.Errorf("the SDK knows no event %s", stream.Current().Type)
-		}
-	}
-	if stream.Err() != nil || text != reply.Text || last.OutputText() != text || last.Output[2].AsFunctionCall().Arguments != `{"a":1}` || last.Usage.TotalTokens != 16 {
-		t.Errorf("%v, %q, %s", stream.Err(), text, last.RawJSON())
-	}
 }
 
 func TestAnthropicSDKReadsAStream(t *testing.T) {
