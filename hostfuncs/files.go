@@ -1,6 +1,7 @@
 package hostfuncs
 
 import (
+	"cmp"
 	"io/fs"
 
 	"github.com/deerflow-wasm/deerflow/internal/confine"
@@ -17,6 +18,8 @@ const (
 type Folders struct {
 	// UserData is mounted at /mnt/user-data.
 	UserData string
+	// Quota is the size, in bytes, past which the call can't grow UserData. The default is 1 GiB.
+	Quota int64
 	// Skills is mounted at /mnt/skills, read-only.
 	Skills string
 }
@@ -38,7 +41,8 @@ func (s *Session) openFiles() *files {
 		return s.files
 	}
 	f := &files{budget: confine.Budget{
-		OpenFiles: maxOpenFiles, Written: maxFileWriting, FolderSize: s.host.fileQuota, FolderEntries: maxFolderLength,
+		OpenFiles: maxOpenFiles, Written: maxFileWriting,
+		FolderSize: cmp.Or(s.call.Folders.Quota, confine.DefaultFolderSize), FolderEntries: maxFolderLength,
 		Exceeded: func(limit string) { _ = s.reported(errorf(statusLimit, "files are over the limit of %s", limit)) },
 	}}
 	f.userData = f.budget.Folder(s.call.Folders.UserData, s.checkFiles)

@@ -9,10 +9,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/identity"
 )
 
-const (
-	defaultStorageQuota = 64 << 20
-	defaultFileQuota    = 1 << 30
-)
+const defaultStorageQuota = 64 << 20
 
 // Config describes one loaded plugin.
 type Config struct {
@@ -31,9 +28,6 @@ type Config struct {
 	Store Store
 	// StorageQuota is the most that one scope may hold, in bytes. The default is 64 MiB.
 	StorageQuota int64
-	// FileQuota is the size, in bytes, past which the plugin can't grow a thread's
-	// folder. The default is 1 GiB.
-	FileQuota int64
 	// Transport, if set, answers requests in place of the network, as in a test.
 	// Hosts and secrets are still checked, but the address dialled is not.
 	Transport http.RoundTripper
@@ -50,7 +44,6 @@ type Host struct {
 	allowed   Permissions // asked and granted
 	store     Store
 	quota     int64
-	fileQuota int64
 	network   *network
 	logger    *slog.Logger
 }
@@ -65,7 +58,6 @@ func NewHost(c Config) *Host {
 		allowed:   c.Grant.Allowed(c.Permissions),
 		store:     c.Store,
 		quota:     cmp.Or(c.StorageQuota, defaultStorageQuota),
-		fileQuota: cmp.Or(c.FileQuota, defaultFileQuota),
 		network:   newNetwork(c),
 		logger:    cmp.Or(c.Logger, slog.Default()).With("plugin", c.Namespace),
 	}

@@ -85,7 +85,7 @@ func (r *Registry) load(ctx context.Context, source Source, e *Examination) (*Pl
 	}
 	p.host = hostfuncs.NewHost(hostfuncs.Config{
 		Namespace: c.Namespace, Settings: c.Settings(), Permissions: c.Permissions, CannotAsk: c.Dialect != "", Grant: p.grant,
-		Store: r.storage, StorageQuota: limits.Storage, FileQuota: r.fileQuota, Transport: r.transport, Logger: r.logger,
+		Store: r.storage, StorageQuota: limits.Storage, Transport: r.transport, Logger: r.logger,
 	})
 	return p, nil
 }

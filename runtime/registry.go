@@ -49,9 +49,6 @@ type Options struct {
 	// MemoryBudget is the most bytes that all calls under way may hold together,
 	// of which one plugin may have half. The default is 2 GiB.
 	MemoryBudget int64
-	// FileQuota is the size, in bytes, past which no plugin can grow a thread's
-	// folder. The default is 1 GiB.
-	FileQuota int64
 	// Observe, if set, is told of each call to a handler that exists, as it ends.
 	// It must be quick and safe for concurrent use.
 	Observe func(call Call, took time.Duration, err error)
@@ -63,7 +60,6 @@ type Registry struct {
 	storage   hostfuncs.Store
 	transport http.RoundTripper
 	logger    *slog.Logger
-	fileQuota int64
 	observe   func(Call, time.Duration, error)
 
 	changing sync.Mutex // held for the whole of a Load or a Close
@@ -76,11 +72,11 @@ type Registry struct {
 
 // New makes an empty registry, which the caller must close.
 func New(o Options) (*Registry, error) {
-	if o.MemoryBudget < 0 || o.FileQuota < 0 {
-		return nil, errors.New("the memory budget and the file quota must not be negative")
+	if o.MemoryBudget < 0 {
+		return nil, errors.New("the memory budget must not be negative")
 	}
 	r := &Registry{
-		storage: o.Storage, transport: o.Transport, logger: cmp.Or(o.Logger, slog.Default()), fileQuota: o.FileQuota, observe: o.Observe,
+		storage: o.Storage, transport: o.Transport, logger: cmp.Or(o.Logger, slog.Default()), observe: o.Observe,
 	}
 	if r.storage == nil {
 		r.storage = hostfuncs.NewMemoryStore()

@@ -16,7 +16,7 @@ import (
 
 func withFiles(t *testing.T, files map[string]string, replies ...modeltest.Reply) (*at.Fixture, threadfiles.Thread) {
 	dataDir := t.TempDir()
-	thread := threadfiles.Of(dataDir, at.Key.UserID, at.Key.ThreadID)
+	thread := threadfiles.Store{Dir: dataDir}.Of(at.Key.UserID, at.Key.ThreadID)
 	for name, content := range files {
 		at.Equal(t, thread.WriteFile("/mnt/user-data/"+name, []byte(content)), nil)
 	}

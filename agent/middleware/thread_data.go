@@ -38,5 +38,5 @@ func ThreadData(dataDir string) agent.Middleware {
 }
 
 func filesOf(dataDir string, run *agent.Run) threadfiles.Thread {
-	return threadfiles.Of(dataDir, run.Thread().UserID, run.Thread().ThreadID)
+	return threadfiles.Store{Dir: dataDir}.Of(run.Thread().UserID, run.Thread().ThreadID)
 }

@@ -60,7 +60,7 @@ func (d *documents) prepare(ctx context.Context, thread agent.ThreadKey, path st
 		return err
 	}
 	defer d.locks.Unlock(threadFile{thread, path})
-	files := threadfiles.Of(d.options.DataDir, thread.UserID, thread.ThreadID).WithQuota(d.options.FileQuota)
+	files := d.options.files().Of(thread.UserID, thread.ThreadID)
 	file, info, err := files.Open(path)
 	if err != nil {
 		return nil

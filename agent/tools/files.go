@@ -23,7 +23,7 @@ func Files(o Options) *Set {
 			Limits: runtime.Limits{Result: 8 * wire.MaxListBytes}, // JSON may make six bytes of one
 		}),
 		documents: newDocuments(o),
-		dataDir:   o.DataDir,
+		store:     o.files(),
 	}
 	return &Set{parts: []io.Closer{f.guest, f.documents}, Tools: []agent.Tool{
 		previewed(o, reading(f, "ls", func(in *wire.Ls) *string { return &in.Path },
@@ -44,14 +44,14 @@ const skipsFolders = " It looks into .git, .venv, node_modules and .tool-results
 type fileTools struct {
 	guest     *builtin.Guest
 	documents *documents
-	dataDir   string
+	store     threadfiles.Store
 	writers   keylock.Locks[agent.ThreadKey]
 }
 
 func (f *fileTools) run(ctx context.Context, call agent.Call, handler string, args any) (agent.Result, error) {
 	thread := call.Run.Thread()
-	if f.dataDir != "" {
-		if err := threadfiles.Of(f.dataDir, thread.UserID, thread.ThreadID).Create(); err != nil {
+	if f.store.Dir != "" {
+		if err := f.store.Of(thread.UserID, thread.ThreadID).Create(); err != nil {
 			return builtin.Failed(err), nil
 		}
 	}
@@ -61,8 +61,8 @@ func (f *fileTools) run(ctx context.Context, call agent.Call, handler string, ar
 // find changes a path into that of the thread's file that the model means by it. What else is
 // wrong with a path is left for the guest to say.
 func (f *fileTools) find(thread agent.ThreadKey, path *string) (err error) {
-	if clean, _ := wire.Resolve(*path); f.dataDir != "" && strings.HasPrefix(clean, wire.UserData+"/") {
-		*path, err = threadfiles.Of(f.dataDir, thread.UserID, thread.ThreadID).Find(clean)
+	if clean, _ := wire.Resolve(*path); f.store.Dir != "" && strings.HasPrefix(clean, wire.UserData+"/") {
+		*path, err = f.store.Of(thread.UserID, thread.ThreadID).Find(clean)
 	}
 	return err
 }
@@ -73,7 +73,7 @@ func reading[Args any](f *fileTools, name string, path func(*Args) *string, desc
 		if err := f.find(call.Run.Thread(), path(&args)); err != nil {
 			return builtin.Failed(err), nil
 		}
-		if (name == "read_file" || name == "grep") && f.dataDir != "" {
+		if (name == "read_file" || name == "grep") && f.store.Dir != "" {
 			if err := f.documents.prepare(ctx, call.Run.Thread(), *path(&args)); err != nil && ctx.Err() == nil {
 				return builtin.Failed(err), nil
 			}

@@ -20,6 +20,8 @@ import (
 type PluginOptions struct {
 	// DataDir holds the threads' files and SkillsDir the skills, for plugins with the files grant.
 	DataDir, SkillsDir string
+	// FileQuota is that of [Options].
+	FileQuota int64
 	// Ordinary are the agent's other tools. A plugin's tool with the name of one is left out.
 	Ordinary []agent.Tool
 	// Logger defaults to slog.Default.
@@ -62,7 +64,8 @@ func (o PluginOptions) caller(registry *runtime.Registry, namespace, name string
 	return func(ctx context.Context, call agent.Call) (agent.Result, error) {
 		thread, folders := call.Run.Thread(), hostfuncs.Folders{Skills: o.SkillsDir}
 		if o.DataDir != "" {
-			folders.UserData = threadfiles.Of(o.DataDir, thread.UserID, thread.ThreadID).HostDir()
+			files := threadfiles.Store{Dir: o.DataDir, Quota: o.FileQuota}.Of(thread.UserID, thread.ThreadID)
+			folders.UserData, folders.Quota = files.HostDir(), files.Quota()
 		}
 		output, err := registry.Call(ctx, runtime.Call{
 			Kind: bundle.Tool, Namespace: namespace, Name: name, Input: call.Args,

@@ -61,7 +61,7 @@ func TestPluginTools(t *testing.T) {
 	})
 	t.Run("a plugin's files are its thread's", func(t *testing.T) {
 		call(`{"do":"write","text":"made"}`)
-		file, _, err := threadfiles.Of(options.DataDir, "owner", "thread").Open("/mnt/user-data/outputs/made.txt")
+		file, _, err := threadfiles.Store{Dir: options.DataDir}.Of("owner", "thread").Open("/mnt/user-data/outputs/made.txt")
 		if err != nil {
 			t.Fatal(err)
 		}

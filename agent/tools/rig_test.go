@@ -99,7 +99,7 @@ func (r rig) refuses(tool string, a args, words ...string) string {
 }
 
 func (r rig) files() threadfiles.Thread {
-	return threadfiles.Of(r.DataDir, r.key.UserID, r.key.ThreadID)
+	return threadfiles.Store{Dir: r.DataDir}.Of(r.key.UserID, r.key.ThreadID)
 }
 
 func (r rig) hostPath(path string) string {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/internal/longresult"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
+	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
@@ -44,9 +46,9 @@ func (s *Set) Close() (err error) {
 	return err
 }
 
-func (o Options) saver() longresult.Saver {
-	return longresult.Saver{DataDir: o.DataDir, Quota: o.FileQuota}
-}
+func (o Options) files() threadfiles.Store { return builtin.Options(o).Files() }
+
+func (o Options) saver() longresult.Saver { return longresult.Saver(o.files()) }
 
 // previewed makes a tool save its long results itself, so that an agent with no middleware is not flooded.
 func previewed(o Options, tool agent.Tool) agent.Tool {

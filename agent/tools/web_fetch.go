@@ -10,7 +10,6 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/wire"
-	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
 	"github.com/deerflow-wasm/deerflow/internal/threadfiles/document"
 )
 
@@ -71,7 +70,7 @@ func (f fetcher) readDocument(ctx context.Context, call agent.Call, file wire.Fi
 	if err := f.documents.prepare(ctx, thread, saved); err != nil {
 		return "", err
 	}
-	converted, _, err := threadfiles.Of(f.options.DataDir, thread.UserID, thread.ThreadID).Open(document.TextOf(saved))
+	converted, _, err := f.options.files().Of(thread.UserID, thread.ThreadID).Open(document.TextOf(saved))
 	if err != nil {
 		return "", err
 	}

@@ -102,7 +102,6 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 	a.Registry, err = runtime.New(runtime.Options{
 		CacheDir: filepath.Join(options.DataDir, "cache"), Storage: a.Store.PluginStorage(),
 		Logger: options.Logger, MemoryBudget: a.Config.MemoryBudget, Observe: a.Observer.PluginCall,
-		FileQuota: int64(a.Config.Sandbox.FileQuota),
 	})
 	if err != nil {
 		return nil, errors.Join(err, a.Store.Close())

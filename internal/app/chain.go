@@ -38,7 +38,7 @@ func (a *App) chainOptions(r recipe) middleware.Options {
 	c, loop := a.Config, a.Config.LoopDetection
 	o := middleware.Options{
 		DataDir:       a.options.DataDir,
-		Sandbox:       middleware.SandboxOptions{Provider: c.Sandbox.Provider, FileQuota: int64(c.Sandbox.FileQuota)},
+		Sandbox:       middleware.SandboxOptions{Provider: c.Sandbox.Provider, FileQuota: a.Files.Quota},
 		Summarization: a.summarization(r),
 		PlanMode:      r.PlanMode,
 		NoTokenUsage:  !c.TokenUsage.Enabled,

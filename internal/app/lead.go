@@ -125,7 +125,7 @@ func (a *App) assemble(r recipe) (agent.Config, error) {
 		ordinary = append(ordinary, m.Tools...)
 	}
 	fromPlugins, err := tools.FromPlugins(a.Registry, tools.PluginOptions{
-		DataDir: a.options.DataDir, SkillsDir: a.Config.SkillsDir, Ordinary: ordinary, Logger: a.Logger,
+		DataDir: a.Files.Dir, FileQuota: a.Files.Quota, SkillsDir: a.Config.SkillsDir, Ordinary: ordinary, Logger: a.Logger,
 	})
 	if err != nil {
 		return agent.Config{}, err

@@ -110,7 +110,7 @@ func (a *App) CallTool(ctx context.Context, req ToolCall) (json.RawMessage, erro
 		if err != nil {
 			return nil, err
 		}
-		call.Folders.UserData = files.HostDir()
+		call.Folders.UserData, call.Folders.Quota = files.HostDir(), files.Quota()
 	}
 	// A model's malformed call never reaches the guards either.
 	if len(req.Input) > runtime.MaxInputBytes {

@@ -23,7 +23,7 @@ func (a *App) openTools() error {
 	c := a.Config
 	common := tools.Options{
 		DataDir: a.options.DataDir, SkillsDir: c.SkillsDir, CacheDir: filepath.Join(a.options.DataDir, "cache"),
-		MemoryBudget: c.MemoryBudget, FileQuota: int64(c.Sandbox.FileQuota), Logger: a.Logger, Observe: a.Observer.PluginCall,
+		MemoryBudget: c.MemoryBudget, FileQuota: a.Files.Quota, Logger: a.Logger, Observe: a.Observer.PluginCall,
 	}
 	a.builtins.add(tools.Files(common), c.Tools)
 	if _, on := c.Tools["bash"]; on {

@@ -72,7 +72,7 @@ type visitor struct {
 
 // visit gives each conversation its own copy of the case's files, at its first step.
 func (s *session) visit(user, thread string) (visitor, error) {
-	files := threadfiles.Of(s.dir, user, thread)
+	files := threadfiles.Store{Dir: s.dir}.Of(user, thread)
 	v := visitor{s.users[user], thread, hostfuncs.Folders{UserData: files.HostDir(), Skills: s.skills()}}
 	v.principal.UserID = user
 	if _, err := os.Stat(v.folders.UserData); err == nil {

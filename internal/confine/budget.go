@@ -8,6 +8,9 @@ import (
 	"sync"
 )
 
+// DefaultFolderSize is how large a thread's folder may grow, in bytes, unless the operator says otherwise.
+const DefaultFolderSize = 1 << 30
+
 // Budget is what one call may do with its folders.
 type Budget struct {
 	// OpenFiles is how many may be open at once.

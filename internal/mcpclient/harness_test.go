@@ -48,7 +48,7 @@ func newSite(t *testing.T, servers object) *site {
 	return s
 }
 
-func (s *site) files() threadfiles.Thread { return threadfiles.Of(s.dir, "user", "thread") }
+func (s *site) files() threadfiles.Thread { return threadfiles.Store{Dir: s.dir}.Of("user", "thread") }
 
 func (s *site) Write(p []byte) (int, error) {
 	s.logMu.Lock()

@@ -7,16 +7,12 @@ import (
 	"os"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/deerflow-wasm/deerflow/internal/confine"
 )
 
-// DefaultQuota is the size, in bytes, that a thread's folder may reach.
-const DefaultQuota = 1 << 30
-
-// WithQuota returns the same files, with another quota than DefaultQuota unless bytes is 0.
-func (t Thread) WithQuota(bytes int64) Thread {
-	t.quota = bytes
-	return t
-}
+// Quota is the size, in bytes, past which nothing is written to the thread's folder.
+func (t Thread) Quota() int64 { return cmp.Or(t.quota, confine.DefaultFolderSize) }
 
 // roomFor refuses to add that many bytes if the folder would then be over its quota.
 func (t Thread) roomFor(root *os.Root, bytes int64) error {
@@ -29,8 +25,8 @@ func (t Thread) roomFor(root *os.Root, bytes int64) error {
 		}
 		return nil
 	})
-	if quota := cmp.Or(t.quota, DefaultQuota); bytes > quota {
-		return fmt.Errorf("the conversation's files would be over their limit of %s; delete some", humanize.IBytes(uint64(quota)))
+	if bytes > t.Quota() {
+		return fmt.Errorf("the conversation's files would be over their limit of %s; delete some", humanize.IBytes(uint64(t.Quota())))
 	}
 	return nil
 }

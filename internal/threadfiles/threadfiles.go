@@ -45,12 +45,7 @@ type Store struct {
 
 // Of returns the files of a user's thread. Any IDs are safe to pass.
 func (s Store) Of(userID, threadID string) Thread {
-	return Of(s.Dir, userID, threadID).WithQuota(s.Quota)
-}
-
-// Of returns the files of a user's thread. Any IDs are safe to pass.
-func Of(dataDir, userID, threadID string) Thread {
-	return Thread{dir: filepath.Join(dataDir, "users", folderName(userID), "threads", folderName(threadID))}
+	return Thread{filepath.Join(s.Dir, "users", folderName(userID), "threads", folderName(threadID)), s.Quota}
 }
 
 var (

@@ -48,7 +48,7 @@ func uploads(t *testing.T, thread Thread) string {
 }
 
 func TestAnUploadClearsWhatAKilledOneLeft(t *testing.T) {
-	thread := Of(t.TempDir(), "owner", "t")
+	thread := Store{Dir: t.TempDir()}.Of("owner", "t")
 	if err := thread.Create(); err != nil {
 		t.Fatal(err)
 	}
@@ -69,7 +69,7 @@ func TestAnUploadClearsWhatAKilledOneLeft(t *testing.T) {
 }
 
 func TestUploadsKeepTheirNamesAndNeverReplaceEachOther(t *testing.T) {
-	thread := Of(t.TempDir(), "owner", "t")
+	thread := Store{Dir: t.TempDir()}.Of("owner", "t")
 	saved, skipped, err := thread.SaveUploads(batch("报告 v1.pdf", "a", "报告 v1.pdf", "b", `C:\docs\x.txt`, "c", "../../y", "", "..", "d", "a\nb", "e", strings.Repeat("n", 300), "f"), Limits{})
 	if err != nil || len(saved) != 4 || saved[1].Path != "/mnt/user-data/uploads/报告 v1_1.pdf" || len(skipped) != 3 {
 		t.Fatal(saved, skipped, err)
@@ -83,7 +83,7 @@ func TestUploadsKeepTheirNamesAndNeverReplaceEachOther(t *testing.T) {
 }
 
 func TestConcurrentUploadsOfOneNameAllSurvive(t *testing.T) {
-	thread := Of(t.TempDir(), "owner", "t")
+	thread := Store{Dir: t.TempDir()}.Of("owner", "t")
 	var group sync.WaitGroup
 	for i := range 8 {
 		group.Go(func() {
@@ -101,7 +101,7 @@ func TestConcurrentUploadsOfOneNameAllSurvive(t *testing.T) {
 }
 
 func TestARefusedBatchLeavesNothing(t *testing.T) {
-	thread := Of(t.TempDir(), "owner", "t")
+	thread := Store{Dir: t.TempDir()}.Of("owner", "t")
 	limits := Limits{MaxFiles: 3, MaxFileSize: 4, MaxTotalSize: 6}
 	for want, files := range map[string]iter.Seq2[Upload, error]{
 		"more than 3 files":        batch("a", "", "b", "", "c", "", "d", ""),
@@ -127,7 +127,7 @@ func TestARefusedBatchLeavesNothing(t *testing.T) {
 func TestAPlantedSymlinkLeadsNowhere(t *testing.T) {
 	outside := t.TempDir()
 	marker := filepath.Join(outside, "marker")
-	thread := Of(t.TempDir(), "owner", "t")
+	thread := Store{Dir: t.TempDir()}.Of("owner", "t")
 	if err := errors.Join(os.WriteFile(marker, []byte("untouched"), 0o600), thread.Create(),
 		os.Symlink(marker, filepath.Join(thread.HostDir(), "uploads", "link")), os.Symlink(outside, filepath.Join(thread.HostDir(), "outputs", "out"))); err != nil {
 		t.Fatal(err)
@@ -162,7 +162,7 @@ func TestAPlantedSymlinkLeadsNowhere(t *testing.T) {
 
 func TestErrorsAreTypedAndNameNoHostPath(t *testing.T) {
 	dataDir := t.TempDir()
-	thread := Of(dataDir, "owner", "t")
+	thread := Store{Dir: dataDir}.Of("owner", "t")
 	check := func(err, want error) {
 		t.Helper()
 		if err == nil || want != nil && !errors.Is(err, want) || strings.Contains(err.Error(), dataDir) {
@@ -184,7 +184,7 @@ func TestErrorsAreTypedAndNameNoHostPath(t *testing.T) {
 	for _, name := range []string{"", Mount, Outputs, Mount + "/../x", Mount + "-other/x", "/etc/hosts", Outputs + `/..\x`, Outputs + "/a\x00"} {
 		check(open(name), ErrPath)
 	}
-	check(Of(filepath.Join(thread.HostDir(), "outputs", "file"), "owner", "t").Create(), nil)
+	check(Store{Dir: filepath.Join(thread.HostDir(), "outputs", "file")}.Of("owner", "t").Create(), nil)
 }
 
 func TestEveryIDHasAFolderOfItsOwnInsideTheDataFolder(t *testing.T) {

@@ -22,12 +22,8 @@ const (
 	maxSavedBytes = 64 << 20
 )
 
-// Saver says where results are saved. With no DataDir they are not, and the preview says so.
-type Saver struct {
-	DataDir string
-	// Quota is that of a thread's folder, or 0 for the default.
-	Quota int64
-}
+// Saver says where results are saved. With no Dir they are not, and the preview says so.
+type Saver threadfiles.Store
 
 // settled holds the IDs of a run's calls whose results have been through a Saver. A tool may
 // choose a longer preview than the middleware would, and that must not be saved as if it were all.
@@ -70,7 +66,7 @@ func (s Saver) Start(call agent.Call, text string, limit int) string {
 
 // save returns a sentence on how much of text was saved and where, or on why none was.
 func (s Saver) save(call agent.Call, text string) (sentence string, saved bool) {
-	if s.DataDir == "" {
+	if s.Dir == "" {
 		return "The rest is not kept.", false
 	}
 	path, err := s.Write(call, ".txt", []byte(text[:min(len(text), maxSavedBytes)]))
@@ -88,5 +84,5 @@ func (s Saver) save(call agent.Call, text string) (sentence string, saved bool) 
 func (s Saver) Write(call agent.Call, extension string, data []byte) (path string, err error) {
 	path = fmt.Sprintf("%s/.tool-results/%s-%.10s%s", threadfiles.Workspace, call.Name, rand.Text(), extension)
 	thread := call.Run.Thread()
-	return path, threadfiles.Of(s.DataDir, thread.UserID, thread.ThreadID).WithQuota(s.Quota).WriteFile(path, data)
+	return path, threadfiles.Store(s).Of(thread.UserID, thread.ThreadID).WriteFile(path, data)
 }

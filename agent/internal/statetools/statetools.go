@@ -16,5 +16,5 @@ func refuse(format string, args ...any) (agent.Result, error) {
 
 func filesOf(dataDir string, call agent.Call) threadfiles.Thread {
 	thread := call.Run.Thread()
-	return threadfiles.Of(dataDir, thread.UserID, thread.ThreadID)
+	return threadfiles.Store{Dir: dataDir}.Of(thread.UserID, thread.ThreadID)
 }

@@ -19,17 +19,18 @@ const create = sys.O_RDWR | sys.O_CREAT
 
 // thread is a folder with kept.txt and sub in it, and private.txt beside it.
 type thread struct {
-	t    *testing.T
-	dir  string
-	host *hostfuncs.Host
-	log  bytes.Buffer
+	t     *testing.T
+	dir   string
+	quota int64
+	host  *hostfuncs.Host
+	log   bytes.Buffer
 }
 
 func newThread(t *testing.T, asked, granted hostfuncs.FileAccess, quota int64) *thread {
-	th := &thread{t: t, dir: filepath.Join(t.TempDir(), "user-data")}
+	th := &thread{t: t, quota: quota, dir: filepath.Join(t.TempDir(), "user-data")}
 	th.host = hostfuncs.NewHost(hostfuncs.Config{
 		Permissions: hostfuncs.Permissions{Files: asked}, Grant: hostfuncs.Grant{Files: granted},
-		FileQuota: quota, Logger: slog.New(slog.NewTextHandler(&th.log, nil)),
+		Logger: slog.New(slog.NewTextHandler(&th.log, nil)),
 	})
 	th.log.Reset()
 	th.must(os.MkdirAll(filepath.Join(th.dir, "sub"), 0o700))
@@ -50,7 +51,7 @@ func (th *thread) must(err error) {
 }
 
 func (th *thread) call() *hostfuncs.Session {
-	s := th.host.Begin(hostfuncs.Call{Kind: "tool", Folders: hostfuncs.Folders{UserData: th.dir, Skills: th.dir}})
+	s := th.host.Begin(hostfuncs.Call{Kind: "tool", Folders: hostfuncs.Folders{UserData: th.dir, Quota: th.quota, Skills: th.dir}})
 	th.t.Cleanup(s.Close)
 	return s
 }

@@ -108,7 +108,7 @@ func (s *Shell) Run(ctx context.Context, thread agent.ThreadKey, command string)
 func failed(reason string) agent.Result { return agent.Result{Text: "Error: " + reason, IsError: true} }
 
 func filesOf(dataDir string, thread agent.ThreadKey) threadfiles.Thread {
-	return threadfiles.Of(dataDir, thread.UserID, thread.ThreadID)
+	return threadfiles.Store{Dir: dataDir}.Of(thread.UserID, thread.ThreadID)
 }
 
 // sandboxEnv is the whole environment in a sandbox. None of it comes from the server's.

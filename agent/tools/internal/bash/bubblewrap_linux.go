@@ -2,6 +2,7 @@ package bash
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
+	"github.com/deerflow-wasm/deerflow/internal/confine"
 	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
 )
 
@@ -50,7 +52,7 @@ func newBubblewrap(common builtin.Options, o Options) (provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &bubblewrap{native: n, network: o.Network, bounds: defaultBounds(n.FileQuota), flags: isolation(n.DataDir, o)}
+	b := &bubblewrap{native: n, network: o.Network, bounds: defaultBounds(cmp.Or(n.FileQuota, confine.DefaultFolderSize)), flags: isolation(n.DataDir, o)}
 	if b.program, err = exec.LookPath("bwrap"); err != nil {
 		return nil, fmt.Errorf("%w; install bubblewrap 0.8 or later, or set sandbox.use to wasm", err)
 	}

@@ -40,10 +40,15 @@ type Options struct {
 	Observe func(call runtime.Call, took time.Duration, err error)
 }
 
-// WithDefaults fills in FileQuota and Logger.
+// WithDefaults fills in Logger.
 func (o Options) WithDefaults() Options {
-	o.FileQuota, o.Logger = cmp.Or(o.FileQuota, threadfiles.DefaultQuota), cmp.Or(o.Logger, slog.Default())
+	o.Logger = cmp.Or(o.Logger, slog.Default())
 	return o
+}
+
+// Files are the threads' files.
+func (o Options) Files() threadfiles.Store {
+	return threadfiles.Store{Dir: o.DataDir, Quota: o.FileQuota}
 }
 
 // Spec picks an embedded guest, and says what it may do.
@@ -118,7 +123,7 @@ func (g *Guest) start() (*runtime.Registry, error) {
 	}
 	o := g.options
 	registry, err := runtime.New(runtime.Options{
-		CacheDir: o.CacheDir, MemoryBudget: o.MemoryBudget, FileQuota: o.FileQuota, Logger: o.Logger, Observe: o.Observe,
+		CacheDir: o.CacheDir, MemoryBudget: o.MemoryBudget, Logger: o.Logger, Observe: o.Observe,
 	})
 	if err != nil {
 		return nil, err

@@ -12,7 +12,6 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/wire"
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
-	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
@@ -69,7 +68,8 @@ func (g *Guest) Call(ctx context.Context, thread agent.ThreadKey, handler string
 	}
 	folders := hostfuncs.Folders{Skills: g.options.SkillsDir}
 	if g.options.DataDir != "" {
-		folders.UserData = threadfiles.Of(g.options.DataDir, thread.UserID, thread.ThreadID).HostDir()
+		files := g.options.Files().Of(thread.UserID, thread.ThreadID)
+		folders.UserData, folders.Quota = files.HostDir(), files.Quota()
 	}
 	result, err := l.registry.Call(ctx, runtime.Call{
 		Kind: bundle.Tool, Namespace: g.namespace(), Name: handler, Input: encoded.Bytes(),

@@ -34,7 +34,7 @@ var thread = agent.ThreadKey{UserID: "owner", ThreadID: "thread"}
 
 func newReader(t testing.TB) reader {
 	o := builtin.Options{DataDir: t.TempDir(), CacheDir: guesttest.CacheDir(t), Logger: slog.New(slog.DiscardHandler)}
-	r := reader{files: threadfiles.Of(o.DataDir, thread.UserID, thread.ThreadID), guest: builtin.New(o, builtin.Spec{
+	r := reader{files: threadfiles.Store{Dir: o.DataDir}.Of(thread.UserID, thread.ThreadID), guest: builtin.New(o, builtin.Spec{
 		Name: "office", Grant: hostfuncs.Grant{Files: hostfuncs.FilesWrite}, Limits: runtime.Limits{Memory: 768 << 20, Timeout: 3 * time.Minute},
 	})}
 	t.Cleanup(func() { r.guest.Close() })
