@@ -58,6 +58,9 @@ type ServerReport struct {
 	Failure string `json:"failure,omitempty"`
 }
 
+// ErrNoDatabase means that no server has run on a data folder yet.
+var ErrNoDatabase = errors.New("there is no database")
+
 // PluginAdmin carries out tasks.
 type PluginAdmin struct {
 	Store *store.Store

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/deerflow-wasm/deerflow/internal/author/offline"
 	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/store"
 	"github.com/deerflow-wasm/deerflow/runtime"
@@ -93,7 +94,7 @@ func (f *callerFlags) sources(paths []string) ([]runtime.Source, error) {
 // openRegistry gives an empty registry whose storage is that of --data-dir, if any.
 func (f *callerFlags) openRegistry(logger *slog.Logger) (registry *runtime.Registry, closeAll func(), err error) {
 	if f.dataDir == "" {
-		registry, err = newRegistry(nil, logger)
+		registry, err = offline.NewRegistry(nil, logger)
 		return registry, func() { registry.Close() }, err
 	}
 	db, err := store.Open(f.dataDir)
@@ -102,7 +103,7 @@ func (f *callerFlags) openRegistry(logger *slog.Logger) (registry *runtime.Regis
 	} else if err != nil {
 		return nil, nil, err
 	}
-	if registry, err = newRegistry(db.PluginStorage(), logger); err != nil {
+	if registry, err = offline.NewRegistry(db.PluginStorage(), logger); err != nil {
 		return nil, nil, errors.Join(err, db.Close())
 	}
 	return registry, func() {

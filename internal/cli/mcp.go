@@ -13,6 +13,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/internal/app"
+	"github.com/deerflow-wasm/deerflow/internal/author/offline"
 	"github.com/deerflow-wasm/deerflow/internal/mcpserver"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
@@ -57,7 +58,7 @@ func (c *mcpCommand) run(cmd *cobra.Command, paths []string) error {
 	defer closeAll()
 	ctx, stop := untilStopped(cmd)
 	defer stop()
-	if err := loadAll(ctx, registry, sources); err != nil {
+	if err := offline.LoadAll(ctx, registry, sources); err != nil {
 		return err
 	}
 	service := mcpserver.Service{

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/deerflow-wasm/deerflow/internal/author/offline"
 	"github.com/deerflow-wasm/deerflow/internal/guestbuild"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
@@ -51,7 +52,7 @@ func buildPlugin(cmd *cobra.Command, dir string, out runtime.Source) error {
 	if err := guestbuild.Bundle(ctx, dir, out.Path); err != nil {
 		return err
 	}
-	_, err := tryPlugin(ctx, out)
+	_, err := offline.Try(ctx, out)
 	if failure, ok := errors.AsType[*runtime.LoadError](err); ok {
 		return fmt.Errorf("%s was built, but does not load: %w", out.Path, failure.Err)
 	} else if err != nil {

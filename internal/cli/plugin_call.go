@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deerflow-wasm/deerflow/identity"
+	"github.com/deerflow-wasm/deerflow/internal/author/offline"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
@@ -73,7 +74,7 @@ func (c *callCommand) run(cmd *cobra.Command, args []string) error {
 func (c *callCommand) call(cmd *cobra.Command, registry *runtime.Registry, sources []runtime.Source, name string, input []byte) error {
 	ctx, stop := untilStopped(cmd)
 	defer stop()
-	if err := loadAll(ctx, registry, sources); err != nil {
+	if err := offline.LoadAll(ctx, registry, sources); err != nil {
 		return err
 	}
 	plugin := registry.Plugins()[0]

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/deerflow-wasm/deerflow/internal/author/offline"
 	"github.com/deerflow-wasm/deerflow/internal/cases"
 	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/guestbuild"
@@ -108,7 +109,7 @@ func (c *testCommand) choose(dir string) ([]cases.Case, error) {
 }
 
 func (c *testCommand) runAll(ctx context.Context, out io.Writer, chosen []cases.Case) (outcomes []cases.Outcome, err error) {
-	runner, err := cases.NewRunner(userCacheDir())
+	runner, err := cases.NewRunner(offline.CacheDir())
 	if err != nil {
 		return nil, err
 	}

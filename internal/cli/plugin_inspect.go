@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/app/install"
+	"github.com/deerflow-wasm/deerflow/internal/author/offline"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
@@ -31,7 +33,7 @@ is started in the sandbox, where it can reach nothing.`,
 			}
 			ctx, stop := untilStopped(cmd)
 			defer stop()
-			plugin, err := tryPlugin(ctx, source)
+			plugin, err := offline.Try(ctx, source)
 			if err != nil {
 				return err
 			}
@@ -91,7 +93,7 @@ func writeOffer(w io.Writer, c *bundle.Contribution) error {
 	for _, field := range c.Fields {
 		line("  %s = %#v: %.200s", field.Key, field.Value, field.Title)
 	}
-	switch asks := describePermissions(c.Permissions); {
+	switch asks := install.DescribePermissions(c.Permissions); {
 	case c.Dialect != "":
 		heading("It was written for hyper-mcp or mcp.run, so it asks for nothing and gets whatever it is granted.", 1)
 	case len(asks) == 0:

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deerflow-wasm/deerflow/internal/app"
+	"github.com/deerflow-wasm/deerflow/internal/author/offline"
 	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
@@ -63,7 +64,7 @@ func (c *listCommand) run(cmd *cobra.Command, _ []string) error {
 	ctx, stop := untilStopped(cmd)
 	defer stop()
 	running, err := c.pluginTask(ctx, app.PluginRequest{Task: app.TaskReport})
-	if err != nil && !errors.Is(err, errNoDatabase) {
+	if err != nil && !errors.Is(err, app.ErrNoDatabase) {
 		tell(cmd, "This is by the configuration alone: %v", err)
 	}
 	plugins, err := c.survey(ctx, file, err == nil)
@@ -97,7 +98,7 @@ func (c *listCommand) survey(ctx context.Context, file *config.PluginFile, hasDa
 			sources = append(sources, source)
 		}
 	}
-	registry, err := newRegistry(nil, slog.New(slog.DiscardHandler))
+	registry, err := offline.NewRegistry(nil, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return nil, err
 	}

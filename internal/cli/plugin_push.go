@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/deerflow-wasm/deerflow/internal/author/offline"
 	"github.com/deerflow-wasm/deerflow/internal/distribution"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
@@ -52,16 +53,16 @@ of "docker login". A folder is packed first. With no tag, the tag is latest.`,
 
 // artifactOf leaves a file's bytes as they are, so that its digest stays the same.
 func artifactOf(ctx context.Context, source runtime.Source) (a distribution.Artifact, err error) {
-	files, c, err := filesToPack(ctx, source)
+	files, c, err := offline.FilesToPack(ctx, source)
 	if err != nil {
 		return a, err
 	}
 	a = distribution.Artifact{Name: c.Namespace + ".zip", Title: c.Title, Description: c.Description, Version: c.Version}
-	if isFolder(source.Path) {
+	if offline.IsFolder(source.Path) {
 		a.Data, err = files.Zip()
 		return a, err
 	}
-	if isModuleName(source.Path) {
+	if offline.IsModuleName(source.Path) {
 		a.Name = c.Paths[0]
 	}
 	a.Data, err = bundle.ReadPacked(source.Path)

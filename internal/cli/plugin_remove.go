@@ -5,14 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/deerflow-wasm/deerflow/internal/app"
+	"github.com/deerflow-wasm/deerflow/internal/app/install"
 	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 )
@@ -69,7 +66,9 @@ func (c *removeCommand) run(cmd *cobra.Command, args []string) error {
 		if err := file.Remove(r); err != nil {
 			return err
 		}
-		discardInstalled(cmd, file, r)
+		if err := install.Discard(file, r); err != nil {
+			tell(cmd, "The old bundle is left: %v", err)
+		}
 		tell(cmd, "Removed %s from %s.", r.Name, file.Path)
 	}
 	if !c.purge {
@@ -107,22 +106,9 @@ func namespaceOf(ctx context.Context, r config.Record) (string, error) {
 	if r.Index < 0 || r.Namespace != "" {
 		return r.Namespace, nil
 	}
-	p, err := tryRecord(ctx, r)
+	p, err := install.TryRecord(ctx, r)
 	if err != nil {
 		return "", err
 	}
 	return p.Contribution().Namespace, nil
-}
-
-// discardInstalled deletes the bundle of a record that is gone, if install put it
-// there and no other record uses it. A file of the operator's own is never deleted.
-func discardInstalled(cmd *cobra.Command, file *config.PluginFile, r config.Record) {
-	ours := r.Origin != "" && r.Path == filepath.Join(file.Dir, installedFolder, installedName(r.Namespace, r.Digest))
-	shared := slices.ContainsFunc(file.Records, func(other config.Record) bool { return other.Index != r.Index && other.Path == r.Path })
-	if !ours || shared {
-		return
-	}
-	if err := os.Remove(r.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		tell(cmd, "The old bundle is left: %v", err)
-	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/deerflow-wasm/deerflow/internal/author/offline"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
@@ -120,14 +121,14 @@ A zip is signed where it is. A folder or a bare module is packed first, and left
 
 // filesToSign runs none of a zip's code, so the machine that has the key need not.
 func filesToSign(ctx context.Context, source runtime.Source) (_ bundle.Files, usualPath string, _ error) {
-	if !isFolder(source.Path) && !isModuleName(source.Path) {
+	if !offline.IsFolder(source.Path) && !offline.IsModuleName(source.Path) {
 		files, err := bundle.ReadFiles(source.Path)
 		if err == nil {
 			_, err = files.Open()
 		}
 		return files, source.Path, err
 	}
-	files, c, err := filesToPack(ctx, source)
+	files, c, err := offline.FilesToPack(ctx, source)
 	if problem, ok := errors.AsType[*bundle.Problem](err); ok && problem.Rule == bundle.RuleSignature.ID {
 		return nil, "", fmt.Errorf("%s is an old signature that no longer fits the folder; delete it first", filepath.Join(source.Path, bundle.SignatureFile))
 	} else if err != nil {

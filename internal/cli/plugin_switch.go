@@ -5,11 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/deerflow-wasm/deerflow/internal/app/install"
 	"github.com/deerflow-wasm/deerflow/internal/config"
 )
-
-// switchesOn sets the record's switch, which loads the plugin, and the plugin's own.
-var switchesOn = []config.Change{config.Setting(true, "enabled"), config.Setting(true, "config", "enabled")}
 
 func newEnableCommand() *cobra.Command {
 	return newSwitchCommand("enable", "Switch a plugin on in the configuration", func(file *config.PluginFile, r config.Record) error {
@@ -19,7 +17,7 @@ func newEnableCommand() *cobra.Command {
 		case r.Err != nil: // with which the server would refuse the whole file
 			return fmt.Errorf("%w; correct that first", r.Err)
 		}
-		return file.Change(r, switchesOn...)
+		return file.Change(r, install.SwitchesOn...)
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"github.com/deerflow-wasm/deerflow/internal/author/offline"
 	"github.com/deerflow-wasm/deerflow/internal/lint"
 )
 
@@ -61,7 +62,7 @@ func (c *validateCommand) run(cmd *cobra.Command, paths []string) error {
 	defer stop()
 	c.options.GrantFile = c.pluginConfig.file
 	tellIfStale(cmd, paths...)
-	registry, err := newRegistry(nil, slog.New(slog.DiscardHandler))
+	registry, err := offline.NewRegistry(nil, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}

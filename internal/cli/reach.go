@@ -7,15 +7,13 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/internal/control"
 	"github.com/deerflow-wasm/deerflow/internal/store"
 )
 
-// errNoDatabase means that no server has run on a data folder yet.
-var errNoDatabase = errors.New("there is no database")
-
 func (f *serverFlags) noDatabase() error {
-	return fmt.Errorf("%w in %s; give the server's folder with --data-dir", errNoDatabase, f.dataDir)
+	return fmt.Errorf("%w in %s; give the server's folder with --data-dir", app.ErrNoDatabase, f.dataDir)
 }
 
 // reach gives the server that runs on the data folder. If there is none it opens the

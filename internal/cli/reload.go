@@ -30,7 +30,7 @@ the exit status 1. With PostgreSQL, every gateway reloads from its own files.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			reply, err := flags.pluginTask(cmd.Context(), app.PluginRequest{Task: app.TaskReload})
-			if errors.Is(err, errNoDatabase) || err == nil && len(reply.Servers) == 0 {
+			if errors.Is(err, app.ErrNoDatabase) || err == nil && len(reply.Servers) == 0 {
 				return fmt.Errorf("%s: %w; give the server's folder with --data-dir", flags.dataDir, control.ErrNoServer)
 			} else if err != nil {
 				return err

@@ -1,4 +1,4 @@
-package cli
+package install
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/internal/app"
+	"github.com/deerflow-wasm/deerflow/internal/author/offline"
 	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/runtime"
@@ -21,31 +22,31 @@ type predecessor struct {
 	publisher record.PluginOwner
 }
 
-func (in *installation) oldRecord() config.Record {
+func (in *Installation) oldRecord() config.Record {
 	if in.old == nil {
 		return config.Record{}
 	}
 	return in.old.Record
 }
 
-// tryRecord loads what a record names now, whoever signed it.
-func tryRecord(ctx context.Context, r config.Record) (*runtime.Plugin, error) {
+// TryRecord loads what a record names now, whoever signed it.
+func TryRecord(ctx context.Context, r config.Record) (*runtime.Plugin, error) {
 	if r.Err != nil {
 		return nil, r.Err
 	}
 	r.TrustedKeys = nil
-	return tryPlugin(ctx, r.Source)
+	return offline.Try(ctx, r.Source)
 }
 
 // findPredecessor gives the record that has the new plugin's namespace, or nil. Where
 // a record pins none, only its bundle can tell.
-func (in *installation) findPredecessor(ctx context.Context) (found *predecessor, _ error) {
+func (in *Installation) findPredecessor(ctx context.Context) (found *predecessor, _ error) {
 	for _, r := range in.file.Records {
 		if r.Python || r.Namespace != "" && r.Namespace != in.namespace() {
 			continue
 		}
 		old := &predecessor{Record: r, publisher: record.PluginOwner{Source: cmp.Or(r.Origin, r.Path)}}
-		if p, err := tryRecord(ctx, r); err == nil {
+		if p, err := TryRecord(ctx, r); err == nil {
 			old.declared, old.publisher = *p.Contribution(), app.Publisher(p, old.publisher.Source)
 		}
 		if cmp.Or(old.declared.Namespace, r.Namespace) == in.namespace() && (found == nil || r.Enabled && !found.Enabled) {
@@ -58,21 +59,21 @@ func (in *installation) findPredecessor(ctx context.Context) (found *predecessor
 	return found, ctx.Err()
 }
 
-func (in *installation) samePublisher() bool {
+func (in *Installation) samePublisher() bool {
 	return in.old != nil && app.SamePublisher(in.old.publisher, app.Publisher(in.plugin, in.origin))
 }
 
 // checkSuccession keeps a plugin from coming into what was meant for another, merely
 // by claiming its name or its namespace.
-func (in *installation) checkSuccession(ctx context.Context) error {
-	name := cmp.Or(in.name, in.oldRecord().Name, in.namespace())
+func (in *Installation) checkSuccession(ctx context.Context) error {
+	name := cmp.Or(in.Name, in.oldRecord().Name, in.namespace())
 	for _, r := range in.file.Records {
 		if r.Name == name && (in.old == nil || r.Index != in.old.Index) {
 			return fmt.Errorf("%s:%d: the name %q belongs to a plugin that doesn't have the namespace %s, or doesn't load; "+
 				"remove that one, or choose another name with --name", in.file.Path, r.Line, name, in.namespace())
 		}
 	}
-	if in.adopt {
+	if in.AdoptData {
 		return nil
 	}
 	if err := in.checkData(ctx); err != nil || in.old == nil || in.samePublisher() {
@@ -101,7 +102,7 @@ func (p *predecessor) entrusted() (what []string) {
 }
 
 // surprises are the reasons, other than new permissions, to ask before an upgrade.
-func (in *installation) surprises() (reasons []string) {
+func (in *Installation) surprises() (reasons []string) {
 	old, signer := in.old, app.Publisher(in.plugin, in.origin).Signer
 	switch {
 	case !in.samePublisher():

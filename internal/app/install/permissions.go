@@ -1,4 +1,4 @@
-package cli
+package install
 
 import (
 	"slices"
@@ -7,9 +7,9 @@ import (
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 )
 
-// describePermissions says what a plugin could do with p, a sentence for each
+// DescribePermissions says what a plugin could do with p, a sentence for each
 // permission, for the person who decides whether to grant it.
-func describePermissions(p hostfuncs.Permissions) []string {
+func DescribePermissions(p hostfuncs.Permissions) []string {
 	var lines []string
 	if slices.Contains(p.HTTP, "*") {
 		lines = append(lines, "Send requests, with any data that it sees, to any public host")

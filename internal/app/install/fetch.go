@@ -1,4 +1,4 @@
-package cli
+package install
 
 import (
 	"bytes"
@@ -9,31 +9,25 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/deerflow-wasm/deerflow/internal/author/offline"
 	"github.com/deerflow-wasm/deerflow/internal/distribution"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
-var (
-	webAddress = regexp.MustCompile(`(?i)^https?://`)
-	sha256Sum  = regexp.MustCompile(`^[0-9a-f]{64}$`)
-)
+var webAddress = regexp.MustCompile(`(?i)^https?://`)
 
 // fetch gets the zip to install. One that was published as a zip keeps its bytes,
 // so its pin is the digest that its author gave.
-func (in *installation) fetch(ctx context.Context, from string) error {
-	sum := strings.TrimPrefix(strings.ToLower(in.digest), "sha256:")
-	if in.cmd.Flags().Changed("digest") && !sha256Sum.MatchString(sum) {
-		return usagef("--digest takes sha256: and the 64 digits that sha256sum prints for the file")
-	}
-	got, err := in.download(ctx, from)
+func (in *Installation) fetch(ctx context.Context) error {
+	got, err := in.download(ctx, in.From)
 	if err != nil {
 		return err
 	}
-	if found := bundle.Digest(got.Data); sum != "" && found != "sha256:"+sum {
+	if found := bundle.Digest(got.Data); in.SHA256 != "" && found != "sha256:"+in.SHA256 {
 		return fmt.Errorf("the digest of %s is %s, and not the one that --digest gives", got.Origin, found)
 	}
-	if in.name != "" && bytes.HasPrefix(got.Data, []byte("\x00asm")) {
-		got.Name = in.name + ".wasm"
+	if in.Name != "" && bytes.HasPrefix(got.Data, []byte("\x00asm")) {
+		got.Name = in.Name + ".wasm"
 	}
 	files, err := bundle.ParseFiles(got.Name, got.Data)
 	if err != nil {
@@ -42,7 +36,8 @@ func (in *installation) fetch(ctx context.Context, from string) error {
 	if err := checkIsBundle(files); err != nil {
 		return fmt.Errorf("%s: %w", got.Origin, err)
 	}
-	if in.zip, in.origin = got.Data, got.Origin; isModuleName(got.Name) {
+	in.zip, in.origin = got.Data, got.Origin
+	if offline.IsModuleName(got.Name) {
 		in.zip, err = files.Zip() // which keeps the file's name, and so the plugin's
 	}
 	return err
@@ -61,15 +56,15 @@ func checkIsBundle(files bundle.Files) error {
 
 func isZipName(name string) bool { return strings.EqualFold(filepath.Ext(name), ".zip") }
 
-func (in *installation) download(ctx context.Context, from string) (*distribution.Download, error) {
-	meter := newTransferMeter(in.cmd, "Downloaded")
-	defer meter.finish()
-	client := distribution.Client{PlainHTTP: in.plainHTTP, Progress: meter.update}
+func (in *Installation) download(ctx context.Context, from string) (*distribution.Download, error) {
+	progress, finish := in.operator.Downloading()
+	defer finish()
+	client := distribution.Client{PlainHTTP: in.PlainHTTP, Progress: progress}
 	_, absent := os.Stat(from)
-	looksLikeFile := !strings.HasPrefix(from, distribution.Scheme) && (isModuleName(from) || isZipName(from))
+	looksLikeFile := !strings.HasPrefix(from, distribution.Scheme) && (offline.IsModuleName(from) || isZipName(from))
 	switch {
 	case webAddress.MatchString(from):
-		client.PlainHTTP = in.plainHTTP || in.digest != ""
+		client.PlainHTTP = in.PlainHTTP || in.SHA256 != ""
 		return client.Get(ctx, from)
 	case absent != nil && !looksLikeFile && distribution.IsReference(from):
 		return client.Pull(ctx, from)
@@ -79,13 +74,12 @@ func (in *installation) download(ctx context.Context, from string) (*distributio
 		return nil, err
 	}
 	local := &distribution.Download{Name: from, Origin: origin}
-	if !isFolder(from) {
+	if !offline.IsFolder(from) {
 		local.Data, err = bundle.ReadPacked(from)
 		return local, err
 	}
 	in.origin = origin
-	tellIfStale(in.cmd, from)
-	files, _, err := filesToPack(ctx, in.source(from, in.likelyRecord()))
+	files, _, err := offline.FilesToPack(ctx, in.source(from, in.likelyRecord()))
 	if err != nil {
 		return nil, err
 	}

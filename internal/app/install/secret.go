@@ -1,4 +1,4 @@
-package cli
+package install
 
 import (
 	"errors"
@@ -21,7 +21,7 @@ type secretGrant struct {
 	hosts          []string
 }
 
-func parseSecretFlag(file *config.PluginFile, flag string) (secretGrant, error) {
+func parseSecret(file *config.PluginFile, flag string) (secretGrant, error) {
 	name, rest, hasVariable := strings.Cut(flag, "=")
 	variable, hosts, hasHosts := strings.Cut(rest, "@")
 	if !hasVariable || !hasHosts {
@@ -35,10 +35,10 @@ func parseSecretFlag(file *config.PluginFile, flag string) (secretGrant, error) 
 }
 
 // askForSecret asks until the answers will do. With no variable, the secret is withheld.
-func askForSecret(q questioner, file *config.PluginFile, name string, askedHosts []string) (secretGrant, error) {
+func askForSecret(operator Operator, file *config.PluginFile, name string, askedHosts []string) (secretGrant, error) {
 	secret := secretGrant{name: name}
 	for {
-		answer, err := q.ask(fmt.Sprintf("Name of the environment variable that holds %s (Enter withholds it):", name))
+		answer, err := operator.Ask(fmt.Sprintf("Name of the environment variable that holds %s (Enter withholds it):", name))
 		if err != nil || answer == "" {
 			return secretGrant{}, err
 		}
@@ -46,13 +46,13 @@ func askForSecret(q questioner, file *config.PluginFile, name string, askedHosts
 		if err = checkVariable(file, secret.variable); err == nil {
 			break
 		}
-		tell(q.cmd, "%v", err)
+		operator.Tell("%v", err)
 	}
 	offered := slices.DeleteFunc(slices.Clone(askedHosts), func(host string) bool {
 		return secretGrant{name: name, hosts: []string{host}}.checkHosts() != nil
 	})
 	for {
-		answer, err := q.ask(fmt.Sprintf("Hosts that may receive %s [%s]:", name, strings.Join(offered, ", ")))
+		answer, err := operator.Ask(fmt.Sprintf("Hosts that may receive %s [%s]:", name, strings.Join(offered, ", ")))
 		if err != nil {
 			return secretGrant{}, err
 		}
@@ -62,7 +62,7 @@ func askForSecret(q questioner, file *config.PluginFile, name string, askedHosts
 		if err = secret.checkHosts(); err == nil {
 			return secret, nil
 		}
-		tell(q.cmd, "%v", err)
+		operator.Tell("%v", err)
 	}
 }
 

@@ -1,16 +1,11 @@
-package cli
+package install
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
-
-	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/config"
@@ -21,7 +16,7 @@ var errDeclined = errors.New("nothing was installed")
 
 // consent shows the plugin, gets the operator's agreement where it is needed, and
 // gives the changes to the record's grant.
-func (in *installation) consent() ([]config.Change, error) {
+func (in *Installation) consent() ([]config.Change, error) {
 	c, wanted := in.plugin.Contribution(), in.wanted()
 	for _, secret := range in.secrets {
 		if c.Dialect == "" && !slices.Contains(c.Permissions.Secrets, secret.name) {
@@ -32,11 +27,11 @@ func (in *installation) consent() ([]config.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	if mustAsk && !in.yes {
-		if !term.IsTerminal(int(os.Stdin.Fd())) {
+	if mustAsk && !in.Yes {
+		if !in.operator.Present() {
 			return nil, fmt.Errorf("%w: there is no terminal to ask on; --yes agrees to the above", errDeclined)
 		}
-		if err := in.interview(newQuestioner(in.cmd), wanted.Secrets); err != nil {
+		if err := in.interview(wanted.Secrets); err != nil {
 			return nil, err
 		}
 	}
@@ -46,7 +41,7 @@ func (in *installation) consent() ([]config.Change, error) {
 
 // wanted is what installing adds to the grant. What the old version asked for too
 // and the operator withheld stays withheld, and a grant in --plugin-config is the last word.
-func (in *installation) wanted() hostfuncs.Permissions {
+func (in *Installation) wanted() hostfuncs.Permissions {
 	if in.hasGrant {
 		return hostfuncs.Permissions{}
 	}
@@ -75,9 +70,9 @@ func notGranted(asked hostfuncs.Permissions, grant hostfuncs.Grant) (missing hos
 }
 
 // show reports whether the operator has anything to decide.
-func (in *installation) show(wanted hostfuncs.Permissions) (mustAsk bool, err error) {
-	cmd, c, signature := in.cmd, in.plugin.Contribution(), "none"
-	if err := writeOffer(cmd.ErrOrStderr(), c); err != nil {
+func (in *Installation) show(wanted hostfuncs.Permissions) (mustAsk bool, err error) {
+	c, signature := in.plugin.Contribution(), "none"
+	if err := in.operator.ShowOffer(c); err != nil {
 		return false, err
 	}
 	if key := in.plugin.Signer(); key != nil && len(in.file.TrustedKeys) > 0 {
@@ -85,34 +80,34 @@ func (in *installation) show(wanted hostfuncs.Permissions) (mustAsk bool, err er
 	} else if key != nil {
 		signature = bundle.FormatKey(key) + " (anyone can sign: compare it with the publisher's key)"
 	}
-	tell(cmd, "")
-	tell(cmd, "Source:    %s", in.origin)
-	tell(cmd, "Digest:    %s", bundle.Digest(in.zip))
-	tell(cmd, "Signature: %s", signature)
+	in.operator.Tell("")
+	in.operator.Tell("Source:    %s", in.origin)
+	in.operator.Tell("Digest:    %s", bundle.Digest(in.zip))
+	in.operator.Tell("Signature: %s", signature)
 	if in.hasGrant {
-		tell(cmd, "Grant:     %s (from %s)", in.given.Grant.Allowed(c.Permissions), in.pluginConfig.file)
+		in.operator.Tell("Grant:     %s (from %s)", in.given.Grant.Allowed(c.Permissions), in.SettingsFile)
 	}
-	tell(cmd, "")
+	in.operator.Tell("")
 	if in.old == nil {
 		return true, nil
 	}
 
-	tell(cmd, "It replaces %s.", strings.TrimSpace(fmt.Sprintf("%s %.40s", in.old.Name, in.old.declared.Version)))
-	surprises, more := in.surprises(), describePermissions(wanted)
+	in.operator.Tell("It replaces %s.", strings.TrimSpace(fmt.Sprintf("%s %.40s", in.old.Name, in.old.declared.Version)))
+	surprises, more := in.surprises(), DescribePermissions(wanted)
 	for _, surprise := range surprises {
-		tell(cmd, "%s", surprise)
+		in.operator.Tell("%s", surprise)
 	}
 	if len(more) > 0 {
-		tell(cmd, "It wants more than that version has. New permissions:")
+		in.operator.Tell("It wants more than that version has. New permissions:")
 	}
 	for _, line := range more {
-		tell(cmd, "  + %s", line)
+		in.operator.Tell("  + %s", line)
 	}
 	return len(surprises)+len(more) > 0, nil
 }
 
-func (in *installation) interview(q questioner, secrets []string) error {
-	answer, err := q.ask("Install it? [y/N]")
+func (in *Installation) interview(secrets []string) error {
+	answer, err := in.operator.Ask("Install it? [y/N]")
 	if err != nil || !slices.Contains([]string{"y", "yes"}, strings.ToLower(answer)) {
 		return errDeclined
 	}
@@ -120,7 +115,7 @@ func (in *installation) interview(q questioner, secrets []string) error {
 		if in.grantsSecret(name) {
 			continue
 		}
-		secret, err := askForSecret(q, in.file, name, in.plugin.Contribution().Permissions.HTTP)
+		secret, err := askForSecret(in.operator, in.file, name, in.plugin.Contribution().Permissions.HTTP)
 		if err != nil {
 			return errDeclined
 		}
@@ -131,26 +126,26 @@ func (in *installation) interview(q questioner, secrets []string) error {
 	return nil
 }
 
-func (in *installation) grantsSecret(name string) bool {
+func (in *Installation) grantsSecret(name string) bool {
 	return slices.ContainsFunc(in.secrets, func(s secretGrant) bool { return s.name == name })
 }
 
-func (in *installation) tellWhatIsLacking(wanted hostfuncs.Permissions) {
+func (in *Installation) tellWhatIsLacking(wanted hostfuncs.Permissions) {
 	lacking := notGranted(in.plugin.Contribution().Permissions, in.plugin.Grant().With(wanted))
 	for _, name := range slices.DeleteFunc(lacking.Secrets, in.grantsSecret) {
-		tell(in.cmd, "The secret %s is not granted. To grant it, install again with --secret %[1]s=VARIABLE@HOST.", name)
+		in.operator.Tell("The secret %s is not granted. To grant it, install again with --secret %[1]s=VARIABLE@HOST.", name)
 	}
-	if lacking.Secrets = nil; len(describePermissions(lacking)) > 0 {
-		tell(in.cmd, "Asked for, and still withheld: %s.", lacking)
+	if lacking.Secrets = nil; len(DescribePermissions(lacking)) > 0 {
+		in.operator.Tell("Asked for, and still withheld: %s.", lacking)
 	}
 	for _, secret := range in.secrets {
 		if value, _, _ := in.file.Variable(secret.variable); value == "" {
-			tell(in.cmd, "%s has no value here. The server will not start or reload until its environment, or the .env beside %s, has one.", secret.variable, in.file.Path)
+			in.operator.Tell("%s has no value here. The server will not start or reload until its environment, or the .env beside %s, has one.", secret.variable, in.file.Path)
 		}
 	}
 }
 
-func (in *installation) grantChanges(wanted hostfuncs.Permissions) (changes []config.Change) {
+func (in *Installation) grantChanges(wanted hostfuncs.Permissions) (changes []config.Change) {
 	for _, host := range wanted.HTTP {
 		changes = append(changes, config.Change{Keys: []string{"grant", "http"}, Value: host, Append: true})
 	}
@@ -164,20 +159,4 @@ func (in *installation) grantChanges(wanted hostfuncs.Permissions) (changes []co
 		changes = append(changes, config.Setting(true, "grant", "shared_storage"))
 	}
 	return changes
-}
-
-// questioner asks on the terminal.
-type questioner struct {
-	cmd     *cobra.Command
-	answers *bufio.Reader
-}
-
-func newQuestioner(cmd *cobra.Command) questioner {
-	return questioner{cmd, bufio.NewReader(cmd.InOrStdin())}
-}
-
-func (q questioner) ask(question string) (string, error) {
-	fmt.Fprint(q.cmd.ErrOrStderr(), question, " ")
-	answer, err := q.answers.ReadString('\n')
-	return strings.TrimSpace(answer), err
 }
