@@ -44,7 +44,7 @@ linters:
             - {pkg: github.com/tetratelabs/wazero, desc: call guests through the runtime}
             - {pkg: github.com/extism, desc: call guests through the runtime}
         no-database:
-          files: ["$all", "!**/internal/store/**", "!**/internal/clustertest/**", "!$test"]
+          files: ["$all", "!**/internal/store/**", "!**/internal/testing/clustertest/**", "!$test"]
           deny:
             - {pkg: go.etcd.io/bbolt, desc: only the store knows a database}
             - {pkg: github.com/jackc/pgx, desc: only the store knows a database}
@@ -55,7 +55,7 @@ linters:
             - $gostd
             - github.com/deerflow-wasm/deerflow/hostfuncs
             - github.com/deerflow-wasm/deerflow/identity
-            - github.com/deerflow-wasm/deerflow/internal/confine
+            - github.com/deerflow-wasm/deerflow/internal/files/confine
             - github.com/deerflow-wasm/deerflow/internal/internalapi
             - github.com/deerflow-wasm/deerflow/internal/keylock
             - github.com/deerflow-wasm/deerflow/pdk

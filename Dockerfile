@@ -8,7 +8,7 @@ COPY . .
 ARG TARGETARCH
 ARG VERSION=devel
 RUN --mount=type=cache,target=/root/.cache/go-build \
-    go run ./internal/release -version "$VERSION" -o /dist "linux/$TARGETARCH" && \
+    go run ./internal/cmd/release -version "$VERSION" -o /dist "linux/$TARGETARCH" && \
     mkdir /release /empty && \
     tar -xzf /dist/*.tar.gz -C /release --strip-components=1
 

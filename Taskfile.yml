@@ -30,7 +30,7 @@ tasks:
 
   test:race:
     desc: Run the tests of the concurrent core under the race detector (needs a C compiler)
-    cmd: go test -race ./runtime ./runtime/internal/limiter ./hostfuncs ./internal/store/... ./internal/subagent ./gateway/internal/...
+    cmd: go test -race ./runtime ./runtime/internal/limiter ./hostfuncs ./internal/store/... ./internal/lead/subagent ./gateway/internal/...
 
   test:toolchains:
     desc: Compare prepared C and Rust guests with their originals (needs clang, lld, and Rust for wasm32-unknown-unknown)
@@ -66,7 +66,7 @@ tasks:
 
   generate:api:
     desc: Record new exported names, flags and routes in api/, which makes them a promise
-    cmd: DEERFLOW_RECORD=1 go test -count=1 -run AsPromised ./internal/surface ./internal/cli ./gateway
+    cmd: DEERFLOW_RECORD=1 go test -count=1 -run AsPromised ./internal/testing/surface ./internal/cli ./gateway
 
   generate:web:
     desc: Build the workspace into gateway/web/dist (needs Node 20)
@@ -78,7 +78,7 @@ tasks:
 
   generate:tools:
     desc: Build the built-in guests whose sources have changed, or those named after -- (one in Rust needs Rust 1.96.0)
-    cmd: go run ./agent/tools/internal/generate {{.CLI_ARGS}}
+    cmd: go run ./internal/cmd/buildguests {{.CLI_ARGS}}
 
   fuzz:
     desc: Run every fuzz target, for TIME each (default 10s)
@@ -89,7 +89,7 @@ tasks:
 
   bench:
     desc: Measure the sandbox against the stock Extism go-sdk, and print each ratio (Linux; about five minutes)
-    cmd: go run ./internal/benchreport
+    cmd: go run ./internal/cmd/benchreport
 
   bench:agent:
     desc: Measure the agent against LangChain's create_agent (Linux; needs Python 3.11)
@@ -97,7 +97,7 @@ tasks:
     cmds:
       - go build -o .cache/agentbench/deerflow ./cmd/deerflow
       - .cache/agentbench/deerflow plugin build examples/bookmarks -o .cache/agentbench/bookmarks
-      - go run ./internal/agentbench -python .cache/python/bin/python
+      - go run ./internal/cmd/agentbench -python .cache/python/bin/python
 
   lint:
     desc: Run every linter and type checker
@@ -117,7 +117,7 @@ tasks:
       - go mod tidy -diff
       - golangci-lint run --build-tags {{.TAGS}} ./... ./testdata/guests/...
       # The unused linter does not see that go:wasmexport uses a function.
-      - GOOS=wasip1 GOARCH=wasm golangci-lint run --tests=false --disable unused ./pdk ./pdk/internal/... ./agent/tools/internal/guest/shell ./testdata/guests/...
+      - GOOS=wasip1 GOARCH=wasm golangci-lint run --tests=false --disable unused ./pdk ./pdk/internal/... ./builtins/shell ./testdata/guests/...
 
   lint:python:
     deps: [setup:python]
@@ -153,4 +153,4 @@ tasks:
   setup:python:
     cmds:
       - python3 -m venv .cache/python
-      - .cache/python/bin/pip install -q ruff==0.17.8 mypy==2.5.0 -r internal/agentbench/requirements.txt -r agent/model/testdata/llm/requirements.txt -r agent/tools/internal/guest/office/testdata/requirements.txt
+      - .cache/python/bin/pip install -q ruff==0.17.8 mypy==2.5.0 -r internal/cmd/agentbench/requirements.txt -r agent/model/testdata/llm/requirements.txt -r agent/tools/internal/officetest/testdata/requirements.txt

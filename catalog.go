@@ -2,8 +2,8 @@ package deerflow
 
 import (
 	"github.com/deerflow-wasm/deerflow/internal/app"
-	"github.com/deerflow-wasm/deerflow/internal/extensions"
-	"github.com/deerflow-wasm/deerflow/internal/skills"
+	"github.com/deerflow-wasm/deerflow/internal/lead/extensions"
+	"github.com/deerflow-wasm/deerflow/internal/lead/skills"
 )
 
 // ModelInfo describes a model. It has no address and no key.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow"
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 func TestAReplyThatIsNotWholeIsAnErrorAndCanBeRetried(t *testing.T) {

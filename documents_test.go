@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/deerflow-wasm/deerflow"
-	"github.com/deerflow-wasm/deerflow/internal/documenttest"
-	"github.com/deerflow-wasm/deerflow/internal/guesttest"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/documenttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 func TestUploadedDocumentsReachTheModelAsText(t *testing.T) {

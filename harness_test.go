@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/deerflow-wasm/deerflow"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 func TestMain(m *testing.M) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/deerflow-wasm/deerflow"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 func TestMemoryIsEditedPerUserAndAgent(t *testing.T) {

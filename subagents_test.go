@@ -12,7 +12,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow"
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 func tasks(kind string, prompts ...string) (reply modeltest.Reply) {

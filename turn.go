@@ -11,7 +11,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/middleware"
-	"github.com/deerflow-wasm/deerflow/internal/subagent"
+	"github.com/deerflow-wasm/deerflow/internal/lead/subagent"
 )
 
 // Chat sends a message and returns the agent's last words, as [Reply] does.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deerflow-wasm/deerflow/internal/tracing"
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/tracing"
 )
 
 // Config describes an agent. Only Model is required.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	at "github.com/deerflow-wasm/deerflow/agent/internal/agenttest"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 // delegateTo returns a tool whose result is an outline of the other agent's conversation.

@@ -9,7 +9,7 @@ import (
 	at "github.com/deerflow-wasm/deerflow/agent/internal/agenttest"
 	"github.com/deerflow-wasm/deerflow/agent/middleware"
 	"github.com/deerflow-wasm/deerflow/identity"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 // cancelAt asks "go", cancels the run at the first event that fits, and returns the deltas' text and ID.

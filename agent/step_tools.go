@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/deerflow-wasm/deerflow/internal/tracing"
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/tracing"
 )
 
 // cancelGrace is how long a cancelled run waits for its tools before it leaves them behind.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	at "github.com/deerflow-wasm/deerflow/agent/internal/agenttest"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 // approval asks before each call of the tool named pay.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	at "github.com/deerflow-wasm/deerflow/agent/internal/agenttest"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 var audit = agent.Field[[]string]{Name: "audit", Reduce: func(old, added []string) []string { return append(old, added...) }}

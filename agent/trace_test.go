@@ -13,7 +13,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	at "github.com/deerflow-wasm/deerflow/agent/internal/agenttest"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 func TestARunAndItsToolsJoinTheCallersTrace(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 // deployment is the real program, with a folder of its own and a local model server.

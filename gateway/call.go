@@ -18,9 +18,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/gateway/edge"
 	"github.com/deerflow-wasm/deerflow/identity"
-	"github.com/deerflow-wasm/deerflow/internal/edge"
-	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 // The limits on request bodies, in bytes.

@@ -17,8 +17,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deerflow-wasm/deerflow/internal/guesttest"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 

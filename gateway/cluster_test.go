@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deerflow-wasm/deerflow/internal/clustertest"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
-	"github.com/deerflow-wasm/deerflow/internal/record"
 	datastore "github.com/deerflow-wasm/deerflow/internal/store"
 	"github.com/deerflow-wasm/deerflow/internal/store/pgtest"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
+	"github.com/deerflow-wasm/deerflow/internal/testing/clustertest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 // Under this build tag every site and deployment is three gateways on PostgreSQL, behind nginx.

@@ -15,12 +15,12 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/internal/app/runs"
 	"github.com/deerflow-wasm/deerflow/internal/auth"
-	"github.com/deerflow-wasm/deerflow/internal/extensions"
-	"github.com/deerflow-wasm/deerflow/internal/memory"
-	"github.com/deerflow-wasm/deerflow/internal/prompt"
-	"github.com/deerflow-wasm/deerflow/internal/record"
-	"github.com/deerflow-wasm/deerflow/internal/skills"
-	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
+	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
+	"github.com/deerflow-wasm/deerflow/internal/lead/extensions"
+	"github.com/deerflow-wasm/deerflow/internal/lead/memory"
+	"github.com/deerflow-wasm/deerflow/internal/lead/prompt"
+	"github.com/deerflow-wasm/deerflow/internal/lead/skills"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 // refusal is an error that is meant for the client.

@@ -17,9 +17,9 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/deerflow-wasm/deerflow/gateway/edge"
 	"github.com/deerflow-wasm/deerflow/internal/app"
-	"github.com/deerflow-wasm/deerflow/internal/edge"
-	"github.com/deerflow-wasm/deerflow/internal/sso"
+	"github.com/deerflow-wasm/deerflow/internal/auth/sso"
 )
 
 // Server is the API of an App, as an http.Handler. Its runs are the App's, and end with it.

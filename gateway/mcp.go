@@ -1,6 +1,6 @@
 package gateway
 
-import "github.com/deerflow-wasm/deerflow/internal/extensions"
+import "github.com/deerflow-wasm/deerflow/internal/lead/extensions"
 
 type mcpConfig struct {
 	Servers map[string]extensions.Server `json:"mcp_servers"`

@@ -1,8 +1,8 @@
 package gateway
 
 import (
+	"github.com/deerflow-wasm/deerflow/gateway/mcpserver"
 	"github.com/deerflow-wasm/deerflow/internal/app"
-	"github.com/deerflow-wasm/deerflow/internal/mcpserver"
 )
 
 // serveMCP offers the plugins' tools to an MCP client, as the caller and under the guardrails.

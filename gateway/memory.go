@@ -1,7 +1,7 @@
 package gateway
 
 import (
-	"github.com/deerflow-wasm/deerflow/internal/memory"
+	"github.com/deerflow-wasm/deerflow/internal/lead/memory"
 )
 
 // onMemory makes a handler of an operation on the caller's memory: the lead agent's,

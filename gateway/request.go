@@ -11,7 +11,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/deerflow-wasm/deerflow/internal/logs"
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/logs"
 )
 
 const requestIDHeader = "X-Request-Id"

@@ -8,8 +8,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
-	"github.com/deerflow-wasm/deerflow/internal/surface"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/surface"
 )
 
 // public is every route that answers without credentials.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"testing"
 
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 func TestAUserHasOnlySoManyRunsUnderWay(t *testing.T) {

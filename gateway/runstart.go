@@ -11,7 +11,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/gateway/internal/langgraph"
 	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/internal/app/runs"
-	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 // startedRun is a run as the request that started it holds it. reader must be closed.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 type threadFilter struct {

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/deerflow-wasm/deerflow/internal/edge"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/gateway/edge"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 // raw sends the text of a request as it is, and gives the status and body of the answer.

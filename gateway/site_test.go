@@ -15,10 +15,10 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/internal/config"
-	"github.com/deerflow-wasm/deerflow/internal/guesttest"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
-	"github.com/deerflow-wasm/deerflow/internal/record"
 	datastore "github.com/deerflow-wasm/deerflow/internal/store"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
+	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 // site is a listening gateway made of real parts, with a local model server.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/internal/auth"
-	"github.com/deerflow-wasm/deerflow/internal/sso"
+	"github.com/deerflow-wasm/deerflow/internal/auth/sso"
 )
 
 const (

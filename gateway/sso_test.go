@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/deerflow-wasm/deerflow/internal/sso"
+	"github.com/deerflow-wasm/deerflow/internal/auth/sso"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/gateway/internal/langgraph"
 	"github.com/deerflow-wasm/deerflow/internal/app/runs"
-	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 // joinStream sends the events of a run that is already started. A POST that names an

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 func TestThereIsOneAssistant(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"io/fs"
 
-	"github.com/deerflow-wasm/deerflow/internal/confine"
+	"github.com/deerflow-wasm/deerflow/internal/files/confine"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
-	"github.com/deerflow-wasm/deerflow/internal/plugintest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/plugintest"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )

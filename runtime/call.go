@@ -10,9 +10,9 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
-	"github.com/deerflow-wasm/deerflow/internal/logs"
 	"github.com/deerflow-wasm/deerflow/internal/schema"
-	"github.com/deerflow-wasm/deerflow/internal/tracing"
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/logs"
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/tracing"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/sandbox"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/internalapi"
-	"github.com/deerflow-wasm/deerflow/internal/tracing"
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/tracing"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/mount"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/sandbox"
 )

@@ -14,7 +14,7 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/deerflow-wasm/deerflow/internal/cases"
+	"github.com/deerflow-wasm/deerflow/internal/author/cases"
 	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
@@ -57,8 +57,8 @@ func validate(t *testing.T, name, file string) error {
 func TestOurOwnFilesFitTheirSchemas(t *testing.T) {
 	for name, patterns := range map[string][]string{
 		"plugin":      {"testdata/bundles/valid/plugin.json"},
-		"ui_manifest": {"examples/*/ui_manifest.json", "internal/scaffold/template/*/ui_manifest.json"},
-		"plugin_test": {"examples/*/tests/*.yaml", "pdk/conformance/tests/*.yaml", "internal/scaffold/template/*/tests/*.yaml"},
+		"ui_manifest": {"examples/*/ui_manifest.json", "internal/author/scaffold/template/*/ui_manifest.json"},
+		"plugin_test": {"examples/*/tests/*.yaml", "pdk/conformance/tests/*.yaml", "internal/author/scaffold/template/*/tests/*.yaml"},
 		"config":      {"examples/demo.yaml", "examples/*/config.yaml", "testdata/embedding/config.yaml"},
 	} {
 		for _, pattern := range patterns {

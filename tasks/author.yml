@@ -21,10 +21,10 @@ tasks:
     deps: [setup:rust]
     env: {CARGO_TARGET_DIR: "{{.CARGO_TARGET}}"}
     cmds:
-      - git ls-files 'pdk/*.rs' 'examples/*.rs' 'internal/scaffold/*.rs' 'agent/*.rs' | xargs rustfmt --check --edition 2024
+      - git ls-files 'pdk/*.rs' 'examples/*.rs' 'internal/author/scaffold/*.rs' 'builtins/*.rs' | xargs rustfmt --check --edition 2024
       # With the profile and target of `plugin build`, whose compiled macros it then reuses.
       - cargo clippy --locked --release --manifest-path pdk/Cargo.toml --workspace --lib --examples --target wasm32-unknown-unknown -- -D warnings
-      - git ls-files 'agent/*/Cargo.toml' | xargs -I{} cargo clippy --locked --release --manifest-path {} --target wasm32-unknown-unknown -- -D warnings
+      - git ls-files 'builtins/*/Cargo.toml' | xargs -I{} cargo clippy --locked --release --manifest-path {} --target wasm32-unknown-unknown -- -D warnings
 
   setup:rust:
     run: once

@@ -3,12 +3,12 @@ version: "3"
 tasks:
   test:cluster:
     desc: Test the store on PostgreSQL, and three gateways behind nginx (Linux; needs Debian's postgresql and nginx)
-    cmd: go test -count=1 -tags cluster -skip 'OnThreeGateways|TestKillsLose' ./internal/store ./gateway ./internal/clustertest
+    cmd: go test -count=1 -tags cluster -skip 'OnThreeGateways|TestKillsLose' ./internal/store ./gateway ./internal/testing/clustertest
 
   test:cluster:web:
     desc: Run the main browser tests, or those that GREP matches, on three gateways behind nginx (needs what test:cluster and test:web need)
     deps: [setup:web]
-    cmd: go test -count=1 -v -timeout 1h -tags cluster -run OnThreeGateways ./internal/clustertest -browser {{.GREP | default "@main" | shellQuote}}
+    cmd: go test -count=1 -v -timeout 1h -tags cluster -run OnThreeGateways ./internal/testing/clustertest -browser {{.GREP | default "@main" | shellQuote}}
 
   test:cluster:clients:
     desc: Drive three gateways behind nginx with the official LangGraph SDKs (needs what test:cluster and test:clients need)
@@ -17,8 +17,8 @@ tasks:
 
   test:faults:
     desc: Kill the server under load KILLS times (default 100) on each store (Linux; needs Debian's postgresql)
-    cmd: go test -count=1 -v -timeout 1h -tags cluster -run TestKillsLose ./internal/clustertest -kills {{.KILLS | default 100}}
+    cmd: go test -count=1 -v -timeout 1h -tags cluster -run TestKillsLose ./internal/testing/clustertest -kills {{.KILLS | default 100}}
 
   bench:scale:
     desc: Compare 10,000 users and 100,000 threads with a tenth of that, on each store (Linux; needs Debian's postgresql)
-    cmd: go test -timeout 1h -tags cluster -run '^$' -bench Scale -benchtime 1x ./internal/clustertest -users {{.USERS | default 10000}}
+    cmd: go test -timeout 1h -tags cluster -run '^$' -bench Scale -benchtime 1x ./internal/testing/clustertest -users {{.USERS | default 10000}}

@@ -1,7 +1,7 @@
 version: "3"
 
 vars:
-  OFFICE: agent/tools/internal/guest/office
+  OFFICE: agent/tools/internal/officetest
   DOCUMENTS_VENV: "{{.ROOT_DIR}}/.cache/documents"
 
 tasks:

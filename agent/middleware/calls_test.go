@@ -11,7 +11,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	at "github.com/deerflow-wasm/deerflow/agent/internal/agenttest"
 	"github.com/deerflow-wasm/deerflow/agent/middleware"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 func TestTheSameCallIsWarnedOfAtThreeAndStoppedAtFive(t *testing.T) {

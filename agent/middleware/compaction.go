@@ -8,7 +8,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/internal/tokens"
-	"github.com/deerflow-wasm/deerflow/internal/excerpt"
+	"github.com/deerflow-wasm/deerflow/internal/text/excerpt"
 )
 
 // compaction says how the model's view of a thread differs from the thread.

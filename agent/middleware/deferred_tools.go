@@ -11,7 +11,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent/internal/refusal"
 	"github.com/deerflow-wasm/deerflow/agent/internal/statetools"
 	"github.com/deerflow-wasm/deerflow/agent/internal/tokens"
-	"github.com/deerflow-wasm/deerflow/internal/excerpt"
+	"github.com/deerflow-wasm/deerflow/internal/text/excerpt"
 )
 
 // foundTools are the deferred tools that the model has loaded in this thread, the latest last.

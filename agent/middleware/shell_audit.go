@@ -9,7 +9,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/internal/shellaudit"
-	"github.com/deerflow-wasm/deerflow/internal/excerpt"
+	"github.com/deerflow-wasm/deerflow/internal/text/excerpt"
 )
 
 // ShellAudit logs each call of the tool named bash, blocks a command that is plainly

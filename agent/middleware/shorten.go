@@ -9,7 +9,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/internal/tokens"
-	"github.com/deerflow-wasm/deerflow/internal/excerpt"
+	"github.com/deerflow-wasm/deerflow/internal/text/excerpt"
 )
 
 // oldResultBytes is what stays of an old tool result, or of a long argument. Its end is kept too,

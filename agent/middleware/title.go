@@ -10,7 +10,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/internal/uploadlist"
-	"github.com/deerflow-wasm/deerflow/internal/excerpt"
+	"github.com/deerflow-wasm/deerflow/internal/text/excerpt"
 )
 
 // TitleOptions configures [Title].

@@ -21,8 +21,8 @@ import (
 	at "github.com/deerflow-wasm/deerflow/agent/internal/agenttest"
 	"github.com/deerflow-wasm/deerflow/agent/middleware"
 	"github.com/deerflow-wasm/deerflow/agent/model"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
-	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
+	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 func prose(bytes int) string { return strings.Repeat("word ", bytes/5) }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/model"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 func sayOK(modeltest.Request) modeltest.Reply { return modeltest.Say("Ok.") }

@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 const thought = "First <a> & \"b\",\nthen 二. "

@@ -8,7 +8,7 @@ import (
 
 	at "github.com/deerflow-wasm/deerflow/agent/internal/agenttest"
 	"github.com/deerflow-wasm/deerflow/agent/tools"
-	"github.com/deerflow-wasm/deerflow/internal/documenttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/documenttest"
 )
 
 func letter(words string) string {

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/text/encoding/simplifiedchinese"
 
 	at "github.com/deerflow-wasm/deerflow/agent/internal/agenttest"
-	"github.com/deerflow-wasm/deerflow/internal/documenttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/documenttest"
 )
 
 // saved gives the file that a preview says has all of its result.

@@ -11,8 +11,8 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/model"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
-	"github.com/deerflow-wasm/deerflow/agent/tools/internal/wire"
-	"github.com/deerflow-wasm/deerflow/internal/excerpt"
+	"github.com/deerflow-wasm/deerflow/internal/schema/wire"
+	"github.com/deerflow-wasm/deerflow/internal/text/excerpt"
 )
 
 // ModelSearch returns web_search, in the group web, on the search of a model's provider: see

@@ -10,7 +10,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/internal/longresult"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
-	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
+	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
-	"github.com/deerflow-wasm/deerflow/agent/tools/internal/wire"
-	"github.com/deerflow-wasm/deerflow/internal/threadfiles/document"
+	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles/document"
+	"github.com/deerflow-wasm/deerflow/internal/schema/wire"
 )
 
 // fetcher is the host's side of web_fetch. The guest that reaches the network has no files, so

@@ -11,7 +11,7 @@ import (
 	at "github.com/deerflow-wasm/deerflow/agent/internal/agenttest"
 	"github.com/deerflow-wasm/deerflow/agent/middleware"
 	"github.com/deerflow-wasm/deerflow/agent/tools"
-	"github.com/deerflow-wasm/deerflow/internal/documenttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/documenttest"
 )
 
 // chained gives the agent the middleware that also previews long results.

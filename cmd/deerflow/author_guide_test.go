@@ -12,8 +12,8 @@ import (
 
 	"mvdan.cc/sh/v3/shell"
 
-	"github.com/deerflow-wasm/deerflow/internal/guesttest"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 // An author works in a folder outside the checkout, with no network and an empty home.

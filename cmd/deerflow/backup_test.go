@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/deerflow-wasm/deerflow/internal/guesttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 )
 
 const (

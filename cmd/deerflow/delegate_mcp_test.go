@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/deerflow-wasm/deerflow/internal/guesttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 )
 
 // The MCP server here is the binary itself, serving a plugin on its standard input and output.

@@ -4,7 +4,7 @@ import (
 	"net/url"
 	"testing"
 
-	"github.com/deerflow-wasm/deerflow/internal/documenttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/documenttest"
 )
 
 func TestUploadedDocumentsAreReadAsTextAndADamagedOneIsKept(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/deerflow-wasm/deerflow"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 // There is one lifecycle for a run, so whichever way a turn came, the API says the same of it.

@@ -5,8 +5,8 @@ import (
 	"os"
 
 	_ "github.com/deerflow-wasm/deerflow" // which embeds the kits that `plugin new` copies
+	"github.com/deerflow-wasm/deerflow/internal/author/lint"
 	"github.com/deerflow-wasm/deerflow/internal/cli"
-	"github.com/deerflow-wasm/deerflow/internal/lint"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 

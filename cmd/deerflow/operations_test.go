@@ -17,8 +17,8 @@ import (
 	collector "go.opentelemetry.io/proto/otlp/collector/trace/v1"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/deerflow-wasm/deerflow/internal/guesttest"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 const countNotes = "ext_acme_notes_count_notes_d8aad91f72da"

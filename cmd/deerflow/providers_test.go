@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deerflow-wasm/deerflow/internal/guesttest"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 // provider is a stand-in, and the README's variables for it.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deerflow-wasm/deerflow/internal/guesttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 )
 
 func TestTheReadmesPluginWorks(t *testing.T) {

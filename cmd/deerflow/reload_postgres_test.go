@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/deerflow-wasm/deerflow/internal/guesttest"
 	"github.com/deerflow-wasm/deerflow/internal/store/pgtest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 )
 
 func TestShipEveryGatewayReloadsItsOwnPlugins(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/deerflow-wasm/deerflow/internal/guesttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 )
 
 // holdings are what a process has of the system's.

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/deerflow-wasm/deerflow/internal/guesttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deerflow-wasm/deerflow/internal/documenttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/documenttest"
 )
 
 // upload sends files to a thread, as a browser does.

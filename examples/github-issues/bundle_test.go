@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deerflow-wasm/deerflow/internal/plugintest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/plugintest"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )

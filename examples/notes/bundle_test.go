@@ -4,7 +4,7 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/deerflow-wasm/deerflow/internal/plugintest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/plugintest"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/middleware"
 	"github.com/deerflow-wasm/deerflow/internal/config"
-	"github.com/deerflow-wasm/deerflow/internal/skills"
+	"github.com/deerflow-wasm/deerflow/internal/lead/skills"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 

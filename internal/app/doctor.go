@@ -15,7 +15,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/middleware"
 	"github.com/deerflow-wasm/deerflow/internal/config"
-	"github.com/deerflow-wasm/deerflow/internal/observe"
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/observe"
 )
 
 // Verdict is how a check went.

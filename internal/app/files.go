@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
+	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
 )
 
 // ThreadFiles returns a thread's files, if key can name a thread.

@@ -11,10 +11,10 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/tools"
 	"github.com/deerflow-wasm/deerflow/internal/config"
-	"github.com/deerflow-wasm/deerflow/internal/memory"
-	"github.com/deerflow-wasm/deerflow/internal/prompt"
-	"github.com/deerflow-wasm/deerflow/internal/skills"
-	"github.com/deerflow-wasm/deerflow/internal/subagent"
+	"github.com/deerflow-wasm/deerflow/internal/lead/memory"
+	"github.com/deerflow-wasm/deerflow/internal/lead/prompt"
+	"github.com/deerflow-wasm/deerflow/internal/lead/skills"
+	"github.com/deerflow-wasm/deerflow/internal/lead/subagent"
 )
 
 // AgentOptions are a run's choices, with the names that they have in the HTTP API's "context". The

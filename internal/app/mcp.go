@@ -5,10 +5,10 @@ import (
 	"errors"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/internal/extensions"
-	"github.com/deerflow-wasm/deerflow/internal/mcpclient"
-	"github.com/deerflow-wasm/deerflow/internal/subagent"
-	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
+	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
+	"github.com/deerflow-wasm/deerflow/internal/lead/extensions"
+	"github.com/deerflow-wasm/deerflow/internal/lead/mcpclient"
+	"github.com/deerflow-wasm/deerflow/internal/lead/subagent"
 )
 
 // configureMCP checks the file, and connects to nothing. Only a server or a turn does, so that a

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/store"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 // PluginTask is what a command needs of the process that holds the store. Gateways

@@ -5,9 +5,9 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/middleware"
-	"github.com/deerflow-wasm/deerflow/internal/prompt"
-	"github.com/deerflow-wasm/deerflow/internal/skills"
-	"github.com/deerflow-wasm/deerflow/internal/subagent"
+	"github.com/deerflow-wasm/deerflow/internal/lead/prompt"
+	"github.com/deerflow-wasm/deerflow/internal/lead/skills"
+	"github.com/deerflow-wasm/deerflow/internal/lead/subagent"
 )
 
 // leadOnly are the middleware that serve the conversation with the user. A subagent

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 var errNoUser = fmt.Errorf("%w: the user ID is empty", agent.ErrInvalidInput)

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/store"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 const (

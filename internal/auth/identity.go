@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 // ErrDenied means that single sign-on has shown who someone is, and they may not come in.

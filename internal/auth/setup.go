@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 // ErrSetupDone means that the first administrator exists already.

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 // The prefixes let a secret scanner recognise one that has leaked.

@@ -14,10 +14,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/deerflow-wasm/deerflow/internal/backup"
+	"github.com/deerflow-wasm/deerflow/gateway/edge"
 	"github.com/deerflow-wasm/deerflow/internal/config"
-	"github.com/deerflow-wasm/deerflow/internal/edge"
 	"github.com/deerflow-wasm/deerflow/internal/store"
+	"github.com/deerflow-wasm/deerflow/internal/store/backup"
 )
 
 const recordsRoute = "/records"

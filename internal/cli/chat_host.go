@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/deerflow-wasm/deerflow/gateway/control"
 	"github.com/deerflow-wasm/deerflow/internal/app"
-	"github.com/deerflow-wasm/deerflow/internal/control"
-	"github.com/deerflow-wasm/deerflow/internal/guestbuild"
+	"github.com/deerflow-wasm/deerflow/internal/author/guestbuild"
 	"github.com/deerflow-wasm/deerflow/internal/store"
 )
 

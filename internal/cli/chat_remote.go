@@ -8,8 +8,8 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/deerflow-wasm/deerflow/gateway/control"
 	"github.com/deerflow-wasm/deerflow/internal/app"
-	"github.com/deerflow-wasm/deerflow/internal/control"
 	"github.com/deerflow-wasm/deerflow/internal/keylock"
 )
 

@@ -10,8 +10,8 @@ import (
 	"sync"
 
 	"github.com/deerflow-wasm/deerflow/internal/app"
-	"github.com/deerflow-wasm/deerflow/internal/guestbuild"
-	"github.com/deerflow-wasm/deerflow/internal/watch"
+	"github.com/deerflow-wasm/deerflow/internal/author/guestbuild"
+	"github.com/deerflow-wasm/deerflow/internal/author/watch"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 

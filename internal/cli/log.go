@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deerflow-wasm/deerflow/internal/config"
-	"github.com/deerflow-wasm/deerflow/internal/logs"
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/logs"
 )
 
 func newLogger(cmd *cobra.Command) *slog.Logger {

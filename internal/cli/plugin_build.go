@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/deerflow-wasm/deerflow/internal/author/guestbuild"
 	"github.com/deerflow-wasm/deerflow/internal/author/offline"
-	"github.com/deerflow-wasm/deerflow/internal/guestbuild"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 

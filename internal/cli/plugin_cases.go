@@ -13,10 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/deerflow-wasm/deerflow/internal/author/cases"
+	"github.com/deerflow-wasm/deerflow/internal/author/guestbuild"
 	"github.com/deerflow-wasm/deerflow/internal/author/offline"
-	"github.com/deerflow-wasm/deerflow/internal/cases"
 	"github.com/deerflow-wasm/deerflow/internal/config"
-	"github.com/deerflow-wasm/deerflow/internal/guestbuild"
 )
 
 type testCommand struct {

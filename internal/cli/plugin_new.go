@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	_ "github.com/deerflow-wasm/deerflow" // sets scaffold.Kit
-	"github.com/deerflow-wasm/deerflow/internal/scaffold"
+	"github.com/deerflow-wasm/deerflow/internal/author/scaffold"
 )
 
 const nextSteps = `Made a plugin with a page, actions, tools and tests. In its folder:

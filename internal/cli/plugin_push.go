@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/deerflow-wasm/deerflow/internal/author/distribution"
 	"github.com/deerflow-wasm/deerflow/internal/author/offline"
-	"github.com/deerflow-wasm/deerflow/internal/distribution"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/internal/app/install"
 	"github.com/deerflow-wasm/deerflow/internal/config"
-	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 type removeCommand struct {

@@ -9,8 +9,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"github.com/deerflow-wasm/deerflow/internal/author/lint"
 	"github.com/deerflow-wasm/deerflow/internal/author/offline"
-	"github.com/deerflow-wasm/deerflow/internal/lint"
 )
 
 type validateCommand struct {

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/deerflow-wasm/deerflow/gateway/control"
 	"github.com/deerflow-wasm/deerflow/internal/app"
-	"github.com/deerflow-wasm/deerflow/internal/control"
 	"github.com/deerflow-wasm/deerflow/internal/store"
 )
 

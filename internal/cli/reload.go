@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/deerflow-wasm/deerflow/gateway/control"
 	"github.com/deerflow-wasm/deerflow/internal/app"
-	"github.com/deerflow-wasm/deerflow/internal/control"
 )
 
 func newReloadCommand() *cobra.Command {

@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/gateway"
+	"github.com/deerflow-wasm/deerflow/gateway/control"
+	"github.com/deerflow-wasm/deerflow/gateway/edge"
 	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/internal/config"
-	"github.com/deerflow-wasm/deerflow/internal/control"
-	"github.com/deerflow-wasm/deerflow/internal/edge"
 )
 
 // stopGrace is for the requests that are left once the runs have ended. It lets a

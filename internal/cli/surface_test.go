@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/deerflow-wasm/deerflow/internal/surface"
+	"github.com/deerflow-wasm/deerflow/internal/testing/surface"
 )
 
 func TestTheCommandsAndFlagsAreAsPromised(t *testing.T) {

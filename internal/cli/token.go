@@ -10,7 +10,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/internal/auth"
 	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
-	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 func newTokenCommand() *cobra.Command {

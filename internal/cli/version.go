@@ -21,7 +21,7 @@ func newVersionCommand() *cobra.Command {
 	}
 }
 
-// releaseVersion is set by the linker, for internal/release.
+// releaseVersion is set by the linker, for internal/cmd/release.
 var releaseVersion string
 
 // version is the release's, or what the Go toolchain stamped: a tag, or else the commit.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
-	"github.com/deerflow-wasm/deerflow/internal/memory"
+	"github.com/deerflow-wasm/deerflow/internal/lead/memory"
 )
 
 // Agent is the sections that shape the agent, in DeerFlow's form.

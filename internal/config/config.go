@@ -15,8 +15,8 @@ import (
 	"path/filepath"
 
 	"github.com/deerflow-wasm/deerflow/internal/auth"
+	"github.com/deerflow-wasm/deerflow/internal/auth/sso"
 	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
-	"github.com/deerflow-wasm/deerflow/internal/sso"
 )
 
 const (

@@ -15,8 +15,8 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
-	"github.com/deerflow-wasm/deerflow/internal/memory"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/lead/memory"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
-	"github.com/deerflow-wasm/deerflow/internal/spelling"
 	"github.com/deerflow-wasm/deerflow/internal/store"
+	"github.com/deerflow-wasm/deerflow/internal/text/spelling"
 )
 
 // Database says where the data is kept.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
-	"github.com/deerflow-wasm/deerflow/internal/observe"
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/observe"
 )
 
 // Observability says where logs, metrics and traces go.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"github.com/deerflow-wasm/deerflow/internal/config/yamledit"
 	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
-	"github.com/deerflow-wasm/deerflow/internal/yamledit"
 )
 
 // Change is one edit to a plugin's record.

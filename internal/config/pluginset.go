@@ -8,7 +8,7 @@ import (
 	"github.com/rogpeppe/go-internal/lockedfile"
 
 	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
-	"github.com/deerflow-wasm/deerflow/internal/spelling"
+	"github.com/deerflow-wasm/deerflow/internal/text/spelling"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deerflow-wasm/deerflow/internal/edge"
+	"github.com/deerflow-wasm/deerflow/gateway/edge"
 	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
-	"github.com/deerflow-wasm/deerflow/internal/subagent"
+	"github.com/deerflow-wasm/deerflow/internal/lead/subagent"
 )
 
 // Subagents says what the agent can delegate to.

@@ -4,7 +4,7 @@ import (
 	"regexp"
 
 	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
-	"github.com/deerflow-wasm/deerflow/internal/spelling"
+	"github.com/deerflow-wasm/deerflow/internal/text/spelling"
 )
 
 var toolName = regexp.MustCompile(`^[\w./-]+$`)

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
-	"github.com/deerflow-wasm/deerflow/internal/spelling"
+	"github.com/deerflow-wasm/deerflow/internal/text/spelling"
 )
 
 var (

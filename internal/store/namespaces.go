@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"context"
 
-	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 const pluginOwners table[record.PluginOwner] = "plugin_owners" // by namespace

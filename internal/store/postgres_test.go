@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/store/pgtest"
 	"github.com/deerflow-wasm/deerflow/internal/store/postgres"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 func init() {

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 // race makes twelve attempts at once, spread over the nodes, and counts those that

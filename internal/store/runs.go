@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 // Both are keyed by user id, thread id, run id. The second spares start-up a walk

@@ -5,8 +5,8 @@ import (
 	"crypto/rand"
 	"errors"
 
-	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 const secrets table[[]byte] = "secrets" // by name

@@ -12,9 +12,9 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/keylock"
-	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
 	"github.com/deerflow-wasm/deerflow/internal/store/postgres"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 // Store is an open database. It is safe for concurrent use.

@@ -15,8 +15,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 func open(t testing.TB, dir string) *Store {

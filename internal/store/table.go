@@ -6,8 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 // key joins parts, each after its length. So the key of some parts is a prefix

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 // Keys begin with the user's id, so listing one user's threads reads no other's.

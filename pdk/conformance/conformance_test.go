@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"github.com/deerflow-wasm/deerflow/identity"
-	"github.com/deerflow-wasm/deerflow/internal/cases"
+	"github.com/deerflow-wasm/deerflow/internal/author/cases"
+	"github.com/deerflow-wasm/deerflow/internal/author/guestbuild"
 	"github.com/deerflow-wasm/deerflow/internal/config"
-	"github.com/deerflow-wasm/deerflow/internal/guestbuild"
-	"github.com/deerflow-wasm/deerflow/internal/guesttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/deerflow-wasm/deerflow/internal/lint"
+	"github.com/deerflow-wasm/deerflow/internal/author/lint"
 )
 
 // "task test:sarif" fetches the schema.

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/deerflow-wasm/deerflow/agent/internal/picture"
-	"github.com/deerflow-wasm/deerflow/internal/modeltest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 func photograph(t *testing.T, width, height int) []byte {

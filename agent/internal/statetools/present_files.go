@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
+	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
 )
 
 // PresentFiles returns present_files, which adds files in the thread's outputs folder

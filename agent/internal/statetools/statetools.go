@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
+	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
 )
 
 // refuse answers a call that the model can correct.

@@ -4,7 +4,7 @@ package tokens
 
 import (
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/internal/excerpt"
+	"github.com/deerflow-wasm/deerflow/internal/text/excerpt"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
-	"github.com/deerflow-wasm/deerflow/internal/guesttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 )
 
 func TestTheGeneratedFilesMatchTheTable(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/deerflow-wasm/deerflow/internal/author/distribution"
 	"github.com/deerflow-wasm/deerflow/internal/author/offline"
-	"github.com/deerflow-wasm/deerflow/internal/distribution"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/internal/record"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 // Request describes a run to start.

@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/store"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deerflow-wasm/deerflow/internal/spelling"
+	"github.com/deerflow-wasm/deerflow/internal/text/spelling"
 )
 
 // Unknown gives the keys, at any depth, that no setting took.

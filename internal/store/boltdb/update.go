@@ -8,8 +8,8 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"github.com/deerflow-wasm/deerflow/internal/record"
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 // maxGroup bounds the size of a transaction, and the work repeated when one of

@@ -18,7 +18,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deerflow-wasm/deerflow/internal/privatedir"
+	"github.com/deerflow-wasm/deerflow/internal/files/privatedir"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/prepare"
 )
 

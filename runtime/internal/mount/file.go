@@ -4,7 +4,7 @@ import (
 	"github.com/tetratelabs/wazero/experimental/sys"
 	wazerosys "github.com/tetratelabs/wazero/sys"
 
-	"github.com/deerflow-wasm/deerflow/internal/confine"
+	"github.com/deerflow-wasm/deerflow/internal/files/confine"
 )
 
 type file struct{ open *confine.File }

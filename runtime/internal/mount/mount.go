@@ -15,7 +15,7 @@ import (
 	wazerosys "github.com/tetratelabs/wazero/sys"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
-	"github.com/deerflow-wasm/deerflow/internal/confine"
+	"github.com/deerflow-wasm/deerflow/internal/files/confine"
 )
 
 // UserData is the session's /mnt/user-data. Closing the session closes its files.

@@ -12,7 +12,7 @@ import (
 	"github.com/tetratelabs/wazero"
 	"pgregory.net/rapid"
 
-	"github.com/deerflow-wasm/deerflow/internal/guesttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/linear"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/wat"
 )

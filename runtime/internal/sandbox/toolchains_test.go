@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deerflow-wasm/deerflow/internal/guesttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 )
 
 func TestRustAndCGuestsComputeWhatTheyDidBefore(t *testing.T) {

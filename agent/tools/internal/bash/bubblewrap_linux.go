@@ -19,8 +19,8 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
-	"github.com/deerflow-wasm/deerflow/internal/confine"
-	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
+	"github.com/deerflow-wasm/deerflow/internal/files/confine"
+	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
 )
 
 // systemPaths are all that a command sees of the host, read-only. Of /etc, they

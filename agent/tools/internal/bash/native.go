@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/agent/tools/internal/bash/transcript"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
-	"github.com/deerflow-wasm/deerflow/internal/threadfiles"
+	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
+	"github.com/deerflow-wasm/deerflow/internal/schema/wire/transcript"
 )
 
 const (

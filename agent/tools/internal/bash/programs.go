@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/agent/tools/internal/bash/relay"
-	"github.com/deerflow-wasm/deerflow/agent/tools/internal/bash/transcript"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
 	"github.com/deerflow-wasm/deerflow/internal/internalapi"
+	"github.com/deerflow-wasm/deerflow/internal/schema/wire/relay"
+	"github.com/deerflow-wasm/deerflow/internal/schema/wire/transcript"
 )
 
 // pollWait is how long the shell waits for a busy program. Its one thread does nothing else meanwhile.

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/agent/tools/internal/bash/transcript"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/internalapi"
+	"github.com/deerflow-wasm/deerflow/internal/schema/wire/transcript"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 

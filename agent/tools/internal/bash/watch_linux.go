@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/deerflow-wasm/deerflow/agent/tools/internal/bash/transcript"
+	"github.com/deerflow-wasm/deerflow/internal/schema/wire/transcript"
 )
 
 // bounds are on all of a sandbox's processes together. Without control groups,

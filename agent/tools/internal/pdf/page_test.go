@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/deerflow-wasm/deerflow/internal/documenttest"
-	"github.com/deerflow-wasm/deerflow/internal/guesttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/documenttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 )
 
 // at draws text in ten points, and in draws it in any size. A digit is 0.556 ems wide.

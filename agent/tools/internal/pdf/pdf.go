@@ -20,7 +20,7 @@ import (
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 
-	"github.com/deerflow-wasm/deerflow/internal/privatedir"
+	"github.com/deerflow-wasm/deerflow/internal/files/privatedir"
 )
 
 const (

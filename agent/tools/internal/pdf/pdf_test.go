@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/deerflow-wasm/deerflow/internal/documenttest"
-	"github.com/deerflow-wasm/deerflow/internal/guesttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/documenttest"
+	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 )
 
 func TestReader(t *testing.T) {

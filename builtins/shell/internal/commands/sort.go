@@ -1,0 +1,239 @@
+package commands
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/deerflow-wasm/deerflow/builtins/shell/internal/cformat"
+	"github.com/deerflow-wasm/deerflow/builtins/shell/internal/proc"
+)
+
+// sortKey is a -k option. Fields and characters count from 1; an end of 0 is the last.
+type sortKey struct {
+	field, char, endField, endChar int
+	modifiers                      string
+}
+
+// sortValue is a line's key, made ready for comparing.
+type sortValue struct {
+	number float64
+	text   string
+}
+
+var keySyntax = regexp.MustCompile(`^([1-9]\d*)(?:\.(\d+))?([bdfghMnrV]*)(?:,([1-9]\d*)(?:\.(\d+))?([bdfghMnrV]*))?$`)
+
+func sortKeys(p *proc.Proc, o *proc.Options) (keys []sortKey) {
+	global := ""
+	for _, letter := range strings.Split("bdfghMnrV", "") {
+		global += pick(o.Has(letter), letter, "")
+	}
+	for _, spec := range o.All("k") {
+		m := keySyntax.FindStringSubmatch(spec)
+		if m == nil {
+			p.Unsupported("the key '%s'", spec)
+		}
+		keys = append(keys, sortKey{atoi(m[1]), max(1, atoi(m[2])), atoi(m[4]), atoi(m[5]), cmp.Or(m[3]+m[6], global)})
+	}
+	return pick(keys == nil, []sortKey{{1, 1, 0, 0, global}}, keys)
+}
+
+// atoi is for digits that have been checked. None is zero, and too many are a large number.
+func atoi(digits string) int {
+	n, _ := strconv.ParseInt(digits, 10, 48)
+	return int(n)
+}
+
+// fieldSpan finds the nth field. With no separator, the blanks before it are part of it.
+func fieldSpan(line, separator string, n int) (start, end int) {
+	for ; n > 0 && start < len(line)+1; n-- {
+		rest, length := line[min(start, len(line)):], 0
+		if separator != "" {
+			length = strings.Index(rest, separator)
+		} else if word := strings.TrimLeft(rest, " \t"); strings.ContainsAny(word, " \t") {
+			length = len(rest) - len(word) + strings.IndexAny(word, " \t")
+		} else {
+			length = -1
+		}
+		if length < 0 {
+			return pick(n == 1, start, len(line)), len(line)
+		} else if n == 1 {
+			return start, start + length
+		}
+		start += length + len(separator)
+	}
+	return len(line), len(line)
+}
+
+func (k sortKey) has(modifier byte) bool { return strings.IndexByte(k.modifiers, modifier) >= 0 }
+
+func (k sortKey) of(line, separator string) sortValue {
+	start, _ := fieldSpan(line, separator, k.field)
+	if k.has('b') {
+		start = len(line) - len(strings.TrimLeft(line[start:], " \t"))
+	}
+	start, end := min(start+k.char-1, len(line)), len(line)
+	if k.endField > 0 {
+		from, to := fieldSpan(line, separator, k.endField)
+		end = pick(k.endChar > 0, min(from+k.endChar, len(line)), to)
+	}
+	text := line[start:max(start, end)]
+	switch {
+	case k.has('n'), k.has('h'):
+		return numericValue(strings.TrimLeft(text, " \t"), k.has('h'))
+	case k.has('g'):
+		n, rest := cformat.Number(text)
+		return sortValue{number: pick(rest == text, math.Inf(-1), n)}
+	case k.has('M'):
+		name := upperASCII(strings.TrimLeft(text, " \t") + "   ")[:3]
+		return sortValue{number: float64(slices.Index(strings.Fields("JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC"), name))}
+	}
+	if k.has('d') {
+		text = notInDictionary.ReplaceAllString(text, "")
+	}
+	if k.has('f') {
+		text = upperASCII(text)
+	}
+	if k.has('V') {
+		text = versionOrder(text)
+	}
+	return sortValue{text: text}
+}
+
+// upperASCII is how GNU's sort and uniq ignore case: byte by byte.
+func upperASCII(text string) string {
+	upper := []byte(text)
+	for i, b := range upper {
+		if 'a' <= b && b <= 'z' {
+			upper[i] = b - 'a' + 'A'
+		}
+	}
+	return string(upper)
+}
+
+// numericValue is exact for any number of digits. With units, a larger unit outweighs any number.
+func numericValue(text string, units bool) sortValue {
+	const digits, exactInFloat = "0123456789", 15
+	unsigned, negative := strings.CutPrefix(text, "-")
+	rest := strings.TrimLeft(unsigned, digits)
+	whole, fraction := unsigned[:len(unsigned)-len(rest)], ""
+	if after, ok := strings.CutPrefix(rest, "."); ok {
+		rest = strings.TrimLeft(after, digits)
+		fraction = strings.TrimRight(after[:len(after)-len(rest)], "0")
+	}
+	n, _ := cformat.Number(text[:len(text)-len(rest)])
+	if whole = strings.TrimLeft(whole, "0"); n == 0 || !units && len(whole)+len(fraction) <= exactInFloat {
+		return sortValue{number: n}
+	}
+	if units {
+		n = pick(negative, -1.0, 1) * float64(2+strings.IndexByte("KMGTPEZY", strings.Replace(rest+" ", "k", "K", 1)[0]))
+	}
+	exact := fmt.Appendf(nil, "%09d%s%s ", len(whole), whole, fraction)
+	for i := range pick(negative, len(exact), 0) {
+		exact[i] = ^exact[i]
+	}
+	return sortValue{n, string(exact)}
+}
+
+var (
+	notInDictionary = regexp.MustCompile(`[^0-9A-Za-z \t]+`)
+	versionPart     = regexp.MustCompile(`(\D*)0*(\d*)`)
+	fileSuffixes    = regexp.MustCompile(`(\.[A-Za-z~][A-Za-z0-9~]*)*$`)
+)
+
+// versionOrder gives text that sorts as a version does: hidden names first, and first without
+// suffixes such as .tar.gz. Numbers go by value. A tilde comes before the end of a word, that
+// before letters, and those before other characters.
+func versionOrder(text string) string {
+	if text == "" {
+		return ""
+	}
+	key := []byte(pick(text[0] == '.', "0", "1"))
+	for _, name := range []string{text[:1] + fileSuffixes.ReplaceAllString(text[1:], ""), text} {
+		for _, m := range versionPart.FindAllStringSubmatch(name, -1) {
+			for _, b := range []byte(m[1]) {
+				key = append(key, pick[byte](b == '~', 1, pick[byte]('a' <= b|0x20 && b|0x20 <= 'z', 3, 4)), b)
+			}
+			key = fmt.Appendf(key, "\x02%09d%s", len(m[2]), m[2])
+		}
+		key = append(key, 2)
+	}
+	return string(key)
+}
+
+func sortCommand(p *proc.Proc) {
+	o := p.Options("r|reverse n|numeric-sort g|general-numeric-sort h|human-numeric-sort V|version-sort f|ignore-case " +
+		"b|ignore-leading-blanks u|unique s|stable k|key= t|field-separator= o|output= z|zero-terminated c|check C " +
+		"M|month-sort d|dictionary-order S|buffer-size= T|temporary-directory= parallel=")
+	keys, separator, end := sortKeys(p, o), o.Get("t", ""), pick(o.Has("z"), "\x00", "\n")
+	if len(separator) > 1 {
+		p.Fatalf(2, "multi-character tab '%s'", separator)
+	}
+	var lines []string
+	var values []sortValue
+	var order []int32
+	for _, r := range p.Inputs(o.Files(), 2, "cannot read: %s: %s") {
+		for line := range proc.Records(r, end[0]) {
+			line = strings.TrimSuffix(line, end)
+			lines, order = append(lines, line), append(order, int32(len(lines)))
+			for _, key := range keys {
+				values = append(values, key.of(line, separator))
+			}
+		}
+	}
+	if p.Status != 0 {
+		return
+	}
+	byKeys := func(a, b int32) int {
+		for i, key := range keys {
+			x, y := &values[int(a)*len(keys)+i], &values[int(b)*len(keys)+i]
+			if c := cmp.Or(cmp.Compare(x.number, y.number), strings.Compare(x.text, y.text)); c != 0 {
+				return pick(key.has('r'), -c, c)
+			}
+		}
+		return 0
+	}
+	lastResort := pick(o.Has("s", "u"), 0, pick(o.Has("r"), -1, 1))
+	compare := func(a, b int32) int {
+		if c := byKeys(a, b); c != 0 {
+			return c
+		}
+		return cmp.Or(lastResort*strings.Compare(lines[a], lines[b]), int(a-b))
+	}
+	if o.Has("c", "C") {
+		for i := int32(1); int(i) < len(lines); i++ {
+			if compare(i-1, i) > 0 || o.Has("u") && byKeys(i-1, i) == 0 {
+				p.Stderr = pick(o.Has("C"), io.Discard, p.Stderr)
+				p.Fatalf(1, "%s:%d: disorder: %s", o.Files()[0], i+1, lines[i])
+			}
+		}
+		return
+	}
+	if slices.SortFunc(order, compare); o.Has("u") {
+		order = slices.CompactFunc(order, func(a, b int32) bool { return byKeys(a, b) == 0 })
+	}
+	if o.Has("o") {
+		defer redirect(p, o.Get("o", ""))()
+	}
+	for _, i := range order {
+		p.Print(lines[i], end)
+	}
+}
+
+// redirect sends standard output, to which nothing has been written yet, to a file.
+func redirect(p *proc.Proc, name string) (finish func()) {
+	file, err := p.Create(name, false)
+	if err != nil {
+		p.Fatalf(2, "%s: %s", name, proc.Reason(err))
+	}
+	p.Stdout = file
+	return func() {
+		defer file.Close()
+		p.Flush()
+	}
+}

@@ -1,0 +1,115 @@
+// Package scaffold writes a new plugin's folder.
+//
+// The folder gets template/common, the template of its language, and that
+// language's PDK, so that building it needs no published copy of this module.
+// A template file that would mean something in this repository ends in .tmpl: a
+// go.mod, for one, would leave its folder out of `go install`.
+package scaffold
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Kit holds the PDKs, at their paths in this module. The root package sets it.
+var Kit fs.FS
+
+//go:embed all:template
+var templates embed.FS
+
+// kitDir is where a plugin keeps its copy of the PDK.
+const kitDir = "third_party/deerflow"
+
+// Languages are those that Write knows.
+var Languages = []string{"go", "rust"}
+
+// Write makes a plugin in dir, which must be new or empty, and names it after dir.
+func Write(dir, language string) error {
+	if err := checkEmpty(dir); err != nil {
+		return err
+	}
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return err
+	}
+	files, err := render(filepath.Base(absolute), language)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		target := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
+			return err
+		}
+		if err := os.WriteFile(target, []byte(files[name]), 0o666); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkEmpty(dir string) error {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); name != ".git" && name != ".DS_Store" {
+			return fmt.Errorf("%s is not empty (it has %s); give a new or empty folder", dir, name)
+		}
+	}
+	return err
+}
+
+// render gives the text of each file, by its path.
+func render(folder, language string) (map[string]string, error) {
+	name, title := names(folder)
+	fill := strings.NewReplacer("my-plugin", name, "My plugin", title, "../../../../../../pdk/", "../"+kitDir+"/pdk/")
+	files := map[string]string{}
+	add := func(name, text string) { files[strings.TrimSuffix(name, ".tmpl")] = fill.Replace(text) }
+	err := errors.Join(
+		each(templates, "template/common", add),
+		each(templates, "template/"+language, add),
+		each(Kit, ".", func(name, text string) {
+			if target := placeInKit(name, language); target != "" {
+				files[target] = text
+			}
+		}),
+	)
+	return files, err
+}
+
+// placeInKit gives the path of one of Kit's files in a plugin, or "" if it has no use there.
+func placeInKit(name, language string) string {
+	switch {
+	case strings.HasSuffix(name, "_test.go"):
+		return ""
+	case language == "rust" && name == "pdk/Cargo.lock":
+		// It pins the versions that the PDK is tested with. Cargo drops the entries that it doesn't need.
+		return "Cargo.lock"
+	case name == "LICENSE", strings.HasSuffix(name, ".d.ts"),
+		language == "go" && strings.HasSuffix(name, ".go"),
+		language == "rust" && strings.HasPrefix(name, "pdk/rust/"):
+		return path.Join(kitDir, name)
+	}
+	return ""
+}
+
+func each(files fs.FS, dir string, use func(name, text string)) error {
+	return fs.WalkDir(files, dir, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		text, err := fs.ReadFile(files, name)
+		use(strings.TrimPrefix(name, dir+"/"), string(text))
+		return err
+	})
+}

@@ -1,0 +1,105 @@
+package extensions
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/deerflow-wasm/deerflow/internal/text/spelling"
+)
+
+func (f *File) read() (*document, error) {
+	doc := &document{}
+	data, err := readText(f.path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if len(bytes.TrimSpace(data)) > 0 {
+		// This refuses repeated keys and other encodings, which Unmarshal takes and an edit would destroy.
+		_, strict := jsontext.NewDecoder(bytes.NewReader(data)).ReadValue()
+		if err := cmp.Or(json.Unmarshal(data, &doc.typed), json.Unmarshal(data, &doc.raw), strict); err != nil {
+			return nil, f.locate(data, err)
+		}
+	}
+	if doc.raw == nil {
+		doc.raw = object{}
+	}
+	if err := doc.checkSpelling(); err != nil {
+		return nil, fmt.Errorf("%s: %w", f.path, err)
+	}
+	return doc, nil
+}
+
+func readText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("%s: larger than 1 MiB", path)
+	}
+	return data, err
+}
+
+// locate adds the file and the line to a decoding error.
+func (f *File) locate(data []byte, err error) error {
+	line := func(offset int64) int { return 1 + bytes.Count(data[:min(offset, int64(len(data)))], []byte("\n")) }
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf(`%s:%d: %w; the file must be UTF-8 JSON, with no comments or trailing commas, and \\ for a backslash`, f.path, line(syntax.Offset), err)
+	}
+	if strict, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("%s:%d: %w; the file must be UTF-8, with each key once", f.path, line(strict.ByteOffset), strict.Err)
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		wanted := map[reflect.Kind]string{
+			reflect.String: "text in quotes", reflect.Bool: "true or false", reflect.Float64: "a number", reflect.Slice: "a list in [ ]",
+		}[mismatch.Type.Kind()]
+		return fmt.Errorf("%s:%d: unexpected %s in %q; expected %s", f.path, line(mismatch.Offset), mismatch.Value,
+			strings.Replace(mismatch.Field, ".Server.", ".", 1), cmp.Or(wanted, "an object in { }"))
+	}
+	return fmt.Errorf("%s: %w", f.path, err)
+}
+
+// checkSpelling refuses the slips that would drop a whole section, or leave on what was meant
+// to be off. Other keys may be DeerFlow's. "servers" and "disabled" are those of other hosts.
+func (d *document) checkSpelling() error {
+	for _, key := range slices.Sorted(maps.Keys(d.raw)) {
+		meant := spelling.Closest(key, "mcpServers", "skills")
+		if key == "servers" {
+			meant = "mcpServers"
+		}
+		if meant == "" {
+			continue
+		}
+		if meant != key {
+			return fmt.Errorf("unknown key %q; did you mean %q?", key, meant)
+		}
+		entries, err := d.section(key)
+		if err != nil {
+			return err
+		}
+		for name, entry := range entries {
+			for member, value := range entry {
+				if member != "enabled" && spelling.Closest(member, "enabled") != "" || member == "disabled" && string(value) != "false" {
+					return fmt.Errorf(`%s.%s: unknown key %q; write "enabled": true or false`, key, name, member)
+				}
+			}
+		}
+	}
+	return nil
+}
