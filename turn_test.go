@@ -89,7 +89,8 @@ func TestLeavingTheLoopCancelsTheTurnAndFreesTheThread(t *testing.T) {
 	s := newSite(t, modeltest.Reply{Text: "Slowly", Hold: make(chan struct{})})
 	client := s.open(deerflow.Options{KeepThreads: true}, deerflow.WithThread("t"))
 	for event, err := range client.Stream(t.Context(), "one") {
-		if s.ok(err); event.Type == deerflow.EventDelta {
+		s.ok(err)
+		if event.Type == deerflow.EventDelta {
 			_, err := client.Chat(t.Context(), "meanwhile")
 			s.is(err, agent.ErrBusy)
 			break
@@ -103,7 +104,8 @@ func TestCloseEndsTurnsEvenFromInsideTheirLoop(t *testing.T) {
 	client := s.open(deerflow.Options{KeepThreads: true})
 	var last error
 	for event, err := range client.Stream(t.Context(), "one") {
-		if last = err; event.Type == deerflow.EventDelta {
+		last = err
+		if event.Type == deerflow.EventDelta {
 			s.ok(client.Close())
 		}
 	}

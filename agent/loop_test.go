@@ -36,7 +36,8 @@ func TestATurnAlternatesModelAndTools(t *testing.T) {
 		case agent.EventCheckpoint:
 			steps = append(steps, fmt.Sprintf("%s>%s+%d=%d", e.Node, e.Checkpoint.Next, len(e.Update.Messages), len(e.Checkpoint.State.Messages)))
 		case agent.EventDelta:
-			if usage = usage.Add(e.Delta.Usage); e.Delta.Text != "" {
+			usage = usage.Add(e.Delta.Usage)
+			if e.Delta.Text != "" {
 				at.Equal(t, e.Delta.MessageID, end.State.Messages[3].ID)
 			}
 		}
@@ -100,7 +101,8 @@ func TestCancellingASlowToolLeavesAPlaceholderAndTheNextTurnWorks(t *testing.T) 
 			release, late := make(chan struct{}), make(chan error, 1)
 			quick, _ := at.Counter("quick")
 			f.Tools = []agent.Tool{quick, tool("slow", func(ctx context.Context, call agent.Call) (agent.Result, error) {
-				if cancel(); !heedsContext {
+				cancel()
+				if !heedsContext {
 					<-release
 					late <- call.Run.Update(agent.Update{Title: "late"})
 				}
@@ -108,7 +110,8 @@ func TestCancellingASlowToolLeavesAPlaceholderAndTheNextTurnWorks(t *testing.T) 
 			})}
 			_, err := f.Try(ctx, at.Ask("go"))
 			at.Equal(t, err, context.Canceled)
-			if close(release); !heedsContext {
+			close(release)
+			if !heedsContext {
 				at.Equal(t, <-late, "the run has ended")
 			}
 			at.Equal(t, at.Outline(f.Say("go on").State.Messages), "human:go ai[slow][quick] tool:quick tool! human:go on ai:on")
@@ -183,7 +186,8 @@ func TestLeavingAStreamCancelsItsRunAndFreesTheThread(t *testing.T) {
 	in := at.Ask("go")
 	in.ThreadID = "t"
 	for e, err := range f.Agent().Stream(t.Context(), in) {
-		if at.Equal(t, err, nil); e.Kind == agent.EventDelta {
+		at.Equal(t, err, nil)
+		if e.Kind == agent.EventDelta {
 			break
 		}
 	}
@@ -213,7 +217,8 @@ func TestHooksRunInOrderAndErrStopEndsTheTurn(t *testing.T) {
 				return next(ctx, call)
 			},
 			AfterModel: func(_ context.Context, _ *agent.Run, reply *agent.Message) error {
-				if step("reply" + name); reply.Text == "" {
+				step("reply" + name)
+				if reply.Text == "" {
 					return nil
 				}
 				reply.Text += " [enough]"

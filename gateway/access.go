@@ -38,10 +38,10 @@ func (s *Server) trustOrigins() (err error) {
 	return err
 }
 
-// admit checks, in this order, that the request is for this site (421), who the
+// authorize checks, in this order, that the request is for this site (421), who the
 // caller is (401), that no other site made the request for them (403), and that
 // the route is theirs to call (403, 404).
-func (s *Server) admit(c *call, who access) (err error) {
+func (s *Server) authorize(c *call, who access) (err error) {
 	if who == probes {
 		return nil
 	}
@@ -55,7 +55,8 @@ func (s *Server) admit(c *call, who access) (err error) {
 	if secret == "" {
 		return unauthenticated(who, "not_authenticated")
 	}
-	if c.user, err = s.app.Accounts.Authenticate(c.ctx, secret); errors.Is(err, auth.ErrCredentials) {
+	c.user, err = s.app.Accounts.Authenticate(c.ctx, secret)
+	if errors.Is(err, auth.ErrCredentials) {
 		return unauthenticated(who, "token_invalid")
 	} else if err != nil {
 		return err

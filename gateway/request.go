@@ -43,7 +43,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.engine.ServeHTTP(w, r)
 }
 
-// handle is the path of every request: admit the caller, answer, or report why not.
+// handle is the path of every request: authorize the caller, answer, or report why not.
 func (s *Server) handle(who access, h handler) gin.HandlerFunc {
 	return func(g *gin.Context) {
 		c := &call{Context: g, visit: s.edge().Visit(g.Request), prefix: s.edge().Prefix()}
@@ -51,7 +51,7 @@ func (s *Server) handle(who access, h handler) gin.HandlerFunc {
 		defer s.recoverFrom(c)
 		c.Header("X-Content-Type-Options", "nosniff")
 		c.Header("Cache-Control", "private, no-store")
-		err := s.admit(c, who)
+		err := s.authorize(c, who)
 		if err == nil {
 			err = h(c)
 		}
@@ -66,7 +66,8 @@ func (s *Server) handle(who access, h handler) gin.HandlerFunc {
 func (s *Server) observe(c *call) (done func()) {
 	began := time.Now()
 	ctx, ended := s.app.Observer.Request(c.Request, c.FullPath())
-	if c.ctx = ctx; ctx != c.Request.Context() {
+	c.ctx = ctx
+	if ctx != c.Request.Context() {
 		c.Request = c.Request.WithContext(ctx)
 	}
 	return func() {

@@ -17,7 +17,8 @@ func FuzzRunBody(f *testing.F) {
 		body, err := readRunBody(&call{Context: &gin.Context{Request: httptest.NewRequest("POST", "/", bytes.NewReader(data))}})
 		if err == nil {
 			_, input, settleErr := body.settle()
-			if err = settleErr; input.RecursionLimit < 0 || input.RecursionLimit > maxRecursionLimit || len(body.StreamMode) == 0 {
+			err = settleErr
+			if input.RecursionLimit < 0 || input.RecursionLimit > maxRecursionLimit || len(body.StreamMode) == 0 {
 				t.Errorf("accepted %+v with modes %v", input, body.StreamMode)
 			}
 		}

@@ -124,7 +124,8 @@ func cancelAsAsked(c *call, run runs.Handle) (bool, error) {
 
 // runToJoin is findRun for a client that will wait on the run.
 func (s *Server) runToJoin(c *call) (run runs.Handle, cancelOnDisconnect bool, err error) {
-	if run, err = s.findRun(c); err == nil {
+	run, err = s.findRun(c)
+	if err == nil {
 		cancelOnDisconnect, err = c.flag("cancel_on_disconnect")
 	}
 	return run, cancelOnDisconnect, err

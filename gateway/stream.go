@@ -61,7 +61,8 @@ func (s *Server) follow(c *call, run runs.Handle, stream runs.Stream, only langg
 	err := out.send()
 	for beat, ended := time.Now().Add(s.heartbeat), false; err == nil && !ended; {
 		var events []runs.Event
-		if events, ended, err = stream.Next(c.ctx, time.Until(beat)); err != nil && c.ctx.Err() == nil {
+		events, ended, err = stream.Next(c.ctx, time.Until(beat))
+		if err != nil && c.ctx.Err() == nil {
 			return err // the run's node is out of reach, and the client will reconnect
 		}
 		events = slices.DeleteFunc(events, func(e runs.Event) bool { return len(only) > 0 && !only.Want(e.Name) })

@@ -29,7 +29,7 @@ type delegations struct {
 func SubagentLimit(o SubagentLimitOptions) agent.Middleware {
 	const tool = "task"
 	perReply, perRun := min(max(cmp.Or(o.PerReply, 3), 1), 4), cmp.Or(o.PerRun, 6)
-	admit := func(call agent.Call) bool {
+	withinLimits := func(call agent.Call) bool {
 		d := agent.Local[delegations](call.Run)
 		d.mu.Lock()
 		defer d.mu.Unlock()
@@ -43,7 +43,7 @@ func SubagentLimit(o SubagentLimitOptions) agent.Middleware {
 		return slices.Contains(d.allowed, call.ID)
 	}
 	return agent.Middleware{Name: NameSubagentLimit, WrapTool: func(ctx context.Context, call agent.Call, next agent.ToolFunc) (agent.Result, error) {
-		if call.Name == tool && !admit(call) {
+		if call.Name == tool && !withinLimits(call) {
 			return denial(fmt.Sprintf("this task was not started. The limit is %d subagents in a reply, and %d in a turn.", perReply, perRun)), nil
 		}
 		return next(ctx, call)

@@ -33,7 +33,8 @@ func isSummaryRequest(r modeltest.Request) bool {
 
 func modelOf(t interface{ Fatal(...any) }, s *modeltest.Server, c model.Config) agent.Model {
 	c.Use, c.BaseURL, c.APIKey, c.SupportsVision = "openai", s.URL, modeltest.Key, true
-	if c.UseResponsesAPI = s.Protocol == modeltest.Responses; s.Protocol == modeltest.Anthropic {
+	c.UseResponsesAPI = s.Protocol == modeltest.Responses
+	if s.Protocol == modeltest.Anthropic {
 		c.Use = "anthropic"
 	}
 	m, err := model.New(c)

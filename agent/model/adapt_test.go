@@ -71,7 +71,8 @@ func TestAModelIsAskedInTheFormThatItTakes(t *testing.T) {
 			s.Respond(sayOK)
 			m := open(t, configFor(t, s, "{"+c.config+"}"))
 			req := ask("Hi.")
-			if req.Tools, req.Thinking = []agent.Tool{add}, c.thinking; c.forced {
+			req.Tools, req.Thinking = []agent.Tool{add}, c.thinking
+			if c.forced {
 				req.ToolChoice = agent.ToolChoiceAny
 			}
 			if reply := generate(t, m, req); (reply.Metadata["adapted"] != nil) != (c.refusals > 0) {
@@ -79,7 +80,8 @@ func TestAModelIsAskedInTheFormThatItTakes(t *testing.T) {
 			}
 			wantRefusals(t, s, c.refusals)
 			generate(t, m, req)
-			if wantMembers(t, lastRequest(s).Body, c.members); c.path != "" && lastRequest(s).Path != c.path {
+			wantMembers(t, lastRequest(s).Body, c.members)
+			if c.path != "" && lastRequest(s).Path != c.path {
 				t.Errorf("path = %s", lastRequest(s).Path)
 			}
 		})
@@ -93,7 +95,8 @@ func TestAFaultOfOneHistoryChangesNoSetting(t *testing.T) {
 	if _, err := m.Generate(t.Context(), req, nil); err == nil {
 		t.Fatal("the refusal was hidden")
 	}
-	if generate(t, m, req); !lastRequest(s).Thinking {
+	generate(t, m, req)
+	if !lastRequest(s).Thinking {
 		t.Error("thinking is now off for everyone")
 	}
 }
@@ -246,7 +249,8 @@ func TestALargePictureIsScaledAndARefusedOneLeftOut(t *testing.T) {
 	for i := range 120 {
 		req.Messages[0].Images = append(req.Messages[0].Images, agent.Image{URL: modeltest.PictureURL(modeltest.Noise(i+1, 1))})
 	}
-	if generate(t, m, req); len(lastRequest(s).Last().Images) != 100 {
+	generate(t, m, req)
+	if len(lastRequest(s).Last().Images) != 100 {
 		t.Errorf("%d of 120 pictures were sent", len(lastRequest(s).Last().Images))
 	}
 }

@@ -49,7 +49,8 @@ func FuzzReply(f *testing.F) {
 			}
 			text, calls := "", 0
 			for _, p := range arrange(&m, opaqueOf(&m, "source").Parts) {
-				if text += p.text; p.call != nil {
+				text += p.text
+				if p.call != nil {
 					calls++
 				}
 			}

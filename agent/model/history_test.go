@@ -180,7 +180,8 @@ func (c *conversation) play(t *rapid.T, turn randomTurn) agent.Checkpoint {
 	in.Principal, in.ThreadID, in.RunID = owner, key.ThreadID, fmt.Sprint("run-", c.runs)
 	events := 0
 	end, err := a.Run(ctx, in, func(agent.Event) {
-		if events++; events == turn.CancelAt {
+		events++
+		if events == turn.CancelAt {
 			cancel()
 		}
 	})
@@ -190,7 +191,8 @@ func (c *conversation) play(t *rapid.T, turn randomTurn) agent.Checkpoint {
 	if err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, errCrash) && !errors.Is(err, agent.ErrInvalidInput) {
 		t.Fatalf("the run failed: %v", err)
 	}
-	if c.disk.left.Store(-1); turn.Rollback {
+	c.disk.left.Store(-1)
+	if turn.Rollback {
 		if err := threads.Rollback(t.Context(), key, in.RunID); err != nil {
 			t.Fatal(err)
 		}

@@ -47,7 +47,8 @@ func startServer(t *testing.T, health string, command func(host, port string) *e
 		close(exited)
 	}()
 	t.Cleanup(func() {
-		if <-exited; t.Failed() {
+		<-exited
+		if t.Failed() {
 			t.Logf("the end of the server's log:\n%s", log.Bytes()[max(0, log.Len()-2000):])
 		}
 	})
@@ -190,7 +191,8 @@ func forceToolCall(t *testing.T, m agent.Model) {
 	}
 	// The first step must call the tool, and the second has none to call.
 	force := agent.Middleware{WrapModel: func(ctx context.Context, _ *agent.Run, req agent.Request, next agent.ModelFunc) (agent.Message, error) {
-		if req.ToolChoice = agent.ToolChoice(weather.Name); len(req.Messages) > 1 {
+		req.ToolChoice = agent.ToolChoice(weather.Name)
+		if len(req.Messages) > 1 {
 			req.Tools, req.ToolChoice = nil, agent.ToolChoiceAuto
 		}
 		return next(ctx, req)

@@ -74,7 +74,8 @@ func readInParts(r rig) {
 	for start, more := 1, true; more; {
 		var text, note string
 		text, note, more = strings.Cut(r.gives("read_file", args{"path": path, "start_line": start}), "\n[Truncated")
-		if read.WriteString(text); len([]rune(text)) > 50_000 {
+		read.WriteString(text)
+		if len([]rune(text)) > 50_000 {
 			r.Fatalf("one part has %d characters", len([]rune(text)))
 		}
 		if more {

@@ -68,7 +68,8 @@ func searchingImages(r rig, provider string) {
 		`[{"title":"deer line drawing 1","image_url":"https://example.com/1?a&b","thumbnail_url":"https://example.com/1?a&b"}]`)
 	r.says("image_search", args{"query": "nothing"}, "[]")
 	found := r.gives("image_search", args{"query": "deer", "max_results": 2, "size": "Large", "layout": "Tall"})
-	if at.Equal(r, strings.Count(found, `"title"`), 2); provider != "tavily" { // which gives no dimensions
+	at.Equal(r, strings.Count(found, `"title"`), 2)
+	if provider != "tavily" { // which gives no dimensions
 		at.Contains(r, found, `"deer 3"`, `"deer 6"`)
 	}
 }

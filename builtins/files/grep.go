@@ -147,7 +147,8 @@ func compile(in wire.Grep) (*pattern, error) {
 	}
 	if !in.CaseSensitive {
 		hasCase := func(r rune) bool { return r > unicode.MaxASCII && unicode.SimpleFold(r) != r }
-		if p.lowered = expression == regexp.QuoteMeta(in.Pattern) && !strings.ContainsFunc(expression, hasCase); p.lowered {
+		p.lowered = expression == regexp.QuoteMeta(in.Pattern) && !strings.ContainsFunc(expression, hasCase)
+		if p.lowered {
 			expression = strings.ToLower(expression)
 		} else {
 			expression = "(?i)" + expression

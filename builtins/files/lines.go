@@ -40,7 +40,8 @@ func openText(name string) (*textFile, error) {
 	f := &textFile{Closer: file, text: bufio.NewReaderSize(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), 32<<10), last: '\n'}
 	start, err := f.text.Peek(sampleBytes)
 	if err == nil || errors.Is(err, io.EOF) {
-		if err = nil; isBinary(start) {
+		err = nil
+		if isBinary(start) {
 			err = fmt.Errorf("%s: %w", name, errBinary)
 		}
 	}

@@ -38,7 +38,8 @@ func results(most int) listing {
 
 func (l *listing) add(line string) bool {
 	l.size += len(line) + 1
-	if l.full = len(l.lines) == l.most || l.size > wire.MaxListBytes; !l.full {
+	l.full = len(l.lines) == l.most || l.size > wire.MaxListBytes
+	if !l.full {
 		l.lines = append(l.lines, line)
 	}
 	return !l.full

@@ -73,7 +73,8 @@ func fetchDirectly(c *pdk.Call, address string) (page, error) {
 	if bytes.HasPrefix(response.Body, []byte("%PDF-")) {
 		kind = "application/pdf"
 	}
-	if kind = strings.TrimSpace(kind); !isText(kind, response.Body) {
+	kind = strings.TrimSpace(kind)
+	if !isText(kind, response.Body) {
 		_, disposition, _ := mime.ParseMediaType(response.Header.Get("Content-Disposition")) // a malformed one names no file
 		return page{file: &wire.File{Type: cmp.Or(kind, "unknown"), Name: cmp.Or(disposition["filename"], path.Base(location.Path))}, data: response.Body}, nil
 	}

@@ -22,7 +22,8 @@ func init() {
 		},
 		Install: func(p *pdk.Plugin, raw json.RawMessage) error {
 			err := json.Unmarshal(raw, &config)
-			if p.Permissions.HTTP = []string{config.Host}; config.HasKey {
+			p.Permissions.HTTP = []string{config.Host}
+			if config.HasKey {
 				p.Permissions.Secrets = []string{wire.KeySecret}
 			}
 			return err

@@ -127,7 +127,8 @@ func (a *author) runWorkflow() {
 	must(a.t, yaml.Unmarshal(text, &workflow))
 	artifact := ""
 	for _, step := range workflow.Jobs["check"].Steps {
-		if artifact = step.With.Path; step.Run != "" && !strings.HasPrefix(step.Run, "rustup ") {
+		artifact = step.With.Path
+		if step.Run != "" && !strings.HasPrefix(step.Run, "rustup ") {
 			a.run(step.Run)
 		}
 	}

@@ -121,7 +121,8 @@ func TestMCPOnTheGateway(t *testing.T) {
 			expectContains(t, req.Params.Message, "draw", `{"size":2}`)
 			return &mcp.ElicitResult{Action: answer}, nil
 		}})
-		if expectContains(t, person.call(name("draw"), `{"size":2}`), want); asked.Load() != 1 {
+		expectContains(t, person.call(name("draw"), `{"size":2}`), want)
+		if asked.Load() != 1 {
 			t.Errorf("the person was asked %d times", asked.Load())
 		}
 	}

@@ -39,7 +39,8 @@ func (d *deployment) exits(status int, args ...string) (stdout, stderr string) {
 	var out, notes bytes.Buffer
 	cmd := d.command(args...)
 	cmd.Stdout, cmd.Stderr = &out, &notes
-	if _ = cmd.Run(); cmd.ProcessState.ExitCode() != status {
+	_ = cmd.Run()
+	if cmd.ProcessState.ExitCode() != status {
 		d.t.Errorf("deerflow %s: %v, want status %d\n%s%s", args, cmd.ProcessState, status, &out, &notes)
 	}
 	return out.String(), notes.String()
@@ -118,7 +119,8 @@ func TestChatsExitStatusSaysHowTheReplyEnded(t *testing.T) {
 		model.Push(reply, modeltest.Say("whole"))
 		thread := fmt.Sprint("t", status)
 		out, notes := d.exits(status, "chat", "--thread", thread, "Go.")
-		if expectContains(t, notes, "--thread "+thread+" --retry"); strings.TrimSpace(out) != reply.Text {
+		expectContains(t, notes, "--thread "+thread+" --retry")
+		if strings.TrimSpace(out) != reply.Text {
 			t.Errorf("status %d came with %q", status, out)
 		}
 		if got := d.succeed("chat", "--thread", thread, "--retry"); got != "whole" {

@@ -103,7 +103,8 @@ func TestTheAgentTurnsUploadsIntoAReportWithNoConfiguration(t *testing.T) {
 	must(t, json.Unmarshal([]byte(s.expect(200, owner, "GET /api/threads/q3/state", "")), &state))
 	results := map[string]string{}
 	for _, m := range state.Values.Messages {
-		if results[m.Type+m.Name] += m.Content; m.Status == "error" {
+		results[m.Type+m.Name] += m.Content
+		if m.Status == "error" {
 			t.Errorf("%s failed: %s", m.Name, m.Content)
 		}
 	}

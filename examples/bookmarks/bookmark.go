@@ -136,7 +136,8 @@ func find(storage pdk.Storage, id string) (key string, b bookmark, err error) {
 
 func trim(values ...*string) error {
 	for _, value := range values {
-		if *value = strings.TrimSpace(*value); *value == "" {
+		*value = strings.TrimSpace(*value)
+		if *value == "" {
 			return pdk.Invalid("a value is blank")
 		}
 	}

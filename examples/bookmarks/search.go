@@ -43,7 +43,8 @@ func search(c *pdk.Call, in query) (matches, error) {
 		if wanted != "" && !strings.Contains(fold.String(b.Label+"\n"+b.Text), wanted) {
 			continue
 		}
-		if found.Total++; found.Total <= maxMatches {
+		found.Total++
+		if found.Total <= maxMatches {
 			found.Items = append(found.Items, excerpt(b))
 		}
 	}

@@ -45,7 +45,8 @@ type pacedBody struct {
 // that the client has left, and would take a timeout for that.
 func (b *pacedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
-	if b.read += int64(n); err == nil && n > 0 {
+	b.read += int64(n)
+	if err == nil && n > 0 {
 		b.extend()
 	}
 	return n, err

@@ -46,7 +46,8 @@ func forClients(schema json.RawMessage) json.RawMessage {
 	if !respelt {
 		return schema
 	}
-	if root["type"] = json.RawMessage(`"object"`); properties != nil {
+	root["type"] = json.RawMessage(`"object"`)
+	if properties != nil {
 		root["properties"], _ = json.Marshal(properties)
 	}
 	schema, _ = json.Marshal(root)

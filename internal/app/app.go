@@ -120,7 +120,8 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 	if err := a.openTools(); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
-	if err = a.checkAdditions(); err == nil {
+	err = a.checkAdditions()
+	if err == nil {
 		err = a.loadPlugins(ctx)
 	}
 	if err != nil {
@@ -131,7 +132,8 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 
 // configure does all that needs no data folder.
 func (a *App) configure() (err error) {
-	if a.Config = a.options.Config; a.Config == nil {
+	a.Config = a.options.Config
+	if a.Config == nil {
 		if a.Config, err = config.Load(a.options.ConfigPath); err != nil {
 			return err
 		}

@@ -43,7 +43,8 @@ func TestAgentsAreCachedByWhatTheyAreMadeFrom(t *testing.T) {
 		t.Errorf("the agent outlived a reload (%v)", err)
 	}
 	for i := range 2 * maxCachedAgents {
-		if get(AgentOptions{Effort: fmt.Sprint(i)}); len(a.agents.agents) > maxCachedAgents {
+		get(AgentOptions{Effort: fmt.Sprint(i)})
+		if len(a.agents.agents) > maxCachedAgents {
 			t.Fatalf("the cache holds %d agents", len(a.agents.agents))
 		}
 	}

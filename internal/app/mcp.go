@@ -44,7 +44,8 @@ func (a *App) KeepMCPConnected() {
 
 // addRemoteTools gives r the tools of the MCP servers that are up. No error names a host path.
 func (a *App) addRemoteTools(ctx context.Context, r *recipe) (err error) {
-	if r.remote, r.remoteVersion, err = a.mcp.Tools(ctx); err == nil || ctx.Err() != nil {
+	r.remote, r.remoteVersion, err = a.mcp.Tools(ctx)
+	if err == nil || ctx.Err() != nil {
 		return err
 	}
 	a.Logger.ErrorContext(ctx, "reading the MCP servers", "error", err)

@@ -38,7 +38,8 @@ type Tenure struct {
 
 // TenureOf looks up a namespace for a claimant.
 func TenureOf(ctx context.Context, db *store.Store, namespace string, claimant record.PluginOwner) (t Tenure, err error) {
-	if t.Owner, err = db.PluginOwner(ctx, namespace); err != nil && !errors.Is(err, record.ErrNotFound) {
+	t.Owner, err = db.PluginOwner(ctx, namespace)
+	if err != nil && !errors.Is(err, record.ErrNotFound) {
 		return t, err
 	}
 	if SamePublisher(t.Owner, claimant) {

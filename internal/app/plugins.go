@@ -72,7 +72,8 @@ func (a *App) load(ctx context.Context, set config.PluginSet) ([]*runtime.LoadEr
 	}
 	digests := map[string]string{}
 	for _, source := range sources {
-		if digests[source.Name] = source.Digest; a.failure(source.Name) != nil {
+		digests[source.Name] = source.Digest
+		if a.failure(source.Name) != nil {
 			digests[source.Name] = a.plugins.digests[source.Name]
 		}
 	}

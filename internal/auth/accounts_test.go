@@ -162,14 +162,14 @@ func TestTheSetupLinkMakesOneAdministrator(t *testing.T) {
 
 func TestLoginsPastTheQueueAreRefusedAndNotCharged(t *testing.T) {
 	a, _, _ := withOwner(t)
-	for range cap(a.hasher.admitted) {
-		a.hasher.admitted <- struct{}{}
+	for range cap(a.hasher.queue) {
+		a.hasher.queue <- struct{}{}
 	}
 	for range 10 {
 		if _, err := a.Login(t.Context(), email, password, home); !errors.Is(err, ErrBusy) {
 			t.Fatalf("got %v", err)
 		}
 	}
-	<-a.hasher.admitted
+	<-a.hasher.queue
 	must(a.Login(t.Context(), email, password, home))
 }

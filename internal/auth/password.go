@@ -32,11 +32,11 @@ var ErrBusy = errors.New("too many sign-ins at once")
 
 // hasher bounds the memory and processors that passwords can take, however many arrive.
 type hasher struct {
-	admitted, hashing chan struct{}
+	queue, hashing chan struct{}
 }
 
 func newHasher() *hasher {
-	return &hasher{admitted: make(chan struct{}, maxHashing+maxWaiting), hashing: make(chan struct{}, maxHashing)}
+	return &hasher{queue: make(chan struct{}, maxHashing+maxWaiting), hashing: make(chan struct{}, maxHashing)}
 }
 
 // unsetPassword has a fresh salt and today's costs. No password matches it.
@@ -63,8 +63,8 @@ func (h *hasher) verify(ctx context.Context, password string, p record.Password)
 
 func (h *hasher) derive(ctx context.Context, password string, p record.Password) ([]byte, error) {
 	select {
-	case h.admitted <- struct{}{}:
-		defer func() { <-h.admitted }()
+	case h.queue <- struct{}{}:
+		defer func() { <-h.queue }()
 	default:
 		return nil, ErrBusy
 	}

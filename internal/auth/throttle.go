@@ -78,7 +78,8 @@ func (t *throttle) charge(now time.Time, account string, from netip.Addr) (forgi
 
 // network names the addresses that one client can be expected to hold: on IPv6, a /64.
 func network(addr netip.Addr) string {
-	if addr = addr.Unmap(); addr.Is6() {
+	addr = addr.Unmap()
+	if addr.Is6() {
 		return netip.PrefixFrom(addr, 64).Masked().String()
 	}
 	return addr.String()

@@ -35,10 +35,12 @@ func (a *Accounts) CreateTokenFor(ctx context.Context, lifetime time.Duration, e
 		return "", t, err
 	}
 	secret, t = newToken(tokenPrefix, u)
-	if t.Name = name; lifetime != Forever {
+	t.Name = name
+	if lifetime != Forever {
 		t.ExpiresAt = t.CreatedAt.Add(cmp.Or(lifetime, a.options.TokenLifetime))
 	}
-	if err = a.store.AddToken(ctx, t); err == nil {
+	err = a.store.AddToken(ctx, t)
+	if err == nil {
 		a.audit(ctx, "token_created", u, "token_id", t.ID)
 	}
 	return secret, t, err

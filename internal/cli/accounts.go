@@ -50,7 +50,8 @@ func (f *serverFlags) runAccountTask(cmd *cobra.Command, request accountRequest)
 func (f *serverFlags) accountTask(ctx context.Context, task string, request accountRequest) (string, error) {
 	var options auth.Options
 	server, db, err := f.reach(ctx, func() (database store.Config, err error) {
-		if database, options, err = config.LoadStore(f.config); err == nil && task != "user/add" && !store.Exists(f.dataDir) {
+		database, options, err = config.LoadStore(f.config)
+		if err == nil && task != "user/add" && !store.Exists(f.dataDir) {
 			err = fmt.Errorf("%w, or start one with `deerflow user add`", f.noDatabase())
 		}
 		return database, err

@@ -56,7 +56,8 @@ func (c *chatCommand) openHere(cmd *cobra.Command, view *chatView) (chatHost, er
 	sources := bundleSources(c.plugins)
 	for i := range sources {
 		source := &sources[i]
-		if source.Required = true; !needsBuild(source.Path) {
+		source.Required = true
+		if !needsBuild(source.Path) {
 			continue
 		}
 		view.note("building %s", source.Name)

@@ -53,7 +53,8 @@ func forwardChatTurn(ctx context.Context, server *control.Client, turn chatTurn,
 		if err := lines.Decode(&e); err != nil {
 			e = chatEvent{Kind: chatFailed, Text: fmt.Sprint("the server stopped answering: ", err)}
 		}
-		if show(e); e.Kind.endsTurn() {
+		show(e)
+		if e.Kind.endsTurn() {
 			return
 		}
 	}

@@ -75,7 +75,8 @@ func (s *chatSession) interact(ctx context.Context) error {
 			s.next.Thread, s.next.Files = uuid.NewString(), nil
 			s.view.note("Thread %s.", s.next.Thread)
 		case command == "/upload":
-			if err = s.attach(typedPath(argument)); err == nil {
+			err = s.attach(typedPath(argument))
+			if err == nil {
 				s.view.note("It will go with your next message.")
 			}
 		case command == "/retry", command == "/context", command == "/compact":

@@ -190,7 +190,8 @@ func TestChatFailuresSayWhatToDoAndPrintNothing(t *testing.T) {
 	fails := func(want string, args ...string) {
 		t.Helper()
 		out, notes, err := pipedChat(t.Context(), "", args...)
-		if wantIn(t, err, want); out != "" || strings.Contains(fmt.Sprint(notes, err), "\x1b") {
+		wantIn(t, err, want)
+		if out != "" || strings.Contains(fmt.Sprint(notes, err), "\x1b") {
 			t.Errorf("%v printed %q, %q, %q", args, out, notes, err)
 		}
 	}

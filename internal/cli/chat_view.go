@@ -55,13 +55,15 @@ func (v *chatView) note(format string, args ...any) {
 }
 
 func (v *chatView) write(kind chatKind, text string) {
-	if text = inert(text); text == "" {
+	text = inert(text)
+	if text == "" {
 		return
 	}
 	if kind != v.midLine {
 		v.endLine()
 	}
-	if v.midLine = kind; strings.HasSuffix(text, "\n") {
+	v.midLine = kind
+	if strings.HasSuffix(text, "\n") {
 		v.midLine = ""
 	}
 	if kind != chatText && v.dim {

@@ -30,7 +30,8 @@ func (c choice) Type() string   { return "string" }
 func (c choice) String() string { return *c.value }
 
 func (c choice) Set(word string) error {
-	if word = strings.ToLower(word); !slices.Contains(c.words, word) {
+	word = strings.ToLower(word)
+	if !slices.Contains(c.words, word) {
 		return errors.New("it is not " + english.WordSeries(c.words, "or"))
 	}
 	*c.value = word

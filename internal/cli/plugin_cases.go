@@ -62,7 +62,8 @@ func (c *testCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	outcomes, err := c.runAll(ctx, cmd.OutOrStdout(), chosen)
 	if err == nil && c.junit != "" {
-		if err = os.MkdirAll(filepath.Dir(c.junit), 0o777); err == nil {
+		err = os.MkdirAll(filepath.Dir(c.junit), 0o777)
+		if err == nil {
 			err = os.WriteFile(c.junit, cases.JUnit(outcomes), 0o666)
 		}
 	}

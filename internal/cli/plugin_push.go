@@ -39,7 +39,8 @@ of "docker login". A folder is packed first. With no tag, the tag is latest.`,
 			meter := newTransferMeter(cmd, "Uploaded")
 			client.Progress = meter.update
 			reference, err := client.Push(ctx, args[1], artifact)
-			if meter.finish(); err != nil {
+			meter.finish()
+			if err != nil {
 				return err
 			}
 			_, err = fmt.Fprintln(cmd.OutOrStdout(), reference)

@@ -98,7 +98,8 @@ func migrate(ctx context.Context, job *backup.Job, flags serverFlags, toDir stri
 	if err == nil {
 		err = errors.Join(job.Migrate(ctx, from, to, flags.dataDir, toDir), to.Close())
 	}
-	if err = errors.Join(err, from.Close()); err == nil && toDir == "" {
+	err = errors.Join(err, from.Close())
+	if err == nil && toDir == "" {
 		err = os.Rename(old, old+".migrated")
 	}
 	if err != nil {

@@ -33,7 +33,8 @@ func (s *siteURL) UnmarshalText(text []byte) error {
 type hostName string
 
 func (h *hostName) UnmarshalText(text []byte) error {
-	if *h = hostName(strings.ToLower(string(text))); !plainHost.MatchString(string(*h)) {
+	*h = hostName(strings.ToLower(string(text)))
+	if !plainHost.MatchString(string(*h)) {
 		return errors.New("expected a name in ASCII with no scheme, port or wildcard, such as deerflow.example.com")
 	}
 	return nil

@@ -85,7 +85,8 @@ func (l *loader) postgresURL(n *yamlfile.Node) error {
 		return err
 	}
 	scheme, rest, found := strings.Cut(strings.TrimSpace(url), "://")
-	if scheme, _, _ = strings.Cut(scheme, "+"); !found || scheme != "postgres" && scheme != "postgresql" {
+	scheme, _, _ = strings.Cut(scheme, "+")
+	if !found || scheme != "postgres" && scheme != "postgresql" {
 		return n.Errorf("expected PostgreSQL's address, such as postgres://deerflow:PASSWORD@db.example.com/deerflow")
 	}
 	l.Database.URL = "postgres://" + rest

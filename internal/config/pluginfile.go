@@ -58,7 +58,8 @@ type Record struct {
 func OpenPluginFile(path string) (*PluginFile, error) {
 	f := &PluginFile{Path: cmp.Or(path, DefaultFile)}
 	var err error
-	if f.read, err = readLocked(f.Path); errors.Is(err, fs.ErrNotExist) {
+	f.read, err = readLocked(f.Path)
+	if errors.Is(err, fs.ErrNotExist) {
 		return f, f.startEmpty()
 	} else if err != nil {
 		return nil, fmt.Errorf("configuration: %w", err)

@@ -97,7 +97,8 @@ func (l *loader) tune(at *yamlfile.Node, t *subagent.Type, with subagentTuning) 
 	if with.Skills != nil {
 		t.Skills = with.Skills
 	}
-	if t.Model = cmp.Or(with.Model, t.Model); t.Model == "inherit" {
+	t.Model = cmp.Or(with.Model, t.Model)
+	if t.Model == "inherit" {
 		t.Model = ""
 	}
 	return l.modelName(at.Get("model"), t.Model)

@@ -93,7 +93,8 @@ func (l *loader) webTool(tool, use string, record *yamlfile.Node) (w Web, err er
 		return w, nil
 	}
 	fallback := usable[i].setting(l.env)
-	if w.Provider = usable[i].name; w.Provider == "searxng" {
+	w.Provider = usable[i].name
+	if w.Provider == "searxng" {
 		w.BaseURL = cmp.Or(w.BaseURL, fallback)
 	} else if record.Get("api_key").Kind == yamlfile.Null {
 		w.APIKey = fallback

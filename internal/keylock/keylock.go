@@ -53,7 +53,8 @@ func (l *Locks[K]) count(key K, change int) *lock {
 		found = &lock{held: make(chan struct{}, 1)}
 		l.locks[key] = found
 	}
-	if found.users += change; found.users == 0 {
+	found.users += change
+	if found.users == 0 {
 		delete(l.locks, key)
 	}
 	return found

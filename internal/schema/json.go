@@ -66,7 +66,8 @@ func tooDeep(data []byte) bool {
 				}
 			}
 		case '{', '[':
-			if depth++; depth > MaxDepth {
+			depth++
+			if depth > MaxDepth {
 				return true
 			}
 		case '}', ']':

@@ -67,7 +67,8 @@ func FuzzCheckJSONAgreesWithTheStandardLibrary(f *testing.F) {
 			}
 			switch token {
 			case json.Delim('['), json.Delim('{'):
-				if depth++; depth > MaxDepth {
+				depth++
+				if depth > MaxDepth {
 					want = ErrTooDeep
 				}
 			case json.Delim(']'), json.Delim('}'):

@@ -29,7 +29,8 @@ type loosener struct {
 func (l *loosener) loosen(schema any, depth int) map[string]any {
 	in, _ := schema.(map[string]any)
 	out := map[string]any{}
-	if l.budget -= len(`{},`); l.budget <= 0 {
+	l.budget -= len(`{},`)
+	if l.budget <= 0 {
 		return out
 	}
 	if ref, ok := in["$ref"].(string); ok && !slices.Contains(l.following, ref) && len(l.following) < MaxDepth {
@@ -62,7 +63,8 @@ func (l *loosener) subschemas(in, out map[string]any, depth int) {
 		out["properties"] = properties
 	}
 	if more := in["additionalProperties"]; more != nil && in["patternProperties"] == nil {
-		if out["additionalProperties"] = more; more != false {
+		out["additionalProperties"] = more
+		if more != false {
 			out["additionalProperties"] = l.loosen(more, depth)
 		}
 	}
@@ -97,7 +99,8 @@ func (l *loosener) accepts(keyword string, value any) bool {
 func (l *loosener) resolve(ref string) any {
 	fragment, local := strings.CutPrefix(ref, "#")
 	pointer, err := url.PathUnescape(fragment)
-	if l.budget -= len(ref); !local || err != nil || !jsontext.Pointer(pointer).IsValid() {
+	l.budget -= len(ref)
+	if !local || err != nil || !jsontext.Pointer(pointer).IsValid() {
 		return nil
 	}
 	found := l.document

@@ -38,7 +38,8 @@ func (c *Compiler) pattern(source string) (*pattern, error) {
 	}
 	// Go's parser folds the case of a range one character at a time.
 	if ignoresCase.MatchString(source) {
-		if c.patternsSize += 1024 * strings.Count(source, "-"); c.patternsSize > maxTotalPatterns {
+		c.patternsSize += 1024 * strings.Count(source, "-")
+		if c.patternsSize > maxTotalPatterns {
 			return nil, errPatternsTooLarge
 		}
 	}

@@ -97,7 +97,8 @@ func (s *Schema) Validate(ctx context.Context, input []byte) error {
 		return err
 	}
 	var m meter
-	if m.apply(s.root, value, 0); m.spent > budget {
+	m.apply(s.root, value, 0)
+	if m.spent > budget {
 		return ErrTooCostly
 	}
 	if m.spent > smallCost {

@@ -29,7 +29,8 @@ func summarize(err error) error {
 	}
 	faults := appendFaults(nil, tree, message.NewPrinter(language.English))
 	slices.Sort(faults)
-	if faults = slices.Compact(faults); len(faults) > faultsShown {
+	faults = slices.Compact(faults)
+	if len(faults) > faultsShown {
 		faults = append(faults[:faultsShown], "and more")
 	}
 	return errors.New(strings.Join(faults, "; "))

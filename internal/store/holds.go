@@ -79,7 +79,8 @@ func (all *holds) add(thread agent.ThreadKey, h *hold, limit int) error {
 func (all *holds) remove(thread agent.ThreadKey, h *hold) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if delete(all.byUser[thread.UserID], thread.ThreadID); len(all.byUser[thread.UserID]) == 0 {
+	delete(all.byUser[thread.UserID], thread.ThreadID)
+	if len(all.byUser[thread.UserID]) == 0 {
 		delete(all.byUser, thread.UserID)
 	}
 	h.cancel(nil)

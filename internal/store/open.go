@@ -45,7 +45,8 @@ func Connect(ctx context.Context, dir string, config Config) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = s.checkWhole(ctx); err == nil && config.URL != "" {
+	err = s.checkWhole(ctx)
+	if err == nil && config.URL != "" {
 		err = mark(dir)
 	}
 	if err != nil {
@@ -68,7 +69,8 @@ func ConnectToImport(ctx context.Context, dir string, config Config) (*Store, er
 	case exists(dir, markerName) && !exists(dir, FileName):
 		err = errors.New("its data is in PostgreSQL, but the configuration has no database.url; name the server's file with --config")
 	default:
-		if err = os.MkdirAll(dir, 0o700); err == nil {
+		err = os.MkdirAll(dir, 0o700)
+		if err == nil {
 			s.db, err = boltdb.Open(filepath.Join(dir, FileName))
 		}
 	}

@@ -19,7 +19,8 @@ func (s *Store) Secret(ctx context.Context, name string) ([]byte, error) {
 		return secret, err
 	}
 	err = s.update(ctx, []kv.Lock{accountsLock}, func(tx kv.Tx) (err error) {
-		if secret, err = secrets.get(tx, key(name)); !errors.Is(err, record.ErrNotFound) {
+		secret, err = secrets.get(tx, key(name))
+		if !errors.Is(err, record.ErrNotFound) {
 			return err
 		}
 		secret = make([]byte, 32)

@@ -43,7 +43,8 @@ func (s *Store) Export(ctx context.Context, each func(Row) error) error {
 	return s.db.Snapshot(ctx, func(tx kv.Tx) (failure error) {
 		for _, t := range tables {
 			err := tx.Scan(t, kv.Range{}, func(k, value []byte) bool {
-				if failure = ctx.Err(); failure == nil {
+				failure = ctx.Err()
+				if failure == nil {
 					failure = each(Row{string(t), k, value})
 				}
 				return failure == nil
@@ -80,7 +81,8 @@ func (s *Store) Import(ctx context.Context, rows iter.Seq2[Row, error]) error {
 			return fmt.Errorf("%w (it has a table %.40q): upgrade deerflow", ErrNewerFormat, row.Table)
 		}
 		batch = append(batch, Row{row.Table, bytes.Clone(row.Key), bytes.Clone(row.Value)})
-		if size += len(row.Key) + len(row.Value); size >= importBytes || len(batch) == importRows {
+		size += len(row.Key) + len(row.Value)
+		if size >= importBytes || len(batch) == importRows {
 			if err := s.update(ctx, nil, putBatch); err != nil {
 				return err
 			}

@@ -36,7 +36,8 @@ func (s *Store) AddUser(ctx context.Context, u record.User, p record.Password) e
 func (s *Store) AddFirstAdmin(ctx context.Context, u record.User, p record.Password, spent string) (added bool, err error) {
 	err = s.updateUser(ctx, u.ID, func(tx kv.Tx) error {
 		found, err := holdsAny(tx, kv.Table(admins), nil)
-		if added = !found; found || err != nil {
+		added = !found
+		if found || err != nil {
 			return err
 		}
 		return errors.Join(addUser(tx, u, p), secrets.remove(tx, key(spent)))

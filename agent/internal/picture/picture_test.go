@@ -54,7 +54,8 @@ func TestAPictureIsBroughtWithinTheLimitsOrSaysWhyNot(t *testing.T) {
 		got := fmt.Sprint(err)
 		if prefix, encoded, _ := strings.Cut(url, ";base64,"); err == nil {
 			size, format, _ := image.DecodeConfig(base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded)))
-			if got = fmt.Sprintf("%s %dx%d", format, size.Width, size.Height); prefix != "data:image/"+format || len(encoded) > 5_000_000 {
+			got = fmt.Sprintf("%s %dx%d", format, size.Width, size.Height)
+			if prefix != "data:image/"+format || len(encoded) > 5_000_000 {
 				t.Errorf("%s is %d bytes of %s", got, len(encoded), prefix)
 			}
 		}

@@ -33,7 +33,8 @@ func (t *Translator) partial(delta agent.Delta, from origin) {
 		t.introduce(delta.MessageID, from)
 	}
 	d := t.draft
-	if d.add(delta); d.size-d.sent > d.sent/partialGrowth {
+	d.add(delta)
+	if d.size-d.sent > d.sent/partialGrowth {
 		d.sent = d.size
 		t.send("messages/partial", []agent.Message{d.message()})
 	}

@@ -76,7 +76,8 @@ func (t *Translator) Translate(e agent.Event) {
 		if e.Message.Role != agent.RoleAI { // which has come as deltas
 			t.send("messages", [2]any{e.Message, from})
 		}
-		if t.complete(e.Message, from); e.Message.Role == agent.RoleTool {
+		t.complete(e.Message, from)
+		if e.Message.Role == agent.RoleTool {
 			t.endCall(e.Message)
 		}
 	case agent.EventCustom:

@@ -135,7 +135,8 @@ func (in *Installation) tellWhatIsLacking(wanted hostfuncs.Permissions) {
 	for _, name := range slices.DeleteFunc(lacking.Secrets, in.grantsSecret) {
 		in.operator.Tell("The secret %s is not granted. To grant it, install again with --secret %[1]s=VARIABLE@HOST.", name)
 	}
-	if lacking.Secrets = nil; len(DescribePermissions(lacking)) > 0 {
+	lacking.Secrets = nil
+	if len(DescribePermissions(lacking)) > 0 {
 		in.operator.Tell("Asked for, and still withheld: %s.", lacking)
 	}
 	for _, secret := range in.secrets {

@@ -43,7 +43,8 @@ func askForSecret(operator Operator, file *config.PluginFile, name string, asked
 			return secretGrant{}, err
 		}
 		secret.variable = strings.TrimPrefix(answer, "$")
-		if err = checkVariable(file, secret.variable); err == nil {
+		err = checkVariable(file, secret.variable)
+		if err == nil {
 			break
 		}
 		operator.Tell("%v", err)
@@ -56,10 +57,12 @@ func askForSecret(operator Operator, file *config.PluginFile, name string, asked
 		if err != nil {
 			return secretGrant{}, err
 		}
-		if secret.hosts = splitHosts(answer); answer == "" {
+		secret.hosts = splitHosts(answer)
+		if answer == "" {
 			secret.hosts = offered
 		}
-		if err = secret.checkHosts(); err == nil {
+		err = secret.checkHosts()
+		if err == nil {
 			return secret, nil
 		}
 		operator.Tell("%v", err)

@@ -101,7 +101,8 @@ func (r *Runner) act(ctx context.Context, run *Run, q question) (said reply, err
 		said.Refused = !run.stop(q.Strategy == Rollback)
 	case verbWait:
 		var result Result
-		if result, err = run.Wait(ctx); err == nil {
+		result, err = run.Wait(ctx)
+		if err == nil {
 			said.Record, said.Ended = run.Record(), true
 			said.Values, err = json.Marshal(result.Values)
 		}
@@ -130,7 +131,8 @@ func read(ctx context.Context, stream Stream, patience time.Duration) (said repl
 			}
 			said.Events, size = append(said.Events, encodedEvent{e.ID, e.Name, data}), size+len(e.ID)+len(data)
 		}
-		if said.Ended = ended; len(events) == 0 {
+		said.Ended = ended
+		if len(events) == 0 {
 			return said, err
 		}
 	}

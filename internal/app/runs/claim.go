@@ -66,16 +66,21 @@ func (r *Runner) claim(ctx, life context.Context, run *Run, strategy Strategy, l
 	}
 	for unowned := 0; err == nil; {
 		var letGo func()
-		if held, letGo, err = r.store.HoldThread(life, run.key, run.Record().ID, limit); err == nil {
+		held, letGo, err = r.store.HoldThread(life, run.key, run.Record().ID, limit)
+		if err == nil {
 			run.letGo.Store(&letGo)
 			return held, nil
 		} else if !errors.Is(err, agent.ErrBusy) {
 			break
 		}
 		var owned bool
-		if owned, err = r.askToYield(ctx, run.key, strategy); owned {
+		owned, err = r.askToYield(ctx, run.key, strategy)
+		if owned {
 			unowned = 0
-		} else if unowned++; err == nil && unowned == unownedTries {
+			continue
+		}
+		unowned++
+		if err == nil && unowned == unownedTries {
 			err = agent.ErrBusy
 		} else if err == nil {
 			time.Sleep(unownedPause)

@@ -86,7 +86,8 @@ func (r *Runner) Find(ctx context.Context, thread agent.ThreadKey, id string) (H
 	if err := r.sweep(ctx); err != nil {
 		return nil, err
 	}
-	if run, err = r.store.Run(ctx, thread.UserID, thread.ThreadID, id); run.Status == record.RunRunning {
+	run, err = r.store.Run(ctx, thread.UserID, thread.ThreadID, id)
+	if run.Status == record.RunRunning {
 		err = fmt.Errorf("%w: no node answers for run %s", record.ErrUnavailable, id)
 	}
 	return stored{r, run}, err

@@ -114,7 +114,8 @@ func (r *Reader) Read() (events []Event, ended bool, err error) {
 	}
 	unread := l.events[r.next-l.first:]
 	events = slices.Clone(unread[:min(len(unread), maxBatch)])
-	if r.next += len(events); r.next < l.end() {
+	r.next += len(events)
+	if r.next < l.end() {
 		r.wake()
 		return events, false, nil
 	}

@@ -26,7 +26,8 @@ func readFiles(node yamlNode) (files []file) {
 	for _, member := range node.members() {
 		f := file{name: member.Key, absent: member.isNull()}
 		f.inner, f.isSkill = strings.CutPrefix(f.name, "/mnt/skills/")
-		if f.inner = strings.TrimPrefix(f.inner, threadfiles.Mount+"/"); !filepath.IsLocal(f.inner) {
+		f.inner = strings.TrimPrefix(f.inner, threadfiles.Mount+"/")
+		if !filepath.IsLocal(f.inner) {
 			member.failf("expected a path in the conversation's files, such as uploads/sales.csv, or under /mnt/skills")
 		}
 		if member.isMapping() {

@@ -38,13 +38,15 @@ func readExchange(node yamlNode) *exchange {
 		err: networkErrors[fault.text()], status: http.StatusOK, replyHeader: readHeader(response.get("headers")),
 	}
 	var err error
-	if e.url, err = url.Parse(required(node.get("url"))); err != nil || e.url.Host == "" {
+	e.url, err = url.Parse(required(node.get("url")))
+	if err != nil || e.url.Host == "" {
 		node.get("url").failf("expected a whole URL, such as https://api.example.com/items")
 	}
 	if fault.given() && (e.err == nil || response.given()) {
 		fault.failf("expected timeout or refused, in place of a response")
 	}
-	if response.get("status").bind(&e.status); e.status < 200 || e.status > 599 {
+	response.get("status").bind(&e.status)
+	if e.status < 200 || e.status > 599 {
 		response.get("status").failf("expected a status from 200 to 599")
 	}
 	if body := response.get("body"); !body.isNull() {
@@ -115,7 +117,10 @@ func (n *network) RoundTrip(r *http.Request) (*http.Response, error) {
 		}
 		if err := e.mismatch(r, body); err != nil {
 			fault = fmt.Errorf("%s %s does not fit the entry on line %d: %w", r.Method, r.URL, e.line, err)
-		} else if answer = e; !n.used[e] {
+			continue
+		}
+		answer = e
+		if !n.used[e] {
 			break
 		}
 	}
@@ -123,7 +128,8 @@ func (n *network) RoundTrip(r *http.Request) (*http.Response, error) {
 		n.faults = append(n.faults, fault)
 		return nil, errors.New("the test has no answer for it")
 	}
-	if n.used[answer] = true; answer.err != nil {
+	n.used[answer] = true
+	if answer.err != nil {
 		return nil, answer.err
 	}
 	return &http.Response{StatusCode: answer.status, Header: answer.replyHeader.Clone(), Body: io.NopCloser(strings.NewReader(answer.reply))}, nil

@@ -56,13 +56,15 @@ func (c Client) pull(ctx context.Context, repository *remote.Repository) (name s
 			name = base + ".zip"
 			data, err = c.fetch(ctx, repository, layer)
 		case moduleLayer:
-			if name = path.Base(layer.Annotations[ocispec.AnnotationTitle]); name == imageModule || path.Ext(name) != ".wasm" {
+			name = path.Base(layer.Annotations[ocispec.AnnotationTitle])
+			if name == imageModule || path.Ext(name) != ".wasm" {
 				name = base + ".wasm"
 			}
 			data, err = c.fetch(ctx, repository, layer)
 		case ocispec.MediaTypeImageLayerGzip, dockerLayer:
 			name = base + ".wasm"
-			if data, err = c.fetch(ctx, repository, layer); err == nil {
+			data, err = c.fetch(ctx, repository, layer)
+			if err == nil {
 				data, err = moduleIn(data)
 			}
 		default:

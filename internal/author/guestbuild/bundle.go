@@ -88,7 +88,8 @@ func bundleFiles(source fs.FS, withModules bool) []string {
 			SchemaVersion any `json:"schema_version"`
 			Files         []string
 		}
-		if readJSON(source, name, &manifest); manifest.SchemaVersion != nil && manifest.Files != nil {
+		readJSON(source, name, &manifest)
+		if manifest.SchemaVersion != nil && manifest.Files != nil {
 			names = append(append(names, name), manifest.Files...)
 		}
 	}

@@ -56,7 +56,8 @@ func (b browser) property(s *script, from, to int, entry, key, want string) {
 		if end := strings.TrimSpace(m.groups[2]); value == want || value == "" || value[0] == '`' || end != "," && end != "}" {
 			return
 		}
-		if m.groups[1] = value; wrong == nil {
+		m.groups[1] = value
+		if wrong == nil {
 			wrong = &m
 		}
 	}

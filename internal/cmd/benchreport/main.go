@@ -97,7 +97,8 @@ func main() {
 
 	missed := false
 	verdict := func(met bool) string {
-		if missed = missed || !met; !met {
+		missed = missed || !met
+		if !met {
 			return " **missed**"
 		}
 		return ""

@@ -86,7 +86,8 @@ func (c *checker) check(target, pkg string) error {
 		}
 		var files []*ast.File
 		for _, name := range p.GoFiles {
-			if name = filepath.Join(p.Dir, name); c.parsed[name] == nil {
+			name = filepath.Join(p.Dir, name)
+			if c.parsed[name] == nil {
 				if c.parsed[name], err = parser.ParseFile(c.positions, name, nil, parser.SkipObjectResolution); err != nil {
 					return err
 				}
@@ -105,7 +106,8 @@ func (c *checker) check(target, pkg string) error {
 			Importer: imports, IgnoreFuncBodies: !p.Module.Main, Sizes: types.SizesFor("gc", goarch),
 			Error: func(err error) { faults = errors.Join(faults, err) },
 		}
-		if checked[p.ImportPath], _ = config.Check(p.ImportPath, c.positions, files, nil); faults != nil {
+		checked[p.ImportPath], _ = config.Check(p.ImportPath, c.positions, files, nil)
+		if faults != nil {
 			return faults
 		}
 	}

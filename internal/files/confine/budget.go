@@ -89,7 +89,8 @@ func holdUsage(path string) *usage {
 func (u *usage) release() {
 	usages.Lock()
 	defer usages.Unlock()
-	if u.holders--; u.holders == 0 {
+	u.holders--
+	if u.holders == 0 {
 		delete(usages.byPath, u.path)
 	}
 }
@@ -128,7 +129,8 @@ func (u *usage) measure() error {
 		entries++
 		if err == nil && entry.Type().IsRegular() {
 			var info fs.FileInfo
-			if info, err = entry.Info(); err == nil {
+			info, err = entry.Info()
+			if err == nil {
 				size += info.Size()
 			}
 		}

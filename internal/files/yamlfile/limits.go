@@ -35,7 +35,8 @@ func checkSize(file string, tokens token.Tokens) error {
 		case token.SequenceStartType, token.MappingStartType:
 			brackets++
 		case token.MappingValueType:
-			if opener = cmp.Or(t.Prev, t); len(opener.Value) > maxKeySize {
+			opener = cmp.Or(t.Prev, t)
+			if len(opener.Value) > maxKeySize {
 				return fmt.Errorf("%s:%d: a key is longer than %d bytes", file, t.Position.Line, maxKeySize)
 			}
 		case token.SequenceEntryType, token.MappingKeyType, token.CollectEntryType, token.AnchorType, token.TagType:
@@ -49,7 +50,8 @@ func checkSize(file string, tokens token.Tokens) error {
 		if brackets+len(indents) > maxDepth {
 			return fmt.Errorf("%s:%d: nested more than %d deep", file, t.Position.Line, maxDepth)
 		}
-		if values++; values > maxValues {
+		values++
+		if values > maxValues {
 			return fmt.Errorf("%s:%d: more than %d values", file, t.Position.Line, maxValues)
 		}
 	}

@@ -35,7 +35,8 @@ func (s Server) withDefaults() Server {
 	s.Type, s.Transport = cmp.Or(s.Type, s.Transport), ""
 	switch s.Type { // as other hosts' files have it
 	case "":
-		if s.Type = "stdio"; s.Command == "" && s.URL != "" {
+		s.Type = "stdio"
+		if s.Command == "" && s.URL != "" {
 			s.Type = "http"
 		}
 	case "streamable-http", "streamable_http", "streamableHttp":

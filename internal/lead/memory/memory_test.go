@@ -31,7 +31,8 @@ type fixture struct {
 // open gives a memory that, unless changed, waits for Close before it extracts.
 func open(t *testing.T, change func(*memory.Config), replies ...modeltest.Reply) *fixture {
 	f := &fixture{t: t, store: must(store.Open(t.TempDir())), server: modeltest.New(t, modeltest.Chat, replies...), config: memory.DefaultConfig()}
-	if f.config.DebounceSeconds = 3600; change != nil {
+	f.config.DebounceSeconds = 3600
+	if change != nil {
 		change(&f.config)
 	}
 	f.restart()
@@ -167,7 +168,8 @@ func TestTheAnswerIsFoundHoweverTheModelWritesIt(t *testing.T) {
 	} {
 		f := open(t, nil, modeltest.Say(reply))
 		f.observe("I like tea.")
-		if f.Close(t.Context()); f.facts() != "tea/context/0.9/thread " {
+		f.Close(t.Context())
+		if f.facts() != "tea/context/0.9/thread " {
 			t.Errorf("%s: the facts are %q", reply, f.facts())
 		}
 	}

@@ -62,7 +62,8 @@ func (p *progress) count(m *agent.Message) bool {
 }
 
 func (p *progress) emit(e event) {
-	if e.TaskID = p.call.ID; e.Type != started && e.Type != running {
+	e.TaskID = p.call.ID
+	if e.Type != started && e.Type != running {
 		e.Usage = p.usage
 	}
 	p.call.Run.Emit(e)

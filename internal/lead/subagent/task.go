@@ -53,7 +53,8 @@ func (s Subagent) run(ctx context.Context, call agent.Call, args arguments) (age
 	fail := func(kind, format string, args ...any) (agent.Result, error) {
 		text := fmt.Sprintf(format, args...)
 		p.emit(event{Type: kind, Error: text})
-		if text = "Error: the task failed: " + text; report.Text != "" && !report.IsError {
+		text = "Error: the task failed: " + text
+		if report.Text != "" && !report.IsError {
 			text += "\nThe last that the subagent wrote: " + report.Text
 		}
 		return agent.Result{Text: text, IsError: true}, nil

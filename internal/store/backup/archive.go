@@ -57,7 +57,8 @@ func (j *Job) Write(ctx context.Context, w io.Writer, records Records, dataDir s
 	}
 	err = j.countFiles(ctx, j.inFolder(dataDir))(func(f file) error {
 		header := &zip.FileHeader{Name: filesPrefix + f.name, Modified: f.changed, Method: zip.Deflate}
-		if header.SetMode(f.mode); f.mode.IsDir() {
+		header.SetMode(f.mode)
+		if f.mode.IsDir() {
 			header.Name += "/"
 		}
 		part, err := archive.CreateHeader(header)

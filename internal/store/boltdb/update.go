@@ -74,7 +74,8 @@ func (q *writeQueue) take() []*write {
 func (q *writeQueue) handOver() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.busy = len(q.waiting) > 0; q.busy {
+	q.busy = len(q.waiting) > 0
+	if q.busy {
 		q.waiting[0].wake <- true
 	}
 }

@@ -124,7 +124,8 @@ func launch(settings []string) (_ *Server, err error) {
 	if err := s.tidyAtExit(); err != nil {
 		return nil, errors.Join(err, os.Remove(s.dir))
 	}
-	if err = s.create(settings); err == nil {
+	err = s.create(settings)
+	if err == nil {
 		err = s.Start()
 	}
 	if err != nil {
@@ -189,7 +190,8 @@ func FreeAddress() (address string, err error) {
 		_, _ = rand.Read(random[:])
 		address = "127.0.0.1:" + strconv.Itoa(10000+(int(random[0])<<8|int(random[1]))%20000)
 		var l net.Listener
-		if l, err = net.Listen("tcp", address); err == nil {
+		l, err = net.Listen("tcp", address)
+		if err == nil {
 			return address, l.Close()
 		}
 	}

@@ -109,7 +109,8 @@ func (t *tx) Scan(table kv.Table, r kv.Range, yield func(key, value []byte) bool
 				more = true
 				break
 			}
-			if count++; !yield(row.Key, row.Value) || count == r.Limit {
+			count++
+			if !yield(row.Key, row.Value) || count == r.Limit {
 				return nil
 			}
 			from = row.Key

@@ -68,7 +68,8 @@ func (h handler) Handle(ctx context.Context, record slog.Record) (err error) {
 	}
 	if isAudit && h.audit != nil {
 		// An event that the audit log can't take goes to the main one.
-		if err = h.audit.Handle(ctx, record); err == nil && record.Level < max(h.level, slog.LevelWarn) {
+		err = h.audit.Handle(ctx, record)
+		if err == nil && record.Level < max(h.level, slog.LevelWarn) {
 			return nil
 		}
 	}
@@ -87,7 +88,8 @@ func (h handler) WithGroup(name string) slog.Handler {
 }
 
 func (h handler) derive(with func(slog.Handler) slog.Handler) handler {
-	if h.main = with(h.main); h.audit != nil {
+	h.main = with(h.main)
+	if h.audit != nil {
 		h.audit = with(h.audit)
 	}
 	return h

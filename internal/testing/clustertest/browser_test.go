@@ -33,7 +33,8 @@ func TestTheBrowserTestsPassOnThreeGateways(t *testing.T) {
 	playwright.Env = append(os.Environ(), "DEERFLOW_BINARY="+binary(), "DEERFLOW_SERVE="+must(os.Executable()),
 		serveVariable+"="+pgtest.New(t).AdminURL())
 	out, err := playwright.CombinedOutput()
-	if t.Logf("%s", out); err != nil {
+	t.Logf("%s", out)
+	if err != nil {
 		t.Fatal(err)
 	}
 }

@@ -26,7 +26,8 @@ func TestACounterRaisedFromThreeGatewaysEndsExact(t *testing.T) {
 		all.Go(func() {
 			for n := range calls {
 				r := users[i%2].at(url).try("POST", ledger+"add", fmt.Sprintf(`{"id":"c%dn%d"}`, i, n))
-				if served.Store(r.header.Get(GatewayHeader), true); r.status != 200 {
+				served.Store(r.header.Get(GatewayHeader), true)
+				if r.status != 200 {
 					t.Errorf("status %d: %s", r.status, r.body)
 				}
 			}

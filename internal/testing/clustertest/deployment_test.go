@@ -160,7 +160,8 @@ func (d *deployment) gateway() *gateway {
 	g := &gateway{deployment: d, address: must(pgtest.FreeAddress())}
 	g.url = "http://" + g.address
 	d.t.Cleanup(func() {
-		if g.kill(); d.t.Failed() {
+		g.kill()
+		if d.t.Failed() {
 			d.t.Logf("the end of the log of %s:\n%s", g.address, g.log.Bytes()[max(0, g.log.Len()-3000):])
 		}
 	})

@@ -138,7 +138,8 @@ func filesKept(w *worker) func(string) bool {
 	var names []string
 	for _, file := range ask[listing](w.client, "GET", "/api/threads/files/uploads/list", "").Files {
 		got := w.expect(200, "GET", "/api/threads/files/artifacts/mnt/user-data/uploads/"+file.Filename, "").body
-		if names = append(names, file.Filename); got != fileContent(file.Filename) {
+		names = append(names, file.Filename)
+		if got != fileContent(file.Filename) {
 			w.t.Errorf("the file %s is damaged: it has %d bytes", file.Filename, len(got))
 		}
 	}

@@ -114,7 +114,8 @@ func (r *Request) addAnthropic(in anthropicMessage) error {
 		var err error
 		switch in.Role + " " + b.Type {
 		case "user tool_result":
-			if results++; results != i+1 {
+			results++
+			if results != i+1 {
 				return errors.New("tool_result blocks must come first")
 			}
 			if b.IsError && len(b.Content) == 0 {

@@ -26,7 +26,8 @@ func searchBlocks(pages []Page, block func(start object, deltas ...object)) {
 func searchItems(pages []Page) (call, message object) {
 	sources, annotations, text := []object{}, []object{}, ""
 	for _, p := range pages {
-		if sources = append(sources, object{"type": "url", "url": p.URL}); p.Quote != "" {
+		sources = append(sources, object{"type": "url", "url": p.URL})
+		if p.Quote != "" {
 			marked := p.URL + "?utm_source=openai"
 			text += p.Quote + " "
 			start := len([]rune(text))

@@ -6,7 +6,8 @@ import "unicode/utf8"
 // Head returns the first n characters of text.
 func Head(text string, n int) string {
 	for i := range text {
-		if n--; n < 0 {
+		n--
+		if n < 0 {
 			return text[:i]
 		}
 	}

@@ -41,7 +41,8 @@ func BenchmarkProviders(b *testing.B) {
 				for i, r := range rigs {
 					began := time.Now()
 					got := r.run(b, "t", c.command)
-					if times[i] = append(times[i], time.Since(began)); got.IsError || got.Text != want {
+					times[i] = append(times[i], time.Since(began))
+					if got.IsError || got.Text != want {
 						b.Fatalf("got %q, want %q", got.Text, want)
 					}
 				}

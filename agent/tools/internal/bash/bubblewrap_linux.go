@@ -170,7 +170,8 @@ func (b *bubblewrap) start(j job, longestFile int64) (cmd *exec.Cmd, first *os.P
 	var sandbox struct {
 		PID int `json:"child-pid"`
 	}
-	if err = json.NewDecoder(info.r).Decode(&sandbox); err == nil && sandbox.PID <= 0 {
+	err = json.NewDecoder(info.r).Decode(&sandbox)
+	if err == nil && sandbox.PID <= 0 {
 		err = errors.New("bwrap named no process")
 	}
 	if err == nil {

@@ -101,7 +101,8 @@ func testFilling(t *testing.T, r rig) {
 		if used > most || used < testQuota/2 {
 			t.Errorf("%s left %d bytes", command, used)
 		}
-		if r.run(t, thread, "head -c 4M /dev/zero > more"); sizeOf(t, r.folder(thread)) > max(used, testQuota) {
+		r.run(t, thread, "head -c 4M /dev/zero > more")
+		if sizeOf(t, r.folder(thread)) > max(used, testQuota) {
 			t.Errorf("after %s, another call could add to a full folder", command)
 		}
 		r.expect(t, thread, "rm -f ./* /tmp/big; echo cleared", "cleared")

@@ -54,7 +54,8 @@ func TestWasmAgreesWithGNU(t *testing.T) {
 			})
 		}
 	}
-	if t.Logf("compared %d command lines", total); total < 150 {
+	t.Logf("compared %d command lines", total)
+	if total < 150 {
 		t.Error("want at least 150")
 	}
 }

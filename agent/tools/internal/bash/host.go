@@ -73,7 +73,8 @@ func (h *host) execute(ctx context.Context, j job) error {
 	killAll := inOwnGroup(cmd)
 	cmd.Cancel, cmd.WaitDelay = killAll, drainTime
 	err = cmd.Start()
-	if writer.Close(); err != nil {
+	writer.Close()
+	if err != nil {
 		return err
 	}
 	drained := make(chan struct{})

@@ -33,7 +33,8 @@ type native struct {
 }
 
 func newNative(common builtin.Options, o Options) (n native, err error) {
-	if common.DataDir, err = filepath.Abs(common.DataDir); err == nil && common.SkillsDir != "" {
+	common.DataDir, err = filepath.Abs(common.DataDir)
+	if err == nil && common.SkillsDir != "" {
 		common.SkillsDir, err = filepath.Abs(common.SkillsDir)
 	}
 	n = native{Options: common, timeout: o.Timeout}

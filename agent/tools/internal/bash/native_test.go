@@ -60,7 +60,8 @@ func TestNoProcessOutlivesItsCall(t *testing.T) {
 			r.expect(t, thread, detach+ticker+c.rest, "begun", c.want)
 			time.Sleep(100 * time.Millisecond)
 			before := sizeOf(t, r.folder(thread))
-			if time.Sleep(300 * time.Millisecond); sizeOf(t, r.folder(thread)) != before {
+			time.Sleep(300 * time.Millisecond)
+			if sizeOf(t, r.folder(thread)) != before {
 				t.Errorf("%s, %s: a process is still writing", provider, thread)
 			}
 		}

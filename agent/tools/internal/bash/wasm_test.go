@@ -91,7 +91,8 @@ func testArchives(t *testing.T, r rig) {
 	z, w := zip.NewWriter(&zipped), tar.NewWriter(&tarred)
 	for _, name := range []string{"top/数据.csv", "../escaped"} {
 		member, err := z.Create(name)
-		if err = errors.Join(err, w.WriteHeader(&tar.Header{Name: name, Size: 4})); err == nil {
+		err = errors.Join(err, w.WriteHeader(&tar.Header{Name: name, Size: 4}))
+		if err == nil {
 			_, err = io.WriteString(io.MultiWriter(member, w), "a,b\n")
 		}
 		if err != nil {

@@ -64,7 +64,8 @@ func (w *processWatch) check() error {
 	seen, _ := os.Readlink(proc + "1/ns/pid")
 	entries, err := os.ReadDir(proc)
 	if err != nil || ours == "" || ours != seen {
-		if w.blind++; w.blind > int(10*time.Second/sampleInterval) {
+		w.blind++
+		if w.blind > int(10*time.Second/sampleInterval) {
 			return errors.New("stopped, as the server can't watch the sandbox's processes")
 		}
 		return nil
@@ -167,7 +168,8 @@ func (u *usage) add(folder *os.Root) {
 		if err != nil {
 			continue
 		}
-		if u.files++; !info.IsDir() {
+		u.files++
+		if !info.IsDir() {
 			u.bytes += max(info.Size(), info.Sys().(*syscall.Stat_t).Blocks*512)
 			u.largest = max(u.largest, info.Size())
 			continue

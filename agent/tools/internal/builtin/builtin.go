@@ -102,7 +102,8 @@ func (g *Guest) loading() *load {
 	g.load = l
 	go func() {
 		defer close(l.done)
-		if l.registry, l.err = g.start(); l.err == nil || g.closed.Err() != nil {
+		l.registry, l.err = g.start()
+		if l.err == nil || g.closed.Err() != nil {
 			return
 		}
 		g.options.Logger.Error("built-in tools failed to load", "guest", g.spec.Name, "error", l.err)
@@ -162,7 +163,8 @@ func (g *Guest) Close() error {
 	if l == nil {
 		return nil
 	}
-	if <-l.done; l.registry == nil {
+	<-l.done
+	if l.registry == nil {
 		return nil
 	}
 	return l.registry.Close()

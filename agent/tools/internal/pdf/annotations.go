@@ -86,7 +86,8 @@ func (d *document) describe(a references.FPDF_ANNOTATION, kind enums.FPDF_ANNOTA
 	case enums.FPDF_ANNOT_SUBTYPE_POPUP: // It is the window of another annotation.
 		return ""
 	case enums.FPDF_ANNOT_SUBTYPE_LINK:
-		if words = d.address(a); words == "" {
+		words = d.address(a)
+		if words == "" {
 			return ""
 		}
 	case enums.FPDF_ANNOT_SUBTYPE_STAMP:

@@ -50,7 +50,8 @@ func (d *document) artwork(page requests.Page) (*artwork, error) {
 
 // spend reports whether one more object may be looked at.
 func (a *artwork) spend() bool {
-	if a.isPartial = a.objectsLeft == 0; !a.isPartial {
+	a.isPartial = a.objectsLeft == 0
+	if !a.isPartial {
 		a.objectsLeft--
 	}
 	return !a.isPartial

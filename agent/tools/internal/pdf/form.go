@@ -40,7 +40,8 @@ func (d *document) field(a references.FPDF_ANNOTATION) string {
 	case kind == enums.FPDF_FORMFIELD_TYPE_PUSHBUTTON:
 		return mark("Button", name)
 	case kind == enums.FPDF_FORMFIELD_TYPE_SIGNATURE || d.entry(a, "FT") == "Sig":
-		if value = "not signed"; optional(d.FPDFAnnot_HasKey(&requests.FPDFAnnot_HasKey{Annotation: a, Key: "V"})).HasKey {
+		value = "not signed"
+		if optional(d.FPDFAnnot_HasKey(&requests.FPDFAnnot_HasKey{Annotation: a, Key: "V"})).HasKey {
 			value = "signed, not verified"
 		}
 	case kind == enums.FPDF_FORMFIELD_TYPE_RADIOBUTTON && isOn(state):

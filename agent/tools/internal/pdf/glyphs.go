@@ -52,7 +52,8 @@ func (d *document) glyphs(page requests.Page) ([]glyph, error) {
 	end := 0
 	for _, word := range stretches(chars, func(a, b rune) bool { return !unicode.IsSpace(a) && !unicode.IsSpace(b) }) {
 		start := end
-		if end += len(word); unicode.IsSpace(word[0]) {
+		end += len(word)
+		if unicode.IsSpace(word[0]) {
 			continue
 		}
 		boxes, err := d.boxes(text, start, len(word))
@@ -126,7 +127,8 @@ func (d *document) setting(text references.FPDF_TEXTPAGE, i int) setting {
 	quarters := math.Atan2(float64(m.B)*size, float64(m.A)*size) / (math.Pi / 2)
 	s := setting{turns: turns(math.Round(quarters)) & 3, isSlanted: math.Abs(quarters-math.Round(quarters)) > 0.1}
 	s.baseline = s.turns.upright(point{origin.X, origin.Y}).y
-	if s.size = math.Abs(size) * math.Hypot(float64(m.C), float64(m.D)); !(s.size >= 1) {
+	s.size = math.Abs(size) * math.Hypot(float64(m.C), float64(m.D))
+	if !(s.size >= 1) {
 		s.size = 1
 	}
 	return s

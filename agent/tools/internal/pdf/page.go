@@ -93,7 +93,8 @@ func (d *document) page(index int) (string, error) {
 
 // mark names a thing in brackets, with its words on one line if it has any.
 func mark(kind, words string) string {
-	if words = strings.Join(strings.Fields(words), " "); words == "" {
+	words = strings.Join(strings.Fields(words), " ")
+	if words == "" {
 		return "[" + kind + "]"
 	}
 	return "[" + kind + ": " + words + "]"

@@ -100,7 +100,8 @@ func (m *machine) global(name string) *variable {
 // assign obeys an argument such as n=3, and reports whether it was one.
 func (m *machine) assign(argument string) bool {
 	name, content, found := strings.Cut(argument, "=")
-	if found = found && name != "" && nameLength(name) == len(name); found {
+	found = found && name != "" && nameLength(name) == len(name)
+	if found {
 		m.global(name).value = input(m.unescape(content))
 	}
 	return found
@@ -109,7 +110,8 @@ func (m *machine) assign(argument string) bool {
 func (m *machine) run() {
 	if m.runAll(m.begin) != exiting && len(m.rules)+len(m.end)+len(m.beginFile)+len(m.endFile) > 0 {
 		for line, ok := m.nextRecord(); ok; line, ok = m.nextRecord() {
-			if m.setRecord(line); m.runAll(m.rules) == exiting {
+			m.setRecord(line)
+			if m.runAll(m.rules) == exiting {
 				break
 			}
 		}
@@ -158,7 +160,8 @@ func (m *machine) unescape(source string) string {
 	var out strings.Builder
 	for {
 		before, after, found := strings.Cut(source, `\`)
-		if out.WriteString(before); !found {
+		out.WriteString(before)
+		if !found {
 			return out.String()
 		}
 		switch {

@@ -80,7 +80,10 @@ func length(p *parser, args []node) func() value {
 		var v *variable
 		if subject.variable == nil {
 			v = &variable{value: subject.eval()}
-		} else if v = subject.variable(); v.array != nil {
+		} else {
+			v = subject.variable()
+		}
+		if v.array != nil {
 			return count(len(v.array.cells))
 		}
 		return count(p.characters(p.machine.text(v.value)))

@@ -209,7 +209,8 @@ func (p *parser) step(operator string, target node, prefix bool) node {
 		at := target.locate()
 		before := p.load(at).number()
 		after := p.arithmetic(before, operator[0], 1)
-		if p.store(at, after); prefix {
+		p.store(at, after)
+		if prefix {
 			return after
 		}
 		return number(before)

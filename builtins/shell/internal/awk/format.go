@@ -33,7 +33,8 @@ func (m *machine) sprintf(args []value) string {
 	var out strings.Builder
 	for format := m.text(next()); ; {
 		before, after, found := strings.Cut(format, "%")
-		if out.WriteString(before); !found {
+		out.WriteString(before)
+		if !found {
 			return out.String()
 		}
 		var d cformat.Directive

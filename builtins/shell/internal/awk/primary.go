@@ -150,7 +150,8 @@ func (m *machine) key(parts []node) func() string {
 func (p *parser) enclosed(opener, closer string) (list []node) {
 	defer func(was bool) { p.inPrint = was }(p.inPrint)
 	p.inPrint = false
-	if p.expect(opener); !p.at(closer) {
+	p.expect(opener)
+	if !p.at(closer) {
 		list = p.list()
 	}
 	p.expect(closer)
@@ -174,7 +175,8 @@ func (p *parser) getline(command func() value) node {
 		return line, boolean(ok).int()
 	}
 	if p.at(nameToken, "$") {
-		if target = p.primary(); target.locate == nil {
+		target = p.primary()
+		if target.locate == nil {
 			p.failf("getline needs a variable")
 		}
 	}
@@ -197,8 +199,10 @@ func (p *parser) getline(command func() value) node {
 func (p *parser) output() statement {
 	var args []node
 	plain := p.advance() == "print"
-	if p.inPrint = true; !plain || !p.at(";", "\n", "}", ">", ">>", "|") {
-		if args = p.list(); len(args) == 1 && args[0].list != nil {
+	p.inPrint = true
+	if !plain || !p.at(";", "\n", "}", ">", ">>", "|") {
+		args = p.list()
+		if len(args) == 1 && args[0].list != nil {
 			args = args[0].list
 		}
 	}

@@ -74,7 +74,8 @@ func (p *parser) definition() {
 	f := p.function(p.advance())
 	p.expect("(")
 	for p.parameters = []string{}; !p.accept(")"); p.skip("\n") {
-		if p.parameters = append(p.parameters, p.expect(nameToken)); !p.at(")") {
+		p.parameters = append(p.parameters, p.expect(nameToken))
+		if !p.at(")") {
 			p.expect(",")
 		}
 	}
@@ -95,7 +96,8 @@ func (p *parser) lookup(name string) func() *variable {
 // call passes scalars by value, and arrays by reference.
 func (m *machine) call(f *function, args []node) value {
 	const most = 2000
-	if m.Check(); m.depth == most {
+	m.Check()
+	if m.depth == most {
 		m.fatalf("function calls are nested more than %d deep", most)
 	}
 	frame := make([]variable, max(f.parameters, len(args)))

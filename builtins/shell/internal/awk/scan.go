@@ -188,7 +188,8 @@ func (p *parser) failf(format string, args ...any) {
 // nest is called by whatever may hold itself.
 func (p *parser) nest() (leave func()) {
 	const most = 200
-	if p.nesting++; p.nesting > most {
+	p.nesting++
+	if p.nesting > most {
 		p.failf("nested more than %d deep", most)
 	}
 	return func() { p.nesting-- }

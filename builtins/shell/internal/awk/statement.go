@@ -135,7 +135,8 @@ func (p *parser) condition() func() bool {
 
 func (p *parser) conditional() statement {
 	condition, then, otherwise := p.condition(), p.statement(), statement(nothing)
-	if p.skip("\n", ";"); p.accept("else") {
+	p.skip("\n", ";")
+	if p.accept("else") {
 		otherwise = p.statement()
 	}
 	return func() flow {
@@ -196,7 +197,8 @@ func (p *parser) body() statement {
 // turn runs a loop's body once. If the loop is over, it gives the flow after it.
 func (m *machine) turn(body statement) (after flow, over bool) {
 	m.Check()
-	if after = body(); after == breaking {
+	after = body()
+	if after == breaking {
 		return onward, true
 	}
 	return after, after > continuing
@@ -216,7 +218,8 @@ func (m *machine) loop(start statement, condition func() bool, step, body statem
 func (p *parser) counted() statement {
 	part := func(closer string) func() value {
 		eval := func() value { return number(1) }
-		if p.skip("\n"); !p.at(closer) {
+		p.skip("\n")
+		if !p.at(closer) {
 			eval = p.expression().eval
 		}
 		p.expect(closer)

@@ -60,7 +60,8 @@ func (m *machine) read(r *reader) (line string, ok bool) {
 	if len(r.pending) == 0 {
 		return "", false
 	}
-	if line, r.pending, *m.rt = r.pending[0].s, r.pending[1:], text(""); len(r.separators) > 0 {
+	line, r.pending, *m.rt = r.pending[0].s, r.pending[1:], text("")
+	if len(r.separators) > 0 {
 		*m.rt, r.separators = r.separators[0], r.separators[1:]
 	}
 	return line, line != "" || len(r.pending) > 0
@@ -84,7 +85,8 @@ func (m *machine) nextFile() bool {
 	for name == "" && m.operand+1 < m.global("ARGC").int() {
 		m.Check()
 		m.operand++
-		if name = m.text(*m.global("ARGV").table().at(strconv.Itoa(m.operand))); m.assign(name) {
+		name = m.text(*m.global("ARGV").table().at(strconv.Itoa(m.operand)))
+		if m.assign(name) {
 			name = ""
 		}
 	}
@@ -139,7 +141,8 @@ func (m *machine) readFrom(name string, isCommand bool) (line string, status int
 		status := m.shell(name, nil, &output).Start()
 		r = &reader{Reader: bufio.NewReader(&output), close: func() int { return status }}
 	} else if r == nil {
-		if r, _ = m.open(name); r == nil {
+		r, _ = m.open(name)
+		if r == nil {
 			return "", -1
 		}
 	}

@@ -24,7 +24,8 @@ func (m *machine) substring(s string, start, length int) string {
 			return max(0, min(n, len(s)))
 		}
 		for i := range s {
-			if n--; n < 0 {
+			n--
+			if n < 0 {
 				return i
 			}
 		}

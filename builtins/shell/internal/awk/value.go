@@ -175,7 +175,8 @@ func (m *machine) keys(a *array, order string) []string {
 	if compare == nil {
 		m.Unsupported("the order '%s'", order)
 	}
-	if slices.SortFunc(keys, func(x, y string) int { return cmp.Or(compare(x, y), strings.Compare(x, y)) }); descending {
+	slices.SortFunc(keys, func(x, y string) int { return cmp.Or(compare(x, y), strings.Compare(x, y)) })
+	if descending {
 		slices.Reverse(keys)
 	}
 	return keys

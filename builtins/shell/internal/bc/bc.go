@@ -126,7 +126,8 @@ func (m *machine) name() string {
 func (m *machine) syntaxError() { m.Fatalf(1, "syntax error in line %d at %.30q", m.line, m.token) }
 
 func (m *machine) nest() (leave func()) {
-	if m.nesting++; m.nesting > maxNesting {
+	m.nesting++
+	if m.nesting > maxNesting {
 		m.Fatalf(1, "line %d is nested more than %d deep", m.line, maxNesting)
 	}
 	return func() { m.nesting-- }
@@ -135,7 +136,8 @@ func (m *machine) nest() (leave func()) {
 // print breaks a long line with a backslash.
 func (m *machine) print(text string) {
 	for i := range len(text) {
-		if m.column++; text[i] == '\n' {
+		m.column++
+		if text[i] == '\n' {
 			m.column = 0
 		} else if m.column == m.lineLength-1 {
 			m.Print("\\\n")

@@ -89,7 +89,8 @@ func (m *machine) operate(a number, operator string, b number) number {
 }
 
 func (m *machine) fits(digits int) {
-	if m.Check(); digits > 2*maxDigits {
+	m.Check()
+	if digits > 2*maxDigits {
 		m.Fatalf(1, "a number would have more than %d digits", 2*maxDigits)
 	}
 }

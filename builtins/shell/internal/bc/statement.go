@@ -86,7 +86,8 @@ func sequence(statements []statement) statement {
 func (m *machine) block() statement {
 	var statements []statement
 	for m.skip("\n", ";"); !m.accept("}"); m.skip("\n", ";") {
-		if statements = append(statements, m.statement()); !m.at("\n", ";", "}") {
+		statements = append(statements, m.statement())
+		if !m.at("\n", ";", "}") {
 			m.syntaxError()
 		}
 	}
@@ -150,7 +151,8 @@ func (m *machine) printing() statement {
 
 func (m *machine) names() (names []string) {
 	for more := m.atName(); more; more = m.accept(",") {
-		if names = append(names, m.name()); m.at("[") {
+		names = append(names, m.name())
+		if m.at("[") {
 			m.Unsupported("an array as a parameter or an auto variable")
 		}
 	}
@@ -165,7 +167,8 @@ func (m *machine) definition() {
 	m.expect(")")
 	m.skip("\n")
 	m.expect("{")
-	if m.skip("\n"); m.accept("auto") {
+	m.skip("\n")
+	if m.accept("auto") {
 		f.locals = m.names()
 	}
 	f.body = m.block()

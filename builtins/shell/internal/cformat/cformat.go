@@ -36,14 +36,16 @@ func Cut(format string, star func() int) (d Directive, rest string) {
 		}
 		return max(-most, min(n, most))
 	}
-	if d.Width, d.Precision = number(), -1; d.Width < 0 {
+	d.Width, d.Precision = number(), -1
+	if d.Width < 0 {
 		d.Width, d.Flags = -d.Width, d.Flags+"-"
 	}
 	if after, ok := strings.CutPrefix(rest, "."); ok {
 		rest = after
 		d.Precision = number()
 	}
-	if rest = strings.TrimLeft(rest, "lL"); rest != "" {
+	rest = strings.TrimLeft(rest, "lL")
+	if rest != "" {
 		d.Verb, rest = rest[0], rest[1:]
 	}
 	return d, rest
@@ -142,7 +144,8 @@ func Unescape(text string) string {
 	var out strings.Builder
 	for {
 		before, after, found := strings.Cut(text, `\`)
-		if out.WriteString(before); !found {
+		out.WriteString(before)
+		if !found {
 			return out.String()
 		}
 		before, text = Escape(after)
@@ -164,11 +167,13 @@ func Number(text string) (n float64, rest string) {
 	const digits = "0123456789"
 	skip("+-", 1)
 	count := skip(digits, -1)
-	if skip(".", 1); count+skip(digits, -1) == 0 {
+	skip(".", 1)
+	if count+skip(digits, -1) == 0 {
 		return 0, text
 	}
 	if mantissa := end; skip("eE", 1) > 0 {
-		if skip("+-", 1); skip(digits, -1) == 0 {
+		skip("+-", 1)
+		if skip(digits, -1) == 0 {
 			end = mantissa
 		}
 	}

@@ -46,8 +46,11 @@ func mkdir(p *proc.Proc) {
 		var err error
 		if o.Has("p") {
 			err = makeDirs(p, name, made)
-		} else if err = makeDir(p, name); err == nil {
-			made(name)
+		} else {
+			err = makeDir(p, name)
+			if err == nil {
+				made(name)
+			}
 		}
 		if err == nil && o.Has("m") {
 			err = setPerm(p, name, changeMode(p, o.Get("m", ""), 0o777, true))
@@ -125,7 +128,8 @@ func mktemp(p *proc.Proc) {
 	for range m[2] {
 		name += string(rune('a' + rand.IntN(26)))
 	}
-	if name += m[3] + o.Get("suffix", ""); len(o.Args) == 0 || o.Has("p", "t") {
+	name += m[3] + o.Get("suffix", "")
+	if len(o.Args) == 0 || o.Has("p", "t") {
 		name = proc.Join(o.Get("p", cmp.Or(p.Getenv("TMPDIR"), "/tmp")), name)
 	}
 	var err error

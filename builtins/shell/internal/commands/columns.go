@@ -55,7 +55,8 @@ func cut(p *proc.Proc) {
 			case strings.Contains(line, delimiter):
 				n, gap := 0, ""
 				for field := range strings.SplitSeq(line, delimiter) {
-					if n++; selected(n) {
+					n++
+					if selected(n) {
 						p.Print(gap, field)
 						gap = joiner
 					}
@@ -113,7 +114,8 @@ func comm(p *proc.Proc) {
 	o := p.Options("1 2 3")
 	var sides [2][]string
 	for i, name := range o.Operands(2, 2) {
-		if sides[i] = slices.Collect(proc.Lines(strings.NewReader(p.ReadFile(name, 1)))); !slices.IsSorted(sides[i]) {
+		sides[i] = slices.Collect(proc.Lines(strings.NewReader(p.ReadFile(name, 1))))
+		if !slices.IsSorted(sides[i]) {
 			p.Failf(1, "file %d is not in sorted order", i+1)
 		}
 	}

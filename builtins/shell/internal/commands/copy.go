@@ -81,7 +81,8 @@ func copyEntry(p *proc.Proc, o *proc.Options, e proc.Entry, target string) bool 
 		err = makeDir(p, target)
 	} else {
 		for _, r := range p.Inputs([]string{p.Abs(e.Path)}, 1, "cannot open '%s' for reading: %s") {
-			if err = writeFile(p, target, r); err == nil && o.Has("p", "a") {
+			err = writeFile(p, target, r)
+			if err == nil && o.Has("p", "a") {
 				err = setTime(p, target, e.Info.ModTime())
 			}
 		}

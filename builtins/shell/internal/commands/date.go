@@ -55,7 +55,8 @@ func date(p *proc.Proc) {
 	}
 	for _, arg := range o.Operands(0, 1) {
 		var isFormat bool
-		if format, isFormat = strings.CutPrefix(arg, "+"); !isFormat {
+		format, isFormat = strings.CutPrefix(arg, "+")
+		if !isFormat {
 			p.Fatalf(1, "invalid date ‘%s’", arg)
 		}
 	}

@@ -96,7 +96,8 @@ func (d differ) read(name string) (s side) {
 	}
 	s.heading, s.binary = name+"\t"+modified.In(d.Zone()).Format(fullTime), strings.Contains(text, "\x00") && !d.o.Has("a")
 	s.lines = slices.Collect(strings.Lines(text))
-	if s.keys = slices.Clone(s.lines); d.o.Has("i", "w", "b") {
+	s.keys = slices.Clone(s.lines)
+	if d.o.Has("i", "w", "b") {
 		for i, key := range s.keys {
 			if d.o.Has("w", "b") {
 				key = blanks.ReplaceAllString(strings.TrimRight(key, " \t\r\n"), pick(d.o.Has("w"), "", " "))
@@ -122,7 +123,8 @@ func (d differ) files(nameA, nameB string, inFolder bool) {
 		d.Printf("diff %s%s %s\n", d.options, nameA, nameB)
 	}
 	changes := linediff.Changes(a.keys, b.keys, d.Check)
-	if d.Status = max(d.Status, 1); !d.o.Has("u", "U", "unified") {
+	d.Status = max(d.Status, 1)
+	if !d.o.Has("u", "U", "unified") {
 		d.normal(a.lines, b.lines, changes)
 		return
 	}

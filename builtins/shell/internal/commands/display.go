@@ -40,7 +40,8 @@ func column(p *proc.Proc) {
 	gap := o.Get("o", "  ")
 	for _, cells := range rows {
 		for i, cell := range append(cells, make([]string, len(widths)-len(cells))...) {
-			if p.Print(cell); i < len(widths)-1 {
+			p.Print(cell)
+			if i < len(widths)-1 {
 				p.Print(strings.Repeat(" ", widths[i]-columnsOf(cell)), gap)
 			}
 		}
@@ -95,7 +96,8 @@ func fold(p *proc.Proc) {
 	for _, r := range p.Each(o.Files()) {
 		for line := range proc.Records(r, '\n') {
 			for i, column := 0, 0; i < len(line) && line[i] != '\n'; i++ {
-				if column = pick(inBytes, column+1, pick(line[i] == '\r', 0, advance(column, line[i], 8))); column <= most || i == 0 {
+				column = pick(inBytes, column+1, pick(line[i] == '\r', 0, advance(column, line[i], 8)))
+				if column <= most || i == 0 {
 					continue
 				} else if blank := strings.LastIndexAny(line[:i], " \t"); atSpaces && blank >= 0 {
 					i = blank + 1
@@ -142,9 +144,13 @@ func tree(p *proc.Proc) {
 		}
 		for i, e := range entries {
 			last := i == len(entries)-1
-			if p.Print(indent, pick(last, "└── ", "├── "), e.Name(), "\n"); !e.IsDir() {
+			p.Print(indent, pick(last, "└── ", "├── "), e.Name(), "\n")
+			if !e.IsDir() {
 				files++
-			} else if dirs++; depth > 1 {
+				continue
+			}
+			dirs++
+			if depth > 1 {
 				list(proc.Join(dir, e.Name()), indent+pick(last, "    ", "│\u00a0\u00a0 "), depth-1)
 			}
 		}

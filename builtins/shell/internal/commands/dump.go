@@ -85,7 +85,8 @@ func undump(p *proc.Proc, dump string, plain bool) {
 			line, _, _ = strings.Cut(rest, "  ")
 		}
 		data, err := hex.DecodeString(strings.Join(strings.Fields(line), ""))
-		if p.Print(string(data)); err != nil {
+		p.Print(string(data))
+		if err != nil {
 			p.Fatalf(1, "the input is not pairs of hexadecimal digits")
 		}
 		written += len(data)

@@ -25,7 +25,8 @@ func base64Command(p *proc.Proc) {
 		if err != nil { // What lacks its padding, as a token's parts do, is still given whole.
 			data, _ = base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "=\n"))
 		}
-		if _, _ = p.Out().Write(data); err != nil {
+		_, _ = p.Out().Write(data)
+		if err != nil {
 			p.Fatalf(1, "invalid input")
 		}
 		return
@@ -100,7 +101,8 @@ func gzipCommand(p *proc.Proc) {
 func convertFile(p *proc.Proc, o *proc.Options, name string, convert func(io.Writer) error) error {
 	target := name + ".gz"
 	if o.Has("d") {
-		if target = strings.TrimSuffix(strings.Replace(name, ".tgz", ".tar.gz", 1), ".gz"); target == name {
+		target = strings.TrimSuffix(strings.Replace(name, ".tgz", ".tar.gz", 1), ".gz")
+		if target == name {
 			p.Failf(2, "%s: unknown suffix -- ignored", name)
 			return nil
 		}
@@ -115,11 +117,13 @@ func convertFile(p *proc.Proc, o *proc.Options, name string, convert func(io.Wri
 	}
 	spare := target // until it is whole
 	defer func() {
-		if file.Close(); spare != "" {
+		file.Close()
+		if spare != "" {
 			_ = p.Change(spare, os.Remove)
 		}
 	}()
-	if err = convert(p.Checked(file)); err == nil {
+	err = convert(p.Checked(file))
+	if err == nil {
 		spare = pick(o.Has("k"), "", name)
 	}
 	return err
@@ -129,7 +133,8 @@ func convertFile(p *proc.Proc, o *proc.Options, name string, convert func(io.Wri
 func unpacking(p *proc.Proc, name string, packed io.Reader) io.Reader {
 	unpacker, err := gzip.NewReader(packed)
 	return readerFunc(func(data []byte) (n int, _ error) {
-		if p.Check(); err == nil {
+		p.Check()
+		if err == nil {
 			n, err = unpacker.Read(data)
 		}
 		if n == 0 && err != nil && !errors.Is(err, io.EOF) {

@@ -28,10 +28,14 @@ func expr(p *proc.Proc) {
 			for value = parse(level + 1); len(rest) > 0 && slices.Contains(exprLevels[level], rest[0]); {
 				value = operate(p, value, next(), parse(level+1), level == 0)
 			}
-		} else if value = next(); value == "length" {
+			return value
+		}
+		value = next()
+		if value == "length" {
 			value = strconv.Itoa(utf8.RuneCountInString(next()))
 		} else if value == "(" {
-			if value = parse(0); next() != ")" {
+			value = parse(0)
+			if next() != ")" {
 				p.Fatalf(2, "syntax error: expecting ')'")
 			}
 		}

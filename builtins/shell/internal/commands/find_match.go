@@ -63,7 +63,8 @@ func (f *finder) test(word string) predicate {
 	case "-regextype":
 		name := f.next(word)
 		dialect, known := map[string]posixre.Syntax{"posix-extended": posixre.Extended, "egrep": posixre.Extended, "posix-egrep": posixre.Extended, "posix-basic": posixre.Basic, "sed": posixre.Basic}[name]
-		if f.dialect = dialect; !known {
+		f.dialect = dialect
+		if !known {
 			f.Unsupported("-regextype %s", name)
 		}
 		return always(func(proc.Entry) {})

@@ -92,7 +92,8 @@ func grepPattern(p *proc.Proc, o *proc.Options) *posixre.Regexp {
 func (s *searcher) file(name string) {
 	file, err := s.Open(name)
 	if err != nil {
-		if s.Status = 2; !s.o.Has("s") {
+		s.Status = 2
+		if !s.o.Has("s") {
 			s.Failf(2, "%s: %s", name, proc.Reason(err))
 		}
 		return
@@ -111,7 +112,8 @@ func (s *searcher) file(name string) {
 	}
 	matches := 0
 	if !binary || !s.o.Has("I") {
-		if matches = s.lines(name, r, binary); s.o.Has("m") {
+		matches = s.lines(name, r, binary)
+		if s.o.Has("m") {
 			proc.Unread(file, r.Buffered())
 		}
 	}
@@ -152,7 +154,8 @@ func (s *searcher) lines(name string, r io.Reader, binary bool) (matches int) {
 		if grouped && s.shown && n > printed+1 {
 			s.Print("--\n")
 		}
-		if printed, s.shown = n, true; s.named {
+		printed, s.shown = n, true
+		if s.named {
 			s.Print(name, pick(o.Has("Z"), "\x00", mark))
 		}
 		if numbered {
@@ -164,8 +167,10 @@ func (s *searcher) lines(name string, r io.Reader, binary bool) (matches int) {
 	vetted := binary
 	for line := range proc.Records(r, end[0]) {
 		number++
-		if line = strings.TrimSuffix(line, end); !vetted && !utf8.ValidString(line) {
-			if vetted = true; !s.InBytes() {
+		line = strings.TrimSuffix(line, end)
+		if !vetted && !utf8.ValidString(line) {
+			vetted = true
+			if !s.InBytes() {
 				s.notUTF8(name, likelyEncoding(line))
 			}
 		}

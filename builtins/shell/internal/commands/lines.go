@@ -29,7 +29,8 @@ func cat(p *proc.Proc) {
 		}
 		for record := range proc.Records(r, '\n') {
 			line, ended := strings.CutSuffix(record, "\n")
-			if blanks = pick(line == "" && atStart, blanks+1, 0); squeeze && blanks > 1 {
+			blanks = pick(line == "" && atStart, blanks+1, 0)
+			if squeeze && blanks > 1 {
 				continue
 			}
 			if atStart && (numberAll || numberFull && line != "") {

@@ -122,7 +122,8 @@ func (l *lister) list(prefix string, entries []proc.Entry) {
 	}
 	for _, e := range entries {
 		perm := l.Perm(prefix+e.Path, e.Info)
-		if l.gap = "\n"; l.o.Has("l") {
+		l.gap = "\n"
+		if l.o.Has("l") {
 			age := time.Since(e.Info.ModTime())
 			layout := pick(-time.Minute < age && age < 182*24*time.Hour, "Jan _2 15:04", "Jan _2  2006")
 			l.Printf("%s 1 %s %s %*s %s ", modeText(e.Info, perm), owner, owner, width, size(e), e.Info.ModTime().In(l.Zone()).Format(layout))
@@ -146,7 +147,8 @@ func du(p *proc.Proc) {
 		}, func(e proc.Entry) {
 			size := sums[e.Depth+1]
 			sums = sums[:e.Depth+1]
-			if sums[e.Depth] += size; e.Depth == 0 || e.Depth <= depth && (e.Info.IsDir() || o.Has("a")) {
+			sums[e.Depth] += size
+			if e.Depth == 0 || e.Depth <= depth && (e.Info.IsDir() || o.Has("a")) {
 				report(size, e.Path)
 			}
 		})
@@ -164,11 +166,13 @@ func expandFormat(format string, value func(verb byte, after string) (text, rest
 	var out strings.Builder
 	for {
 		before, after, found := strings.Cut(format, "%")
-		if out.WriteString(before); !found {
+		out.WriteString(before)
+		if !found {
 			return out.String()
 		}
 		d, after := cformat.Cut(after, func() int { return 0 })
-		if before, format = "%", after; d.Verb != '%' {
+		before, format = "%", after
+		if d.Verb != '%' {
 			before, format = value(d.Verb, after)
 		}
 		out.WriteString(d.Pad(before, 0))

@@ -32,7 +32,8 @@ func uname(p *proc.Proc) {
 
 func id(p *proc.Proc) {
 	o := p.Options("u|user g|group n|name")
-	if o.Operands(0, 0); o.Has("u", "g") {
+	o.Operands(0, 0)
+	if o.Has("u", "g") {
 		p.Print(pick(o.Has("n"), owner, fmt.Sprint(os.Getuid())), "\n")
 	} else {
 		p.Printf("uid=%d(%s) gid=%[1]d(%[2]s) groups=%[1]d(%[2]s)\n", os.Getuid(), owner)

@@ -36,7 +36,8 @@ func basename(p *proc.Proc) {
 // readlink and realpath have no links to resolve: no command can make one.
 func readlink(p *proc.Proc) {
 	o := p.Options("f|canonicalize")
-	if p.Args = append([]string{"--"}, o.Operands(1, -1)...); !o.Has("f") {
+	p.Args = append([]string{"--"}, o.Operands(1, -1)...)
+	if !o.Has("f") {
 		p.Exit(1)
 	}
 	realpath(p)

@@ -67,7 +67,8 @@ func (s scaler) line(line, delimiter string, selected func(int) bool) string {
 		if delimiter == "" && i > 0 {
 			field = field[1:]
 		}
-		if fields[i] = field; !selected(i + 1) {
+		fields[i] = field
+		if !selected(i + 1) {
 			continue
 		}
 		format, text := s.format, strings.TrimLeft(field, " \t")
@@ -105,7 +106,8 @@ func (s scaler) convert(text string) string {
 		n.Quo(n, base)
 	}
 	ten := big.NewRat(10, 1)
-	if n = s.round(n, pick(decimals >= 0, min(decimals, 3*power), pick(reaches(ten), 0, 1))); reaches(base) {
+	n = s.round(n, pick(decimals >= 0, min(decimals, 3*power), pick(reaches(ten), 0, 1)))
+	if reaches(base) {
 		n, power = n.Quo(n, base), power+1
 	}
 	if power > len(unitLetters) {

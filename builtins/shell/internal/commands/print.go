@@ -40,7 +40,8 @@ func echoEscapes(text string, anyOctal bool) (_ string, stopped bool) {
 	var out strings.Builder
 	for {
 		before, after, found := strings.Cut(text, `\`)
-		if out.WriteString(before); !found || strings.HasPrefix(after, "c") {
+		out.WriteString(before)
+		if !found || strings.HasPrefix(after, "c") {
 			return out.String(), found
 		}
 		if len(after) > 1 && after[0] == '0' && '0' <= after[1] && after[1] <= '7' {
@@ -68,7 +69,8 @@ func printf(p *proc.Proc) {
 	f := &formatter{p, args[1:]}
 	for {
 		before := len(f.args)
-		if f.print(args[0]); len(f.args) == 0 || len(f.args) == before {
+		f.print(args[0])
+		if len(f.args) == 0 || len(f.args) == before {
 			return
 		}
 	}
@@ -154,7 +156,8 @@ func (f *formatter) convert(d cformat.Directive) {
 		text(f.next())
 	case d.Verb == 'b':
 		s, stopped := echoEscapes(f.next(), true)
-		if text(s); stopped {
+		text(s)
+		if stopped {
 			f.Exit(f.Status)
 		}
 	case d.Verb == 'q':

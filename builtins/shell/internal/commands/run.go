@@ -80,12 +80,14 @@ func quotedWords(p *proc.Proc, line, separators string) (words []string) {
 		var word strings.Builder
 		for line != "" && !strings.Contains(separators, line[:1]) {
 			part, closed := line[:1], true
-			if line = line[1:]; part == `\` && line != "" {
+			line = line[1:]
+			if part == `\` && line != "" {
 				part, line = line[:1], line[1:]
 			} else if part == `"` || part == "'" {
 				part, line, closed = strings.Cut(line, part)
 			}
-			if word.WriteString(part); !closed {
+			word.WriteString(part)
+			if !closed {
 				p.Fatalf(1, "unmatched quote; by default quotes are special to xargs unless you use the -0 option")
 			}
 		}

@@ -33,7 +33,8 @@ func seq(p *proc.Proc) {
 	decimals := 0
 	for i, arg := range args {
 		var rest string
-		if numbers[i], rest = cformat.Number(arg); rest != "" || arg == "" {
+		numbers[i], rest = cformat.Number(arg)
+		if rest != "" || arg == "" {
 			p.Fatalf(1, "invalid floating point argument: '%s'", arg)
 		}
 		if strings.ContainsAny(arg, "eE") && numbers[i] != math.Trunc(numbers[i]) || math.Abs(numbers[i]) > 1<<53 {

@@ -127,7 +127,8 @@ func numericValue(text string, units bool) sortValue {
 		fraction = strings.TrimRight(after[:len(after)-len(rest)], "0")
 	}
 	n, _ := cformat.Number(text[:len(text)-len(rest)])
-	if whole = strings.TrimLeft(whole, "0"); n == 0 || !units && len(whole)+len(fraction) <= exactInFloat {
+	whole = strings.TrimLeft(whole, "0")
+	if n == 0 || !units && len(whole)+len(fraction) <= exactInFloat {
 		return sortValue{number: n}
 	}
 	if units {
@@ -214,7 +215,8 @@ func sortCommand(p *proc.Proc) {
 		}
 		return
 	}
-	if slices.SortFunc(order, compare); o.Has("u") {
+	slices.SortFunc(order, compare)
+	if o.Has("u") {
 		order = slices.CompactFunc(order, func(a, b int32) bool { return byKeys(a, b) == 0 })
 	}
 	if o.Has("o") {

@@ -66,7 +66,8 @@ func createTar(p *proc.Proc, o *proc.Options, archive string, excluded func(stri
 	}
 	buffered := bufio.NewWriter(p.Checked(out))
 	defer buffered.Flush()
-	if out = buffered; o.Has("z") {
+	out = buffered
+	if o.Has("z") {
 		packer := gzip.NewWriter(out)
 		defer packer.Close()
 		out = packer
@@ -88,7 +89,8 @@ func createTar(p *proc.Proc, o *proc.Options, archive string, excluded func(stri
 			if o.Has("v") {
 				fmt.Fprintln(listing, header.Name)
 			}
-			if err = w.WriteHeader(header); err == nil && header.Size > 0 {
+			err = w.WriteHeader(header)
+			if err == nil && header.Size > 0 {
 				for _, r := range p.Inputs([]string{p.Abs(e.Path)}, 2, "%s: Cannot open: %s") {
 					_, err = io.CopyN(w, r, header.Size)
 				}
@@ -173,7 +175,8 @@ func extract(p *proc.Proc, dir, name string, info fs.FileInfo, content io.Reader
 	case !info.Mode().IsRegular():
 		err = errors.New("skipped: this sandbox has no links or devices")
 	default:
-		if err = makeDirs(p, path.Dir(target), nil); err == nil {
+		err = makeDirs(p, path.Dir(target), nil)
+		if err == nil {
 			err = writeFile(p, target, content)
 		}
 		if err == nil {

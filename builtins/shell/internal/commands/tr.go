@@ -23,7 +23,8 @@ var (
 func byteSet(p *proc.Proc, set string) (members []byte) {
 	next := func() byte {
 		b := set[0]
-		if set = set[1:]; b == '\\' && set != "" {
+		set = set[1:]
+		if b == '\\' && set != "" {
 			value, rest := set[:1], set[1:] // Any other character stands for itself.
 			if strings.Contains("abfnrtv01234567", value) {
 				value, rest = cformat.Escape(set)
@@ -46,7 +47,8 @@ func byteSet(p *proc.Proc, set string) (members []byte) {
 		high := low
 		if len(set) > 1 && set[0] == '-' {
 			set = set[1:]
-			if high = next(); high < low {
+			high = next()
+			if high < low {
 				p.Fatalf(1, "range-endpoints of '%c-%c' are in reverse collating sequence order", low, high)
 			}
 		}
@@ -65,16 +67,19 @@ func tr(p *proc.Proc) {
 	var mapped [256]byte
 	var others []byte
 	for b := range mapped {
-		if mapped[b] = byte(b); bytes.IndexByte(from, byte(b)) < 0 {
+		mapped[b] = byte(b)
+		if bytes.IndexByte(from, byte(b)) < 0 {
 			others = append(others, byte(b))
 		}
 	}
-	if from = pick(o.Has("c"), others, from); len(sets) == 1 {
+	from = pick(o.Has("c"), others, from)
+	if len(sets) == 1 {
 		to = from
 	}
 	var deleted, squeezed [256]bool
 	for i, b := range from {
-		if deleted[b] = o.Has("d"); !deleted[b] && len(to) == 0 {
+		deleted[b] = o.Has("d")
+		if !deleted[b] && len(to) == 0 {
 			p.Fatalf(1, "when not truncating set1, string2 must be non-empty")
 		} else if !deleted[b] {
 			mapped[b] = to[min(i, len(to)-1)]
@@ -92,7 +97,8 @@ func tr(p *proc.Proc) {
 					kept, last = append(kept, out), int(out)
 				}
 			}
-			if _, _ = p.Out().Write(kept); err != nil {
+			_, _ = p.Out().Write(kept)
+			if err != nil {
 				return
 			}
 		}

@@ -17,7 +17,8 @@ func uniq(p *proc.Proc) {
 			_, end := fieldSpan(line, "", fields)
 			line = line[end:]
 		}
-		if line = line[min(chars, len(line)):]; fold {
+		line = line[min(chars, len(line)):]
+		if fold {
 			line = upperASCII(line)
 		}
 		return line[:min(width, len(line))]

@@ -31,7 +31,8 @@ func unzip(p *proc.Proc) {
 		return
 	}
 	say := pick(o.Has("q", "p"), func(string, ...any) {}, p.Printf)
-	if say("Archive:  %s\n", archive); o.Has("l") {
+	say("Archive:  %s\n", archive)
+	if o.Has("l") {
 		listZip(p, members, len(o.All("q")) > 1)
 		return
 	}
@@ -43,7 +44,8 @@ func unzip(p *proc.Proc) {
 		switch {
 		case err != nil:
 		case o.Has("t"):
-			if _, err = io.Copy(p.Checked(io.Discard), content); err == nil {
+			_, err = io.Copy(p.Checked(io.Discard), content)
+			if err == nil {
 				say("    testing: %-22s   OK\n", f.Name)
 			}
 		case o.Has("p"):

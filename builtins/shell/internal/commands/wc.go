@@ -68,7 +68,8 @@ func count(r io.Reader, decode bool) (c counts) {
 	if !decode {
 		for buffer := make([]byte, 16<<10); ; {
 			n, err := r.Read(buffer)
-			if c[0], c[3] = c[0]+bytes.Count(buffer[:n], []byte("\n")), c[3]+n; err != nil {
+			c[0], c[3] = c[0]+bytes.Count(buffer[:n], []byte("\n")), c[3]+n
+			if err != nil {
 				return c
 			}
 		}

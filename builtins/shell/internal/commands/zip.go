@@ -64,7 +64,8 @@ func zipCommand(p *proc.Proc) {
 			err = cmp.Or(err, add("adding", name))
 		}
 	}
-	if err = cmp.Or(err, w.Close()); err == nil {
+	err = cmp.Or(err, w.Close())
+	if err == nil {
 		err = p.Replace(archive, packed.Bytes())
 	}
 	if err != nil {
@@ -127,11 +128,13 @@ func addToZip(p *proc.Proc, o *proc.Options, w *zip.Writer, verb, name string, e
 		var deflated bytes.Buffer
 		packer, _ := flate.NewWriter(&deflated, atoi(cmp.Or(o.Last(strings.Split("123456789", "")...), "6"))) // The level is valid.
 		copyAll(p.Checked(packer), bytes.NewReader(content))
-		if packer.Close(); deflated.Len() < size {
+		packer.Close()
+		if deflated.Len() < size {
 			header.Method, content = zip.Deflate, deflated.Bytes()
 		}
 	}
-	if header.CompressedSize64 = uint64(len(content)); !o.Has("q") {
+	header.CompressedSize64 = uint64(len(content))
+	if !o.Has("q") {
 		p.Printf("%8s: %s (%s %d%%)\n", verb, name, pick(header.Method == zip.Store, "stored", "deflated"), (200*(size-len(content))/max(1, size)+1)/2)
 	}
 	member, err := w.CreateRaw(header)

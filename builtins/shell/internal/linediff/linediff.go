@@ -40,7 +40,8 @@ func Changes(a, b []string, check func()) (changes []Change) {
 	for t, text := range texts {
 		sides[t].changed = make([]bool, len(text)+1)
 		for i, n := range text {
-			if sides[t].changed[i] = has[n] != 3; has[n] == 3 {
+			sides[t].changed[i] = has[n] != 3
+			if has[n] == 3 {
 				sides[t].lines, sides[t].indexes = append(sides[t].lines, n), append(sides[t].indexes, i)
 			}
 		}
@@ -58,7 +59,8 @@ func Changes(a, b []string, check func()) (changes []Change) {
 		for s.b.changed[j] {
 			j++
 		}
-		if c.End, c.NewEnd = i, j; i > c.Start || j > c.NewStart {
+		c.End, c.NewEnd = i, j
+		if i > c.Start || j > c.NewStart {
 			changes = append(changes, c)
 		}
 	}
@@ -94,12 +96,14 @@ func (s *search) middle(x0, x1, y0, y1 int) (x, y int) {
 	lowest, highest := x0-y1+o, x1-y0+o
 	// widen moves each end of a range of diagonals outward by one, or at the edge inward.
 	widen := func(reach []int, low, high, unreached int) (int, int) {
-		if low--; low >= lowest {
+		low--
+		if low >= lowest {
 			reach[low-1] = unreached
 		} else {
 			low += 2
 		}
-		if high++; high <= highest {
+		high++
+		if high <= highest {
 			reach[high+1] = unreached
 		} else {
 			high -= 2
@@ -117,7 +121,8 @@ func (s *search) middle(x0, x1, y0, y1 int) (x, y int) {
 			for y = x - d + o; x < x1 && y < y1 && a[x] == b[y]; {
 				x, y = x+1, y+1
 			}
-			if s.forward[d] = x; odd && bLow <= d && d <= bHigh && s.backward[d] <= x {
+			s.forward[d] = x
+			if odd && bLow <= d && d <= bHigh && s.backward[d] <= x {
 				return x, y
 			}
 		}
@@ -127,7 +132,8 @@ func (s *search) middle(x0, x1, y0, y1 int) (x, y int) {
 			for y = x - d + o; x > x0 && y > y0 && a[x-1] == b[y-1]; {
 				x, y = x-1, y-1
 			}
-			if s.backward[d] = x; !odd && fLow <= d && d <= fHigh && x <= s.forward[d] {
+			s.backward[d] = x
+			if !odd && fLow <= d && d <= fHigh && x <= s.forward[d] {
 				return x, y
 			}
 		}

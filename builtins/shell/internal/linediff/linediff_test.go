@@ -26,7 +26,8 @@ func TestChangesAreRightAndFewest(t *testing.T) {
 		for _, line := range a {
 			above := slices.Clone(common)
 			for j := range b {
-				if common[j+1] = max(common[j], above[j+1]); line == b[j] {
+				common[j+1] = max(common[j], above[j+1])
+				if line == b[j] {
 					common[j+1] = above[j] + 1
 				}
 			}

@@ -74,7 +74,8 @@ func (h hunk) text(shift int) string {
 	}
 	text := fmt.Sprintf("@@ -%s +%s @@\n", span(0), span(1))
 	for _, line := range h.lines {
-		if text += line; !strings.HasSuffix(line, "\n") {
+		text += line
+		if !strings.HasSuffix(line, "\n") {
 			text += "\n\\ No newline at end of file\n"
 		}
 	}

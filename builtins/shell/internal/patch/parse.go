@@ -53,7 +53,8 @@ func parse(lines []string) (files []filePatch, err error) {
 			}
 		case normal != nil && at < len(lines) && strings.ContainsAny(lines[at][:1], "<>"):
 			for side, span := range [][]string{normal[1:3], normal[4:6]} {
-				if h.starts[side] = number(span[0], 0); normal[3] != "ad"[side:side+1] {
+				h.starts[side] = number(span[0], 0)
+				if normal[3] != "ad"[side:side+1] {
 					counts[side] = number(span[1], h.starts[side]) - h.starts[side] + 1
 					h.starts[side] = max(0, h.starts[side]-1)
 				}

@@ -32,7 +32,8 @@ func Main(p *proc.Proc) {
 	if err != nil {
 		p.Fatalf(2, "**** %v", err)
 	}
-	if files = slices.DeleteFunc(files, func(f filePatch) bool { return f.hunks == nil }); len(files) == 0 && text != "" {
+	files = slices.DeleteFunc(files, func(f filePatch) bool { return f.hunks == nil })
+	if len(files) == 0 && text != "" {
 		p.Fatalf(2, "**** Only garbage was found in the patch input.")
 	} else if len(files) > 1 && o.Has("o") || o.Get("o", "") == "-" {
 		p.Unsupported("-o for several files, or for standard output,")
@@ -67,7 +68,8 @@ func (p patcher) target(f filePatch) (best string) {
 	}
 	var creatable string
 	for _, name := range f.names {
-		if name = p.stripped(name); name == "" || path.IsAbs(name) || slices.Contains(strings.Split(name, "/"), "..") {
+		name = p.stripped(name)
+		if name == "" || path.IsAbs(name) || slices.Contains(strings.Split(name, "/"), "..") {
 			continue
 		} else if _, err := p.Stat(name); err == nil && (best == "" || rank(name) < rank(best)) {
 			best = name
@@ -193,7 +195,8 @@ func (p patcher) apply(file []string, hunks []hunk) (r result) {
 			r.rejects, r.exact = append(r.rejects, h.text(growth)), false
 			continue
 		}
-		if offset = at - h.starts[0]; fuzz > 0 || offset != 0 {
+		offset = at - h.starts[0]
+		if fuzz > 0 || offset != 0 {
 			r.exact = false
 			p.say("Hunk #%d succeeded at %d%s.\n", i+1, at+growth+1, mismatch(fuzz, offset))
 		}
@@ -203,7 +206,10 @@ func (p patcher) apply(file []string, hunks []hunk) (r result) {
 			}
 			if line[0] == '+' {
 				out = append(out, line[1:])
-			} else if at++; line[0] == '-' {
+				continue
+			}
+			at++
+			if line[0] == '-' {
 				done = min(at, len(file))
 			}
 		}

@@ -90,7 +90,8 @@ func Compile(o Options, patterns ...string) (*Regexp, error) {
 	r := &Regexp{bytes: o.Bytes}
 	var err error
 	if backtracks || strings.Contains(source, `\b`) || strings.Contains(source, `\B`) {
-		if r.backtracking, err = regexp2.Compile(source, regexp2.RE2); backtracks || err != nil {
+		r.backtracking, err = regexp2.Compile(source, regexp2.RE2)
+		if backtracks || err != nil {
 			return r, err
 		}
 	}
@@ -184,7 +185,8 @@ func (r *Regexp) findAll(text string, n int) (all [][]int) {
 				match = append(match, -1, -1)
 				continue
 			}
-			if match = append(match, offsets[group.Index], offsets[group.Index+group.Length]); group.Name == "keep" {
+			match = append(match, offsets[group.Index], offsets[group.Index+group.Length])
+			if group.Name == "keep" {
 				match[0] = offsets[group.Index]
 			}
 		}

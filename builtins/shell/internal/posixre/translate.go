@@ -87,7 +87,8 @@ func (t *translator) translate() error {
 		char := t.next()
 		escaped := char == `\`
 		if escaped {
-			if char = t.next(); char == "" {
+			char = t.next()
+			if char == "" {
 				return errors.New("trailing backslash")
 			}
 		}
@@ -133,7 +134,8 @@ func (t *translator) operator(char string) error {
 		t.repeat(char)
 	case char == "{" && t.atom >= 0 && interval.MatchString(t.rest):
 		m := interval.FindStringSubmatch(t.rest)
-		if t.rest = t.rest[len(m[0]):]; m[1] == "" {
+		t.rest = t.rest[len(m[0]):]
+		if m[1] == "" {
 			m[1] = "0"
 		}
 		t.repeat("{" + m[1] + m[2] + "}")
@@ -209,7 +211,8 @@ func (t *translator) brackets() error {
 			}
 			set, t.rest = set+t.narrowed(classes[name]), rest
 		case char == `\` && t.rest != "" && (t.syntax == Awk || !t.noControls && strings.Contains("ntrfvx", t.rest[:1])):
-			if char = t.next(); strings.Contains(`ntrfvx01234567\]-[^`, char) {
+			char = t.next()
+			if strings.Contains(`ntrfvx01234567\]-[^`, char) {
 				set += `\`
 			}
 			set += char

@@ -42,7 +42,8 @@ func Within(name, dir string) bool { return strings.HasPrefix(name+"/", dir+"/")
 
 // locate gives a name's absolute path, and whether package os can reach it.
 func (p *Proc) locate(name string) (abs string, mounted bool) {
-	if abs = p.Abs(name); Within(abs, "/tmp") {
+	abs = p.Abs(name)
+	if Within(abs, "/tmp") {
 		if !p.madeTmp {
 			p.madeTmp = os.Mkdir(tmp, 0o700) == nil
 		}

@@ -77,7 +77,9 @@ func (p *Proc) permits(abs string, flag int) bool {
 func (s *System) SaveModes() error {
 	if !s.modes.changed {
 		return nil
-	} else if s.modes.changed = false; len(s.modes.byPath) == 0 {
+	}
+	s.modes.changed = false
+	if len(s.modes.byPath) == 0 {
 		return os.Remove(modesFile)
 	}
 	_ = os.Mkdir(tmp, 0o700)                // It may be there.

@@ -36,7 +36,8 @@ func (p *Proc) Options(spec string) *Options {
 		case arg == "--":
 			o.Args, rest = append(o.Args, rest...), nil
 		case len(arg) < 2 || arg[0] != '-':
-			if o.Args = append(o.Args, arg); ordered {
+			o.Args = append(o.Args, arg)
+			if ordered {
 				o.Args, rest = append(o.Args, rest...), nil
 			}
 		case arg[1] == '-':
@@ -52,7 +53,8 @@ func (p *Proc) Options(spec string) *Options {
 			for letters := arg[1:]; letters != ""; {
 				short, value := "-"+letters[:1], ""
 				name, takes := p.option(spec, short)
-				if letters = letters[1:]; takes != "" {
+				letters = letters[1:]
+				if takes != "" {
 					value, letters = letters, ""
 				}
 				if takes == "=" && value == "" {

@@ -19,7 +19,8 @@ type pipeEnd struct {
 func (e *pipeEnd) open() io.ReadWriteCloser {
 	e.users++
 	return &openEnd{e, sync.OnceFunc(func() {
-		if e.users--; e.users == 0 {
+		e.users--
+		if e.users == 0 {
 			e.closer.Close()
 		}
 	})}

@@ -225,7 +225,8 @@ type yielding struct {
 }
 
 func (y *yielding) yield() {
-	if y.asked++; y.asked == 0 {
+	y.asked++
+	if y.asked == 0 {
 		runtime.Gosched()
 	}
 }

@@ -48,7 +48,8 @@ func (e *editor) use(re *posixre.Regexp) *posixre.Regexp {
 		e.Fatalf(1, "no previous regular expression")
 	}
 	if e.sawInvalid && !e.warned {
-		if e.warned = true; !e.InBytes() {
+		e.warned = true
+		if !e.InBytes() {
 			e.Failf(e.Status, "%s is not UTF-8, so a pattern may not match as it should; convert it first with iconv, or set LC_ALL=C to match bytes", e.name)
 		}
 	}
@@ -73,7 +74,8 @@ func (e *editor) inRange(s *selection) bool {
 		return true
 	}
 	late := s.from.kind == 'n' && !s.begun && e.line > s.from.n && (s.to.kind != 'n' || e.line <= s.to.n)
-	if s.active = false; !late && !e.matches(s.from) {
+	s.active = false
+	if !late && !e.matches(s.from) {
 		return false
 	}
 	switch s.begun, s.last = true, s.to.n; s.to.kind {
@@ -87,14 +89,16 @@ func (e *editor) inRange(s *selection) bool {
 }
 
 func (p *parser) selection() (s selection) {
-	if s.from = p.address(); s.from.kind != 0 && p.accept(",") {
+	s.from = p.address()
+	if s.from.kind != 0 && p.accept(",") {
 		switch {
 		case p.accept("+"):
 			s.to = address{kind: '+', n: p.number()}
 		case p.accept("~"):
 			s.to = address{kind: '%', n: p.number()}
 		default:
-			if s.to = p.address(); s.to.kind == 0 {
+			s.to = p.address()
+			if s.to.kind == 0 {
 				p.failf("unexpected `,'")
 			}
 		}
@@ -113,7 +117,8 @@ func (p *parser) address() address {
 	case p.at("0123456789"):
 		a := address{kind: 'n', n: p.number()}
 		if p.accept("~") {
-			if a.step = p.number(); a.step > 0 {
+			a.step = p.number()
+			if a.step > 0 {
 				a.kind = '~'
 			}
 		}

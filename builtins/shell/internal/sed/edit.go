@@ -68,7 +68,8 @@ func (e *editor) edit(names []string, out *bufio.Writer) {
 		if result != restarted {
 			e.pattern, e.substituted = space{text: e.readLine()}, false
 		}
-		if result = e.cycle(); result == finished && !e.quiet {
+		result = e.cycle()
+		if result == finished && !e.quiet {
 			e.emit(e.pattern.text, e.ended)
 		}
 		e.emitAppended()
@@ -81,7 +82,8 @@ func (e *editor) emit(text string, ended bool) {
 	if e.unended {
 		_, _ = e.out.WriteString(e.delimiter)
 	}
-	if _, _ = e.out.WriteString(text); ended {
+	_, _ = e.out.WriteString(text)
+	if ended {
 		_, _ = e.out.WriteString(e.delimiter)
 	}
 	e.unended = !ended
@@ -107,7 +109,8 @@ func (e *editor) cycle() outcome {
 		if selected := e.selects(c); !selected && c.letter == '{' {
 			next = c.target
 		} else if selected && strings.IndexByte("btT", c.letter) >= 0 {
-			if e.Check(); c.letter == 'b' || e.substituted == (c.letter == 't') {
+			e.Check()
+			if c.letter == 'b' || e.substituted == (c.letter == 't') {
 				next = c.target
 			}
 			e.substituted = e.substituted && c.letter == 'b'
@@ -173,7 +176,8 @@ func (e *editor) execute(c *command) (result outcome, over bool) {
 		}
 		return deleted, true
 	case 'q', 'Q':
-		if e.quitting = true; c.target > 0 {
+		e.quitting = true
+		if c.target > 0 {
 			e.Status = c.target
 		}
 		return map[byte]outcome{'q': finished, 'Q': deleted}[c.letter], true
@@ -188,7 +192,8 @@ func (e *editor) advance(keep bool) bool {
 	} else if !keep && !e.quiet {
 		e.emit(e.pattern.text, e.ended)
 	}
-	if e.emitAppended(); keep {
+	e.emitAppended()
+	if keep {
 		e.pattern.add(e.delimiter, e.readLine())
 	} else {
 		e.pattern = space{text: e.readLine()}
@@ -212,7 +217,8 @@ func unambiguous(text string) string {
 		} else if b < ' ' || b > '~' {
 			shown = fmt.Sprintf(`\%03o`, b)
 		}
-		if column += len(shown); column > 69 {
+		column += len(shown)
+		if column > 69 {
 			out.WriteString("\\\n")
 			column = len(shown)
 		}

@@ -54,7 +54,8 @@ func parse(e *editor, source string, extended bool) (script []command) {
 	labels[""] = len(script)
 	for i, c := range script {
 		if target, known := labels[c.text]; strings.IndexByte("btT", c.letter) >= 0 {
-			if script[i].target = target; !known {
+			script[i].target = target
+			if !known {
 				e.Fatalf(1, "can't find label for jump to `%s'", c.text)
 			}
 		}
@@ -80,7 +81,8 @@ func (p *parser) command() command {
 	case 'w':
 		c.text = p.outputFile()
 	case 'q', 'Q':
-		if p.skip(blanks); p.at("0123456789") {
+		p.skip(blanks)
+		if p.at("0123456789") {
 			c.target = p.number()
 		}
 	case 's':
@@ -94,7 +96,8 @@ func (p *parser) command() command {
 			p.failf("unknown command: `%c'", c.letter)
 		}
 	}
-	if p.skip(blanks); p.rest != "" && !p.at("\n;}#") {
+	p.skip(blanks)
+	if p.rest != "" && !p.at("\n;}#") {
 		p.failf("extra characters after command")
 	}
 	return c
@@ -102,7 +105,8 @@ func (p *parser) command() command {
 
 // literalText reads what follows a, i or c: on the same line or, after a backslash, on the next.
 func (p *parser) literalText() string {
-	if p.skip(blanks); p.rest == "" {
+	p.skip(blanks)
+	if p.rest == "" {
 		p.failf("expected \\ after `a', `c' or `i'")
 	} else if p.accept(`\`) {
 		p.rest = strings.TrimPrefix(p.rest, "\n")
@@ -143,7 +147,8 @@ func (p *parser) outputFile() string {
 
 func (p *parser) patternUntil(delimiter byte) (source string) {
 	var closed bool
-	if source, p.rest, closed = posixre.CutDelimited(p.rest, delimiter); !closed {
+	source, p.rest, closed = posixre.CutDelimited(p.rest, delimiter)
+	if !closed {
 		p.failf("unterminated `s' command or address")
 	}
 	return source

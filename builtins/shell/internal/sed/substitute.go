@@ -115,7 +115,8 @@ func (e *editor) substitute(c *command) {
 		done = match[1]
 	}
 	out.WriteString(text[done:])
-	if e.pattern, e.substituted = (space{text: out.String()}), true; s.print {
+	e.pattern, e.substituted = (space{text: out.String()}), true
+	if s.print {
 		e.emit(e.pattern.text, e.ended)
 	}
 	if s.file != "" {
@@ -134,7 +135,8 @@ func (s *substitution) expand(out *strings.Builder, text string, match []int) {
 		case part.group >= 0:
 			part.text = posixre.Group(text, match, part.group)
 		}
-		if part.text = inCase(lasting, part.text); once != 0 && part.text != "" {
+		part.text = inCase(lasting, part.text)
+		if once != 0 && part.text != "" {
 			_, size := utf8.DecodeRuneInString(part.text)
 			part.text, once = inCase(once, part.text[:size])+part.text[size:], 0
 		}

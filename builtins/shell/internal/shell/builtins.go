@@ -151,7 +151,8 @@ func (s *shell) describe(p *proc.Proc, builtin string) {
 		case o.Has("v") && syntax.IsKeyword(name):
 			p.Print(name, "\n")
 		case !ours:
-			if p.Flush(); interp.HandlerCtx(p.Ctx).Builtin(p.Ctx, append(ask, name)) != nil {
+			p.Flush()
+			if interp.HandlerCtx(p.Ctx).Builtin(p.Ctx, append(ask, name)) != nil {
 				p.Status = 1
 			}
 		case o.Has("t"):

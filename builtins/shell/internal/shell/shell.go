@@ -73,7 +73,10 @@ func (s *shell) interpret(p *proc.Proc, script script, params []string) {
 	}
 	if status, ok := errors.AsType[interp.ExitStatus](err); ok {
 		p.Status = int(status)
-	} else if p.Check(); err != nil {
+		return
+	}
+	p.Check()
+	if err != nil {
 		p.Failf(1, "%v", err)
 	}
 }
@@ -152,7 +155,8 @@ func (s *shell) find(name string) proc.Command {
 		return command
 	}
 	return func(p *proc.Proc) {
-		if p.Name = "bash"; !strings.Contains(name, "/") {
+		p.Name = "bash"
+		if !strings.Contains(name, "/") {
 			p.Fatalf(127, "%s: command not found (this sandbox has only the commands in the tool's description)", name)
 		}
 		text := p.ReadFile(name, 127)

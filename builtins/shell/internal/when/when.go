@@ -56,15 +56,20 @@ var items = []item{
 	form("date", month+`[-\s]*(\d\d?)\b(?:(?:,\s*|-)(\d+)(?:\s|$))?`, func(r *reading, m []string) { r.setDate(m[3], m[1], m[2]) }),
 	form("time", `(?:`+clock+`|(\d\d?))\s*([ap])\.?m\b\.?`, func(r *reading, m []string) {
 		hour := number(m[1] + m[5])
-		if r.setClock(m[1:]); hour < 1 || hour > 12 {
+		r.setClock(m[1:])
+		if hour < 1 || hour > 12 {
 			r.clock[0] = -1
-		} else if r.clock[0] = hour % 12; m[6] == "p" {
+			return
+		}
+		r.clock[0] = hour % 12
+		if m[6] == "p" {
 			r.clock[0] += 12
 		}
 	}),
 	// A signed number after a time is its zone, even in "12:00 +1 day".
 	form("time", clock+`(?:\s*`+offset+`)?`, func(r *reading, m []string) {
-		if r.setClock(m[1:]); m[5] != "" {
+		r.setClock(m[1:])
+		if m[5] != "" {
 			r.seen["zone"]++
 			r.zone = fixedZone(m[5:])
 		}
@@ -116,7 +121,8 @@ func (r *reading) setDate(year, month, day string) {
 		return
 	}
 	r.seen["year"]++
-	if r.date[0] = number(year); len(year) == 2 {
+	r.date[0] = number(year)
+	if len(year) == 2 {
 		r.date[0] = 1969 + (r.date[0]+31)%100
 	}
 }

@@ -142,7 +142,10 @@ func multiscripts(children []*html.Node, parts []string) string {
 	for i := 1; i < len(children); i++ {
 		if children[i].Data == "mprescripts" {
 			side = &before
-		} else if i++; i < len(children) {
+			continue
+		}
+		i++
+		if i < len(children) {
 			side.WriteString(scripted(children[0], "", parts[i-1], parts[i]))
 		}
 	}

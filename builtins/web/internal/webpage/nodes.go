@@ -81,7 +81,8 @@ func enclose(n *html.Node, open, closing string) {
 			flush()
 			enclose(child, open, closing)
 		} else if firstText(child) != nil {
-			if end = child; start == nil {
+			end = child
+			if start == nil {
 				start = child
 			}
 		}
@@ -92,7 +93,8 @@ func enclose(n *html.Node, open, closing string) {
 // takeSpace trims one end of a text node, and gives a space if there was any.
 func takeSpace(n *html.Node, trim func(text, cutset string) string) string {
 	before := len(n.Data)
-	if n.Data = trim(n.Data, " \t\n\u00a0"); len(n.Data) < before {
+	n.Data = trim(n.Data, " \t\n\u00a0")
+	if len(n.Data) < before {
 		return " "
 	}
 	return ""

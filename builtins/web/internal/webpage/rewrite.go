@@ -94,7 +94,8 @@ func standIn(n *html.Node, at place) (text string, ok bool) {
 		return mark("embedded", label(n)+" "+at.resolve(attribute(n, "src"))), true
 	case "img":
 		source := cmp.Or(at.resolve(attribute(n, "data-src")), at.resolve(attribute(n, "src")))
-		if setAttribute(n, "src", source); source == "" && attribute(n, "alt") != "" {
+		setAttribute(n, "src", source)
+		if source == "" && attribute(n, "alt") != "" {
 			return mark("image", attribute(n, "alt")), true
 		}
 	}
@@ -161,7 +162,8 @@ func label(n *html.Node) string { return cmp.Or(attribute(n, "aria-label"), attr
 
 // mark says that something is there which text can't show.
 func mark(kind, about string) string {
-	if about = strings.TrimSpace(about); about != "" {
+	about = strings.TrimSpace(about)
+	if about != "" {
 		kind += ": " + about
 	}
 	return " [" + kind + "] "
@@ -210,7 +212,8 @@ func runsOn(text, next string) bool {
 func following(n *html.Node) string {
 	for range 20 { // empty elements and comments may lie between
 		for n.NextSibling == nil {
-			if n = n.Parent; n == nil || isBlock(n) {
+			n = n.Parent
+			if n == nil || isBlock(n) {
 				return ""
 			}
 		}

@@ -45,7 +45,8 @@ func isLayout(table *html.Node) bool {
 	rows := 0
 	for _, group := range rowGroups(table) {
 		for _, row := range childrenNamed(group, "tr") {
-			if rows++; len(childrenNamed(row, "th")) > 0 {
+			rows++
+			if len(childrenNamed(row, "th")) > 0 {
 				return false
 			}
 		}
@@ -123,7 +124,8 @@ func (t *tables) place(ctx converter.Context, table *html.Node) (cells []cell, h
 // fill repeats a value in the rows that it spans, and a header in its columns too, so that each
 // row can be read alone. A value that is repeated along a row would look like several.
 func (t *tables) fill(cells []cell, height, width int) [][]string {
-	if t.room -= height * width; t.room < 0 || width == 0 {
+	t.room -= height * width
+	if t.room < 0 || width == 0 {
 		return nil
 	}
 	grid := slices.Collect(slices.Chunk(make([]string, height*width), width))
@@ -138,7 +140,8 @@ func (t *tables) fill(cells []cell, height, width int) [][]string {
 				case y > c.top && long:
 					text = "[merged above]"
 				}
-				if grid[y][x] = text; x > c.left || y > c.top {
+				grid[y][x] = text
+				if x > c.left || y > c.top {
 					t.room -= len(text) + 1
 				}
 				if t.room < 0 {
@@ -153,7 +156,8 @@ func (t *tables) fill(cells []cell, height, width int) [][]string {
 func oneLine(text string) string {
 	var lines []string
 	for line := range strings.Lines(strings.ReplaceAll(text, codeNewline, "\n")) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}

@@ -45,7 +45,8 @@ func (t *Transcript) Write(p []byte) (int, error) {
 	defer t.mu.Unlock()
 	n := min(len(p), MaxBytes-t.output.Len())
 	t.output.Grow(n) // which doubles, where Write alone would leave four times the output as garbage
-	if t.output.Write(p[:n]); n < len(p) {
+	t.output.Write(p[:n])
+	if n < len(p) {
 		t.Stop(ErrOutput)
 		return n, errors.New("too much output")
 	}

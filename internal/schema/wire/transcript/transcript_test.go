@@ -14,7 +14,8 @@ func TestTextIsAllOfTheOutputHoweverItIsWritten(t *testing.T) {
 		output, transcript := "start"+strings.Repeat(char, rapid.IntRange(0, 100_000).Draw(t, "length"))+"end", &Transcript{}
 		for rest, piece := output, rapid.IntRange(100, 200_000).Draw(t, "piece"); rest != ""; {
 			n, err := transcript.Write([]byte(rest[:min(piece, len(rest))]))
-			if rest = rest[n:]; err != nil {
+			rest = rest[n:]
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

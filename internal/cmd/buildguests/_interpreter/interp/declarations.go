@@ -81,7 +81,8 @@ func (r *Runner) printDeclare(name string, vr expand.Variable) {
 	} else if flags == "" {
 		flags = "-"
 	}
-	if r.outf("declare -%s %s", flags, name); vr.IsSet() {
+	r.outf("declare -%s %s", flags, name)
+	if vr.IsSet() {
 		r.out("=" + declaredValue(vr))
 	}
 	r.out("\n")
@@ -127,7 +128,8 @@ func (r *Runner) arrayFromText(as *syntax.Assign, valType string) *syntax.Assign
 		return as
 	}
 	value, expanded := r.assignWord(as.Value), *as
-	if expanded.Value = expandedWord(value); !strings.HasPrefix(value, "(") || !strings.HasSuffix(value, ")") {
+	expanded.Value = expandedWord(value)
+	if !strings.HasPrefix(value, "(") || !strings.HasSuffix(value, ")") {
 		return &expanded
 	}
 	if file, err := syntax.NewParser().Parse(strings.NewReader("a="+value), ""); err == nil {

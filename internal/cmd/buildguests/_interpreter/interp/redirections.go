@@ -53,7 +53,8 @@ func (r *Runner) beginStatement(st *syntax.Stmt) beforeStatement {
 
 // endStatement is for after the statement's files have been closed.
 func (r *Runner) endStatement(ctx context.Context, st *syntax.Stmt, before beforeStatement) {
-	if r.redirected -= min(1, len(st.Redirs)); r.kept {
+	r.redirected -= min(1, len(st.Redirs))
+	if r.kept {
 		r.kept, r.keptConsumers = false, append(r.keptConsumers, r.consumers[before.consumers:]...)
 	} else {
 		r.restore(st, before.descriptors)
@@ -91,7 +92,8 @@ func (r *Runner) awaitKept() {
 
 // keepRedirections is for an exec. It closes the files to which no descriptor can lead again.
 func (r *Runner) keepRedirections() {
-	if r.kept = true; r.redirected > 1 {
+	r.kept = true
+	if r.redirected > 1 {
 		return
 	}
 	open := []any{r.stdin, r.stdout, r.stderr}
@@ -111,7 +113,8 @@ func (r *Runner) keepRedirections() {
 func (r *Runner) expandFirst(st *syntax.Stmt) []*syntax.Redirect {
 	if call, ok := st.Cmd.(*syntax.CallExpr); ok && len(st.Redirs) > 0 && len(r.alias) == 0 {
 		r.expanded = nil
-		if r.expandedFields, r.expanded = r.fieldsOf(call, call.Args), call; !r.exit.ok() {
+		r.expandedFields, r.expanded = r.fieldsOf(call, call.Args), call
+		if !r.exit.ok() {
 			return nil
 		}
 	}

@@ -22,7 +22,8 @@ func (r *Runner) trapCallback(ctx context.Context, callback, name string) {
 	exit, lastExit, statuses := r.exit, r.lastExit, r.statuses
 	r.handlingTrap, r.trapDepth, r.lastExit, r.exit = true, len(r.frames), exit, exitStatus{}
 	r.scriptStmts(ctx, file.Stmts)
-	if r.handlingTrap = false; !r.exit.exiting && !r.exit.returning {
+	r.handlingTrap = false
+	if !r.exit.exiting && !r.exit.returning {
 		r.exit, r.lastExit, r.statuses = exit, lastExit, statuses
 	}
 }

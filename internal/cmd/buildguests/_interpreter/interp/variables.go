@@ -170,12 +170,14 @@ func (r *Runner) enter(name, source string) (leave func()) {
 // enterFunction also hides from the function its caller's loops and, unless set -E is on, the ERR trap.
 func (r *Runner) enterFunction(name string, body *syntax.Stmt) (leave func()) {
 	leaveFrame, inLoop, hidden := r.enter(name, definedIn[body]), r.inLoop, ""
-	if r.inLoop = false; !r.opts[optErrTrace] {
+	r.inLoop = false
+	if !r.opts[optErrTrace] {
 		hidden, r.callbackErr = r.callbackErr, ""
 	}
 	return func() {
 		leaveFrame()
-		if r.inLoop = inLoop; r.callbackErr == "" {
+		r.inLoop = inLoop
+		if r.callbackErr == "" {
 			r.callbackErr = hidden
 		}
 	}
@@ -215,7 +217,8 @@ func (r *Runner) assigning(name string, vr *expand.Variable, scope declScope) (e
 		seconds, _ := strconv.Atoi(vr.Str)
 		r.secondsFrom = time.Now().Add(-time.Duration(seconds) * time.Second)
 	}
-	if anyConversion = anyConversion || vr.Conversion != 0; anyConversion && vr.Conversion == 0 && scope == declPlain {
+	anyConversion = anyConversion || vr.Conversion != 0
+	if anyConversion && vr.Conversion == 0 && scope == declPlain {
 		vr.Conversion = r.writeEnv.Get(name).Conversion
 	}
 	if vr.Conversion != 0 && vr.Set {
