@@ -14,23 +14,89 @@ linters:
     presets:
       - std-error-handling
   settings:
-    # The direction of imports in docs/architecture.md. The compiler forbids the
-    # reverse of an import that exists; these forbid the rest.
+    # The direction of imports in docs/architecture.md.
     depguard:
       rules:
+        # The leaves import only each other.
+        leaves:
+          files: ["**/identity/**", "**/internal/{files,schema,text,keylock,internalapi}/**", "**/internal/telemetry/{logs,tracing}/**", "**/gateway/{edge,control}/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/deerflow-wasm/deerflow/identity
+            - github.com/deerflow-wasm/deerflow/internal/files
+            - github.com/deerflow-wasm/deerflow/internal/schema
+            - github.com/deerflow-wasm/deerflow/internal/text
+            - github.com/deerflow-wasm/deerflow/internal/keylock
+            - github.com/deerflow-wasm/deerflow/internal/internalapi
+            - github.com/deerflow-wasm/deerflow/internal/telemetry/logs
+            - github.com/deerflow-wasm/deerflow/internal/telemetry/tracing
+          deny:
+            - {pkg: github.com/deerflow-wasm/deerflow, desc: it is above this package}
+        # Each of these rules exempts the folders that may import its package.
+        importers-of-cli:
+          files: ["$all", "!$test", "!**/internal/{testing,cmd}/**", "!**/cmd/deerflow/**", "!**/internal/cli/**"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/deerflow-wasm/deerflow/internal/cli, desc: it is above this package}
+        importers-of-gateway:
+          files: ["$all", "!$test", "!**/internal/{testing,cmd}/**", "!**/internal/cli/**", "!**/gateway/**"]
+          list-mode: lax
+          allow:
+            - github.com/deerflow-wasm/deerflow/gateway/edge
+          deny:
+            - {pkg: github.com/deerflow-wasm/deerflow/gateway, desc: it is above this package}
+        importers-of-app:
+          files: ["$all", "!$test", "!**/internal/{testing,cmd}/**", "!**/internal/{cli,app}/**", "!**/gateway/**", "!${base-path}/*.go"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/deerflow-wasm/deerflow/internal/app, desc: it is above this package}
+        importers-of-config:
+          files: ["$all", "!$test", "!**/internal/{testing,cmd}/**", "!**/internal/{cli,app,config}/**"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/deerflow-wasm/deerflow/internal/config, desc: it is above this package}
+        importers-of-author:
+          files: ["$all", "!$test", "!**/internal/{testing,cmd}/**", "!**/internal/{cli,app/install,author}/**", "!${base-path}/*.go"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/deerflow-wasm/deerflow/internal/author, desc: it is above this package}
+        importers-of-lead:
+          files: ["$all", "!$test", "!**/internal/{testing,cmd}/**", "!**/internal/{cli,app,config,lead}/**", "!**/gateway/**", "!${base-path}/*.go"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/deerflow-wasm/deerflow/internal/lead, desc: it is above this package}
+        importers-of-observe:
+          files: ["$all", "!$test", "!**/internal/{testing,cmd}/**", "!**/internal/{cli,app,config}/**", "!**/gateway/**"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/deerflow-wasm/deerflow/internal/telemetry/observe, desc: it is above this package}
+        importers-of-auth:
+          files: ["$all", "!$test", "!**/internal/{testing,cmd}/**", "!**/internal/{cli,app,config,auth}/**", "!**/gateway/**"]
+          list-mode: lax
+          allow:
+            - github.com/deerflow-wasm/deerflow/internal/author
+          deny:
+            - {pkg: github.com/deerflow-wasm/deerflow/internal/auth, desc: it is above this package}
+        importers-of-store:
+          files: ["$all", "!$test", "!**/internal/{testing,cmd}/**", "!**/internal/{cli,app,config,auth,store}/**", "!**/gateway/**"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/deerflow-wasm/deerflow/internal/store, desc: it is above this package}
         below-the-agent:
-          files: ["**/runtime/**", "**/hostfuncs/**", "**/identity/**", "!$test"]
+          files: ["**/runtime/**", "**/hostfuncs/**", "!$test"]
+          list-mode: lax
           deny:
-            - {pkg: github.com/deerflow-wasm/deerflow/agent, desc: the agent is above the runtime}
-            - {pkg: github.com/deerflow-wasm/deerflow/gateway, desc: the gateway is above the runtime}
-            - {pkg: github.com/deerflow-wasm/deerflow/internal/config, desc: take options instead}
-            - {pkg: github.com/deerflow-wasm/deerflow/internal/store, desc: declare the interface that you use}
-        below-the-gateway:
-          files: ["**/agent/**", "!$test"]
+            - {pkg: github.com/deerflow-wasm/deerflow/agent, desc: it is above this package}
+        below-the-runtime:
+          files: ["**/hostfuncs/**", "!$test"]
+          list-mode: lax
           deny:
-            - {pkg: github.com/deerflow-wasm/deerflow/gateway, desc: the gateway is above the agent}
-            - {pkg: github.com/deerflow-wasm/deerflow/internal/config, desc: take options instead}
-            - {pkg: github.com/deerflow-wasm/deerflow/internal/store, desc: declare the interface that you use}
+            - {pkg: github.com/deerflow-wasm/deerflow/runtime, desc: it is above this package}
+        only-for-tests:
+          files: ["$all", "!$test", "!**/internal/{testing,cmd}/**", "!**/agenttest/**"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/deerflow-wasm/deerflow/internal/testing, desc: it is for tests}
         sandbox:
           files: ["**/runtime/internal/{sandbox,prepare,linear,modcache,compilechild}/**", "!$test"]
           deny:

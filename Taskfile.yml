@@ -3,6 +3,8 @@ version: "3"
 vars:
   # Every build tag that hides Go code from `go test ./...`.
   TAGS: author,bubblewrap,clients,cluster,documents,everything,llm,npm,release,ship,toolchains
+  # The Go modules besides the main one.
+  MODULES: builtins internal/testing/openaioracle
 
 includes:
   mcp: {taskfile: tasks/mcp.yml, flatten: true}
@@ -30,7 +32,19 @@ tasks:
 
   test:race:
     desc: Run the tests of the concurrent core under the race detector (needs a C compiler)
-    cmd: go test -race ./runtime ./runtime/internal/limiter ./hostfuncs ./internal/store/... ./internal/lead/subagent ./gateway/internal/...
+    cmd: >-
+      go test -race ./agent ./gateway ./gateway/internal/... ./hostfuncs ./internal/app/runs ./internal/lead/subagent
+      ./internal/store/... ./runtime ./runtime/internal/limiter ./runtime/internal/sandbox
+
+  test:modules:
+    desc: Test the built-in guests' sources, and our wire types against OpenAI's SDK (needs only Go)
+    cmds:
+      - for: {var: MODULES}
+        cmd: go test -C {{.ITEM}} ./...
+
+  test:guests:
+    desc: Build the built-in guests again, and compare the bytes with those committed (needs what .ci/run installs)
+    cmd: go run ./internal/cmd/buildguests -check
 
   test:toolchains:
     desc: Compare prepared C and Rust guests with their originals (needs clang, lld, and Rust for wasm32-unknown-unknown)
@@ -77,14 +91,14 @@ tasks:
       - go run ./internal/pack build
 
   generate:tools:
-    desc: Build the built-in guests whose sources have changed, or those named after -- (one in Rust needs Rust 1.96.0)
+    desc: Build the built-in guests whose sources have changed, or those named after -- (those in Rust and C need what .ci/run installs)
     cmd: go run ./internal/cmd/buildguests {{.CLI_ARGS}}
 
   fuzz:
     desc: Run every fuzz target, for TIME each (default 10s)
     cmd: |
       git grep -oE '^func Fuzz\w+' -- '*_test.go' | while IFS=: read -r file target; do
-        go test "./$(dirname "$file")" -run '^$' -fuzz "^${target#func }\$" -fuzzminimizetime 10x -fuzztime {{.TIME | default "10s"}} </dev/null
+        go test -C "$(dirname "$file")" . -run '^$' -fuzz "^${target#func }\$" -fuzzminimizetime 10x -fuzztime {{.TIME | default "10s"}} </dev/null
       done
 
   bench:
@@ -117,7 +131,10 @@ tasks:
       - go mod tidy -diff
       - golangci-lint run --build-tags {{.TAGS}} ./... ./testdata/guests/...
       # The unused linter does not see that go:wasmexport uses a function.
-      - GOOS=wasip1 GOARCH=wasm golangci-lint run --tests=false --disable unused ./pdk ./pdk/internal/... ./builtins/shell ./testdata/guests/...
+      - GOOS=wasip1 GOARCH=wasm golangci-lint run --tests=false --disable unused ./pdk ./pdk/internal/... ./testdata/guests/...
+      - cd builtins && GOOS=wasip1 GOARCH=wasm golangci-lint run --tests=false --disable unused ./shell
+      - for: {var: MODULES}
+        cmd: cd {{.ITEM}} && go mod tidy -diff && golangci-lint run ./...
 
   lint:python:
     deps: [setup:python]

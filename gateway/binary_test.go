@@ -9,30 +9,27 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 // deployment is the real program, with a folder of its own and a local model server.
 type deployment struct {
-	t           testing.TB
-	binary, dir string
-	model       *modeltest.Server
+	t     testing.TB
+	dir   string
+	model *modeltest.Server
 }
 
-// deploy builds the program. config is added to its config.yaml.
+// deploy prepares a folder for the program. config is added to its config.yaml.
 func deploy(t testing.TB, config string) *deployment {
 	d := &deployment{t: t, dir: t.TempDir(), model: modeltest.New(t, modeltest.Chat)}
 	config += "\n" + deployedCluster.config(t)
-	d.binary = filepath.Join(d.dir, "deerflow.exe")
-	if out, err := exec.Command("go", "build", "-o", d.binary, "../cmd/deerflow").CombinedOutput(); err != nil {
-		t.Fatalf("build: %v\n%s", err, out)
-	}
 	writeFile(filepath.Join(d.dir, "config.yaml"), "models: ["+d.model.YAML("default")+"]\nmemory: {enabled: false}\n"+config)
 	return d
 }
 
 func (d *deployment) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(d.binary, args...)
+	cmd := exec.Command(must(guesttest.Binary()), args...)
 	cmd.Dir = d.dir
 	return cmd
 }

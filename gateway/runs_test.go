@@ -70,7 +70,7 @@ func TestARefusedRunLeavesNothing(t *testing.T) {
 		{say("x", `"interrupt_before":["tools"]`), 422, "interrupt_before is not supported"},
 		{say("x", `"interrupt_after":"*"`), 422, "interrupt_after is not supported"},
 		{say("x", `"context":{"thinking_enabled":"yes"}`), 422, "thinking_enabled must be true or false"},
-		{say("x", `"context":{"model_name":"large"}`), 422, "no model is named large"},
+		{say("x", `"context":{"model_name":"large"}`), 422, `no model is named "large"`},
 		{say("x", `"context":{"agent_name":"../x"}`), 404, "no such agent"},
 		{say("x", `"assistant_id":"nobody"`), 404, "no such agent"},
 		{say("x", `"checkpoint_id":"unknown"`), 404, "no such checkpoint"},

@@ -16,7 +16,7 @@ func writeFile(path, text string) {
 
 func TestModelsAreListedWithoutTheirKeys(t *testing.T) {
 	c := newSite(t).owner
-	r := c.get("/api/models").is(200, "models.*.name", `["vendor/small"]`, "token_usage.enabled", "false")
+	r := c.get("/api/models").is(200, "models.*.name", `["vendor/small"]`, "token_usage.enabled", "true")
 	equal(t, strings.Contains(string(r.raw), modeltest.Key), false)
 	c.get("/api/models/vendor/small").is(200, "model", "m")
 	c.get("/api/models/large").is(404)

@@ -14,30 +14,30 @@ import (
 )
 
 var (
-	// binDir holds the real binary, built once for all tests, and its temporary files.
-	binDir string
+	// binary is the real program, and tempDir has the temporary files of its processes.
+	binary, tempDir string
 	// goEnv is all that the binary inherits: enough to build guests, and no model's key.
 	goEnv []string
 )
 
 func TestMain(m *testing.M) {
-	err := buildBinary()
+	err := setUp()
 	code := 1
 	if err == nil {
 		code = m.Run()
 	} else {
 		fmt.Fprintln(os.Stderr, err)
 	}
-	_ = os.RemoveAll(binDir)
+	_ = os.RemoveAll(tempDir)
 	os.Exit(code)
 }
 
-func buildBinary() (err error) {
-	if binDir, err = os.MkdirTemp("", "deerflow-test-"); err != nil {
+func setUp() (err error) {
+	if tempDir, err = os.MkdirTemp("", "deerflow-test-"); err != nil {
 		return err
 	}
-	if output, err := exec.Command("go", "build", "-ldflags=-s", "-o", binDir, ".").CombinedOutput(); err != nil {
-		return fmt.Errorf("go build: %w\n%s", err, output)
+	if binary, err = guesttest.Binary(); err != nil {
+		return err
 	}
 	names := []string{"GOCACHE", "GOMODCACHE", "GOPATH", "GOTOOLCHAIN"}
 	values, err := exec.Command("go", append([]string{"env"}, names...)...).Output()
@@ -47,7 +47,7 @@ func buildBinary() (err error) {
 	for i, value := range strings.Split(string(values), "\n")[:len(names)] {
 		goEnv = append(goEnv, names[i]+"="+value)
 	}
-	goEnv = append(goEnv, "GOPROXY=off", "PATH="+binDir+string(os.PathListSeparator)+os.Getenv("PATH"))
+	goEnv = append(goEnv, "GOPROXY=off", "PATH="+filepath.Dir(binary)+string(os.PathListSeparator)+os.Getenv("PATH"))
 	return nil
 }
 

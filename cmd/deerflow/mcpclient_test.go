@@ -18,7 +18,7 @@ func TestTheTypeScriptMCPClients(t *testing.T) {
 	server := d.serve("notes", "tools.wasm")
 	suite := exec.CommandContext(t.Context(), "node", "--test", "--test-timeout=180000", "client.test.mjs")
 	suite.Dir = filepath.Join(guesttest.Root(), "testdata", "mcpclient")
-	suite.Env = append(os.Environ(), "DEERFLOW="+filepath.Join(binDir, "deerflow"), "DEERFLOW_DIR="+d.dir, "DEERFLOW_URL="+server.url, "DEERFLOW_TOKEN="+token)
+	suite.Env = append(os.Environ(), "DEERFLOW="+binary, "DEERFLOW_DIR="+d.dir, "DEERFLOW_URL="+server.url, "DEERFLOW_TOKEN="+token)
 	output, err := suite.CombinedOutput()
 	t.Logf("%s", output)
 	must(t, err)

@@ -38,9 +38,9 @@ func (d *deployment) write(name, text string) {
 }
 
 func (d *deployment) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(filepath.Join(binDir, "deerflow"), args...)
+	cmd := exec.Command(binary, args...)
 	// Not the test's own folder, whose removal would race with a build that a killed server began.
-	scratch, err := os.MkdirTemp(binDir, "tmp")
+	scratch, err := os.MkdirTemp(tempDir, "tmp")
 	must(d.t, err)
 	cmd.Dir, cmd.Env = d.dir, append([]string{"TMPDIR=" + scratch}, goEnv...)
 	cmd.Stdin = strings.NewReader("a long password\n")

@@ -14,7 +14,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -41,17 +40,7 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-// binary is the real program: DEERFLOW_BINARY, or else built from this checkout.
-var binary = sync.OnceValue(func() string {
-	if path := os.Getenv("DEERFLOW_BINARY"); path != "" {
-		return path
-	}
-	path := filepath.Join(guesttest.Root(), ".cache", "cluster", "deerflow")
-	if out, err := exec.Command("go", "build", "-o", path, "../../../cmd/deerflow").CombinedOutput(); err != nil {
-		panic(fmt.Sprintf("build: %v\n%s", err, out))
-	}
-	return path
-})
+func binary() string { return must(guesttest.Binary()) }
 
 // onEachStore gives test "" for bbolt, and then the address of a new database.
 func onEachStore(t *testing.T, test func(t *testing.T, databaseURL string)) {

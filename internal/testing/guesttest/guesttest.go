@@ -1,8 +1,10 @@
-// Package guesttest builds the real guests that tests run, once per test binary.
+// Package guesttest builds the real guests, and the real program, that tests run. They are kept
+// in .cache, where the go command sees whether they are up to date, so all test binaries share one build.
 package guesttest
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
 
 	"github.com/deerflow-wasm/deerflow/internal/author/guestbuild"
 )
@@ -26,8 +30,14 @@ func Root() string {
 func Wasm(t testing.TB, dir string) []byte {
 	t.Helper()
 	build, _ := builds.LoadOrStore(dir, sync.OnceValues(func() ([]byte, error) {
-		out := filepath.Join(t.TempDir(), "plugin.wasm")
-		if err := guestbuild.Go(context.Background(), filepath.Join(Root(), dir), out); err != nil {
+		out := filepath.Join(Root(), ".cache", "guests", dir+".wasm")
+		unlock, err := lock(out)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+		// Only with a build ID, which guestbuild leaves out, can the go command skip the link.
+		if err := guestbuild.Go(context.Background(), filepath.Join(Root(), dir), out, "-ldflags=-s -w"); err != nil {
 			return nil, err
 		}
 		return os.ReadFile(out)
@@ -37,6 +47,33 @@ func Wasm(t testing.TB, dir string) []byte {
 		t.Fatal(err)
 	}
 	return wasm
+}
+
+// Binary gives the path of the deerflow program: DEERFLOW_BINARY, or else that of this checkout.
+// The workspace's tests build it in the same way (gateway/web/tests/harness/build.ts).
+var Binary = sync.OnceValues(func() (string, error) {
+	if path := os.Getenv("DEERFLOW_BINARY"); path != "" {
+		return path, nil
+	}
+	dir := filepath.Join(Root(), ".cache", "bin")
+	unlock, err := lock(dir)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	build := exec.Command("go", "build", "-C", Root(), "-ldflags=-s", "-o", dir+"/", "./cmd/deerflow")
+	if output, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("go build: %w\n%s", err, output)
+	}
+	return exec.LookPath(filepath.Join(dir, "deerflow")) // which adds .exe on Windows
+})
+
+// lock waits until no other test binary is building path.
+func lock(path string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	return lockedfile.MutexAt(path + ".lock").Lock()
 }
 
 // Bundle gives a new folder with the files of dir and its compiled guest.

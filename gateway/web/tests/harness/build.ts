@@ -14,8 +14,9 @@ export default function build(): () => void {
   const scratch = kept ?? mkdtempSync(join(tmpdir(), "deerflow-browser-"));
   process.env.DEERFLOW_SCRATCH = scratch;
   if (!process.env.DEERFLOW_BINARY) {
-    process.env.DEERFLOW_BINARY = join(scratch, "deerflow.exe");
-    execFileSync("go", ["build", "-o", process.env.DEERFLOW_BINARY, "./cmd/deerflow"], { cwd: repository });
+    // The Go tests keep it in the same place, with the same flags, so an up-to-date one is not linked again.
+    execFileSync("go", ["build", "-ldflags=-s", "-o", ".cache/bin/", "./cmd/deerflow"], { cwd: repository });
+    process.env.DEERFLOW_BINARY = join(repository, ".cache/bin/deerflow");
   }
   return () => void (kept ?? rmSync(scratch, { recursive: true }));
 }
