@@ -73,7 +73,7 @@ func (s *Server) authorize(c *call, who access) (err error) {
 	case who == admins && !c.user.Admin:
 		return refuse(http.StatusForbidden, "Only an administrator may do this.")
 	case who == threadOwner:
-		c.thread, err = s.app.Store.Thread(c.ctx, c.user.ID, c.Param("thread_id"))
+		c.thread, err = s.app.Store.Thread(c.ctx, c.user.ID, c.param("thread_id"))
 		return missing(err, "Thread")
 	}
 	return nil

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/gin-gonic/gin"
-
 	"github.com/deerflow-wasm/deerflow/internal/auth"
 )
 
@@ -21,9 +19,9 @@ func (s *Server) setupStatus(c *call) error {
 	if err != nil {
 		return err
 	}
-	status := gin.H{"needs_setup": needed, "registration_enabled": s.app.Accounts.RegistrationOpen()}
+	status := object{"needs_setup": needed, "registration_enabled": s.app.Accounts.RegistrationOpen()}
 	if s.sso != nil {
-		status["sso"] = gin.H{"name": s.sso.Name()}
+		status["sso"] = object{"name": s.sso.Name()}
 	}
 	return c.ok(status)
 }
@@ -60,7 +58,7 @@ func (s *Server) login(c *call) (err error) {
 	if err := c.limitBody(maxSmallBody); err != nil {
 		return err
 	}
-	email, password := c.PostForm("username"), c.PostForm("password")
+	email, password := c.Request.PostFormValue("username"), c.Request.PostFormValue("password")
 	if email == "" || password == "" {
 		return invalid("Send username and password as a form (application/x-www-form-urlencoded).")
 	}
@@ -71,7 +69,7 @@ func (s *Server) login(c *call) (err error) {
 	} else if err != nil {
 		return err
 	}
-	return s.signIn(c, "password", http.StatusOK, gin.H{"expires_in": s.sessionSeconds(), "needs_setup": false})
+	return s.signIn(c, "password", http.StatusOK, object{"expires_in": s.sessionSeconds(), "needs_setup": false})
 }
 
 func (s *Server) logout(c *call) error {
@@ -84,17 +82,19 @@ func (s *Server) logout(c *call) error {
 		s.audit(c, "logout", "a user signed out")
 	}
 	setCookies(c, "", "", -1)
-	return c.ok(gin.H{"message": "Signed out."})
+	return c.ok(object{"message": "Signed out."})
 }
 
 // me repeats the CSRF token, whose cookie a front end on another host can't read.
 func me(c *call) error {
-	c.Header(csrfHeader, cookie(c.Request, csrfCookie))
+	if token := cookie(c.Request, csrfCookie); token != "" {
+		c.setHeader(csrfHeader, token)
+	}
 	return c.ok(account(c))
 }
 
-func account(c *call) gin.H {
-	return gin.H{"id": c.user.ID, "email": c.user.Email, "system_role": c.principal().Roles[0], "needs_setup": false}
+func account(c *call) object {
+	return object{"id": c.user.ID, "email": c.user.Email, "system_role": c.principal().Roles[0], "needs_setup": false}
 }
 
 // signIn gives c.user a session, and replies.
@@ -126,6 +126,6 @@ func setCookies(c *call, session, csrf string, maxAge int) {
 func setCookie(c *call, cookie *http.Cookie) {
 	cookie.Path = cmp.Or(c.prefix+cookie.Path, "/")
 	// Believing a forged header would only make the sender's own cookies stricter.
-	cookie.Secure = c.visit.Scheme == "https" || c.GetHeader("X-Forwarded-Proto") == "https"
+	cookie.Secure = c.visit.Scheme == "https" || c.Request.Header.Get("X-Forwarded-Proto") == "https"
 	http.SetCookie(c.Writer, cookie)
 }

@@ -120,5 +120,5 @@ func TestUnknownRoutesAndMethodsGetJSONErrors(t *testing.T) {
 	s := newSite(t)
 	s.visitor().get("/health").is(200)
 	s.owner.get("/api/nothing").is(404)
-	s.owner.do("PUT", "/api/threads", "").is(405)
+	equal(t, s.owner.do("PUT", "/api/threads", "").is(405).header.Get("Allow"), "POST")
 }

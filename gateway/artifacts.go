@@ -17,7 +17,7 @@ func (s *Server) artifact(c *call) error {
 	if err != nil {
 		return err
 	}
-	file, info, err := s.files(c.threadKey()).Open(c.Param("path"))
+	file, info, err := s.files(c.threadKey()).Open(c.param("path"))
 	if err != nil {
 		return missingFile(err)
 	}
@@ -38,9 +38,9 @@ func (s *Server) artifact(c *call) error {
 	if strings.Contains(mediaType, "script") || strings.HasPrefix(mediaType, "text/css") {
 		mediaType = "text/plain; charset=utf-8"
 	}
-	c.Header("Content-Type", mediaType)
-	c.Header("Content-Security-Policy", "sandbox")
-	c.Header("Content-Disposition", disposition+"; filename*=UTF-8''"+strings.ReplaceAll(url.QueryEscape(info.Name()), "+", "%20"))
+	c.setHeader("Content-Type", mediaType)
+	c.setHeader("Content-Security-Policy", "sandbox")
+	c.setHeader("Content-Disposition", disposition+"; filename*=UTF-8''"+strings.ReplaceAll(url.QueryEscape(info.Name()), "+", "%20"))
 	http.ServeContent(c.Writer, c.Request, "", info.ModTime(), file)
 	return nil
 }

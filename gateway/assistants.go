@@ -5,23 +5,21 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/gin-gonic/gin"
-
 	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
-func (s *Server) assistant(id string) gin.H {
-	return gin.H{
+func (s *Server) assistant(id string) object {
+	return object{
 		"assistant_id": id, "graph_id": id, "name": id, "description": "The lead agent.", "version": 1,
-		"config": gin.H{}, "context": gin.H{}, "metadata": assistantMetadata, "created_at": s.started, "updated_at": s.started,
+		"config": object{}, "context": object{}, "metadata": assistantMetadata, "created_at": s.started, "updated_at": s.started,
 	}
 }
 
 var assistantMetadata = record.Metadata{"created_by": json.RawMessage(`"system"`)}
 
 func (s *Server) getAssistant(c *call) error {
-	if c.Param("assistant_id") != app.LeadAgentID {
+	if c.param("assistant_id") != app.LeadAgentID {
 		return refuse(http.StatusNotFound, "Assistant not found.")
 	}
 	return c.ok(s.assistant(app.LeadAgentID))

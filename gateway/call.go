@@ -14,7 +14,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gin-gonic/gin"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/deerflow-wasm/deerflow/agent"
@@ -35,12 +34,32 @@ type handler func(*call) error
 
 // call is one request, and what is known about who sent it.
 type call struct {
-	*gin.Context
-	ctx    context.Context // ends when the client goes away
-	visit  edge.Visit
-	prefix string
-	user   record.User   // zero on routes that are open to anyone
-	thread record.Thread // set on threadOwner routes
+	Request *http.Request
+	Writer  *response
+	route   string          // as in the table of routes, or "" if none matched
+	ctx     context.Context // ends when the client goes away
+	visit   edge.Visit
+	prefix  string
+	user    record.User   // zero on routes that are open to anyone
+	thread  record.Thread // set on threadOwner routes
+}
+
+// object is a JSON object in a reply.
+type object = map[string]any
+
+// param is a part of the path, by its name in the route.
+func (c *call) param(name string) string { return c.Request.PathValue(name) }
+
+func (c *call) query(name string) string { return c.Request.URL.Query().Get(name) }
+
+func (c *call) setHeader(name, value string) { c.Writer.Header().Set(name, value) }
+
+// send writes a whole response. If that fails, the client has gone.
+func (c *call) send(status int, mediaType string, body []byte) {
+	c.setHeader("Content-Type", mediaType)
+	c.setHeader("Content-Length", strconv.Itoa(len(body)))
+	c.Writer.WriteHeader(status)
+	_, _ = c.Writer.Write(body)
 }
 
 func (c *call) principal() identity.Principal {
@@ -56,7 +75,7 @@ func (c *call) base() (origin, prefix string) { return c.visit.Origin(), c.prefi
 
 // threadKey is the thread in the path, among the caller's own.
 func (c *call) threadKey() agent.ThreadKey {
-	return agent.ThreadKey{UserID: c.user.ID, ThreadID: c.Param("thread_id")}
+	return agent.ThreadKey{UserID: c.user.ID, ThreadID: c.param("thread_id")}
 }
 
 func (c *call) ok(body any) error {
@@ -66,7 +85,7 @@ func (c *call) ok(body any) error {
 func (c *call) reply(status int, body any) error {
 	data, err := json.Marshal(body)
 	if err == nil {
-		c.Data(status, "application/json", data)
+		c.send(status, "application/json", data)
 	}
 	return err
 }
@@ -140,7 +159,7 @@ func unreadable(err error) error {
 
 // flag reads a query parameter such as wait=1 or download=true. It defaults to false.
 func (c *call) flag(name string) (bool, error) {
-	on, err := strconv.ParseBool(cmp.Or(c.Query(name), "false"))
+	on, err := strconv.ParseBool(cmp.Or(c.query(name), "false"))
 	if err != nil {
 		return false, invalid("%s must be 0, 1, true or false.", name)
 	}
@@ -151,8 +170,8 @@ const maxPage = 1000
 
 // window is the part of a list that a client asks for.
 type window struct {
-	Limit  int `json:"limit" form:"limit"`
-	Offset int `json:"offset" form:"offset"`
+	Limit  int `json:"limit"`
+	Offset int `json:"offset"`
 }
 
 func (w window) check() error {

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/gin-gonic/gin"
-
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/internal/app"
 )
@@ -30,7 +28,7 @@ func (s *Server) compact(c *call) error {
 	} else if err != nil {
 		return err
 	}
-	reply := gin.H{
+	reply := object{
 		"thread_id": c.thread.ID, "checkpoint_id": checkpointID, "compacted": done.Summarised > 0, "summary_updated": done.Summarised > 0,
 		"removed_message_count": done.Summarised, "preserved_message_count": done.Kept,
 		"total_tokens": done.Context.Tokens, "context_window": done.Context.Window, "reason": nil,

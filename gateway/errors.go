@@ -9,8 +9,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gin-gonic/gin"
-
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/internal/app/runs"
@@ -106,31 +104,31 @@ func (s *Server) fail(c *call, err error) {
 	switch {
 	case r != nil:
 		if r.status == http.StatusForbidden || r.status == http.StatusTooManyRequests {
-			s.audit(c, "denial", "a request was refused", "method", c.Request.Method, "route", c.FullPath(), "reason", r.message)
+			s.audit(c, "denial", "a request was refused", "method", c.Request.Method, "route", c.route, "reason", r.message)
 		}
 	case c.ctx.Err() != nil:
 		r = refuse(statusClientGone, "The request was cancelled.")
 	case errors.Is(err, record.ErrUnavailable), errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		s.app.Logger.ErrorContext(c.ctx, "storage is unavailable", "method", c.Request.Method, "route", c.FullPath(), "error", err)
+		s.app.Logger.ErrorContext(c.ctx, "storage is unavailable", "method", c.Request.Method, "route", c.route, "error", err)
 		r = refuse(http.StatusServiceUnavailable, unavailable)
 	default:
-		s.app.Logger.ErrorContext(c.ctx, "request failed", "method", c.Request.Method, "route", c.FullPath(), "error", err)
+		s.app.Logger.ErrorContext(c.ctx, "request failed", "method", c.Request.Method, "route", c.route, "error", err)
 		r = refuse(http.StatusInternalServerError, "Internal error; the server's log has the cause.")
 	}
-	if c.Writer.Written() {
+	if c.Writer.status != 0 {
 		return
 	}
 	switch r.status {
 	case http.StatusUnauthorized:
-		c.Header("WWW-Authenticate", "Bearer")
+		c.setHeader("WWW-Authenticate", "Bearer")
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		c.Header("Retry-After", strconv.Itoa(max(1, int(r.retryAfter.Seconds()))))
+		c.setHeader("Retry-After", strconv.Itoa(max(1, int(r.retryAfter.Seconds()))))
 	}
 	var detail any = r.message
 	if r.code != "" {
-		detail = gin.H{"code": r.code, "message": r.message}
+		detail = object{"code": r.code, "message": r.message}
 	}
-	_ = c.reply(r.status, gin.H{"detail": detail}) // strings always encode
+	_ = c.reply(r.status, object{"detail": detail}) // strings always encode
 }
 
 func (s *Server) recoverFrom(c *call) {

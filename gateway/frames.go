@@ -69,10 +69,10 @@ func (s *Server) framed(c *call) (*bundle.Contribution, error) {
 	if err != nil {
 		return nil, err
 	}
-	token := c.Param("token")
+	token := c.param("token")
 	digits, _, _ := strings.Cut(token, ".")
 	expires, err := strconv.ParseInt(digits, 10, 64)
-	if p, ok := s.app.Registry.Plugin(c.Param("namespace")); ok && err == nil && time.Now().Unix() < expires {
+	if p, ok := s.app.Registry.Plugin(c.param("namespace")); ok && err == nil && time.Now().Unix() < expires {
 		declared := p.Contribution()
 		if declared.Frontend != nil && hmac.Equal([]byte(token), []byte(frameToken(key, declared, expires))) {
 			return declared, nil
@@ -87,12 +87,12 @@ func (s *Server) pluginFrame(c *call) error {
 		return err
 	}
 	origin, prefix := c.base()
-	assets := origin + prefix + frameAssetsPath + declared.Namespace + "/" + c.Param("token") + "/"
-	c.Header("Content-Security-Policy", fmt.Sprintf(framePolicy, origin+prefix+frameScript, assets))
-	c.Header("Referrer-Policy", "no-referrer")
-	c.Header("X-Dns-Prefetch-Control", "off")
+	assets := origin + prefix + frameAssetsPath + declared.Namespace + "/" + c.param("token") + "/"
+	c.setHeader("Content-Security-Policy", fmt.Sprintf(framePolicy, origin+prefix+frameScript, assets))
+	c.setHeader("Referrer-Policy", "no-referrer")
+	c.setHeader("X-Dns-Prefetch-Control", "off")
 	document := fmt.Sprintf(frameDocument, html.EscapeString(declared.Title), html.EscapeString(prefix+frameScript))
-	c.Data(http.StatusOK, "text/html; charset=utf-8", []byte(document))
+	c.send(http.StatusOK, "text/html; charset=utf-8", []byte(document))
 	return nil
 }
 
@@ -103,9 +103,9 @@ func (s *Server) frameAsset(c *call) error {
 		return err
 	}
 	// Not "*", which browsers refuse for crossorigin="use-credentials".
-	c.Header("Access-Control-Allow-Origin", "null")
-	c.Header("Access-Control-Allow-Credentials", "true")
-	name := strings.TrimPrefix(c.Param("path"), "/")
+	c.setHeader("Access-Control-Allow-Origin", "null")
+	c.setHeader("Access-Control-Allow-Credentials", "true")
+	name := c.param("path")
 	asset, ok := declared.Frontend.Files[name]
 	if declared.Frontend.Transport == bundle.Inline {
 		asset, ok = bundle.Asset{MediaType: scriptType, Data: declared.Frontend.Code}, name == inlineEntry

@@ -5,9 +5,7 @@
 // another user's is simply not found.
 //
 // What is promised is the HTTP API: each route of openapi.yaml that is not marked
-// x-internal. These Go names are not, and may change in any release. They are here for
-// internal/app, which alone can fill in the Options. A program of your own gets this
-// handler from the root package's Client.
+// x-internal. These Go names are not, and may change in any release.
 package gateway
 
 import (
@@ -15,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gin-gonic/gin"
+	"github.com/go-chi/chi/v5"
 
 	"github.com/deerflow-wasm/deerflow/gateway/edge"
 	"github.com/deerflow-wasm/deerflow/internal/app"
@@ -25,7 +23,8 @@ import (
 // Server is the API of an App, as an http.Handler. Its runs are the App's, and end with it.
 type Server struct {
 	app       *app.App
-	engine    *gin.Engine
+	router    *chi.Mux
+	routes    []route
 	started   time.Time
 	heartbeat time.Duration
 	pace      edge.Pace
@@ -36,8 +35,7 @@ type Server struct {
 
 // New returns the server of an App that keeps its threads in its store.
 func New(a *app.App) (*Server, error) {
-	gin.SetMode(gin.ReleaseMode) // or it prints to standard output
-	s := &Server{app: a, engine: gin.New(), started: time.Now().UTC(), heartbeat: 15 * time.Second, pace: edge.DefaultPace}
+	s := &Server{app: a, router: chi.NewMux(), started: time.Now().UTC(), heartbeat: 15 * time.Second, pace: edge.DefaultPace}
 	if options := a.Config.SSO; options != nil {
 		s.sso = sso.New(*options, s.edge().URL.String()+ssoPath+"/callback")
 	}
@@ -45,6 +43,7 @@ func New(a *app.App) (*Server, error) {
 		return nil, err
 	}
 	s.addRoutes()
+	s.refuseOtherRoutes()
 	return s, nil
 }
 

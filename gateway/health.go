@@ -5,15 +5,13 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/gin-gonic/gin"
-
 	"github.com/deerflow-wasm/deerflow/internal/app/runs"
 )
 
 const readyTimeout = 2 * time.Second
 
 func health(c *call) error {
-	return c.ok(gin.H{"status": "healthy"})
+	return c.ok(object{"status": "healthy"})
 }
 
 // ready says whether a load balancer should send requests here.
@@ -27,7 +25,7 @@ func (s *Server) ready(c *call) error {
 		s.app.Logger.WarnContext(ctx, "not ready", "error", err)
 		return refuse(http.StatusServiceUnavailable, unavailable)
 	}
-	return c.ok(gin.H{"status": "ready"})
+	return c.ok(object{"status": "ready"})
 }
 
 func (s *Server) metrics(c *call) error {

@@ -8,7 +8,7 @@ import (
 // or that of the agent named in the query. Each answers with the whole document.
 func (s *Server) onMemory(operation func(*call, memory.Key) (memory.Document, error)) handler {
 	return func(c *call) error {
-		key, err := s.app.MemoryKey(c.user.ID, c.Query("agent_name"))
+		key, err := s.app.MemoryKey(c.user.ID, c.query("agent_name"))
 		if err != nil {
 			return err
 		}
@@ -52,9 +52,9 @@ func (s *Server) updateFact(c *call, key memory.Key) (memory.Document, error) {
 	if err := c.bind(maxSmallBody, &change); err != nil {
 		return memory.Document{}, err
 	}
-	return s.app.Memory.UpdateFact(c.ctx, key, c.Param("fact_id"), change)
+	return s.app.Memory.UpdateFact(c.ctx, key, c.param("fact_id"), change)
 }
 
 func (s *Server) deleteFact(c *call, key memory.Key) (memory.Document, error) {
-	return s.app.Memory.DeleteFact(c.ctx, key, c.Param("fact_id"))
+	return s.app.Memory.DeleteFact(c.ctx, key, c.param("fact_id"))
 }

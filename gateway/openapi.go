@@ -16,7 +16,7 @@ var openAPI = sync.OnceValues(func() ([]byte, error) { return yaml.YAMLToJSON(op
 func serveOpenAPI(c *call) error {
 	document, err := openAPI()
 	if err == nil {
-		c.Data(http.StatusOK, "application/json", document)
+		c.send(http.StatusOK, "application/json", document)
 	}
 	return err
 }

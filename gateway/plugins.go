@@ -71,8 +71,8 @@ func (s *Server) listPlugins(c *call) error {
 func (s *Server) pluginModule(c *call) error {
 	for _, p := range s.app.Registry.Plugins() {
 		f := p.Contribution().Frontend
-		if f != nil && f.Transport == bundle.Inline && f.Module == c.Param("module") && f.Revision+".mjs" == c.Param("file") {
-			c.Data(http.StatusOK, scriptType, f.Code)
+		if f != nil && f.Transport == bundle.Inline && f.Module == c.param("module") && f.Revision+".mjs" == c.param("file") {
+			c.send(http.StatusOK, scriptType, f.Code)
 			return nil
 		}
 	}
@@ -81,9 +81,9 @@ func (s *Server) pluginModule(c *call) error {
 
 // pluginAsset looks the path up among the manifest's, and never touches the disk.
 func (s *Server) pluginAsset(c *call) error {
-	if p, ok := s.app.Registry.Plugin(c.Param("namespace")); ok {
-		if f := p.Contribution().Frontend; f != nil && f.Revision == c.Param("revision") {
-			if asset, ok := f.Files[strings.TrimPrefix(c.Param("path"), "/")]; ok {
+	if p, ok := s.app.Registry.Plugin(c.param("namespace")); ok {
+		if f := p.Contribution().Frontend; f != nil && f.Revision == c.param("revision") {
+			if asset, ok := f.Files[c.param("path")]; ok {
 				c.Writer.Header().Add("Vary", "Cookie, Authorization") // to CORS's Origin
 				return sendAsset(c, asset)
 			}
@@ -94,22 +94,10 @@ func (s *Server) pluginAsset(c *call) error {
 
 // sendAsset is for a path that changes whenever the asset does.
 func sendAsset(c *call, asset bundle.Asset) error {
-	c.Header("Cache-Control", "private, max-age=31536000, immutable")
-	c.Header("Content-Security-Policy", "sandbox")
-	c.Data(http.StatusOK, asset.MediaType, asset.Data)
+	c.setHeader("Cache-Control", "private, max-age=31536000, immutable")
+	c.setHeader("Content-Security-Policy", "sandbox")
+	c.send(http.StatusOK, asset.MediaType, asset.Data)
 	return nil
-}
-
-// assetUnderModules serves the assets of a plugin whose namespace is "modules". Their
-// paths begin like an inline module's, and gin does not go back to try another route.
-func (s *Server) assetUnderModules(c *call) error {
-	revision := c.Param("file")
-	if c.Param("module") != "assets" {
-		revision = ""
-	}
-	c.AddParam("namespace", "modules")
-	c.AddParam("revision", revision)
-	return s.pluginAsset(c)
 }
 
 // pluginInput is the body of a call to an action or a tool.
@@ -131,12 +119,12 @@ func (s *Server) pluginAction(c *call) error {
 		return err
 	}
 	result, err := s.app.Registry.Call(c.ctx, runtime.Call{
-		Kind: bundle.Action, Namespace: c.Param("namespace"), Name: c.Param("name"), Input: input, Principal: c.principal(),
+		Kind: bundle.Action, Namespace: c.param("namespace"), Name: c.param("name"), Input: input, Principal: c.principal(),
 	})
 	if err != nil {
 		return pluginError(c, "action", err)
 	}
-	c.Data(http.StatusOK, "application/json", result)
+	c.send(http.StatusOK, "application/json", result)
 	return nil
 }
 

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gin-gonic/gin"
-
 	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
@@ -23,23 +21,14 @@ type toolView struct {
 
 // listPluginTools leaves out what the guardrails deny, and so lists nothing of a disabled plugin.
 func (s *Server) listPluginTools(c *call) error {
-	namespace := c.Param("namespace")
+	namespace := c.param("namespace")
 	if _, ok := s.app.Registry.Plugin(namespace); !ok {
 		return pluginError(c, "tool", runtime.ErrNoPlugin)
 	}
 	tools := slices.DeleteFunc(s.app.PluginTools(), func(t app.PluginTool) bool { return t.Namespace != namespace })
-	return c.ok(gin.H{"tools": each(tools, func(t app.PluginTool) toolView {
+	return c.ok(object{"tools": each(tools, func(t app.PluginTool) toolView {
 		return toolView{t.Name, t.ModelName, t.Description, t.InputSchema, t.NeedsApproval}
 	})})
-}
-
-// toolsUnderModules lists the tools of a plugin whose namespace is "modules". See assetUnderModules.
-func (s *Server) toolsUnderModules(c *call) error {
-	if c.Param("module") != "tools" {
-		return refuse(http.StatusNotFound, "No such route.")
-	}
-	c.AddParam("namespace", "modules")
-	return s.listPluginTools(c)
 }
 
 // callPluginTool is a call from the model, made by the user.
@@ -49,7 +38,7 @@ func (s *Server) callPluginTool(c *call) error {
 		return err
 	}
 	request := app.ToolCall{
-		Principal: c.principal(), Namespace: c.Param("namespace"), Name: c.Param("name"), Input: input, ThreadID: c.Query("thread_id"),
+		Principal: c.principal(), Namespace: c.param("namespace"), Name: c.param("name"), Input: input, ThreadID: c.query("thread_id"),
 	}
 	if request.Approved, err = c.flag("approved"); err != nil {
 		return err
@@ -63,7 +52,7 @@ func (s *Server) callPluginTool(c *call) error {
 	if err != nil {
 		return toolError(c, err)
 	}
-	c.Data(http.StatusOK, "application/json", result)
+	c.send(http.StatusOK, "application/json", result)
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"log/slog"
@@ -8,8 +9,6 @@ import (
 	"regexp"
 	"strings"
 	"time"
-
-	"github.com/gin-gonic/gin"
 
 	"github.com/deerflow-wasm/deerflow/internal/telemetry/logs"
 )
@@ -34,30 +33,28 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodHead {
 		r.Method = http.MethodGet // in our copy of the request: the server still sends no body
 	}
-	r.URL = s.edge().Unprefixed(r.URL)
-	if rest, ok := strings.CutPrefix(r.URL.Path, "/api/langgraph/"); ok {
-		alias := *r.URL
-		alias.Path, alias.RawPath = "/api/"+rest, ""
-		r.URL = &alias
+	target := *s.edge().Unprefixed(r.URL)
+	target.RawPath = "" // so that the router matches, and gives parameters, in decoded form
+	if rest, ok := strings.CutPrefix(target.Path, "/api/langgraph/"); ok {
+		target.Path = "/api/" + rest
 	}
-	s.engine.ServeHTTP(w, r)
+	r.URL = &target
+	s.router.ServeHTTP(w, r)
 }
 
 // handle is the path of every request: authorize the caller, answer, or report why not.
-func (s *Server) handle(who access, h handler) gin.HandlerFunc {
-	return func(g *gin.Context) {
-		c := &call{Context: g, visit: s.edge().Visit(g.Request), prefix: s.edge().Prefix()}
-		defer s.observe(c)()
-		defer s.recoverFrom(c)
-		c.Header("X-Content-Type-Options", "nosniff")
-		c.Header("Cache-Control", "private, no-store")
-		err := s.authorize(c, who)
-		if err == nil {
-			err = h(c)
-		}
-		if err != nil {
-			s.fail(c, err)
-		}
+func (s *Server) handle(w http.ResponseWriter, r *http.Request, route string, who access, h handler) {
+	c := &call{Request: r, Writer: &response{ResponseWriter: w}, route: route, visit: s.edge().Visit(r), prefix: s.edge().Prefix()}
+	defer s.observe(c)()
+	defer s.recoverFrom(c)
+	c.setHeader("X-Content-Type-Options", "nosniff")
+	c.setHeader("Cache-Control", "private, no-store")
+	err := s.authorize(c, who)
+	if err == nil {
+		err = h(c)
+	}
+	if err != nil {
+		s.fail(c, err)
 	}
 }
 
@@ -65,16 +62,17 @@ func (s *Server) handle(who access, h handler) gin.HandlerFunc {
 // route and never the path or the query, either of which may hold a token.
 func (s *Server) observe(c *call) (done func()) {
 	began := time.Now()
-	ctx, ended := s.app.Observer.Request(c.Request, c.FullPath())
+	ctx, ended := s.app.Observer.Request(c.Request, c.route)
 	c.ctx = ctx
 	if ctx != c.Request.Context() {
 		c.Request = c.Request.WithContext(ctx)
 	}
 	return func() {
-		ended(c.Writer.Status())
+		status := cmp.Or(c.Writer.status, http.StatusOK)
+		ended(status)
 		if s.app.Logger.Enabled(ctx, slog.LevelDebug) {
-			s.app.Logger.DebugContext(ctx, "request", "method", c.Request.Method, "route", c.FullPath(),
-				"status", c.Writer.Status(), "took", time.Since(began), "user", c.user.ID, "client", c.visit.Client)
+			s.app.Logger.DebugContext(ctx, "request", "method", c.Request.Method, "route", c.route,
+				"status", status, "took", time.Since(began), "user", c.user.ID, "client", c.visit.Client)
 		}
 	}
 }

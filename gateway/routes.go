@@ -1,9 +1,5 @@
 package gateway
 
-import (
-	"net/http"
-)
-
 const (
 	threadPath = "/api/threads/:thread_id"
 	runPath    = threadPath + "/runs/:run_id"
@@ -31,7 +27,6 @@ func (s *Server) addRoutes() {
 
 	s.route("GET", "/api/plugins", pluginUsers, s.listPlugins)
 	s.route("GET", "/api/plugins/modules/:module/:file", pluginUsers, s.pluginModule)
-	s.route("GET", "/api/plugins/modules/:module/:file/*path", pluginUsers, s.assetUnderModules)
 	s.route("GET", "/api/plugins/:namespace/assets/:revision/*path", pluginUsers, s.pluginAsset)
 	s.route("POST", "/api/plugins/:namespace/actions/:name", pluginUsers, s.pluginAction)
 	s.route("POST", "/mcp", users, s.serveMCP)
@@ -87,13 +82,4 @@ func (s *Server) addRoutes() {
 	s.route("PUT", "/api/skills/:name", admins, s.switchSkill)
 	s.route("GET", "/api/mcp/config", admins, s.getMCP)
 	s.route("PUT", "/api/mcp/config", admins, s.putMCP)
-
-	s.engine.RedirectTrailingSlash = false
-	s.engine.HandleMethodNotAllowed = true
-	s.engine.NoRoute(s.handle(anyone, func(*call) error { return refuse(http.StatusNotFound, "No such route.") }))
-	s.engine.NoMethod(s.handle(anyone, func(*call) error { return refuse(http.StatusMethodNotAllowed, "Method not allowed.") }))
-}
-
-func (s *Server) route(method, path string, who access, h handler) {
-	s.engine.Handle(method, path, s.handle(who, h))
 }

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gin-gonic/gin"
-
 	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 	"github.com/deerflow-wasm/deerflow/internal/testing/surface"
 )
@@ -22,8 +20,8 @@ var public = []string{
 	"GET " + framesPath + ":namespace/:token", "GET " + frameAssetsPath + ":namespace/:token/*path",
 }
 
-// documented returns the operation of a route. Pages have none, and nor have the routes that only make up for the router.
-func documented(route gin.RouteInfo) (operation, bool) {
+// documented returns the operation of a route. Pages have none.
+func documented(route route) (operation, bool) {
 	path := parameter.ReplaceAllStringFunc(route.Path, func(p string) string { return "{" + p[1:] + "}" })
 	for _, op := range operations() {
 		if op.path == path && strings.EqualFold(op.method, route.Method) {
@@ -34,7 +32,7 @@ func documented(route gin.RouteInfo) (operation, bool) {
 }
 
 // try calls a route with its parameters filled in from values, or else with "x", and returns the answer.
-func try(c *client, route gin.RouteInfo, values map[string]string, body string) string {
+func try(c *client, route route, values map[string]string, body string) string {
 	path := parameter.ReplaceAllStringFunc(route.Path, func(name string) string {
 		if value, ok := values[name[1:]]; ok {
 			return value
@@ -48,7 +46,7 @@ func try(c *client, route gin.RouteInfo, values map[string]string, body string) 
 
 func TestTheRoutesAreAsPromised(t *testing.T) {
 	var promised []string
-	for _, route := range newSite(t).engine.Routes() {
+	for _, route := range newSite(t).routes {
 		if op, ok := documented(route); ok && !op.Internal || slices.Contains(workspacePages, route.Path) {
 			promised = append(promised, route.Path+" "+route.Method)
 		}
@@ -60,11 +58,10 @@ func TestTheDocumentListsExactlyTheRoutes(t *testing.T) {
 	s := newSite(t)
 	s.visitor().get("/api/openapi.json").is(200, "openapi", "3.1.0")
 	var served []string
-	for _, route := range s.engine.Routes() {
-		alias := route.Path == "/api/plugins/modules/:module/:file/*path" || route.Path == "/api/plugins/modules/:module"
+	for _, route := range s.routes {
 		if op, ok := documented(route); ok {
 			served = append(served, op.method+" "+op.path)
-		} else if !alias && !pagePath.MatchString(route.Path) {
+		} else if !pagePath.MatchString(route.Path) {
 			t.Errorf("%s %s is not documented", route.Method, route.Path)
 		}
 	}
@@ -77,7 +74,7 @@ func TestTheDocumentListsExactlyTheRoutes(t *testing.T) {
 
 func TestOnlyTheListedRoutesAnswerWithoutCredentials(t *testing.T) {
 	s := newSite(t)
-	for _, route := range s.engine.Routes() {
+	for _, route := range s.routes {
 		name := route.Method + " " + route.Path
 		open := slices.Contains(public, name)
 		if op, ok := documented(route); ok && open != (op.Security != nil) {
@@ -138,8 +135,8 @@ func TestNoRouteServesOrChangesAnotherUsersData(t *testing.T) {
 		"token_id":      token.ID,
 	}
 	// shown calls routes, and lists the answers that have the marker.
-	shown := func(c *client, wanted func(gin.RouteInfo) bool) (leaks []string) {
-		for _, route := range s.engine.Routes() {
+	shown := func(c *client, wanted func(route) bool) (leaks []string) {
+		for _, route := range s.routes {
 			for _, ids["name"] = range []string{"a.txt", "list"} {
 				if !wanted(route) {
 					continue
@@ -151,7 +148,7 @@ func TestNoRouteServesOrChangesAnotherUsersData(t *testing.T) {
 		}
 		return leaks
 	}
-	reads := func(route gin.RouteInfo) bool {
+	reads := func(route route) bool {
 		return route.Method == "GET" || strings.HasSuffix(route.Path, "/search") || strings.HasSuffix(route.Path, "/actions/:name")
 	}
 	before := shown(s.owner, reads)
@@ -161,11 +158,11 @@ func TestNoRouteServesOrChangesAnotherUsersData(t *testing.T) {
 		}
 	}
 
-	everything := func(gin.RouteInfo) bool { return true }
+	everything := func(route) bool { return true }
 	for _, stranger := range []*client{s.other, s.user("admin", true)} {
 		leaks := shown(stranger, everything)
 		stranger.thread("private") // and again, with a thread of the same ID
-		for _, leak := range append(leaks, shown(stranger, func(r gin.RouteInfo) bool { return r.Method+r.Path != "DELETE"+threadPath })...) {
+		for _, leak := range append(leaks, shown(stranger, func(r route) bool { return r.Method+r.Path != "DELETE"+threadPath })...) {
 			t.Errorf("leaked: %.300s", leak)
 		}
 		stranger.do("DELETE", thread, "").is(200)

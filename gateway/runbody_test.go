@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"net/http/httptest"
 	"testing"
-
-	"github.com/gin-gonic/gin"
 )
 
 // Any body is either understood or blamed on the client.
@@ -14,7 +12,7 @@ func FuzzRunBody(f *testing.F) {
 	f.Add([]byte(`{"command":{"resume":null,"update":{"title":"a"}},"checkpoint":{"configurable":{}},"stream_mode":null}`))
 	f.Add([]byte(`{"checkpoint":7,"context":[],"interrupt_before":"*"}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		body, err := readRunBody(&call{Context: &gin.Context{Request: httptest.NewRequest("POST", "/", bytes.NewReader(data))}})
+		body, err := readRunBody(&call{Request: httptest.NewRequest("POST", "/", bytes.NewReader(data))})
 		if err == nil {
 			_, input, settleErr := body.settle()
 			err = settleErr

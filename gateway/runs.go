@@ -6,9 +6,8 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
+	"strconv"
 	"time"
-
-	"github.com/gin-gonic/gin"
 
 	"github.com/deerflow-wasm/deerflow/internal/app/runs"
 	"github.com/deerflow-wasm/deerflow/internal/store/record"
@@ -40,13 +39,13 @@ func runLocation(r record.Run) string {
 
 // findRun returns the run in the path.
 func (s *Server) findRun(c *call) (runs.Handle, error) {
-	run, err := s.app.Runs.Find(c.ctx, c.threadKey(), c.Param("run_id"))
+	run, err := s.app.Runs.Find(c.ctx, c.threadKey(), c.param("run_id"))
 	return run, missing(err, "Run")
 }
 
 // runRecord is findRun for a handler that needs only the record.
 func (s *Server) runRecord(c *call) (record.Run, error) {
-	r, err := s.app.Runs.Record(c.ctx, c.threadKey(), c.Param("run_id"))
+	r, err := s.app.Runs.Record(c.ctx, c.threadKey(), c.param("run_id"))
 	return r, missing(err, "Run")
 }
 
@@ -59,8 +58,10 @@ func (s *Server) getRun(c *call) error {
 }
 
 func (s *Server) listRuns(c *call) error {
-	part, status := window{Limit: 10}, c.Query("status")
-	if c.ShouldBindQuery(&part) != nil {
+	limit, badLimit := strconv.Atoi(cmp.Or(c.query("limit"), "10"))
+	offset, badOffset := strconv.Atoi(cmp.Or(c.query("offset"), "0"))
+	part, status := window{limit, offset}, c.query("status")
+	if badLimit != nil || badOffset != nil {
 		return invalid("limit and offset must be integers.")
 	}
 	if err := cmp.Or(part.check(), oneOf("status", status, "pending", "running", "success", "error", "timeout", "interrupted")); err != nil {
@@ -87,7 +88,7 @@ func (s *Server) deleteRun(c *call) error {
 		return err
 	}
 	s.app.Runs.Forget(r.ID)
-	c.Status(http.StatusNoContent)
+	c.Writer.WriteHeader(http.StatusNoContent)
 	return nil
 }
 
@@ -105,17 +106,20 @@ func (s *Server) cancelRun(c *call) error {
 	} else if !cancelled {
 		return refuse(http.StatusConflict, "The run has already ended.")
 	}
-	c.Status(http.StatusAccepted)
-	if wait {
-		c.Status(http.StatusNoContent)
-		_, err = run.Wait(c.ctx)
+	if !wait {
+		c.Writer.WriteHeader(http.StatusAccepted)
+		return nil
 	}
-	return err
+	if _, err := run.Wait(c.ctx); err != nil {
+		return err
+	}
+	c.Writer.WriteHeader(http.StatusNoContent)
+	return nil
 }
 
 // cancelAsAsked carries out the query's action, and reports false if the run had ended.
 func cancelAsAsked(c *call, run runs.Handle) (bool, error) {
-	action := c.Query("action")
+	action := c.query("action")
 	if err := oneOf("action", action, "interrupt", "rollback"); err != nil {
 		return false, err
 	}
@@ -150,7 +154,7 @@ func await(c *call, run runs.Handle, cancelOnDisconnect bool) error {
 		}
 		return err
 	case result.Failure != nil:
-		return c.ok(gin.H{"__error__": runs.Problem(result.Failure)})
+		return c.ok(object{"__error__": runs.Problem(result.Failure)})
 	}
 	return c.ok(result.Values)
 }

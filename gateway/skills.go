@@ -1,17 +1,15 @@
 package gateway
 
-import "github.com/gin-gonic/gin"
-
 func (s *Server) listSkills(c *call) error {
 	all, err := s.app.Skills.List()
 	if err != nil {
 		return err
 	}
-	return c.ok(gin.H{"skills": all})
+	return c.ok(object{"skills": all})
 }
 
 func (s *Server) getSkill(c *call) error {
-	skill, err := s.app.Skills.Get(c.Param("name"))
+	skill, err := s.app.Skills.Get(c.param("name"))
 	if err != nil {
 		return err
 	}
@@ -28,7 +26,7 @@ func (s *Server) switchSkill(c *call) error {
 	if body.Enabled == nil {
 		return invalid("enabled is required.")
 	}
-	skill, err := s.app.Skills.SetEnabled(c.Param("name"), *body.Enabled)
+	skill, err := s.app.Skills.SetEnabled(c.param("name"), *body.Enabled)
 	if err != nil {
 		return err
 	}

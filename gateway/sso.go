@@ -25,13 +25,13 @@ func (s *Server) startSSO(c *call) error {
 	}
 	// The cookie must be set under the name that the provider sends the browser back to.
 	if public := s.edge().URL; c.visit.Host != public.Host && !c.Request.URL.Query().Has("moved") {
-		return redirect(c, public.String()+ssoPath+"/start?"+url.Values{"next": {c.Query("next")}, "moved": {"1"}}.Encode())
+		return redirect(c, public.String()+ssoPath+"/start?"+url.Values{"next": {c.query("next")}, "moved": {"1"}}.Encode())
 	}
 	flow, address, err := s.sso.Start(c.ctx)
 	if err != nil {
 		return s.failSSO(c, "", err)
 	}
-	kept := url.Values{"state": {flow.State}, "nonce": {flow.Nonce}, "verifier": {flow.Verifier}, "next": {nextPath(c.Query("next"))}}
+	kept := url.Values{"state": {flow.State}, "nonce": {flow.Nonce}, "verifier": {flow.Verifier}, "next": {nextPath(c.query("next"))}}
 	setCookie(c, &http.Cookie{Name: flowCookie, Value: kept.Encode(), Path: ssoPath, MaxAge: flowSeconds, HttpOnly: true, SameSite: http.SameSiteLaxMode})
 	return redirect(c, address)
 }
@@ -74,7 +74,7 @@ func nextPath(next string) string {
 }
 
 func redirect(c *call, to string) error {
-	c.Header("Location", to)
-	c.Status(http.StatusFound)
+	c.setHeader("Location", to)
+	c.Writer.WriteHeader(http.StatusFound)
 	return nil
 }

@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"encoding/json"
+	"io"
 	"math"
 	"slices"
 
@@ -37,7 +38,7 @@ type startingPoint struct {
 func (p startingPoint) id() string { return cmp.Or(p.CheckpointID, string(p.Checkpoint)) }
 
 func (s *Server) getState(c *call) error {
-	return s.sendState(c, c.Param("checkpoint_id"))
+	return s.sendState(c, c.param("checkpoint_id"))
 }
 
 func (s *Server) getStateAt(c *call) error {
@@ -111,16 +112,16 @@ func (s *Server) history(c *call) error {
 	}
 
 	// Each entry holds the whole conversation, so encode one at a time.
-	c.Header("Content-Type", "application/json")
+	c.setHeader("Content-Type", "application/json")
 	encoder, separator := json.NewEncoder(c.Writer), "["
 	for i := range min(len(found), query.Limit) {
-		_, err := c.Writer.WriteString(separator)
+		_, err := io.WriteString(c.Writer, separator)
 		if err := cmp.Or(err, encoder.Encode(langgraph.NewState(c.thread.ID, &found[i]))); err != nil {
 			return err
 		}
 		separator = ","
 	}
-	_, err = c.Writer.WriteString("]")
+	_, err = io.WriteString(c.Writer, "]")
 	return err
 }
 

@@ -26,11 +26,11 @@ func (s *Server) joinStream(c *call) error {
 	if err != nil {
 		return err
 	}
-	stops := c.Query("action") != ""
+	stops := c.query("action") != ""
 	if stops && c.Request.Method != http.MethodPost {
 		return invalid("An action cancels the run, so it needs a POST.")
 	}
-	lastID := c.GetHeader("Last-Event-ID")
+	lastID := c.Request.Header.Get("Last-Event-ID")
 	if lastID == "-1" { // how the clients ask for everything
 		lastID = ""
 	}
@@ -46,7 +46,7 @@ func (s *Server) joinStream(c *call) error {
 
 // queryModes reads stream_mode, which the clients repeat, leave empty or send as a JSON list.
 func queryModes(c *call) (langgraph.Modes, error) {
-	modes := langgraph.Modes(strings.FieldsFunc(strings.Join(c.QueryArray("stream_mode"), ","), func(r rune) bool {
+	modes := langgraph.Modes(strings.FieldsFunc(strings.Join(c.Request.URL.Query()["stream_mode"], ","), func(r rune) bool {
 		return strings.ContainsRune(`[]", `, r)
 	}))
 	if err := modes.Check(); err != nil {
@@ -85,10 +85,10 @@ type eventStream struct {
 }
 
 func openStream(c *call, r record.Run) eventStream {
-	c.Header("Content-Type", "text/event-stream; charset=utf-8")
-	c.Header("X-Accel-Buffering", "no")
-	c.Header("Content-Location", c.prefix+"/api"+runLocation(r))
-	c.Header("Location", runLocation(r)+"/stream") // the clients put their base URL before it
+	c.setHeader("Content-Type", "text/event-stream; charset=utf-8")
+	c.setHeader("X-Accel-Buffering", "no")
+	c.setHeader("Content-Location", c.prefix+"/api"+runLocation(r))
+	c.setHeader("Location", runLocation(r)+"/stream") // the clients put their base URL before it
 	return eventStream{w: c.Writer, control: http.NewResponseController(c.Writer)}
 }
 

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/gin-gonic/gin"
 	"github.com/google/uuid"
 
 	"github.com/deerflow-wasm/deerflow/agent"
@@ -139,5 +138,5 @@ func (s *Server) deleteThread(c *call) error {
 	if err := s.app.DeleteThread(c.ctx, c.threadKey()); err != nil {
 		return err
 	}
-	return c.ok(gin.H{"success": true, "message": "Thread deleted."})
+	return c.ok(object{"success": true, "message": "Thread deleted."})
 }

@@ -6,8 +6,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/gin-gonic/gin"
-
 	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
@@ -71,12 +69,12 @@ func (s *Server) revokeToken(c *call) error {
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(own, func(t record.Token) bool { return t.ID == c.Param("token_id") })
+	i := slices.IndexFunc(own, func(t record.Token) bool { return t.ID == c.param("token_id") })
 	if i < 0 {
 		return refuse(http.StatusNotFound, "Token not found.")
 	}
 	if err := s.app.Accounts.Revoke(c.ctx, own[i]); err != nil {
 		return err
 	}
-	return c.ok(gin.H{"message": "Token revoked."})
+	return c.ok(object{"message": "Token revoked."})
 }

@@ -10,8 +10,6 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/gin-gonic/gin"
-
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
 )
@@ -57,7 +55,7 @@ func (s *Server) upload(c *call) error {
 	case len(saved)+len(skipped) == 0:
 		return invalid(how)
 	}
-	return c.ok(gin.H{
+	return c.ok(object{
 		"success": len(skipped) == 0, "files": viewFiles(c.thread.ID, saved), "skipped_files": append([]string{}, skipped...),
 		"message": fmt.Sprintf("Uploaded %d of %d.", len(saved), len(saved)+len(skipped)),
 	})
@@ -86,14 +84,14 @@ func (s *Server) listUploads(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.ok(gin.H{"files": viewFiles(c.thread.ID, files), "count": len(files)})
+	return c.ok(object{"files": viewFiles(c.thread.ID, files), "count": len(files)})
 }
 
 func (s *Server) deleteUpload(c *call) error {
-	if err := s.files(c.threadKey()).DeleteUpload(c.Param("name")); err != nil {
+	if err := s.files(c.threadKey()).DeleteUpload(c.param("name")); err != nil {
 		return missingFile(err)
 	}
-	return c.ok(gin.H{"success": true, "message": "File deleted."})
+	return c.ok(object{"success": true, "message": "File deleted."})
 }
 
 func missingFile(err error) error {

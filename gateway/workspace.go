@@ -27,7 +27,6 @@ func (s *Server) addWorkspaceRoutes() {
 	s.route("GET", frameAssetsPath+":namespace/:token/*path", anyone, s.frameAsset)
 	s.route("GET", "/api/plugin-builds", users, s.pluginBuilds)
 	s.route("GET", "/api/plugins/:namespace/tools", pluginUsers, s.listPluginTools)
-	s.route("GET", "/api/plugins/modules/:module", pluginUsers, s.toolsUnderModules)
 	s.route("POST", "/api/plugins/:namespace/tools/:name", pluginUsers, s.callPluginTool)
 }
 
@@ -37,9 +36,9 @@ func workspacePage(c *call) error {
 	if err != nil {
 		return err
 	}
-	c.Header("Content-Security-Policy", workspacePolicy+origin+prefix+framesPath)
-	c.Header("Referrer-Policy", "same-origin")
-	c.Data(http.StatusOK, "text/html; charset=utf-8", page)
+	c.setHeader("Content-Security-Policy", workspacePolicy+origin+prefix+framesPath)
+	c.setHeader("Referrer-Policy", "same-origin")
+	c.send(http.StatusOK, "text/html; charset=utf-8", page)
 	return nil
 }
 

@@ -23,7 +23,7 @@ type toolchain struct {
 }
 
 var toolchains = []toolchain{
-	{"Go", "*.go", Go},
+	{"Go", "*.go", func(ctx context.Context, dir, out string) error { return Go(ctx, dir, out) }},
 	{"Rust, with the target wasm32-unknown-unknown", "Cargo.toml", rust},
 }
 

@@ -37,14 +37,13 @@ type release struct {
 
 func main() {
 	log.SetFlags(0)
-	// nomsgpack leaves out a large codec of gin's, which no route uses.
-	r := release{root: ".", env: []string{"CGO_ENABLED=0"}, flags: []string{"-trimpath", "-tags=nomsgpack"}}
+	r := release{root: ".", env: []string{"CGO_ENABLED=0"}, flags: []string{"-trimpath"}}
 	flag.StringVar(&r.out, "o", "dist", "the `folder` for the archives")
 	flag.StringVar(&r.version, "version", "", "the `version` to stamp (default: what git describe says)")
 	quick := flag.Bool("quick", false, "compile sooner, to a slower binary that is not for publishing")
 	flag.Parse()
 	if *quick {
-		// The compiler spends its time on the model SDKs' generated methods, and on collecting its garbage.
+		// The compiler spends its time on the model SDK's generated methods, and on collecting its garbage.
 		r.env, r.flags = append(r.env, "GOGC=off", "GOMEMLIMIT=4GiB"), append(r.flags, "-gcflags=all=-N -l -dwarf=false -c=1")
 	}
 	targets := flag.Args()

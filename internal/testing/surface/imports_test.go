@@ -16,6 +16,7 @@ func TestHeavyImportsStayOut(t *testing.T) {
 		openAI    = "github.com/openai"
 		anthropic = "github.com/anthropics"
 		gin       = "github.com/gin-gonic"
+		router    = "github.com/go-chi"
 		cobra     = "github.com/spf13/cobra"
 		oras      = "oras.land"
 	)
@@ -25,11 +26,11 @@ func TestHeavyImportsStayOut(t *testing.T) {
 	}{
 		{"./pdk", "wasip1", []string{"encoding/json"}, []string{"net/http", "crypto/tls", "regexp", "golang.org", "github.com/tetratelabs", module + "/runtime", module + "/internal"}},
 		{"./runtime", "", []string{"github.com/tetratelabs/wazero"}, []string{
-			openAI, anthropic, gin, cobra, oras, "github.com/jackc", "go.etcd.io", "github.com/modelcontextprotocol", "github.com/prometheus",
+			openAI, anthropic, gin, router, cobra, oras, "github.com/jackc", "go.etcd.io", "github.com/modelcontextprotocol", "github.com/prometheus",
 			"go.opentelemetry.io/otel/sdk", "google.golang.org/grpc", "github.com/klippa-app", module + "/agent",
 		}},
-		{".", "", []string{module + "/internal/app"}, []string{openAI, gin, cobra, oras}},
-		{"./cmd/deerflow", "", []string{gin + "/gin"}, []string{openAI}},
+		{".", "", []string{module + "/internal/app"}, []string{openAI, gin, router, cobra, oras}},
+		{"./cmd/deerflow", "", []string{router + "/chi/v5"}, []string{openAI, gin}},
 	} {
 		cmd := exec.Command("go", "list", "-deps", c.pkg)
 		cmd.Dir, cmd.Stderr = guesttest.Root(), os.Stderr
