@@ -31,9 +31,10 @@ func expr(p *proc.Proc) {
 			return value
 		}
 		value = next()
-		if value == "length" {
+		switch value {
+		case "length":
 			value = strconv.Itoa(utf8.RuneCountInString(next()))
-		} else if value == "(" {
+		case "(":
 			value = parse(0)
 			if next() != ")" {
 				p.Fatalf(2, "syntax error: expecting ')'")
