@@ -1,10 +1,12 @@
 package deerflow_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/deerflow-wasm/deerflow"
 	"github.com/deerflow-wasm/deerflow/agent"
@@ -44,6 +46,23 @@ func TestCompactKeepsTheThreadAndSendsTheSummary(t *testing.T) {
 	s.ok(err)
 	s.equal("summarised, kept and small", []any{summarised, len(state.Messages), used.Tokens < 6000}, []any{2, 2, true})
 	s.contains(s.ask(client, "Next.").Messages, "word word", false)
+}
+
+func TestATurnDuringACompactionIsRefusedAtOnce(t *testing.T) {
+	s := newSite(t)
+	client := s.open(deerflow.Options{KeepThreads: true}, deerflow.WithThread("t"))
+	s.ask(client, strings.Repeat("word ", 10_000))
+	meanwhile := make(chan error, 1)
+	s.model.Respond(func(modeltest.Request) modeltest.Reply {
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+		defer cancel()
+		_, err := client.Chat(ctx, "meanwhile")
+		meanwhile <- err
+		return modeltest.Say("SUMMARY")
+	})
+	_, _, err := client.Compact(t.Context(), "t")
+	s.ok(err)
+	s.is(<-meanwhile, agent.ErrBusy)
 }
 
 func TestMoreMCPToolsThanOpenAITakesAreFoundBySearch(t *testing.T) {

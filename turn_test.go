@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/deerflow-wasm/deerflow"
 	"github.com/deerflow-wasm/deerflow/agent"
@@ -112,6 +113,50 @@ func TestCloseEndsTurnsEvenFromInsideTheirLoop(t *testing.T) {
 	s.is(last, deerflow.ErrClosed)
 	_, err := client.Chat(t.Context(), "two")
 	s.is(err, deerflow.ErrClosed)
+}
+
+// modelFunc is a model that a test controls from inside.
+type modelFunc func(context.Context, func(agent.Delta)) (agent.Message, error)
+
+func (f modelFunc) Generate(ctx context.Context, _ agent.Request, stream func(agent.Delta)) (agent.Message, error) {
+	return f(ctx, stream)
+}
+
+func TestATurnCancelledAtItsEndGivesItsReplyOrAnError(t *testing.T) {
+	s := newSite(t)
+	var cancel context.CancelFunc
+	client := s.open(deerflow.Options{Model: modelFunc(func(context.Context, func(agent.Delta)) (agent.Message, error) {
+		cancel()
+		return agent.Message{Role: agent.RoleAI, Text: "Done."}, nil
+	})})
+	for range 50 {
+		var ctx context.Context
+		ctx, cancel = context.WithCancel(t.Context())
+		if reply, err := client.Chat(ctx, "one"); reply != "Done." {
+			s.is(err, context.Canceled)
+		}
+		cancel()
+	}
+}
+
+func TestAPanicInTheLoopFreesTheThread(t *testing.T) {
+	s := newSite(t)
+	var stopped atomic.Bool
+	client := s.open(deerflow.Options{KeepThreads: true, Model: modelFunc(func(ctx context.Context, stream func(agent.Delta)) (agent.Message, error) {
+		stream(agent.Delta{Text: "Slowly"})
+		<-ctx.Done()
+		time.Sleep(50 * time.Millisecond)
+		stopped.Store(true)
+		return agent.Message{}, ctx.Err()
+	})})
+	defer func() {
+		s.equal("the panic, and whether the turn had stopped", fmt.Sprint(recover(), stopped.Load()), "ourstrue")
+	}()
+	for event := range client.Stream(t.Context(), "one") {
+		if event.Type == deerflow.EventDelta {
+			panic("ours")
+		}
+	}
 }
 
 func TestASuspendedTurnResumesAfterARestart(t *testing.T) {

@@ -69,6 +69,8 @@ func (p *Plugin) check(ctx context.Context, call Call, handler *bundle.Handler) 
 		return ErrDisabled
 	case len(call.Input) > MaxInputBytes:
 		return ErrInputTooLarge
+	case call.Folders.Quota < 0:
+		return because(ErrFailed, "the folder's quota is negative")
 	case call.Principal.UserID == "":
 		return because(ErrFailed, "the caller has no user id")
 	}

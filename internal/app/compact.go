@@ -18,7 +18,7 @@ func (a *App) Compact(ctx context.Context, key agent.ThreadKey, options AgentOpt
 	if err != nil {
 		return done, "", &AgentError{err}
 	}
-	err = a.changeThread(ctx, key, func(held context.Context) error {
+	compact := func(held context.Context) error {
 		last, err := a.Threads.Get(held, key, "")
 		if err != nil {
 			return err
@@ -32,6 +32,11 @@ func (a *App) Compact(ctx context.Context, key agent.ThreadKey, options AgentOpt
 		}
 		checkpointID = last.ID
 		return err
-	})
+	}
+	if a.threadsInStore() {
+		err = a.Runs.Occupy(ctx, key, compact)
+	} else {
+		err = compact(ctx)
+	}
 	return done, checkpointID, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
+	"sync/atomic"
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/internal/app/runs"
@@ -38,12 +39,18 @@ func (a *App) Stream(ctx context.Context, options AgentOptions, in agent.Input) 
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		events := make(chan agent.Event)
+		// lost is why an event was dropped. The agent may still finish, but the caller has not seen all of the turn.
+		var lost atomic.Pointer[error]
 		run, _, err := a.StartRun(ctx, options, runs.Request{
 			Input: in, Strategy: runs.Reject, AssistantID: LeadAgentID, CreateThread: true,
 			Emit: func(running context.Context, e agent.Event) {
+				if lost.Load() != nil {
+					return
+				}
 				select {
 				case events <- e:
 				case <-running.Done():
+					lost.Store(new(context.Cause(running)))
 				}
 			},
 		})
@@ -51,17 +58,21 @@ func (a *App) Stream(ctx context.Context, options AgentOptions, in agent.Input) 
 			yield(agent.Event{}, err)
 			return
 		}
+		defer func() { // also if the loop's body panics
+			cancel()
+			<-run.Done()
+		}()
 		for {
 			select {
 			case e := <-events:
 				if !yield(e, nil) {
-					cancel()
-					<-run.Done()
 					return
 				}
 			case <-run.Done():
 				if err := run.Err(); err != nil {
 					yield(agent.Event{}, err)
+				} else if cause := lost.Load(); cause != nil {
+					yield(agent.Event{}, *cause)
 				}
 				return
 			}

@@ -30,18 +30,9 @@ func checkKey(key agent.ThreadKey) error {
 // threadsInStore is false for an embedded client that keeps its threads elsewhere, or not at all.
 func (a *App) threadsInStore() bool { return a.Threads != nil && a.options.Checkpointer == nil }
 
-// changeThread calls change while no run, on this node or another, can start on the thread.
-// If one is under way, it gives agent.ErrBusy.
-func (a *App) changeThread(ctx context.Context, key agent.ThreadKey, change func(held context.Context) error) error {
-	if !a.threadsInStore() {
-		return change(ctx)
-	}
-	return a.Runs.Change(ctx, key, change)
-}
-
 // UpdateState changes a listed thread at the checkpoint from, or at its latest if from is "".
 func (a *App) UpdateState(ctx context.Context, key agent.ThreadKey, from string, u agent.Update) (at agent.Checkpoint, err error) {
-	err = a.changeThread(ctx, key, func(held context.Context) error {
+	err = a.Runs.Change(ctx, key, func(held context.Context) error {
 		held = context.WithoutCancel(held)                                        // so that the listing follows the state
 		if _, err := a.Store.Thread(held, key.UserID, key.ThreadID); err != nil { // it may just have been deleted
 			return err

@@ -27,15 +27,21 @@ const (
 )
 
 // Change calls change while no run can start on the thread, or gives agent.ErrBusy
-// if one is under way. change must write under the context that it is given.
+// if one is under way. change must write under the context that it is given, and be
+// brief: whatever arrives meanwhile waits for it.
 func (r *Runner) Change(ctx context.Context, thread agent.ThreadKey, change func(context.Context) error) error {
-	return r.hold(ctx, thread, Reject, change)
+	return r.hold(ctx, thread, Reject, true, change)
+}
+
+// Occupy is Change for slow work. What arrives meanwhile treats it as a run, and so is refused or cancels it.
+func (r *Runner) Occupy(ctx context.Context, thread agent.ThreadKey, work func(context.Context) error) error {
+	return r.hold(ctx, thread, Reject, false, work)
 }
 
 // Evict is Change for deleting a thread: it cancels the thread's run, and forgets
 // the events of its earlier ones.
 func (r *Runner) Evict(ctx context.Context, thread agent.ThreadKey, remove func(context.Context) error) error {
-	return r.hold(ctx, thread, Interrupt, func(held context.Context) error {
+	return r.hold(ctx, thread, Interrupt, true, func(held context.Context) error {
 		r.mu.Lock()
 		maps.DeleteFunc(r.byID, func(_ string, run *Run) bool { return run.key == thread })
 		r.mu.Unlock()
@@ -43,10 +49,10 @@ func (r *Runner) Evict(ctx context.Context, thread agent.ThreadKey, remove func(
 	})
 }
 
-func (r *Runner) hold(ctx context.Context, thread agent.ThreadKey, strategy Strategy, change func(context.Context) error) error {
+func (r *Runner) hold(ctx context.Context, thread agent.ThreadKey, strategy Strategy, brief bool, change func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	placeholder := &Run{key: thread, cancel: cancel, done: make(chan struct{}), settled: true}
+	placeholder := &Run{key: thread, cancel: cancel, done: make(chan struct{}), settled: brief}
 	held, err := r.claim(ctx, ctx, placeholder, strategy, 0)
 	if err != nil {
 		return err
