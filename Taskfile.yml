@@ -33,7 +33,7 @@ tasks:
   test:race:
     desc: Run the tests of the concurrent core under the race detector (needs a C compiler)
     cmd: >-
-      go test -race ./agent ./gateway ./gateway/internal/... ./hostfuncs ./internal/app/runs ./internal/lead/subagent
+      go test -race . ./agent ./gateway ./gateway/internal/... ./hostfuncs ./internal/app/runs
       ./internal/store/... ./runtime ./runtime/internal/limiter ./runtime/internal/sandbox
 
   test:modules:

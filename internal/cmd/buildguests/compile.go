@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -44,8 +45,8 @@ func compile(root string, s sources) (p product, err error) {
 }
 
 func compileGo(module string, s sources) ([]byte, error) {
-	// guestbuild runs the go command in this process's environment.
-	if err := os.Setenv("GOTOOLCHAIN", goVersion); err != nil {
+	// guestbuild runs the go command in this process's environment. Flags from there would be recorded in the module.
+	if err := errors.Join(os.Setenv("GOTOOLCHAIN", goVersion), os.Setenv("GOFLAGS", "-trimpath")); err != nil {
 		return nil, err
 	}
 	if _, err := goCommand(module, "mod", "vendor"); err != nil {
