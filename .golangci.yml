@@ -56,7 +56,7 @@ linters:
           deny:
             - {pkg: github.com/deerflow-wasm/deerflow/internal/config, desc: it is above this package}
         importers-of-author:
-          files: ["$all", "!$test", "!**/internal/{testing,cmd}/**", "!**/internal/{cli,app/install,author}/**", "!${base-path}/*.go"]
+          files: ["$all", "!$test", "!**/internal/{testing,cmd}/**", "!**/cmd/deerflow/**", "!**/internal/{cli,app/install,author}/**", "!${base-path}/*.go"]
           list-mode: lax
           deny:
             - {pkg: github.com/deerflow-wasm/deerflow/internal/author, desc: it is above this package}
@@ -93,7 +93,7 @@ linters:
           deny:
             - {pkg: github.com/deerflow-wasm/deerflow/runtime, desc: it is above this package}
         only-for-tests:
-          files: ["$all", "!$test", "!**/internal/{testing,cmd}/**", "!**/agenttest/**"]
+          files: ["$all", "!$test", "!**/internal/{testing,cmd}/**", "!**/{agenttest,wat}/**"]
           list-mode: lax
           deny:
             - {pkg: github.com/deerflow-wasm/deerflow/internal/testing, desc: it is for tests}
