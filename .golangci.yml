@@ -19,14 +19,14 @@ linters:
       rules:
         # The leaves import only each other.
         leaves:
-          files: ["**/identity/**", "**/internal/{files,schema,text,keylock,internalapi}/**", "**/internal/telemetry/{logs,tracing}/**", "**/gateway/{edge,control}/**", "!$test"]
+          files: ["**/identity/**", "**/internal/{files,schema,text,contention,internalapi}/**", "**/internal/telemetry/{logs,tracing}/**", "**/gateway/{edge,control}/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/deerflow-wasm/deerflow/identity
             - github.com/deerflow-wasm/deerflow/internal/files
             - github.com/deerflow-wasm/deerflow/internal/schema
             - github.com/deerflow-wasm/deerflow/internal/text
-            - github.com/deerflow-wasm/deerflow/internal/keylock
+            - github.com/deerflow-wasm/deerflow/internal/contention
             - github.com/deerflow-wasm/deerflow/internal/internalapi
             - github.com/deerflow-wasm/deerflow/internal/telemetry/logs
             - github.com/deerflow-wasm/deerflow/internal/telemetry/tracing
@@ -123,7 +123,7 @@ linters:
             - github.com/deerflow-wasm/deerflow/identity
             - github.com/deerflow-wasm/deerflow/internal/files/confine
             - github.com/deerflow-wasm/deerflow/internal/internalapi
-            - github.com/deerflow-wasm/deerflow/internal/keylock
+            - github.com/deerflow-wasm/deerflow/internal/contention/keylock
             - github.com/deerflow-wasm/deerflow/pdk
         pdk:
           files: ["**/pdk/*.go", "**/pdk/internal/**", "!$test"]

@@ -34,7 +34,7 @@ tasks:
     desc: Run the tests of the concurrent core under the race detector (needs a C compiler)
     cmd: >-
       go test -race . ./agent ./gateway ./gateway/internal/... ./hostfuncs ./internal/app/runs
-      ./internal/store/... ./runtime ./runtime/internal/limiter ./runtime/internal/sandbox
+      ./internal/store/... ./internal/contention/... ./runtime ./runtime/internal/sandbox
 
   test:modules:
     desc: Test the built-in guests' sources, and our wire types against OpenAI's SDK (needs only Go)

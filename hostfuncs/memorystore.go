@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/deerflow-wasm/deerflow/internal/contention/keylock"
 	"github.com/deerflow-wasm/deerflow/internal/internalapi"
-	"github.com/deerflow-wasm/deerflow/internal/keylock"
 )
 
 // NewMemoryStore returns a Store that lasts only as long as the process.

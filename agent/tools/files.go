@@ -8,8 +8,8 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/contention/keylock"
 	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
-	"github.com/deerflow-wasm/deerflow/internal/keylock"
 	"github.com/deerflow-wasm/deerflow/internal/schema/wire"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/gateway/control"
 	"github.com/deerflow-wasm/deerflow/internal/app"
-	"github.com/deerflow-wasm/deerflow/internal/keylock"
+	"github.com/deerflow-wasm/deerflow/internal/contention/keylock"
 )
 
 const chatPath = "/chat"

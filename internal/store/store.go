@@ -11,7 +11,7 @@ import (
 	"context"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
-	"github.com/deerflow-wasm/deerflow/internal/keylock"
+	"github.com/deerflow-wasm/deerflow/internal/contention/keylock"
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
 	"github.com/deerflow-wasm/deerflow/internal/store/postgres"
 	"github.com/deerflow-wasm/deerflow/internal/store/record"
