@@ -2,11 +2,15 @@ package deerflow_test
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/deerflow-wasm/deerflow"
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 	"github.com/deerflow-wasm/deerflow/runtime"
@@ -54,4 +58,31 @@ func TestASubagentKeepsToTheSkillThatItsParentUses(t *testing.T) {
 	first.Calls = append(first.Calls, openSkill)
 	s.delegating(first, calling)
 	s.contains(answerOf(s.collect(client.Stream(t.Context(), "go"))), `Result: Error: the tool "post" is not allowed`, true)
+}
+
+func TestNoToolOrPluginReadsASkillThatIsOff(t *testing.T) {
+	s := newSite(t)
+	s.write("skills/public/plain/SKILL.md", "---\nname: plain\ndescription: d\n---\n")
+	s.write("skills/public/payroll/SKILL.md", "---\nname: payroll\ndescription: d\n---\nSalaries")
+	s.ok(os.Symlink("../payroll", filepath.Join(s.dir, "skills/public/plain/link")))
+	client := s.open(deerflow.Options{Plugins: []runtime.Source{{
+		Path: guesttest.Bundle(t, "agent/tools/testdata/guest"), Config: map[string]any{"enabled": true}, Grant: hostfuncs.Grant{Files: "read"},
+	}}})
+	results := func() string {
+		s.model.Push(modeltest.Reply{Calls: []modeltest.Call{
+			{Name: "read_file", Args: `{"path":"/mnt/skills/public/payroll/SKILL.md"}`},
+			{Name: "read_file", Args: `{"path":"/mnt/skills/public/plain/link/SKILL.md"}`},
+			{Name: "grep", Args: `{"pattern":"Sal.ries","path":"/mnt/skills"}`},
+			{Name: bundle.ToolName("test.clash", "act"), Args: `{"do":"read","text":"/mnt/skills/public/plain/../payroll/SKILL.md"}`},
+			{Name: "ls", Args: `{"path":"/mnt/skills"}`},
+		}})
+		return toolResults(s.ask(client, "Read it"))
+	}
+	s.equal("readers while it is on", strings.Count(results(), "Salaries"), 4)
+	s.ok(client.SetSkillEnabled("payroll", false))
+	off := results()
+	s.contains(off, "Salaries", false)
+	listing := off[strings.LastIndex(off, "|"):]
+	s.contains(listing, "plain", true)
+	s.contains(listing, "payroll", false)
 }

@@ -22,6 +22,8 @@ type Folders struct {
 	Quota int64
 	// Skills is mounted at /mnt/skills, read-only.
 	Skills string
+	// HiddenSkills, if not nil, gives the folders within Skills that the call can't see.
+	HiddenSkills func() []string
 }
 
 type files struct {
@@ -52,6 +54,9 @@ func (s *Session) openFiles() *files {
 		}
 		return s.checkFiles(false)
 	})
+	if hidden := s.call.Folders.HiddenSkills; hidden != nil {
+		f.skills.Hide(hidden)
+	}
 	s.files = f
 	return f
 }

@@ -20,6 +20,8 @@ import (
 type PluginOptions struct {
 	// DataDir holds the threads' files and SkillsDir the skills, for plugins with the files grant.
 	DataDir, SkillsDir string
+	// HiddenSkills is that of hostfuncs.Folders.
+	HiddenSkills func() []string
 	// FileQuota is that of [Options].
 	FileQuota int64
 	// Ordinary are the agent's other tools. A plugin's tool with the name of one is left out.
@@ -62,7 +64,7 @@ func FromPlugins(registry *runtime.Registry, o PluginOptions) ([]agent.Tool, err
 // plain text, which the runtime has quoted.
 func (o PluginOptions) caller(registry *runtime.Registry, namespace, name string, speaksMCP bool) agent.ToolFunc {
 	return func(ctx context.Context, call agent.Call) (agent.Result, error) {
-		thread, folders := call.Run.Thread(), hostfuncs.Folders{Skills: o.SkillsDir}
+		thread, folders := call.Run.Thread(), hostfuncs.Folders{Skills: o.SkillsDir, HiddenSkills: o.HiddenSkills}
 		if o.DataDir != "" {
 			files := threadfiles.Store{Dir: o.DataDir, Quota: o.FileQuota}.Of(thread.UserID, thread.ThreadID)
 			folders.UserData, folders.Quota = files.HostDir(), files.Quota()

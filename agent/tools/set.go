@@ -18,6 +18,8 @@ import (
 type Options struct {
 	// DataDir holds the threads' files, and SkillsDir the skills.
 	DataDir, SkillsDir string
+	// HiddenSkills is that of hostfuncs.Folders.
+	HiddenSkills func() []string
 	// CacheDir and MemoryBudget are those of runtime.Options. Each guest has its own budget.
 	CacheDir     string
 	MemoryBudget int64

@@ -153,10 +153,16 @@ func (a *App) configure() (err error) {
 		a.agentsDir = filepath.Join(a.options.DataDir, "agents")
 	}
 
-	return a.configureMCP()
+	if err := a.configureMCP(); err != nil {
+		return err
+	}
+	idle, err := a.checkGuardrails()
+	a.Config.Warnings = append(a.Config.Warnings, idle...)
+	return err
 }
 
 func (a *App) warn() {
+	_, _ = a.Skills.List() // which logs what is wrong with a skill or a switch
 	for _, warning := range a.Config.Warnings {
 		a.Logger.Warn(warning)
 	}

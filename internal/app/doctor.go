@@ -58,7 +58,7 @@ func Diagnose(ctx context.Context, configPath string, timeout time.Duration, rep
 func (a *App) checkConfiguration(report func(Finding)) {
 	c := a.Config
 	report(Finding{Passed, "configuration", "it is valid"})
-	for _, warning := range c.Warnings {
+	for _, warning := range append(a.Skills.Warnings(), c.Warnings...) {
 		report(Finding{Warning, "configuration", warning})
 	}
 	if len(c.Unsupported) > 0 {
@@ -147,6 +147,11 @@ func (a *App) checkMCP(ctx context.Context, report func(Finding)) {
 	servers, err := a.mcp.Status(ctx)
 	if err != nil {
 		report(Finding{Failed, "MCP servers", err.Error()})
+	}
+	if remote, _, err := a.mcp.Tools(ctx); err == nil {
+		for _, warning := range a.idleOnMCP(remote) {
+			report(Finding{Warning, "configuration", warning})
+		}
 	}
 	for _, s := range servers {
 		subject := "MCP server " + s.Name

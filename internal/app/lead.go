@@ -56,6 +56,9 @@ func (a *App) LeadAgent(ctx context.Context, options AgentOptions) (*agent.Agent
 		return nil, err
 	}
 	return a.agents.get(r.key(), func() (*agent.Agent, error) {
+		for _, warning := range a.idleOnMCP(r.remote) {
+			a.Logger.Warn(warning)
+		}
 		config, err := a.assemble(r)
 		if err != nil {
 			return nil, err
@@ -125,7 +128,8 @@ func (a *App) assemble(r recipe) (agent.Config, error) {
 		ordinary = append(ordinary, m.Tools...)
 	}
 	fromPlugins, err := tools.FromPlugins(a.Registry, tools.PluginOptions{
-		DataDir: a.Files.Dir, FileQuota: a.Files.Quota, SkillsDir: a.Config.SkillsDir, Ordinary: ordinary, Logger: a.Logger,
+		DataDir: a.Files.Dir, FileQuota: a.Files.Quota, Ordinary: ordinary, Logger: a.Logger,
+		SkillsDir: a.Config.SkillsDir, HiddenSkills: a.Skills.Hidden,
 	})
 	if err != nil {
 		return agent.Config{}, err

@@ -80,30 +80,12 @@ func (a *App) PluginTools() (list []PluginTool) {
 	return list
 }
 
-// warnOfIdleGuardrails names each plugin's tool that is denied or needs approval and is not
-// there. A slip, or an upgrade that renames the tool, would leave the real one free to run.
-func (a *App) warnOfIdleGuardrails() {
-	g := cmp.Or(a.Config.Guardrails, &config.Guardrails{})
-	loaded := map[string]bool{}
-	for _, plugin := range a.Registry.Plugins() {
-		for _, tool := range plugin.Contribution().HandlersOf(bundle.Tool) {
-			loaded[tool.ModelName] = true
-		}
-	}
-	written := slices.Concat(g.Denied, g.Approval)
-	for i, name := range toolNames(written) {
-		if strings.HasPrefix(name, "ext_") && !loaded[name] {
-			a.Logger.Warn("a guardrail names a tool that no loaded plugin has; `deerflow plugin inspect` lists a plugin's tools", "tool", written[i])
-		}
-	}
-}
-
 // CallTool makes a call under the guardrails. It needs no model, and stores no thread. An error that is
 // neither ErrRefused nor ErrNeedsApproval is the registry's, or agent.ErrInvalidInput for a bad thread ID.
 func (a *App) CallTool(ctx context.Context, req ToolCall) (json.RawMessage, error) {
 	call := runtime.Call{
 		Kind: bundle.Tool, Namespace: req.Namespace, Name: req.Name, Input: req.Input,
-		Principal: req.Principal, ThreadID: req.ThreadID, Folders: hostfuncs.Folders{Skills: a.Config.SkillsDir},
+		Principal: req.Principal, ThreadID: req.ThreadID, Folders: hostfuncs.Folders{Skills: a.Config.SkillsDir, HiddenSkills: a.Skills.Hidden},
 	}
 	if req.ThreadID != "" {
 		files, err := a.ThreadFiles(agent.ThreadKey{UserID: req.Principal.UserID, ThreadID: req.ThreadID})

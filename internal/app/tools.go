@@ -24,6 +24,7 @@ func (a *App) openTools() error {
 	common := tools.Options{
 		DataDir: a.options.DataDir, SkillsDir: c.SkillsDir, CacheDir: filepath.Join(a.options.DataDir, "cache"),
 		MemoryBudget: c.MemoryBudget, FileQuota: a.Files.Quota, Logger: a.Logger, Observe: a.Observer.PluginCall,
+		HiddenSkills: a.Skills.Hidden,
 	}
 	a.builtins.add(tools.Files(common), c.Tools)
 	if _, on := c.Tools["bash"]; on {

@@ -15,6 +15,9 @@ var (
 	builtinTools = slices.Concat(sandboxTools, webTools)
 )
 
+// BuiltinTools names the tools that the tools section can switch.
+func BuiltinTools() []string { return slices.Clone(builtinTools) }
+
 // Tool is the settings of one built-in tool that is on.
 type Tool struct {
 	// Group, unless empty, replaces the tool's own.

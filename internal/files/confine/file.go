@@ -28,7 +28,6 @@ func (f *File) Appends() bool { return f.appends }
 func (f *File) Stat() (fs.FileInfo, error)                   { return f.file.Stat() }
 func (f *File) Read(p []byte) (int, error)                   { return f.file.Read(p) }
 func (f *File) ReadAt(p []byte, offset int64) (int, error)   { return f.file.ReadAt(p, offset) }
-func (f *File) ReadDir(n int) ([]fs.DirEntry, error)         { return f.file.ReadDir(n) }
 func (f *File) Seek(offset int64, whence int) (int64, error) { return f.file.Seek(offset, whence) }
 func (f *File) Sync() error                                  { return f.file.Sync() }
 

@@ -29,7 +29,8 @@ type Folder struct {
 	path   string
 	check  func(write bool) error
 	root   *os.Root
-	usage  *usage // nil until something is written
+	usage  *usage               // nil until something is written
+	hidden func() []fs.FileInfo // nil unless Hide was called
 }
 
 // open is the way in for every operation.
@@ -56,7 +57,7 @@ func (f *Folder) open(write bool) (_ *os.Root, err error) {
 // OpenFile opens a regular file or a folder, with the flags of os.OpenFile.
 func (f *Folder) OpenFile(name string, flag int) (*File, error) {
 	writable := flag&(os.O_WRONLY|os.O_RDWR) != 0
-	root, err := f.open(writable || flag&(os.O_CREATE|os.O_TRUNC) != 0)
+	root, err := f.openFor(name, writable || flag&(os.O_CREATE|os.O_TRUNC) != 0)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +96,7 @@ func (f *Folder) reserveEntry(name string) error {
 
 // Stat describes a file, following links within the folder.
 func (f *Folder) Stat(name string) (fs.FileInfo, error) {
-	root, err := f.open(false)
+	root, err := f.openFor(name, false)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +105,7 @@ func (f *Folder) Stat(name string) (fs.FileInfo, error) {
 
 // Lstat describes a file or a link.
 func (f *Folder) Lstat(name string) (fs.FileInfo, error) {
-	root, err := f.open(false)
+	root, err := f.openFor(name, false)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +114,7 @@ func (f *Folder) Lstat(name string) (fs.FileInfo, error) {
 
 // Readlink gives a link's target, unless that is outside, and so a path of the host.
 func (f *Folder) Readlink(name string) (string, error) {
-	root, err := f.open(false)
+	root, err := f.openFor(name, false)
 	if err != nil {
 		return "", err
 	}

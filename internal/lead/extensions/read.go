@@ -95,7 +95,10 @@ func (d *document) checkSpelling() error {
 		}
 		for name, entry := range entries {
 			for member, value := range entry {
-				if member != "enabled" && spelling.Closest(member, "enabled") != "" || member == "disabled" && string(value) != "false" {
+				misspelt := member != "enabled" && spelling.Closest(member, "enabled") != ""
+				// A skill has no other setting, so a lone true or false was meant as its switch.
+				misnamed := key == "skills" && entry["enabled"] == nil && (string(value) == "true" || string(value) == "false")
+				if misspelt || misnamed || member == "disabled" && string(value) != "false" {
 					return fmt.Errorf(`%s.%s: unknown key %q; write "enabled": true or false`, key, name, member)
 				}
 			}

@@ -13,6 +13,7 @@ func TestASlipThatWouldBeMisreadIsRefused(t *testing.T) {
 		`{"mcp_servers": {}}`:                          `did you mean "mcpServers"?`,
 		`{"servers": {}}`:                              `did you mean "mcpServers"?`,
 		`{"mcpServers": {"a": {"disabled": true}}}`:    `mcpServers.a: unknown key "disabled"; write "enabled"`,
+		`{"skills": {"a": {"active": false}}}`:         `skills.a: unknown key "active"`,
 		`{"skills": {"a": {"enable": false}}}`:         `skills.a: unknown key "enable"`,
 		`{"mcpServers": {"a": {"env": {"PORT": 80}}}}`: `:1: unexpected number in "mcpServers.env"; expected text in quotes`,
 		"{\"skills\": {},\n\"skills\": {}}":            ":2: duplicate object member name",

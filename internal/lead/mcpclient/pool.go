@@ -13,6 +13,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -113,6 +114,15 @@ func (p *Pool) Tools(ctx context.Context) (tools []agent.Tool, version string, e
 		}
 	}
 	return tools, version, nil
+}
+
+// MayHave reports whether a server that is switched on could have a tool of that name. It connects to none.
+func (p *Pool) MayHave(tool string) bool {
+	servers, _ := p.options.Servers() // settings that can't be read start no server
+	return slices.ContainsFunc(servers, func(c extensions.Connection) bool {
+		prefix := unportable.ReplaceAllString(separator.ReplaceAllString(c.ToolPrefix, "_"), "_")
+		return strings.HasPrefix(tool, fmt.Sprintf("%.55s", prefix)) // as much as modelName keeps
+	})
 }
 
 func (p *Pool) server(name string) *server {

@@ -54,28 +54,45 @@ func New(dir string, switches *extensions.File, logger *slog.Logger) *Library {
 // List returns all usable skills, by name. A bad one is left out, and its reason logged.
 // A custom skill takes the place of a public one with the same name.
 func (l *Library) List() ([]Skill, error) {
-	switches, err := l.switches.Skills()
+	found, warnings, err := l.survey()
 	if err != nil {
 		return nil, err
 	}
-	l.reportMisplaced()
+	for _, warning := range warnings {
+		if _, seen := l.reported.LoadOrStore(warning, nil); !seen {
+			l.logger.Warn(warning)
+		}
+	}
 	list := []Skill{}
-	for _, category := range []string{"public", "custom"} {
-		for _, skill := range l.scan(category) {
-			enabled, mentioned := switches[skill.Name]
-			skill.Enabled = enabled || !mentioned
-			switch i := slices.IndexFunc(list, func(s Skill) bool { return s.Name == skill.Name }); {
-			case i < 0:
-				list = append(list, skill)
-			case list[i].Category != category:
-				list[i] = skill
-			default:
-				l.skip(strings.TrimPrefix(skill.Path, Mount+"/"), fmt.Errorf("another skill is named %q", skill.Name))
-			}
+	for _, skill := range found {
+		switch i := slices.IndexFunc(list, func(s Skill) bool { return s.Name == skill.Name }); {
+		case skill.Category == "":
+		case i < 0:
+			list = append(list, skill)
+		case list[i].Category != skill.Category:
+			list[i] = skill
+		default:
+			l.skip(strings.TrimPrefix(skill.Path, Mount+"/"), fmt.Errorf("another skill is named %q", skill.Name))
 		}
 	}
 	slices.SortFunc(list, func(a, b Skill) int { return cmp.Compare(a.Name, b.Name) })
 	return list, nil
+}
+
+// survey returns every skill with its switch, those that are replaced or unusable too.
+func (l *Library) survey() (found []Skill, warnings []string, err error) {
+	switches, err := l.switches.Skills()
+	if err != nil {
+		return nil, nil, err
+	}
+	found = slices.Concat(l.misplaced(), l.scan("public"), l.scan("custom"))
+	return found, applySwitches(found, switches), nil
+}
+
+// unusable logs a skill, and returns what a switch needs of it. It has no Category, and its folder's name.
+func (l *Library) unusable(file string, reason error) Skill {
+	l.skip(file, reason)
+	return Skill{Name: path.Base(path.Dir(file)), Path: path.Join(Mount, file)}
 }
 
 func (l *Library) scan(category string) (found []Skill) {
@@ -106,7 +123,7 @@ func (l *Library) scan(category string) (found []Skill) {
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
 		} else if err != nil {
-			l.skip(file, err)
+			found = append(found, l.unusable(file, err))
 		} else {
 			skill.Category, skill.Editable, skill.Path = category, category == "custom", path.Join(Mount, file)
 			found = append(found, skill)
@@ -116,17 +133,18 @@ func (l *Library) scan(category string) (found []Skill) {
 	return found
 }
 
-// reportMisplaced logs skills that are laid out as other agents have them, with no category.
-func (l *Library) reportMisplaced() {
+// misplaced returns the skills that are laid out as other agents have them, with no category.
+func (l *Library) misplaced() (found []Skill) {
 	if l.dir == "" {
-		return
+		return nil
 	}
 	files, _ := fs.Glob(os.DirFS(l.dir), "*/SKILL.md") // only a bad pattern is an error
 	for _, file := range files {
 		if dir := path.Dir(file); dir != "public" && dir != "custom" {
-			l.skip(file, errors.New("move its folder into custom or public"))
+			found = append(found, l.unusable(file, errors.New("move its folder into custom or public")))
 		}
 	}
+	return found
 }
 
 func (l *Library) skip(file string, reason error) {

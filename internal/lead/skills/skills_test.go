@@ -130,3 +130,28 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestASwitchThatIsOffHidesItsSkillEvenIfMisspelt(t *testing.T) {
+	l, log := library(t, map[string]string{
+		"public/sales-report/SKILL.md": skillFile("sales-report"), "custom/mine/SKILL.md": skillFile("sales-report"),
+		"public/Charts_v2/SKILL.md": skillFile("plotting"), "public/broken/SKILL.md": "# No front matter",
+		"public/memo/SKILL.md": skillFile("memo"), "public/other/SKILL.md": skillFile("other"),
+		"extensions_config.json": `{"skills": {"sales_reprot": {"enabled": true}, "sales-reprot": {"enabled": false}, "Charts_v2": {"enabled": false},
+			"broken": {"enabled": false}, "memos": {"enabled": false}, "memo": {"enabled": true}}}`,
+	})
+	for range 2 {
+		if got := paths(l.Available()); got != "[public/memo public/other] <nil>" {
+			t.Errorf("these are on: %s", got)
+		}
+	}
+	if got := fmt.Sprint(l.Hidden()); got != "[public/Charts_v2 public/broken public/sales-report custom/mine]" {
+		t.Errorf("these are hidden: %s", got)
+	}
+	if strings.Count(log.String(), "no skill has that name") != 3 || strings.Count(log.String(), "is off in its place") != 2 {
+		t.Errorf("the log is %s", log)
+	}
+	l, _ = library(t, map[string]string{"extensions_config.json": "{"})
+	if got := fmt.Sprint(l.Hidden()); got != "[.]" {
+		t.Errorf("with no readable switches, these are hidden: %s", got)
+	}
+}

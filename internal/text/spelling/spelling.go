@@ -17,9 +17,19 @@ func Closest(word string, candidates ...string) (best string) {
 		if len(word) > len(candidate)+limit {
 			continue
 		}
-		if distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); distance <= limit {
+		if distance := distance(strings.ToLower(word), strings.ToLower(candidate)); distance <= limit {
 			best, limit = candidate, distance-1
 		}
 	}
 	return best
+}
+
+// distance counts two neighbouring letters in the wrong order as one slip, if that is the only one.
+func distance(a, b string) int {
+	for i := 0; len(a) == len(b) && i+1 < len(a); i++ {
+		if a[i] != b[i] && a[i] == b[i+1] && a[i+1] == b[i] && a[:i] == b[:i] && a[i+2:] == b[i+2:] {
+			return 1
+		}
+	}
+	return levenshtein.ComputeDistance(a, b)
 }

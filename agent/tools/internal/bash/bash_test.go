@@ -25,6 +25,8 @@ func open(t testing.TB, o Options, changes ...func(*builtin.Options)) rig {
 		change(&common)
 	}
 	write(t, filepath.Join(common.SkillsDir, "demo", "SKILL.md"), "A skill.\n")
+	write(t, filepath.Join(common.SkillsDir, "off", "SKILL.md"), "Switched off.\n")
+	common.HiddenSkills = func() []string { return []string{"off"} }
 	s, err := Open(common, o)
 	if err != nil {
 		t.Fatal(err)

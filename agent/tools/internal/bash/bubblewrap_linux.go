@@ -193,6 +193,12 @@ func (b *bubblewrap) flagsFor(userData string) []string {
 	if b.SkillsDir != "" {
 		flags = append(flags, "--ro-bind-try", b.SkillsDir, skillsMount)
 	}
+	if b.SkillsDir != "" && b.HiddenSkills != nil {
+		for _, folder := range b.HiddenSkills() {
+			at := filepath.Join(skillsMount, folder)
+			flags = append(flags, "--tmpfs", at, "--remount-ro", at)
+		}
+	}
 	return append(flags, "--remount-ro", "/", "--chdir", threadfiles.Workspace)
 }
 

@@ -24,6 +24,12 @@ func testContainment(t *testing.T, r rig) {
 		r.expect(t, "skills", "cd /mnt/skills/demo; echo x >> SKILL.md; rm SKILL.md; cat SKILL.md", "Read-only file system", "A skill.\n")
 		wantFile(t, filepath.Join(r.common.SkillsDir, "demo", "SKILL.md"), "A skill.\n")
 	})
+	t.Run("a skill that is off is out of sight", func(t *testing.T) {
+		const command = "cd /mnt/skills; cat off/SKILL.md demo/../off/SKILL.md; grep -r . ."
+		if text := r.expect(t, "skills", command, "No such file", "A skill.").Text; strings.Contains(text, "Switched") {
+			t.Error(text)
+		}
+	})
 	t.Run("the server's environment", func(t *testing.T) {
 		t.Setenv("SERVER_KEY", "of the server")
 		if text := r.expect(t, "env", "env", "HOME=/mnt/user-data/workspace").Text; strings.Contains(text, "SERVER_KEY") {

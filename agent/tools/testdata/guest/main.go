@@ -23,6 +23,9 @@ func act(c *pdk.Call, in order) (any, error) {
 		return nil, errors.New("private detail")
 	case "overflow":
 		return strings.Repeat("x", 64<<10), nil
+	case "read":
+		data, err := os.ReadFile(in.Text)
+		return []any{string(data), err == nil}, nil
 	case "write":
 		return true, os.WriteFile("/mnt/user-data/outputs/made.txt", []byte(in.Text), 0o600)
 	}
