@@ -47,8 +47,8 @@ tasks:
     cmd: go run ./internal/cmd/buildguests -check
 
   test:toolchains:
-    desc: Compare prepared C and Rust guests with their originals (needs clang, lld, and Rust for wasm32-unknown-unknown)
-    cmd: go test -count=1 -tags toolchains -run RustAndC ./runtime/internal/sandbox
+    desc: Compare prepared C and Rust guests with their originals, and run a C++ guest that throws (needs clang, lld, and Rust for wasm32-unknown-unknown)
+    cmd: go test -count=1 -tags toolchains -run 'RustAndC|CxxGuestUnwinds' ./runtime/internal/sandbox
 
   test:clients:
     desc: Drive the server with the official LangGraph SDKs (needs Node 20 and Python 3.11)

@@ -89,22 +89,33 @@ func Bundle(t testing.TB, dir string) string {
 	return out
 }
 
-var extismDir = sync.OnceValues(func() ([]byte, error) {
-	return exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/extism/go-sdk").Output()
-})
+var moduleDirs sync.Map // module path → func() ([]byte, error)
 
-// Extism reads, from the module cache, one of the guests that Extism's go-sdk is tested with.
+// fromModule reads a file of a dependency, from the module cache.
+func fromModule(t testing.TB, module, name string) []byte {
+	t.Helper()
+	find, _ := moduleDirs.LoadOrStore(module, sync.OnceValues(exec.Command("go", "list", "-m", "-f", "{{.Dir}}", module).Output))
+	dir, err := find.(func() ([]byte, error))()
+	if err != nil {
+		t.Fatal(err)
+	}
+	content, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
+}
+
+// Extism reads one of the guests that Extism's go-sdk is tested with.
 func Extism(t testing.TB, name string) []byte {
 	t.Helper()
-	dir, err := extismDir()
-	if err != nil {
-		t.Fatal(err)
-	}
-	wasm, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), "wasm", name+".wasm"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return wasm
+	return fromModule(t, "github.com/extism/go-sdk", "wasm/"+name+".wasm")
+}
+
+// Wazero reads a file that wazero is tested with.
+func Wazero(t testing.TB, name string) []byte {
+	t.Helper()
+	return fromModule(t, "github.com/tetratelabs/wazero", name)
 }
 
 // CacheDir is a compile cache that all test binaries share, so that each guest

@@ -8,9 +8,13 @@ import (
 // Value types.
 const (
 	typeI32       = 0x7f
+	typeI64       = 0x7e
+	typeF32       = 0x7d
+	typeF64       = 0x7c
 	typeV128      = 0x7b
 	typeFuncref   = 0x70
 	typeExternref = 0x6f
+	typeExnref    = 0x69
 	typeEmpty     = 0x40 // of a block with no parameters or results
 	typeFunc      = 0x60
 )
@@ -88,14 +92,6 @@ func (r *reader) name() string {
 	return string(name)
 }
 
-func (r *reader) valueType() byte {
-	t := r.byte()
-	if (t < typeV128 || t > typeI32) && t != typeFuncref && t != typeExternref {
-		unsupported("value type 0x%02x", t)
-	}
-	return t
-}
-
 func (r *reader) referenceType() byte {
 	t := r.byte()
 	if t != typeFuncref && t != typeExternref {
@@ -123,7 +119,7 @@ func (r *reader) bounds(unbounded uint32) (least, most uint32) {
 
 func unsupported(format string, args ...any) {
 	refuse("unsupported WebAssembly feature: "+format+"; build for WebAssembly 2.0, "+
-		"without threads, exceptions, tail calls, garbage collection or relaxed SIMD", args...)
+		"without threads, tail calls, garbage collection or relaxed SIMD", args...)
 }
 
 // writer builds the binary format.
@@ -156,6 +152,25 @@ func (w *writer) op(code byte, operand uint32) {
 func (w *writer) i32(n int32) {
 	w.bytes(opI32Const)
 	w.signed(int64(n))
+}
+
+// zero writes the constant that a local of a type starts as.
+func (w *writer) zero(t byte) {
+	switch t {
+	case typeI32:
+		w.bytes(opI32Const, 0)
+	case typeI64:
+		w.bytes(opI64Const, 0)
+	case typeF32:
+		w.bytes(opF32Const, 0, 0, 0, 0)
+	case typeF64:
+		w.bytes(opF64Const, 0, 0, 0, 0, 0, 0, 0, 0)
+	case typeV128:
+		w.bytes(prefixVector, vectorConst)
+		w.bytes(make([]byte, 16)...)
+	default:
+		w.bytes(opRefNull, t)
+	}
 }
 
 // list is the content of a section: items, and how many there are.

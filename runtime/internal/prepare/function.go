@@ -3,75 +3,125 @@ package prepare
 // function is one body that is being rewritten.
 type function struct {
 	*module
+	index  uint32 // in the original
 	in     *reader
 	body   writer
 	locals int // with the parameters; the index of the scratch local, too
 
-	// blocks are open, innermost last. The first is the function itself.
+	// blocks are the original's that are open, innermost last. The first is the function itself.
 	blocks []block
+	// level is that of the innermost block that has been written. A try is written as two.
+	level int
 	// dispatcher is the last one found, if any.
 	dispatcher dispatcher
 
-	calls       bool // it can recurse, so its frame counts toward the depth
-	usesScratch bool
+	calls          bool // it can recurse, so its frame counts toward the depth
+	unwinds        bool // an exception can leave it
+	usesScratch    bool
+	keptExceptions int // how many v128 locals follow the scratch one
 	// joins counts the places where paths meet, and reloads those after which the
 	// engine loads every mutable global again. Each costs the compiler time and
 	// memory for every variable.
 	joins, reloads, carried int
 }
 
+// The levels of the two blocks around a body. The outer is written only if the function unwinds.
+const (
+	levelUnwind = iota
+	levelBody
+)
+
 type block struct {
+	// kind is the instruction that began the block, or its current section.
+	kind byte
 	// values is how many a branch to the block carries.
 	values int
 	// start is, for a loop, how much of the function was unread where it began.
 	start int
+	// level is that of the block that a branch goes to, and handler of the one that an
+	// exception in this block goes to.
+	level, handler int
+	// caught counts the catch sections that the block is in, its own too.
+	caught  int
+	clauses []clause
 }
 
 func (m *module) readCode(r *reader) {
-	types := m.functions[len(m.Imports):]
-	if count := r.u32(); int(count) != len(types) {
-		refuse("malformed module: it declares %d functions, and has %d bodies", len(types), count)
+	defined := len(m.functions) - len(m.Imports)
+	if count := r.u32(); int(count) != defined {
+		refuse("malformed module: it declares %d functions, and has %d bodies", defined, count)
 	}
+	if len(m.tags) > 0 { // A first pass only finds who calls whom.
+		m.throwers = newThrowers(m)
+		m.rewriteBodies(&reader{r.rest}, func([]byte) {})
+		m.throwers.solve()
+	}
+	m.rewriteBodies(r, func(body []byte) {
+		m.out[sectionCode].add().vector(body)
+		limitRewritten.check(uint64(len(m.out[sectionCode].items)))
+	})
+}
+
+func (m *module) rewriteBodies(r *reader, take func(body []byte)) {
 	f := &function{}
-	for _, t := range types {
-		*f = function{module: m, body: f.body[:0], blocks: f.blocks[:0]}
+	for i := len(m.Imports); i < len(m.functions); i++ {
+		*f = function{module: m, index: uint32(i), body: f.body[:0], blocks: f.blocks[:0], level: levelBody}
 		f.in = &reader{r.bytes(r.count(limitFunctionSize))}
-		m.out[sectionCode].add().vector(f.rewrite(t))
+		take(f.rewrite(m.types[m.functions[i]]))
 	}
 }
 
-// rewrite gives the function's body inside a block, which every way out of the
-// function leaves by its end, with the meters around it.
-func (f *function) rewrite(functionType uint32) []byte {
+// rewrite gives the function's body inside a block, which every return leaves by its
+// end, with the meters around it.
+func (f *function) rewrite(s signature) []byte {
 	size := len(f.in.rest)
-	locals := f.readLocals(len(f.types[functionType].params))
-	f.blocks = append(f.blocks, block{values: len(f.types[functionType].results)})
+	locals := f.readLocals(len(s.params))
+	f.blocks = append(f.blocks, block{values: len(s.results), level: levelBody, handler: levelUnwind})
 	for len(f.blocks) > 0 {
 		f.instruction()
 	}
 	if f.in.more() {
 		refuse("malformed module: a function has code after its end")
 	}
-	merges := uint64(f.joins)*uint64(f.locals) + uint64(f.carried)
+	variables := f.locals + f.keptExceptions
+	merges := uint64(f.joins)*uint64(variables) + uint64(f.carried)
 	limitComplexity.check(merges + uint64(f.joins+f.reloads)*uint64(f.mutables))
 
-	if f.usesScratch {
+	if f.usesScratch || f.keptExceptions > 0 {
 		locals.add().bytes(1, typeI32)
 	}
+	if f.keptExceptions > 0 {
+		w := locals.add()
+		w.u32(uint32(f.keptExceptions))
+		w.bytes(typeV128)
+	}
 	w := writer(locals.encode())
-	weight := frameWeight(f.locals, size)
+	weight := frameWeight(variables, size)
 	if f.calls {
 		f.moveDepth(&w, weight)
 		f.checkDepth(&w)
 	}
+	leave := func() {
+		if f.calls {
+			f.moveDepth(&w, -weight)
+		}
+	}
 	// The frame that the engine gives a function grows with its size and merges.
 	// Charging for those lets the host see the real stack before it has grown far.
-	f.burn(&w, func() { w.i32(int32(size + int(merges) + f.locals + 16)) })
+	f.burn(&w, func() { w.i32(int32(size + int(merges) + variables + 16)) })
+	if f.unwinds {
+		w.bytes(opBlock, typeEmpty)
+	}
 	w.bytes(opBlock)
-	f.writeResults(&w, functionType)
+	f.writeBlockType(&w, signature{results: s.results})
 	w.bytes(f.body...)
-	if f.calls {
-		f.moveDepth(&w, -weight)
+	leave()
+	if f.unwinds {
+		w.bytes(opReturn, opEnd)
+		leave()
+		for _, t := range s.results {
+			w.zero(t)
+		}
 	}
 	w.bytes(opEnd)
 	return w
@@ -85,24 +135,24 @@ func (f *function) readLocals(params int) (locals list) {
 		limitLocals.check(total)
 		w := locals.add()
 		w.u32(n)
-		w.bytes(f.in.valueType())
+		w.bytes(f.valueType(f.in))
 	}
 	f.locals = int(total)
 	return locals
 }
 
-// writeResults writes the type of a block that yields a function's results.
-func (f *function) writeResults(w *writer, functionType uint32) {
-	switch results := f.types[functionType].results; len(results) {
-	case 0:
+// writeBlockType writes the type of a block that the rewriter adds.
+func (f *function) writeBlockType(w *writer, s signature) {
+	switch {
+	case len(s.params)+len(s.results) == 0:
 		w.bytes(typeEmpty)
-	case 1:
-		w.bytes(results[0])
+	case len(s.params) == 0 && len(s.results) == 1:
+		w.bytes(s.results[0])
 	default:
-		t, known := f.resultTypes[functionType]
+		t, known := f.blockTypes[s.key()]
 		if !known {
-			t = f.addType(signature{results: results})
-			f.resultTypes[functionType] = t
+			t = f.addType(s)
+			f.blockTypes[s.key()] = t
 		}
 		w.signed(int64(t))
 	}
@@ -110,13 +160,25 @@ func (f *function) writeResults(w *writer, functionType uint32) {
 
 // open rewrites block, loop or if.
 func (f *function) open(op byte) {
+	params, opened := f.blockType(op)
+	if op == opLoop {
+		opened.values, opened.start = len(params), len(f.in.rest)
+	}
+	f.push(opened)
+	if op == opLoop && len(params) == 0 {
+		f.findDispatcher()
+	}
+}
+
+// blockType writes op with the type that comes next, and gives the block for the caller to push.
+func (f *function) blockType(op byte) (params []byte, opened block) {
 	f.body.bytes(op)
-	var params, results int
+	results := 0
 	switch next := (&reader{f.in.rest}).byte(); {
 	case next == typeEmpty:
 		f.body.bytes(f.in.byte())
 	case next&0xc0 == 0x40: // A negative number of one byte.
-		f.body.bytes(f.in.valueType())
+		f.body.bytes(f.valueType(f.in))
 		results = 1
 	default:
 		t := f.in.signed(33)
@@ -124,27 +186,38 @@ func (f *function) open(op byte) {
 			refuse("invalid module: it names type %d, and has %d", t, len(f.types))
 		}
 		f.body.signed(t)
-		params, results = len(f.types[t].params), len(f.types[t].results)
+		params, results = f.types[t].params, len(f.types[t].results)
 	}
 	f.joins++
-	f.carried += params + results
+	f.carried += len(params) + results
+	f.level++
+	outer := f.labelled(0)
+	return params, block{kind: op, values: results, level: f.level, handler: outer.handler, caught: outer.caught}
+}
 
-	opened := block{values: results}
-	if op == opLoop {
-		opened = block{values: params, start: len(f.in.rest)}
-	}
+// labelled gives the open block that a label names.
+func (f *function) labelled(label uint32) *block { return &f.blocks[len(f.blocks)-1-int(label)] }
+
+func (f *function) push(opened block) {
 	f.blocks = append(f.blocks, opened)
-	limitNesting.check(uint64(len(f.blocks) - 1))
-	if op == opLoop && params == 0 {
-		f.findDispatcher()
-	}
+	limitNesting.check(uint64(f.level - levelBody))
+}
+
+func (f *function) pop() block {
+	closed := *f.labelled(0)
+	f.blocks = f.blocks[:len(f.blocks)-1]
+	f.dispatcher.open = min(f.dispatcher.open, len(f.blocks)-1-f.dispatcher.loop)
+	return closed
 }
 
 // end closes the innermost block.
 func (f *function) end() {
-	f.blocks = f.blocks[:len(f.blocks)-1]
-	f.dispatcher.open = min(f.dispatcher.open, len(f.blocks)-1-f.dispatcher.loop)
+	switch closed := f.pop(); closed.kind {
+	case opTry, opTryTable, opCatch, opCatchAll:
+		f.endTry(closed, f.labelled(0).handler)
+	}
 	f.body.bytes(opEnd)
+	f.level--
 }
 
 // branch writes br, br_if or br_table. Each label counts blocks outward. Every
@@ -152,7 +225,7 @@ func (f *function) end() {
 func (f *function) branch(op byte, labels ...uint32) {
 	farthest := 0
 	for _, label := range labels {
-		target := f.blocks[len(f.blocks)-1-int(label)]
+		target := f.labelled(label)
 		farthest = max(farthest, target.start-len(f.in.rest))
 		f.joins++
 		f.carried += target.values
@@ -166,14 +239,18 @@ func (f *function) branch(op byte, labels ...uint32) {
 		f.body.u32(uint32(len(labels) - 1))
 	}
 	for _, label := range labels {
-		f.body.u32(label)
+		f.body.u32(uint32(f.level - f.labelled(label).level))
 	}
 }
 
-func (f *function) call(functionType uint32) {
+// call follows a call that has been written. callee is its node among the throwers.
+func (f *function) call(functionType, callee uint32) {
 	f.calls = true
 	f.reloads++
 	f.carried += len(f.types[functionType].params) + len(f.types[functionType].results)
+	if f.throwers.call(f.index, callee) {
+		f.checkThrown()
+	}
 }
 
 // chargeBulk makes a bulk operation pay for its length, which is on top of the

@@ -10,6 +10,11 @@ const (
 	opLoop         = 0x03
 	opIf           = 0x04
 	opElse         = 0x05
+	opTry          = 0x06
+	opCatch        = 0x07
+	opThrow        = 0x08
+	opRethrow      = 0x09
+	opThrowRef     = 0x0a
 	opEnd          = 0x0b
 	opBr           = 0x0c
 	opBrIf         = 0x0d
@@ -17,9 +22,12 @@ const (
 	opReturn       = 0x0f
 	opCall         = 0x10
 	opCallIndirect = 0x11
+	opDelegate     = 0x18
+	opCatchAll     = 0x19
 	opDrop         = 0x1a
 	opSelect       = 0x1b
 	opSelectTyped  = 0x1c
+	opTryTable     = 0x1f
 	opLocalGet     = 0x20
 	opLocalSet     = 0x21
 	opLocalTee     = 0x22
@@ -36,11 +44,21 @@ const (
 	opF32Const     = 0x43
 	opF64Const     = 0x44
 	opI32Eqz       = 0x45 // the first numeric instruction
+	opI32Eq        = 0x46
 	opI32LtS       = 0x48
 	opI32GtU       = 0x4b
 	opI32Add       = 0x6a
 	opI32Sub       = 0x6b
 	opI32ShrU      = 0x76
+	opI64Or        = 0x84
+	opI64Shl       = 0x86
+	opI64ShrU      = 0x88
+	opI32Wrap      = 0xa7
+	opI64ExtendU   = 0xad
+	opF32ToBits    = 0xbc
+	opF64ToBits    = 0xbd
+	opF32FromBits  = 0xbe
+	opF64FromBits  = 0xbf
 	opLastNumeric  = 0xc4 // i64.extend32_s
 	opRefNull      = 0xd0
 	opRefIsNull    = 0xd1
@@ -69,7 +87,11 @@ const (
 	vectorLastAccess      = 0x0b // v128.store
 	vectorConst           = 0x0c
 	vectorShuffle         = 0x0d
+	vectorSplat32         = 0x11
 	vectorFirstLane       = 0x15 // i8x16.extract_lane_s
+	vectorExtract32       = 0x1b
+	vectorExtract64       = 0x1d
+	vectorReplace64       = 0x1e
 	vectorLastLane        = 0x22 // f64x2.replace_lane
 	vectorFirstLaneAccess = 0x54 // v128.load8_lane
 	vectorLastLaneAccess  = 0x5b // v128.store64_lane
@@ -93,8 +115,23 @@ const (
 func (f *function) instruction() {
 	in, w := f.in, &f.body
 	switch op := in.byte(); op {
-	case opUnreachable, opNop, opElse, opDrop, opSelect, opRefIsNull:
+	case opUnreachable, opNop, opElse, opDrop, opSelect:
 		w.bytes(op)
+	case opRefIsNull:
+		f.usesIsNull = true
+		w.bytes(op)
+	case opTry, opTryTable:
+		f.openTry(op)
+	case opCatch, opCatchAll:
+		f.catch(op)
+	case opDelegate:
+		f.delegate()
+	case opThrow:
+		f.throw()
+	case opThrowRef:
+		f.throwRef()
+	case opRethrow:
+		f.rethrow()
 	case opBlock, opLoop, opIf:
 		f.open(op)
 	case opEnd:
@@ -109,17 +146,17 @@ func (f *function) instruction() {
 	case opCall:
 		callee := in.index("function", len(f.functions))
 		w.op(op, f.renumber(callee))
-		f.call(f.functions[callee])
+		f.call(f.functions[callee], callee)
 	case opCallIndirect:
 		t := in.index("type", len(f.types))
 		w.op(op, t)
 		w.u32(in.index("table", f.tables))
-		f.call(t)
+		f.call(t, f.throwers.indirect(t))
 	case opSelectTyped:
 		if in.u32() != 1 {
 			refuse("invalid module: a select has other than one type")
 		}
-		w.bytes(op, 1, in.valueType())
+		w.bytes(op, 1, f.valueType(in))
 	case opLocalGet, opLocalSet, opLocalTee:
 		w.op(op, in.index("local", f.locals))
 	case opGlobalGet, opGlobalSet:
@@ -145,7 +182,7 @@ func (f *function) instruction() {
 		w.bytes(op)
 		w.bytes(in.bytes(8)...)
 	case opRefNull:
-		w.bytes(op, in.referenceType())
+		f.null(in, w)
 	case opRefFunc:
 		w.op(opGlobalGet, f.reference(f.function(in)))
 	case prefixMisc:

@@ -18,6 +18,10 @@ type limit struct {
 
 var (
 	limitSize         = limit{"bytes", 64 << 20}
+	limitPinnedSize   = limit{"bytes", 128 << 20}
+	limitRewritten    = limit{"bytes of code once it is metered", 256 << 20}
+	limitTags         = limit{"exception tags", 10_000}
+	limitClauses      = limit{"catch clauses in one try_table", 1_000}
 	limitTypes        = limit{"function types", 10_000}
 	limitValues       = limit{"parameters or results in one type", 128}
 	limitImports      = limit{"imports", 1_000}

@@ -24,12 +24,13 @@ const (
 	sectionCode
 	sectionData
 	sectionDataCount
+	sectionTag
 	sectionKinds
 )
 
 // sectionOrder is the order that the format requires.
 var sectionOrder = []byte{
-	sectionType, sectionImport, sectionFunction, sectionTable, sectionMemory, sectionGlobal,
+	sectionType, sectionImport, sectionFunction, sectionTable, sectionMemory, sectionTag, sectionGlobal,
 	sectionExport, sectionStart, sectionElement, sectionDataCount, sectionCode, sectionData,
 }
 
@@ -39,12 +40,14 @@ const (
 	kindTable
 	kindMemory
 	kindGlobal
+	kindTag
 )
 
 // module is an original that is being rewritten. The counts are the original's;
 // out holds the sections of the prepared module, to which write adds its own items.
 type module struct {
 	Prepared
+	pinned    bool
 	types     []signature
 	functions []uint32 // the type of each, imported ones first
 	tables    int
@@ -57,17 +60,30 @@ type module struct {
 
 	// references holds, for each function named by ref.func in code, the global that replaces it.
 	references map[uint32]uint32
-	// resultTypes holds, for each type with several results, the type of a block that yields them.
-	resultTypes map[uint32]uint32
-	names       []byte
-	out         [sectionKinds]list
+	// blockTypes holds the types that have been added for blocks, by their signatures' keys.
+	blockTypes map[string]uint32
+
+	tags             [][]byte // the parameters of each
+	throwers         *throwers
+	firstOfException uint32 // of its two globals
+	// An exnref has become a vector, and with no types at hand a ref.is_null can't be told which it has.
+	usesExnref, usesIsNull bool
+
+	names []byte
+	out   [sectionKinds]list
 }
 
 type signature struct{ params, results []byte }
 
+func (s signature) key() string { return string(s.params) + "\x00" + string(s.results) }
+
 // parse reads the original, writing each section's items again as it goes.
-func parse(wasm []byte) *module {
-	limitSize.check(uint64(len(wasm)))
+func parse(wasm []byte, pinned bool) *module {
+	if pinned {
+		limitPinnedSize.check(uint64(len(wasm)))
+	} else {
+		limitSize.check(uint64(len(wasm)))
+	}
 	switch {
 	case bytes.HasPrefix(wasm, []byte(header)):
 	case len(wasm) >= 8 && string(wasm[:4]) == header[:4] && wasm[6] == 1:
@@ -77,13 +93,13 @@ func parse(wasm []byte) *module {
 		refuse("this is not a WebAssembly module: it does not start with the binary format's header")
 	}
 
-	m := &module{references: map[uint32]uint32{}, resultTypes: map[uint32]uint32{}}
+	m := &module{pinned: pinned, references: map[uint32]uint32{}, blockTypes: map[string]uint32{}}
 	sections := m.split(&reader{wasm[len(header):]})
 	readers := [sectionKinds]func(*reader){
 		sectionType: m.readTypes, sectionImport: m.readImports, sectionFunction: m.readFunctions,
 		sectionTable: m.readTables, sectionMemory: m.readMemory, sectionGlobal: m.readGlobals,
 		sectionExport: m.readExports, sectionStart: m.readStart, sectionElement: m.readElements,
-		sectionDataCount: m.readDataCount, sectionCode: m.readCode, sectionData: m.readData,
+		sectionDataCount: m.readDataCount, sectionCode: m.readCode, sectionData: m.readData, sectionTag: m.readTags,
 	}
 	for _, id := range sectionOrder {
 		content := sections[id]
@@ -97,6 +113,9 @@ func parse(wasm []byte) *module {
 		if r.more() {
 			refuse("malformed module: section %d is longer than its content", id)
 		}
+	}
+	if m.usesExnref && m.usesIsNull {
+		refuse("unsupported WebAssembly feature: ref.is_null in a module that uses exnref")
 	}
 	return m
 }
@@ -118,7 +137,9 @@ func (m *module) split(r *reader) (sections [sectionKinds][]byte) {
 		}
 		switch custom := (&reader{content}); custom.name() {
 		case "name":
-			m.names = custom.rest
+			if !m.pinned {
+				m.names = custom.rest
+			}
 		case "producers":
 			m.MadeByGo = bytes.Contains(custom.rest, []byte("Go cmd/compile"))
 		}
@@ -126,11 +147,33 @@ func (m *module) split(r *reader) (sections [sectionKinds][]byte) {
 	return sections
 }
 
+// valueType reads a type, and gives what stands for it in the prepared module.
+func (m *module) valueType(r *reader) byte {
+	t := r.byte()
+	if t == typeExnref {
+		m.usesExnref = true
+		return typeV128
+	}
+	if (t < typeV128 || t > typeI32) && t != typeFuncref && t != typeExternref {
+		unsupported("value type 0x%02x", t)
+	}
+	return t
+}
+
+// null rewrites ref.null.
+func (m *module) null(r *reader, w *writer) {
+	if bytes.HasPrefix(r.rest, []byte{typeExnref}) {
+		w.zero(m.valueType(r))
+	} else {
+		w.zero(r.referenceType())
+	}
+}
+
 func (m *module) readTypes(r *reader) {
 	values := func() []byte {
 		types := make([]byte, r.count(limitValues))
 		for i := range types {
-			types[i] = r.valueType()
+			types[i] = m.valueType(r)
 		}
 		return types
 	}
@@ -148,14 +191,15 @@ func (m *module) readImports(r *reader) {
 	for range r.count(limitImports) {
 		from, name := r.name(), r.name()
 		m.Imports = append(m.Imports, Import{from, name})
+		allowed := from == ModuleEnv || from == ModuleUser || from == ModuleWASI || m.pinned && from != ModuleOwnEnv
 		switch {
 		case from == "gojs":
 			refuse("module was built for a browser; build with GOOS=wasip1, not GOOS=js")
-		case from != ModuleEnv && from != ModuleUser && from != ModuleWASI || strings.HasPrefix(name, Reserved):
+		case !allowed || strings.HasPrefix(name, Reserved):
 			refuse("module imports %q from %q; a plugin may import only from %s, %s and %s",
 				name, from, ModuleEnv, ModuleUser, ModuleWASI)
 		case r.byte() != kindFunction:
-			refuse("module imports %q, which is not a function; a plugin defines its own memory, tables and globals", name)
+			refuse("module imports %q, which is not a function; a plugin defines its own memory, tables, globals and tags", name)
 		case from == ModuleEnv:
 			from = ModuleOwnEnv
 		}
@@ -217,7 +261,7 @@ func (m *module) readMemory(r *reader) {
 func (m *module) readGlobals(r *reader) {
 	m.globals = int(r.count(limitGlobals))
 	for i := range uint32(m.globals) {
-		t, mutable := r.valueType(), r.byte()
+		t, mutable := m.valueType(r), r.byte()
 		w := m.out[sectionGlobal].add()
 		w.bytes(t, mutable)
 		m.constant(r, w)
@@ -249,6 +293,8 @@ func (m *module) readExports(r *reader) {
 			m.addExport(name, kind, r.index("memory", m.memories))
 		case kindGlobal:
 			m.addExport(name, kind, r.index("global", m.globals))
+		case kindTag:
+			r.index("tag", len(m.tags)) // Nothing outside can catch, so it is left out.
 		default:
 			unsupported("an export of kind %d", kind)
 		}

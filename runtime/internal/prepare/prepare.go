@@ -11,6 +11,7 @@
 //   - It runs nothing and writes no memory when it is instantiated: the start
 //     function is an export, and the data is handed to the host.
 //   - Its mutable globals are exported, so that the host can save and restore them.
+//   - Its exceptions are globals and branches, so it is plain WebAssembly 2.0.
 //   - Go's forward jumps are direct, where the original goes through a table.
 //
 // Two rules keep a module from undoing any of that. Every index is checked
@@ -26,6 +27,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io/fs"
+	"strings"
 	"sync"
 )
 
@@ -50,6 +52,9 @@ const (
 	// ExportDepth is the global that counts the stack. It is past MaxStack after
 	// the trap that an overflow causes.
 	ExportDepth = Reserved + "depth"
+	// ExportThrown is a global of a module that Throws. If it is not 0 when an export
+	// returns, that ended with an exception, and its results mean nothing.
+	ExportThrown = Reserved + "thrown"
 )
 
 // Prepared is a rewritten module, and what the host must know to run it.
@@ -70,6 +75,8 @@ type Prepared struct {
 	Unresettable string
 	// MadeByGo is true if the standard Go toolchain built the module.
 	MadeByGo bool
+	// Throws is true if the module has ExportThrown.
+	Throws bool
 }
 
 // Segment is a run of bytes at a place in memory.
@@ -83,7 +90,14 @@ type Import struct{ Module, Name string }
 
 // Module prepares wasm, or says why it is refused. Its time and memory are
 // linear in the size of wasm, of which the result's Data holds slices.
-func Module(wasm []byte) (prepared *Prepared, err error) {
+func Module(wasm []byte) (*Prepared, error) { return rewrite(wasm, false) }
+
+// Pinned is Module for one that deerflow itself chose, and knows by its digest. That
+// is metered and checked like any other, but may be larger, and import functions from
+// any module. The names of its functions are left out.
+func Pinned(wasm []byte) (*Prepared, error) { return rewrite(wasm, true) }
+
+func rewrite(wasm []byte, pinned bool) (prepared *Prepared, err error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -93,7 +107,7 @@ func Module(wasm []byte) (prepared *Prepared, err error) {
 			panic(cause)
 		}
 	}()
-	m := parse(wasm)
+	m := parse(wasm, pinned)
 	m.Wasm = m.write()
 	result := m.Prepared // A copy, so that the parsed sections can be collected.
 	return &result, nil
@@ -115,8 +129,10 @@ var Version = sync.OnceValue(func() string {
 	hash := sha256.New()
 	names, _ := fs.Glob(source, "*.go")
 	for _, name := range names {
-		text, _ := source.ReadFile(name)
-		hash.Write(text)
+		if !strings.HasSuffix(name, "_test.go") {
+			text, _ := source.ReadFile(name)
+			hash.Write(text)
+		}
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:6])
 })

@@ -11,6 +11,8 @@ import (
 
 	"github.com/tetratelabs/wabin/leb128"
 	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
 	"pgregory.net/rapid"
 
 	"github.com/deerflow-wasm/deerflow/runtime/internal/wat"
@@ -60,9 +62,16 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		{"may import only from", text(`(import "deerflow:env" "alloc" (func))`)},
 
 		{"instruction 0x12", withBody(0, 0x12, 0, opEnd)},                      // a tail call
-		{"instruction 0x1f", withBody(0, 0x1f, typeEmpty, 0, opEnd, opEnd)},    // exceptions
 		{"instruction 0xfe", withBody(0, 0xfe, 3, 0, opEnd)},                   // threads
 		{"instruction 0xfd 256", withBody(0, prefixVector, 0x80, 0x02, opEnd)}, // relaxed SIMD
+		{"more than 64 bits", text(`(tag (param i64 i32))`)},
+		{"carries a reference", text(`(tag (param externref))`)},
+		{"ref.is_null in a module that uses exnref", text(`(func (drop (ref.is_null (ref.null exn))))`)},
+		{"reference type 0x69", text(`(table 1 exnref)`)},
+		{"names tag 1", text(`(tag) (func (throw 1))`)},
+		{"a catch is outside a try", withBody(0, opCatchAll, opEnd)},
+		{"a delegate does not end", withBody(0, opBlock, typeEmpty, opDelegate, 0, opEnd)},
+		{"a label that is not a catch", withBody(0, opRethrow, 0, opEnd)},
 		{"shared or 64-bit memory", append([]byte(header), section(sectionMemory, 1, 3, 1, 1)...)},
 		{"a second memory", text(`(memory 1) (memory 1)`)},
 
@@ -94,6 +103,29 @@ func TestLoopCannotHideInAPaddedInstruction(t *testing.T) {
 	}
 	if !bytes.Contains(prepared.Wasm, append([]byte{prefixVector, vectorConst}, hidden...)) {
 		t.Errorf("the opcode is not in its shortest form: %x", prepared.Wasm)
+	}
+}
+
+func TestOnlyCallsThatMayThrowAreChecked(t *testing.T) {
+	prepared, err := Module(wat.Module(t, `(module (tag) (table 1 funcref)
+		(func $quiet (param i32)) (func $throws (param i64) (throw 0)) (func $passesOn (call $throws (i64.const 0)))
+		(func (call $quiet (i32.const 0)) (call_indirect (param i32) (i32.const 0) (i32.const 0)))
+		(func (call $passesOn) (call_indirect (param i64) (i64.const 0) (i32.const 0))))`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	const thrown = 2 // after the fuel and the depth
+	if checks := bytes.Count(prepared.Wasm, []byte{opGlobalGet, thrown, opBrIf}); checks != 3 {
+		t.Errorf("%d calls are checked, and 3 may throw", checks)
+	}
+}
+
+func TestAPinnedModuleMayImportFromAnywhereButTheSandbox(t *testing.T) {
+	if _, err := Pinned(wat.Module(t, `(module (import "host" "call" (func)))`)); err != nil {
+		t.Error(err)
+	}
+	if _, err := Pinned(wat.Module(t, `(module (import "deerflow:env" "alloc" (func)))`)); err == nil {
+		t.Error("it may import what the rewriter adds")
 	}
 }
 
@@ -130,13 +162,13 @@ func TestSignedNumbersAgreeWithAnotherCodec(t *testing.T) {
 // FuzzModule holds the rewriter to three things: it never crashes, its output is
 // at most a constant factor larger, and what was valid before is valid after.
 func FuzzModule(f *testing.F) {
-	for _, name := range []string{"runaway", "greedy", "greedy_table", "smuggler", "smuggler_segment", "smuggler_global", "dice"} {
+	for _, name := range []string{"runaway", "greedy", "greedy_table", "smuggler", "smuggler_segment", "smuggler_global", "dice", "thrower"} {
 		f.Add(wat.Guest(f, name))
 	}
 	f.Add(withBody(0, opEnd))
-	validate := func(wasm []byte) error {
+	validate := func(wasm []byte, features api.CoreFeatures) error {
 		ctx := context.Background()
-		engine := wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfigInterpreter().WithDebugInfoEnabled(false))
+		engine := wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfigInterpreter().WithDebugInfoEnabled(false).WithCoreFeatures(features))
 		defer engine.Close(ctx)
 		_, err := engine.CompileModule(ctx, wasm)
 		return err
@@ -146,11 +178,12 @@ func FuzzModule(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if len(prepared.Wasm) > 16*len(wasm)+256 {
+		if len(prepared.Wasm) > 32*len(wasm)+256 {
 			t.Errorf("%d bytes became %d", len(wasm), len(prepared.Wasm))
 		}
 		// wazero allocates whatever an unchecked name section claims, so it is not shown one.
-		if err := validate(prepared.Wasm); err != nil && !bytes.Contains(wasm, []byte("name")) && validate(wasm) == nil {
+		err = validate(prepared.Wasm, api.CoreFeaturesV2)
+		if err != nil && !bytes.Contains(wasm, []byte("name")) && validate(wasm, api.CoreFeaturesV2|experimental.CoreFeaturesExceptionHandling) == nil {
 			t.Errorf("a valid module became invalid: %v", err)
 		}
 	})

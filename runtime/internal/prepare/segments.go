@@ -3,7 +3,9 @@ package prepare
 // constant rewrites a constant expression.
 func (m *module) constant(r *reader, w *writer) {
 	op := r.byte()
-	w.bytes(op)
+	if op != opRefNull {
+		w.bytes(op)
+	}
 	switch {
 	case op == opI32Const:
 		w.signed(r.signed(32))
@@ -14,7 +16,7 @@ func (m *module) constant(r *reader, w *writer) {
 	case op == opF64Const:
 		w.bytes(r.bytes(8)...)
 	case op == opRefNull:
-		w.bytes(r.referenceType())
+		m.null(r, w)
 	case op == opRefFunc:
 		w.u32(m.function(r))
 	case op == prefixVector && r.u32() == vectorConst:

@@ -29,7 +29,10 @@ const (
 	keptPrinted = 16 << 10
 )
 
-var errStackOverflow = fmt.Errorf("stack overflow: over the limit of %s", mebibytes(prepare.MaxStack))
+var (
+	errStackOverflow = fmt.Errorf("stack overflow: over the limit of %s", mebibytes(prepare.MaxStack))
+	errUncaught      = errors.New("the guest threw an exception, and did not catch it")
+)
 
 // call is all the state of one call outside the guest's memory and globals. It is
 // made new for each, so none of it can reach the next. It is also the context that
@@ -82,6 +85,9 @@ func (in *instance) run(ctx context.Context, name string, input []byte, host Hos
 	stack := make([]uint64, max(1, len(definition.ParamTypes()), len(definition.ResultTypes())))
 	in.call = c
 	err := e.CallWithStack(c, stack)
+	if err == nil && in.thrown != nil && uint32(in.thrown.Get()) != 0 {
+		err = errUncaught
+	}
 	if in.exited && c.fault == nil {
 		return Result{Output: c.output, Error: c.errorText}, nil
 	} else if err != nil {

@@ -10,6 +10,8 @@ import (
 
 	extism "github.com/extism/go-sdk"
 	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
 	"pgregory.net/rapid"
 
 	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
@@ -27,12 +29,18 @@ type failer interface {
 // go-sdk, and prepared, where instances are reused. It gives how many calls succeeded.
 func compare(t failer, engine *Engine, wasm []byte, export string, inputs ...[]byte) (succeeded int) {
 	t.Helper()
+	return compareWith(t, wazero.NewRuntimeConfig(), wasm, engine, wasm, export, inputs...)
+}
+
+// compareWith is compare for a reference, and an engine for it, that may be other than the guest's.
+func compareWith(t failer, stock wazero.RuntimeConfig, reference []byte, engine *Engine, wasm []byte, export string, inputs ...[]byte) (succeeded int) {
+	t.Helper()
 	ctx := context.Background()
 	config := testConfig()
 	config.Memory, config.Mounts, config.Values = 128<<20, nil, map[string]string{"thing": "a value", "greeting": "Hi"}
 	original, err := extism.NewCompiledPlugin(ctx,
-		extism.Manifest{Wasm: []extism.Wasm{extism.WasmData{Data: wasm}}, Config: config.Values},
-		extism.PluginConfig{EnableWasi: true, RuntimeConfig: wazero.NewRuntimeConfig().WithDebugInfoEnabled(false)}, nil)
+		extism.Manifest{Wasm: []extism.Wasm{extism.WasmData{Data: reference}}, Config: config.Values},
+		extism.PluginConfig{EnableWasi: true, RuntimeConfig: stock.WithDebugInfoEnabled(false)}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -81,10 +89,17 @@ var sampleInputs = [][]byte{
 }
 
 func compareGenerated(t *rapid.T) (succeeded int) {
-	source := (&generator{T: t}).module()
+	g := &generator{T: t, throws: rapid.Bool().Draw(t, "throws")}
+	both := g.module()
+	reference, stock := encodings.ReplaceAllString(both, "$1"), wazero.NewRuntimeConfig()
+	source := reference
+	if g.throws { // The interpreter's exceptions are sound, and it knows only try_table.
+		stock = wazero.NewRuntimeConfigInterpreter().WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling)
+		source = encodings.ReplaceAllString(both, g.oneOf("$1", "$2"))
+	}
 	take := rapid.SampledFrom([]func([]byte) (linear.Snapshot, error){linear.Take, linear.TakeCopied}).Draw(t, "memory")
 	t.Log(source)
-	return compare(t, NewEngine(Options{Snapshot: take}), wat.Module(t, source), "run", nil, []byte("abc"), nil)
+	return compareWith(t, stock, wat.Module(t, reference), NewEngine(Options{Snapshot: take}), wat.Module(t, source), "run", nil, []byte("abc"), nil)
 }
 
 func TestGeneratedModulesComputeWhatTheyDidBefore(t *testing.T) {
@@ -124,7 +139,7 @@ func TestModulesOfOtherPDKsComputeWhatTheyDidBefore(t *testing.T) {
 // FuzzAnyModule takes arbitrary bytes all the way: whatever loads must be callable
 // without a crash, and must stop at its deadline.
 func FuzzAnyModule(f *testing.F) {
-	for _, name := range []string{"dice", "fetcher", "reexport", "stray", "smuggler_table", "smuggler_segment", "smuggler_global"} {
+	for _, name := range []string{"dice", "fetcher", "reexport", "stray", "smuggler_table", "smuggler_segment", "smuggler_global", "thrower"} {
 		f.Add(wat.Guest(f, name))
 	}
 	engine, config := NewEngine(Options{}), testConfig()

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"pgregory.net/rapid"
@@ -15,7 +16,12 @@ type generator struct {
 	labels   int // open blocks that take no value, and are not loops
 	loops    int
 	tables   bool // whether code may change the table and drop segments
+	throws   bool // whether code may throw and catch
+	tries    int  // open ones
 }
+
+// encodings matches a place where a module's text has two forms: with try_table, and with the older try.
+var encodings = regexp.MustCompile(`«([^¦]*)¦([^»]*)»`)
 
 const generatedFunctions = 4
 
@@ -29,11 +35,18 @@ func (g *generator) oneOf(options ...string) string { return options[g.upTo(len(
 func (g *generator) module() string {
 	g.tables = g.upTo(3) == 0
 	var functions strings.Builder
+	third, exceptions, try, catch := "$leaf", "", "", ""
+	if g.throws {
+		third, exceptions = "$picky", "(local $caught0 exnref) (local $caught1 exnref)"
+		try, catch = "(block $uncaught (try_table (catch_all $uncaught)", "))"
+		functions.WriteString(`(tag $none) (tag $i32 (param i32)) (tag $i64 (param i64)) (tag $f64 (param f64)) (tag $pair (param i32 i32))
+			(func $picky (param i32) (result i32) (if (i32.and (local.get 0) (i32.const 2)) (then (throw $i32 (local.get 0)))) (local.get 0))`)
+	}
 	for g.function = 0; g.function < generatedFunctions; g.function++ {
 		fmt.Fprintf(&functions, `(func $f%d (param $i32 i32) (result i32 i64)
 			(local $i64 i64) (local $f64 f64) (local $v128 v128) (local $turn0 i32) (local $turn1 i32)
-			(local $pc0 i32) (local $pc1 i32) %s %s %s)`,
-			g.function, g.statements(3), g.value("i32", 2), g.value("i64", 2))
+			(local $pc0 i32) (local $pc1 i32) %s %s %s %s)`,
+			g.function, exceptions, g.statements(3), g.value("i32", 2), g.value("i64", 2))
 	}
 	return fmt.Sprintf(`(module
 		(import "extism:host/env" "alloc" (func $alloc (param i64) (result i64)))
@@ -42,15 +55,15 @@ func (g *generator) module() string {
 		(import "extism:host/env" "input_length" (func $input (result i64)))
 		(memory (export "memory") 1 %d) (table 4 8 funcref)
 		(global $i32 (mut i32) (i32.const 1)) (global $i64 (mut i64) (i64.const -2)) (global $f64 (mut f64) (f64.const 0.5))
-		(elem (i32.const 0) $leaf $leaf $leaf) (elem $functions func $other $leaf)
+		(elem (i32.const 0) $leaf $leaf %s) (elem $functions func $other $leaf)
 		(data (i32.const %d) "first segment") (data (i32.const %d) "second") (data (i32.const %d) "the third") (data $bytes "passive bytes...")
 		(func $leaf (param i32) (result i32) (i32.add (local.get 0) (i32.const 1)))
 		(func $other (param i32) (result i32) (i32.mul (local.get 0) (i32.const 3)))
 		(func $start (i32.store (i32.const 40) (i32.const 77))) (start $start)
 		%s
 		(func (export "run") (local $sum i64) (local $at i32) (local $block i64)
-			(local.set $sum (call $f%d (i32.wrap_i64 (call $input))))
-			(local.set $sum (i64.add (i64.extend_i32_u) (local.get $sum)))
+			%s (local.set $sum (call $f%d (i32.wrap_i64 (call $input))))
+			(local.set $sum (i64.add (i64.extend_i32_u) (local.get $sum))) %s
 			(i32.store (i32.const 1100) (global.get $i32)) (i64.store (i32.const 1104) (global.get $i64))
 			(f64.store (i32.const 1112) (global.get $f64)) (i32.store (i32.const 1120) (memory.size))
 			(loop $next
@@ -58,7 +71,7 @@ func (g *generator) module() string {
 				(br_if $next (i32.lt_u (local.tee $at (i32.add (local.get $at) (i32.const 8))) (i32.const 1200))))
 			(call $store (local.tee $block (call $alloc (i64.const 8))) (local.get $sum))
 			(call $output (local.get $block) (i64.const 8))))`,
-		1+g.upTo(40), g.upTo(100), g.upTo(100), g.upTo(100), &functions, generatedFunctions-1)
+		1+g.upTo(40), third, g.upTo(100), g.upTo(100), g.upTo(100), &functions, try, generatedFunctions-1, catch)
 }
 
 func (g *generator) statements(depth int) string {
@@ -85,6 +98,12 @@ func (g *generator) address() string {
 }
 
 func (g *generator) statement(depth int) string {
+	if g.throws && g.upTo(2) == 0 {
+		if depth > 0 && g.tries < 2 && g.upTo(3) < 3 {
+			return g.try(depth)
+		}
+		return fmt.Sprintf("(if %s (then %s))", g.masked(1), g.throw(g.tag()))
+	}
 	t := g.oneOf(valueTypes...)
 	switch kind := g.upTo(18); {
 	case kind == 0:
@@ -103,6 +122,9 @@ func (g *generator) statement(depth int) string {
 		return fmt.Sprintf("(br_table %s %s %s %s)", g.label(), g.label(), g.label(), g.masked(3))
 	case kind == 7:
 		leave := g.oneOf("return", fmt.Sprint("br ", g.labels+g.loops+1))
+		if g.tries > 0 { // whose forms differ in their count of blocks
+			leave = "return"
+		}
 		return fmt.Sprintf("(if %s (then (%s %s %s)))", g.masked(1), leave, g.value("i32", 1), g.value("i64", 1))
 	case kind == 8 && g.function > 0:
 		return fmt.Sprintf("(local.set $i64 (call $f%d %s)) (local.set $i32)", g.upTo(g.function-1), g.value("i32", 1))
@@ -128,6 +150,44 @@ func (g *generator) statement(depth int) string {
 			(br_if $again (local.tee %[1]s (i32.sub (local.get %[1]s) (i32.const 1)))))`, turn, 1+g.upTo(5), g.statements(depth-1))
 	}
 	return fmt.Sprintf("(local.set $%s %s)", t, g.value(t, 3))
+}
+
+var tagParams = map[string][]string{"$none": nil, "$i32": {"i32"}, "$i64": {"i64"}, "$f64": {"f64"}, "$pair": {"i32", "i32"}}
+
+func (g *generator) tag() string { return g.oneOf("$i32", "$pair", "$i64", "$f64", "$none") }
+
+func (g *generator) throw(tag string) string {
+	code := "(throw " + tag
+	for _, t := range tagParams[tag] {
+		code += " " + g.value(t, 1)
+	}
+	return code + ")"
+}
+
+// try writes one that catches a tag, records its payload, and may catch the rest too. Its
+// body may end in a throw or a call, and each of its handlers may throw again what it caught.
+func (g *generator) try(depth int) string {
+	n, tag := g.tries, g.tag()
+	g.tries++
+	defer func() { g.tries-- }()
+	body := g.statements(depth-1) + g.oneOf(g.throw(tag), g.throw(g.tag()), "")
+	if g.function > 0 && g.upTo(1) == 0 {
+		body = fmt.Sprintf("(local.set $i64 (call $f%d %s)) (local.set $i32) %s", g.upTo(g.function-1), g.value("i32", 1), body)
+	}
+	handler := func() string {
+		return g.statements(depth-1) + g.oneOf("", fmt.Sprintf("«(throw_ref (local.get $caught%d))¦(rethrow $try%[1]d)»", n))
+	}
+	record := ""
+	for _, t := range tagParams[tag] {
+		record += fmt.Sprintf("(local.set $%s) (%[1]s.store (i32.const %d) (local.get $%[1]s))", t, 8*g.upTo(100))
+	}
+	all, rest := "", "«(drop)¦»"
+	if g.upTo(1) == 0 {
+		all, rest = "(catch_all_ref $all)", fmt.Sprintf("«(local.set $caught%d)¦(catch_all» %s «¦)»", n, handler())
+	}
+	return fmt.Sprintf(`«(block $try%[1]d (block $all (result exnref) (block $one (result %[2]s exnref) (try_table (catch_ref %[3]s $one) %[4]s¦(try $try%[1]d (do»
+		%[5]s ) «(br $try%[1]d)) (local.set $caught%[1]d)¦(catch %[3]s» %[6]s %[7]s «(br $try%[1]d)¦») %[8]s)`,
+		n, strings.Join(tagParams[tag], " "), tag, all, body, record, handler(), rest)
 }
 
 // dispatcher writes jumps as Go's compiler does, and some that only look like them.
@@ -173,6 +233,9 @@ func (g *generator) value(t string, depth int) string {
 		"v128": {"(i32x4.add V V)", "(i64x2.mul V V)", "(i16x8.shr_s V I)", "(i32x4.splat I)", "(v128.load A)", "(v128.load64_zero A)",
 			"(v128.load8_lane 3 A V)", "(i32x4.replace_lane 2 V I)", "(i8x16.shuffle 3 11 12 0 2 4 16 17 31 5 14 15 1 28 7 9 V V)"},
 	}[t]...)
+	if g.throws && strings.Contains(form, "ref.is_null") { // which is refused beside exnref
+		form = "(call $picky I)"
+	}
 	var expression strings.Builder
 	for _, r := range form {
 		if operand, ok := map[rune]string{'I': "i32", 'L': "i64", 'F': "f64", 'V': "v128"}[r]; ok {

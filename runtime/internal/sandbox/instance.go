@@ -24,6 +24,7 @@ type instance struct {
 	memory  linear.Memory
 	kernel  linear.Memory
 	globals []api.MutableGlobal
+	thrown  api.Global // nil unless the module throws
 	exports map[string]export
 	call    *call // the one under way, or nil
 
@@ -76,6 +77,9 @@ func (in *instance) link() (err error) {
 	}
 	for _, name := range g.module.facts.Globals {
 		in.globals = append(in.globals, in.module.ExportedGlobal(name).(api.MutableGlobal))
+	}
+	if g.module.facts.Throws {
+		in.thrown = in.module.ExportedGlobal(prepare.ExportThrown)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,26 +13,48 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 )
 
+// build runs a compiler in testdata/guests.
+func build(t *testing.T, command string) []byte {
+	t.Helper()
+	out := filepath.Join(t.TempDir(), "guest.wasm")
+	words := append(strings.Fields(command), "-o", out)
+	cmd := exec.CommandContext(t.Context(), words[0], words[1:]...)
+	cmd.Dir = filepath.Join(guesttest.Root(), "testdata", "guests")
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", command, err, output)
+	}
+	wasm, err := os.ReadFile(out)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return wasm
+}
+
+func TestCxxGuestUnwinds(t *testing.T) {
+	for _, level := range []string{"-O0", "-O3"} {
+		wasm := build(t, "clang++ --target=wasm32 -nostdlib -Wl,--no-entry -Wall -Werror -fwasm-exceptions thrower.cpp "+level)
+		guest := start(t, NewEngine(Options{}), wasm, testConfig())
+		if _, err := guest.Call(t.Context(), "unwind", []byte("six or more"), &testHost{}); !errors.Is(err, errUncaught) {
+			t.Errorf("%s: got %v, want %v", level, err, errUncaught)
+		}
+		for input, want := range map[string]string{"": "0ri7", "a": "01ri7", "abcd": "01234ri7"} {
+			if got, err := guest.Call(t.Context(), "unwind", []byte(input), &testHost{}); err != nil || string(got.Output) != want {
+				t.Errorf("%s: got %q, %v; want %q", level, got.Output, err, want)
+			}
+		}
+	}
+}
+
 func TestRustAndCGuestsComputeWhatTheyDidBefore(t *testing.T) {
 	const (
 		clang = "clang --target=wasm32 -nostdlib -Wl,--no-entry -Wall -Werror digest.c -msimd128 -mbulk-memory "
 		rustc = "rustc --target wasm32-unknown-unknown --edition 2021 --crate-type cdylib digest.rs -C target-feature=+simd128,+bulk-memory "
 	)
-	for name, build := range map[string]string{
+	for name, command := range map[string]string{
 		"C": clang + "-O0", "optimised C": clang + "-O3", "Rust": rustc + "-C opt-level=0", "optimised Rust": rustc + "-C opt-level=3",
 	} {
 		t.Run(name, func(t *testing.T) {
-			out := filepath.Join(t.TempDir(), "guest.wasm")
-			words := append(strings.Fields(build), "-o", out)
-			cmd := exec.CommandContext(t.Context(), words[0], words[1:]...)
-			cmd.Dir = filepath.Join(guesttest.Root(), "testdata", "guests")
-			if output, err := cmd.CombinedOutput(); err != nil {
-				t.Fatalf("%s: %v\n%s", build, err, output)
-			}
-			wasm, err := os.ReadFile(out)
-			if err != nil {
-				t.Fatal(err)
-			}
+			wasm := build(t, command)
 			onEachResetPath(t, func(t *testing.T, engine *Engine) {
 				if n := compare(t, engine, wasm, "digest", sampleInputs...); n != len(sampleInputs) {
 					t.Errorf("%d calls succeeded", n)

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,6 +22,9 @@ var opcodes = func() map[string][]byte {
 		all[wasm.VectorInstructionName(byte(i))] = append([]byte{wasm.OpcodeVecPrefix}, unsigned(i)...)
 	}
 	all["i8x16.shuffle"] = all[wasm.OpcodeVecV128i8x16ShuffleName] // which wabin misnames
+	for name, op := range map[string]byte{"try": 0x06, "throw": 0x08, "rethrow": 0x09, "throw_ref": 0x0a, "try_table": 0x1f} {
+		all[name] = []byte{op}
+	}
 	return all
 }()
 
@@ -44,7 +48,7 @@ func (b *body) instructions(instructions []node) {
 		if opcodes[name] == nil {
 			panic("unknown instruction " + name)
 		}
-		if name == "block" || name == "loop" || name == "if" {
+		if name == "block" || name == "loop" || name == "if" || name == "try" || name == "try_table" {
 			b.block(name, c)
 			continue
 		}
@@ -55,12 +59,23 @@ func (b *body) instructions(instructions []node) {
 }
 
 func (b *body) block(name string, c *cursor) {
-	label, result := c.id(), append(variables(c, "result", new(names)), 0x40)[0]
+	label, results := c.id(), variables(c, "result", new(names))
 	if name == "if" {
 		b.instructions([]node{c.next()})
 	}
-	b.code = append(b.code, opcodes[name][0], result)
+	b.code = append(b.code, opcodes[name][0])
+	if len(results) > 1 {
+		b.code = append(b.code, leb128.EncodeInt64(int64(b.typeOf(nil, results)))...)
+	} else {
+		b.code = append(b.code, append(results, 0x40)[0])
+	}
+	if name == "try_table" {
+		b.code = append(b.code, b.clauses(c)...)
+	}
 	b.labels = append(b.labels, label)
+	if name == "try" {
+		b.sectionsOfTry(c)
+	}
 	if then := c.list("then"); then != nil {
 		b.instructions(then.rest)
 	}
@@ -68,9 +83,46 @@ func (b *body) block(name string, c *cursor) {
 		b.code = append(b.code, wasm.OpcodeElse)
 		b.instructions(otherwise.rest)
 	}
+	delegate := c.list("delegate")
 	b.instructions(c.rest)
 	b.labels = b.labels[:len(b.labels)-1]
-	b.code = append(b.code, wasm.OpcodeEnd)
+	if delegate != nil {
+		b.code = append(append(b.code, 0x18), b.label(delegate.next().text)...)
+	} else {
+		b.code = append(b.code, wasm.OpcodeEnd)
+	}
+}
+
+// clauses encodes those at the start of a try_table.
+func (b *body) clauses(c *cursor) []byte {
+	var all [][]byte
+	for len(c.rest) > 0 {
+		word, clause := c.rest[0].enter()
+		kind := slices.Index([]string{"catch", "catch_ref", "catch_all", "catch_all_ref"}, word)
+		if kind < 0 {
+			break
+		}
+		c.next()
+		encoded := []byte{byte(kind)}
+		if !strings.HasPrefix(word, "catch_all") {
+			encoded = append(encoded, unsigned(b.tags.index(clause.next().text))...)
+		}
+		all = append(all, append(encoded, b.label(clause.next().text)...))
+	}
+	return vector(all)
+}
+
+// sectionsOfTry encodes the body and the catches of the older form of try.
+func (b *body) sectionsOfTry(c *cursor) {
+	b.instructions(c.list("do").rest)
+	for catch := c.list("catch"); catch != nil; catch = c.list("catch") {
+		b.code = append(append(b.code, 0x07), unsigned(b.tags.index(catch.next().text))...)
+		b.instructions(catch.rest)
+	}
+	if catch := c.list("catch_all"); catch != nil {
+		b.code = append(b.code, 0x19)
+		b.instructions(catch.rest)
+	}
 }
 
 func (b *body) label(reference string) []byte {
@@ -93,7 +145,9 @@ func (b *body) operands(name string, c *cursor) (encoded []byte) {
 		return index(b.functions)
 	case "call_indirect":
 		return append(b.signature(c, new(names)), 0)
-	case "br", "br_if":
+	case "throw":
+		return index(b.tags)
+	case "br", "br_if", "rethrow":
 		return b.label(c.next().text)
 	case "br_table":
 		var labels [][]byte

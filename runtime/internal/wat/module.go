@@ -10,12 +10,14 @@ import (
 
 var valueTypes = map[string]byte{
 	"i32": wasm.ValueTypeI32, "i64": wasm.ValueTypeI64, "f32": wasm.ValueTypeF32, "f64": wasm.ValueTypeF64,
-	"v128": wasm.ValueTypeV128, "funcref": wasm.ValueTypeFuncref, "externref": wasm.ValueTypeExternref,
+	"v128": wasm.ValueTypeV128, "funcref": wasm.ValueTypeFuncref, "externref": wasm.ValueTypeExternref, "exnref": 0x69,
 }
 
+const sectionTag = 13
+
 type assembler struct {
-	functions, globals, elements, data names
-	sections                           [wasm.SectionIDDataCount + 1][][]byte
+	functions, globals, elements, data, tags names
+	sections                                 [sectionTag + 1][][]byte
 }
 
 // Assemble turns a module's text into its binary form. It checks no types.
@@ -46,7 +48,7 @@ func (a *assembler) declare(kind string, c *cursor) {
 	if kind == "import" {
 		kind, c = c.rest[2].enter()
 	}
-	if kinds := map[string]*names{"func": &a.functions, "global": &a.globals, "elem": &a.elements, "data": &a.data}; kinds[kind] != nil {
+	if kinds := map[string]*names{"func": &a.functions, "global": &a.globals, "elem": &a.elements, "data": &a.data, "tag": &a.tags}; kinds[kind] != nil {
 		*kinds[kind] = append(*kinds[kind], c.id())
 	}
 }
@@ -75,6 +77,8 @@ func (a *assembler) define(kind string, c *cursor, function int) {
 			groups = append(groups, []byte{1, t})
 		}
 		a.add(wasm.SectionIDCode, sized(append(vector(groups), f.expression(c.rest)...)))
+	case "tag":
+		a.add(sectionTag, []byte{0}, a.signature(c, new(names)))
 	case "memory":
 		a.exports(c, wasm.ExternTypeMemory, 0)
 		a.add(wasm.SectionIDMemory, bounds(c.rest))
@@ -131,13 +135,17 @@ func (a *assembler) exports(c *cursor, kind byte, index int) {
 // signature gives the index of the type that comes next, and names its parameters in locals.
 func (a *assembler) signature(c *cursor, locals *names) []byte {
 	params := variables(c, "param", locals)
-	encoded := slices.Concat([]byte{0x60}, sized(params), sized(variables(c, "result", new(names))))
+	return unsigned(a.typeOf(params, variables(c, "result", new(names))))
+}
+
+func (a *assembler) typeOf(params, results []byte) int {
+	encoded := slices.Concat([]byte{0x60}, sized(params), sized(results))
 	index := slices.IndexFunc(a.sections[wasm.SectionIDType], func(t []byte) bool { return slices.Equal(t, encoded) })
 	if index < 0 {
 		index = len(a.sections[wasm.SectionIDType])
 		a.add(wasm.SectionIDType, encoded)
 	}
-	return unsigned(index)
+	return index
 }
 
 func variables(c *cursor, word string, named *names) (types []byte) {
@@ -153,7 +161,7 @@ func variables(c *cursor, word string, named *names) (types []byte) {
 func (a *assembler) encode() []byte {
 	a.add(wasm.SectionIDDataCount, unsigned(len(a.data)))
 	module := []byte("\x00asm\x01\x00\x00\x00")
-	for _, id := range []wasm.SectionID{1, 2, 3, 4, 5, 6, 7, 8, 9, wasm.SectionIDDataCount, 10, 11} {
+	for _, id := range []wasm.SectionID{1, 2, 3, 4, 5, sectionTag, 6, 7, 8, 9, wasm.SectionIDDataCount, 10, 11} {
 		switch items := a.sections[id]; {
 		case items == nil:
 		case id == wasm.SectionIDStart || id == wasm.SectionIDDataCount:

@@ -2,7 +2,7 @@
 // test guests use, so that they can be kept as source and run with Go alone.
 //
 // Instructions are folded, imports come before functions, there is at most one
-// table, a block has at most one result, and strings have Go's escapes.
+// table, a block has no parameters, and strings have Go's escapes.
 package wat
 
 import (
