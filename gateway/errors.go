@@ -99,6 +99,19 @@ const statusClientGone = 499
 
 const unavailable = "Storage is unavailable: the disk is full or the database is out of reach. Try again shortly."
 
+// storageFailure is all that a caller learns of a failure of the disk or the database.
+func storageFailure(err error) *refusal {
+	switch {
+	case errors.Is(err, record.ErrDamaged):
+		return refuse(http.StatusServiceUnavailable, "Storage is unavailable: the database is damaged. The operator must restore a backup.")
+	case errors.Is(err, record.ErrOutcomeUnknown):
+		return refuse(http.StatusServiceUnavailable, outcomeUnknown)
+	}
+	return refuse(http.StatusServiceUnavailable, unavailable)
+}
+
+const outcomeUnknown = "Storage is unavailable, and this change may or may not have been saved. Check before you try again."
+
 func (s *Server) fail(c *call, err error) {
 	r := asRefusal(err)
 	switch {
@@ -110,7 +123,7 @@ func (s *Server) fail(c *call, err error) {
 		r = refuse(statusClientGone, "The request was cancelled.")
 	case errors.Is(err, record.ErrUnavailable), errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		s.app.Logger.ErrorContext(c.ctx, "storage is unavailable", "method", c.Request.Method, "route", c.route, "error", err)
-		r = refuse(http.StatusServiceUnavailable, unavailable)
+		r = storageFailure(err)
 	default:
 		s.app.Logger.ErrorContext(c.ctx, "request failed", "method", c.Request.Method, "route", c.route, "error", err)
 		r = refuse(http.StatusInternalServerError, "Internal error; the server's log has the cause.")

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"net/http"
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/internal/app/runs"
@@ -23,7 +22,7 @@ func (s *Server) ready(c *call) error {
 	defer cancel()
 	if err := s.app.Store.Ping(ctx); err != nil {
 		s.app.Logger.WarnContext(ctx, "not ready", "error", err)
-		return refuse(http.StatusServiceUnavailable, unavailable)
+		return storageFailure(err)
 	}
 	return c.ok(object{"status": "ready"})
 }

@@ -141,6 +141,7 @@ var pluginErrors = []struct {
 	{runtime.ErrNotObject, http.StatusUnprocessableEntity, "Plugin KIND requires a JSON object."},
 	{runtime.ErrOverloaded, http.StatusServiceUnavailable, "Plugin is busy; try again shortly."},
 	{runtime.ErrUnavailable, http.StatusServiceUnavailable, unavailable},
+	{runtime.ErrOutcomeUnknown, http.StatusServiceUnavailable, outcomeUnknown},
 	{runtime.ErrInvalidInput, http.StatusUnprocessableEntity, "Invalid plugin KIND input."},
 	{runtime.ErrTimeout, http.StatusGatewayTimeout, "Plugin KIND timed out."},
 }

@@ -2,9 +2,13 @@ package hostfuncs
 
 import (
 	"context"
+	"errors"
 
 	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 )
+
+// ErrOutcomeUnknown means that a commit may or may not have been made.
+var ErrOutcomeUnknown = errors.New("it is not known whether the writes were kept")
 
 // Scope is one keyspace of a plugin: a user's, or the one that its users share.
 type Scope struct {
@@ -44,7 +48,8 @@ type Tx interface {
 	// Size returns the Size of the scope's last Change, or 0.
 	Size(ctx context.Context, scope Scope) (int64, error)
 	// Commit applies all of the changes durably, or none. It is called at most
-	// once, and may keep the changes' values.
+	// once, and may keep the changes' values. If it fails, none was applied, unless
+	// the error wraps ErrOutcomeUnknown.
 	Commit(ctx context.Context, changes []Change) error
 	// Release unlocks the scopes. It is called exactly once, last.
 	Release()

@@ -38,7 +38,8 @@ type Call struct {
 }
 
 // Call runs a handler and gives its result. If that succeeds, its writes to storage
-// are durable; if not, none of them is kept. When ctx ends, the handler is stopped.
+// are durable; if not, none of them is kept, unless the error is ErrOutcomeUnknown.
+// When ctx ends, the handler is stopped.
 func (r *Registry) Call(ctx context.Context, call Call) (result json.RawMessage, err error) {
 	p := r.use(call.Namespace)
 	if p == nil {
@@ -98,7 +99,9 @@ func (p *Plugin) run(ctx context.Context, call Call, export string) (json.RawMes
 		return nil, err
 	}
 	// Giving up now would leave the caller not knowing whether the writes were kept.
-	if err := session.Commit(context.WithoutCancel(ctx)); err != nil {
+	if err := session.Commit(context.WithoutCancel(ctx)); errors.Is(err, ErrOutcomeUnknown) {
+		return nil, because(ErrOutcomeUnknown, err)
+	} else if err != nil {
 		return nil, because(ErrUnavailable, err)
 	}
 	return result, nil
@@ -155,7 +158,7 @@ func (r *Registry) logged(ctx context.Context, call Call, err error) error {
 		level = slog.LevelInfo
 	case errors.Is(err, ErrFailed), errors.Is(err, ErrTimeout), errors.Is(err, ErrOverloaded), errors.Is(err, ErrResultTooLarge):
 		level = slog.LevelWarn
-	case errors.Is(err, ErrUnavailable):
+	case errors.Is(err, ErrUnavailable), errors.Is(err, ErrOutcomeUnknown):
 		level = slog.LevelError
 	}
 	r.logger.Log(ctx, level, "plugin call failed",

@@ -3,6 +3,8 @@ package runtime
 import (
 	"errors"
 	"fmt"
+
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
 )
 
 // MaxInputBytes bounds the input of an action or a tool.
@@ -34,6 +36,9 @@ var (
 	ErrResultTooLarge = errors.New("the result is too large")
 	// ErrUnavailable means that the host's storage failed, by no fault of the plugin's.
 	ErrUnavailable = errors.New("storage is unavailable")
+	// ErrOutcomeUnknown means that the handler succeeded, but the database was lost during the
+	// commit and could not be asked about it. Either all of the writes were kept, or none.
+	ErrOutcomeUnknown = hostfuncs.ErrOutcomeUnknown
 	// ErrFailed is any other failure of the handler.
 	ErrFailed = errors.New("the call failed")
 )

@@ -97,6 +97,8 @@ func PluginFailure(err error) string {
 		return "Plugin disabled by administrator."
 	case errors.Is(err, runtime.ErrInputTooLarge), errors.Is(err, runtime.ErrNotObject), errors.Is(err, runtime.ErrSchema):
 		return "Invalid plugin tool input."
+	case errors.Is(err, runtime.ErrOutcomeUnknown):
+		return "The plugin's changes may or may not have been saved. Check before you call it again."
 	case errors.Is(err, runtime.ErrResultTooLarge):
 		return "Plugin result exceeds 64 KiB."
 	}

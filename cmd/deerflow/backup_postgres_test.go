@@ -34,6 +34,9 @@ func TestDataMovesToPostgreSQLAndBack(t *testing.T) {
 	first.succeed("migrate")
 	first.fail("nothing to migrate", "migrate")
 	s = first.serve()
+	if left := first.find(keeper); left != nil {
+		t.Error("the old database has outlasted a start on the new one")
+	}
 	first.succeed("backup", "serving.zip")
 	s.stop(syscall.SIGTERM)
 	expectOneOfEach(first, token)

@@ -99,6 +99,9 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 	if a.Store, err = store.Connect(ctx, dataDir, a.Config.Database); err != nil {
 		return nil, err
 	}
+	if err := a.Store.Tidy(ctx, dataDir, options.Logger); err != nil {
+		return nil, errors.Join(err, a.Store.Close())
+	}
 	a.Registry, err = runtime.New(runtime.Options{
 		CacheDir: filepath.Join(options.DataDir, "cache"), Storage: a.Store.PluginStorage(),
 		Logger: options.Logger, MemoryBudget: a.Config.MemoryBudget, Observe: a.Observer.PluginCall,
@@ -109,6 +112,9 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 	a.Observer.Watch(a.Registry)
 	a.Config.Auth.DataDir, a.Config.Auth.Logger = options.DataDir, options.Logger
 	a.Accounts = auth.New(a.Store, a.Config.Auth)
+	if err := a.Accounts.FinishRemovals(ctx); err != nil {
+		options.Logger.Error("cannot delete a removed user's files", "error", err)
+	}
 	a.Memory = memory.New(a.Store, a.sideModel(a.Config.Memory.ModelName), a.Config.Memory.Config, options.Logger)
 	if !options.NoThreads {
 		a.Threads = agent.NewThreads(cmp.Or(options.Checkpointer, a.Store.Checkpointer()))

@@ -44,6 +44,7 @@ type Store interface {
 	Password(ctx context.Context, userID string) (record.Password, error)
 	SetPassword(ctx context.Context, userID string, p record.Password) error
 	RemoveUser(ctx context.Context, userID string) error
+	RemovedUsers(ctx context.Context) (ids []string, err error)
 
 	AddToken(ctx context.Context, t record.Token) error
 	Token(ctx context.Context, hash string) (record.Token, error)
@@ -145,7 +146,9 @@ func (a *Accounts) SetPassword(ctx context.Context, email, password string) erro
 // tokens stop working at once.
 func (a *Accounts) RemoveUser(ctx context.Context, email string) error {
 	u, err := a.UserByEmail(ctx, email)
-	if err != nil {
+	if errors.Is(err, record.ErrNotFound) { // This may be the second try of a removal that was cut short.
+		return errors.Join(err, a.FinishRemovals(ctx))
+	} else if err != nil {
 		return err
 	}
 	if err := a.store.RemoveUser(ctx, u.ID); err != nil {
@@ -156,9 +159,22 @@ func (a *Accounts) RemoveUser(ctx context.Context, email string) error {
 		return nil
 	}
 	if err := threadfiles.OfUser(a.options.DataDir, u.ID).Remove(); err != nil {
-		return fmt.Errorf("the account is gone, but some of its files are left to delete by hand: %w", err)
+		return fmt.Errorf("the account is gone, but some of its files are left for the next start to delete: %w", err)
 	}
 	return nil
+}
+
+// FinishRemovals deletes the files that removed users still have. An account goes before
+// its files, so a removal that was cut short leaves them.
+func (a *Accounts) FinishRemovals(ctx context.Context) error {
+	if a.options.DataDir == "" {
+		return nil
+	}
+	ids, err := a.store.RemovedUsers(ctx)
+	for _, id := range ids {
+		err = cmp.Or(err, threadfiles.OfUser(a.options.DataDir, id).Remove())
+	}
+	return err
 }
 
 func (a *Accounts) audit(ctx context.Context, event string, u record.User, attrs ...any) {

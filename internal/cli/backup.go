@@ -44,8 +44,8 @@ func backUp(ctx context.Context, job *backup.Job, flags serverFlags, name string
 	if _, err := os.Lstat(name); err == nil {
 		return fmt.Errorf("%s already exists; choose another name, or remove it", name)
 	}
-	out, err := os.CreateTemp(filepath.Dir(name), ".deerflow-backup-*")
-	if refusal, ok := errors.AsType[*fs.PathError](err); ok { // whose path is the temporary file's
+	out, err := os.CreateTemp(filepath.Dir(name), filepath.Base(name)+".partial-*") // not hidden, since a kill leaves it
+	if refusal, ok := errors.AsType[*fs.PathError](err); ok {                       // whose path is the temporary file's
 		return fmt.Errorf("%s can't be written in %s: %w", filepath.Base(name), filepath.Dir(name), refusal.Err)
 	} else if err != nil {
 		return err
@@ -70,6 +70,7 @@ func openRecords(ctx context.Context, flags serverFlags) (backup.Records, io.Clo
 		if err == nil && !store.Exists(flags.dataDir) {
 			err = flags.noDatabase()
 		}
+		database.Salvage = true
 		return database, err
 	})
 	if err != nil {
@@ -85,12 +86,13 @@ func openRecords(ctx context.Context, flags serverFlags) (backup.Records, io.Clo
 }
 
 // backupRoutes serves the records on the control channel. A reader that stalls is
-// cut off, since bbolt can't grow until it is done.
+// cut off, since no freed space is reused until it is done.
 func backupRoutes(mux *http.ServeMux, db *store.Store, logger *slog.Logger) {
 	mux.HandleFunc("POST "+recordsRoute, func(w http.ResponseWriter, r *http.Request) {
 		paced, _ := edge.DefaultPace.Hold(w, r)
 		if err := backup.Encode(paced, backup.In(r.Context(), db)); err != nil {
 			logger.Error("a backup failed", "error", err)
+			_ = http.NewResponseController(w).Flush()
 			panic(http.ErrAbortHandler) // so that what was sent does not pass for all
 		}
 		logger.Info("the records were read for a backup", "audit", "backup")

@@ -62,8 +62,8 @@ func newMigrateCommand() *cobra.Command {
 		Long: `Move a data folder's records to the empty PostgreSQL database that database.url names.
 
 Stop the server first. The threads' files stay where they are, and the old database
-is kept as ` + store.FileName + `.migrated. With --to-data-dir the files are copied
-there, and the old folder is not changed.`,
+is kept as ` + store.Migrated + ` until a server starts on the new one. With
+--to-data-dir the files are copied there, and the old folder is not changed.`,
 		Example: "  deerflow migrate --to-data-dir /mnt/shared/deerflow",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -100,7 +100,7 @@ func migrate(ctx context.Context, job *backup.Job, flags serverFlags, toDir stri
 	}
 	err = errors.Join(err, from.Close())
 	if err == nil && toDir == "" {
-		err = os.Rename(old, old+".migrated")
+		err = os.Rename(old, filepath.Join(flags.dataDir, store.Migrated))
 	}
 	if err != nil {
 		return withFix(err)

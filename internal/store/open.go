@@ -10,6 +10,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/internal/store/boltdb"
 	"github.com/deerflow-wasm/deerflow/internal/store/postgres"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 // The store's files in the data folder, which has one or the other.
@@ -30,6 +31,8 @@ type Config struct {
 	URL string
 	// PoolSize is the most connections for queries. The default is 10.
 	PoolSize int
+	// Salvage opens a bbolt file for reading only, if it is too damaged to be written.
+	Salvage bool
 }
 
 // Open is Connect for bbolt.
@@ -72,6 +75,9 @@ func ConnectToImport(ctx context.Context, dir string, config Config) (*Store, er
 		err = os.MkdirAll(dir, 0o700)
 		if err == nil {
 			s.db, err = boltdb.Open(filepath.Join(dir, FileName))
+		}
+		if config.Salvage && errors.Is(err, record.ErrDamaged) {
+			s.db, err = boltdb.Salvage(filepath.Join(dir, FileName))
 		}
 	}
 	if err != nil {

@@ -37,8 +37,7 @@ type Row struct {
 }
 
 // Export calls each for every record that the store holds at one moment, until it
-// fails. A row's bytes are valid only during the call. bbolt can't grow meanwhile,
-// so each should not wait for long.
+// fails. A row's bytes are valid only during the call.
 func (s *Store) Export(ctx context.Context, each func(Row) error) error {
 	return s.db.Snapshot(ctx, func(tx kv.Tx) (failure error) {
 		for _, t := range tables {

@@ -39,7 +39,7 @@ type manifest struct {
 // Write makes an archive of the records, and of the files in the data folder.
 func (j *Job) Write(ctx context.Context, w io.Writer, records Records, dataDir string) error {
 	archive := zip.NewWriter(w)
-	// A server's bbolt file can't grow until its records have been read.
+	// A server's database can't reuse what is freed until its records have been read.
 	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
 	now := time.Now().UTC()
 	part, err := archive.CreateHeader(&zip.FileHeader{Name: manifestName, Modified: now})

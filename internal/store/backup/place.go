@@ -10,10 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-)
 
-// staging is where files gather, in the data folder, until all have come.
-const staging = "restoring"
+	"github.com/deerflow-wasm/deerflow/internal/store"
+)
 
 func checkVacant(dataDir string) error {
 	for _, name := range folders {
@@ -26,7 +25,7 @@ func checkVacant(dataDir string) error {
 
 // place writes files into a data folder: all of them, durably, or none.
 func place(dataDir string, from files) error {
-	stage := filepath.Join(dataDir, staging)
+	stage := filepath.Join(dataDir, store.Staging)
 	if err := errors.Join(os.RemoveAll(stage), os.MkdirAll(stage, 0o700)); err != nil {
 		return err
 	}

@@ -22,6 +22,11 @@ type line struct {
 	Value []byte `json:"value"`
 }
 
+// failure is the last line of records that could not all be read.
+type failure struct {
+	Error string `json:"error"`
+}
+
 // In gives the records that a store holds when the first is asked for.
 func In(ctx context.Context, s *store.Store) Records {
 	return func(yield func(store.Row, error) bool) {
@@ -38,15 +43,16 @@ func In(ctx context.Context, s *store.Store) Records {
 	}
 }
 
-// Encode writes records as lines of JSON.
+// Encode writes records as lines of JSON. If they end in an error, Decode will give its text.
 func Encode(w io.Writer, records Records) error {
 	buffered := bufio.NewWriterSize(w, 64<<10)
 	lines := json.NewEncoder(buffered)
 	for row, err := range records {
-		if err == nil {
-			err = lines.Encode(line(row))
-		}
 		if err != nil {
+			_, _ = lines.Encode(failure{err.Error()}), buffered.Flush()
+			return err
+		}
+		if err := lines.Encode(line(row)); err != nil {
 			return err
 		}
 	}
@@ -57,14 +63,21 @@ func Encode(w io.Writer, records Records) error {
 func Decode(r io.Reader) Records {
 	return func(yield func(store.Row, error) bool) {
 		for lines := json.NewDecoder(r); ; {
-			var l line
+			var l struct {
+				line
+				failure
+			}
 			if err := lines.Decode(&l); errors.Is(err, io.EOF) {
 				return
 			} else if err != nil {
 				yield(store.Row{}, fmt.Errorf("the records are damaged or cut short: %w", err))
 				return
 			}
-			if !yield(store.Row(l), nil) {
+			if l.Error != "" {
+				yield(store.Row{}, errors.New(l.Error))
+				return
+			}
+			if !yield(store.Row(l.line), nil) {
 				return
 			}
 		}

@@ -5,11 +5,9 @@ package boltdb
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
-	"syscall"
-	"time"
+	"sync"
+	"sync/atomic"
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
@@ -17,75 +15,119 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
 )
 
-// ErrLocked means that another process holds the file.
-var ErrLocked = errors.New("in use by another deerflow process")
-
 // DB is a kv.DB. It has one writer at a time, and so needs no locks.
 type DB struct {
-	bolt   *bolt.DB
+	path string
+	handle
 	writes writeQueue
+
+	mu     sync.Mutex // held while a transaction begins
+	closed bool
+	active sync.RWMutex // read-locked by each open transaction
+
+	committed atomic.Int64 // the ID of this process's last commit, or 0
+	damage    atomic.Pointer[damageError]
+	// stuck says that bbolt has panicked with its own locks held, and must not be called again.
+	stuck atomic.Bool
 }
 
-// Open opens or creates a file. It does not wait for one that is held.
-func Open(path string) (*DB, error) {
-	if err := checkWhole(path); err != nil {
-		return nil, err
-	}
-	db, err := openFile(path, false)
-	if err != nil {
-		return nil, err
-	}
-	return &DB{bolt: db}, nil
+// handle is an open, locked file.
+type handle struct {
+	bolt *bolt.DB
+	file *os.File
 }
 
-func openFile(path string, readOnly bool) (*bolt.DB, error) {
-	db, err := bolt.Open(path, 0o600, &bolt.Options{
-		Timeout:      time.Nanosecond, // one attempt at the lock; zero would wait for ever
-		FreelistType: bolt.FreelistMapType,
-		ReadOnly:     readOnly,
-	})
-	if errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, ErrLocked
-	}
-	return db, err
-}
-
-// checkWhole refuses a file that was copied only in part. Opened for writing, bbolt
-// would read the map past its end, and that kills the process.
-func checkWhole(path string) error {
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
+// Close waits for open transactions, erases what this process has deleted, and releases the file.
+func (d *DB) Close() error {
+	d.mu.Lock()
+	again := d.closed
+	d.closed = true
+	d.mu.Unlock()
+	if again {
 		return nil
 	}
-	db, err := openFile(path, true)
-	if err == nil {
-		defer db.Close()
-		err = db.View(func(t *bolt.Tx) error {
-			info, err := os.Stat(path)
-			if err == nil && info.Size() < t.Size() {
-				return fmt.Errorf("it has %d of its %d bytes", info.Size(), t.Size())
-			}
-			return err
-		})
+	if !d.stuck.Load() {
+		d.active.Lock()
+		defer d.active.Unlock()
 	}
-	if _, ofSystem := errors.AsType[syscall.Errno](err); err == nil || ofSystem || errors.Is(err, ErrLocked) {
-		return err
+	if d.committed.Load() != 0 {
+		_ = d.scrub() // Clean does it again, and reports a failure.
 	}
-	return fmt.Errorf("%s is damaged (%w); restore a backup into a new data folder", path, err)
+	if d.stuck.Load() {
+		return errors.Join(d.damaged(), d.file.Close())
+	}
+	return d.bolt.Close()
 }
-
-// Close waits for open transactions and releases the file.
-func (d *DB) Close() error { return d.bolt.Close() }
 
 // View implements kv.DB.
 func (d *DB) View(ctx context.Context, fn func(kv.Tx) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return d.bolt.View(func(t *bolt.Tx) error { return fn(tx{t}) })
+	return d.within(false, func(t *bolt.Tx) error { return fn(tx{t}) })
 }
 
-// Snapshot implements kv.DB. A write that must map more of the file waits for it.
+// Snapshot implements kv.DB. It costs what View does. See headroom for how long it may take.
 func (d *DB) Snapshot(ctx context.Context, fn func(kv.Tx) error) error { return d.View(ctx, fn) }
 
 // Ping implements kv.DB.
-func (d *DB) Ping(ctx context.Context) error { return d.View(ctx, func(kv.Tx) error { return nil }) }
+func (d *DB) Ping(ctx context.Context) error {
+	if err := d.View(ctx, func(kv.Tx) error { return nil }); err != nil {
+		return err
+	}
+	return d.damaged()
+}
+
+// within is run for all but Close, which waits for it.
+func (d *DB) within(writable bool, fn func(*bolt.Tx) error) error {
+	d.mu.Lock()
+	if d.closed {
+		d.mu.Unlock()
+		return bolterrors.ErrDatabaseNotOpen
+	}
+	d.active.RLock()
+	d.mu.Unlock()
+	defer d.active.RUnlock()
+	return d.run(writable, fn)
+}
+
+// run calls fn in a transaction, which is rolled back unless fn commits it. bbolt's own
+// Update won't do: after a panic it reads the file again, and a second panic leaves it locked.
+func (d *DB) run(writable bool, fn func(*bolt.Tx) error) error {
+	committed := d.committed.Load()
+	t, err := d.begin(writable)
+	if err != nil {
+		return err
+	}
+	return d.guard(func() error {
+		defer func() {
+			if !d.stuck.Load() {
+				_ = t.Rollback()
+			}
+		}()
+		if writable {
+			committed++
+		}
+		if int64(t.ID()) < committed { // bbolt has gone back to the older of its two headers
+			return d.found("a header is lost")
+		}
+		return fn(t)
+	})
+}
+
+func (d *DB) begin(writable bool) (t *bolt.Tx, err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	// A write to a damaged file could spread the damage, and would be lost with the restore.
+	if err := d.damaged(); err != nil && (writable || d.stuck.Load()) {
+		return nil, err
+	}
+	returned := false
+	err = d.guard(func() (err error) {
+		t, err = d.bolt.Begin(writable)
+		returned = true
+		return err
+	})
+	d.stuck.Store(!returned)
+	return t, err
+}

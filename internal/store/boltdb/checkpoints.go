@@ -23,7 +23,7 @@ func putCheckpoint(all *bolt.Bucket, key, value []byte) error {
 		return err
 	}
 	b.FillPercent = 1
-	return b.Put(number, value)
+	return put(b, number, value)
 }
 
 func scanCheckpoints(all *bolt.Bucket, r kv.Range, yield func(key, value []byte) bool) {

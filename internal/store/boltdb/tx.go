@@ -10,24 +10,28 @@ import (
 
 type tx struct{ bolt *bolt.Tx }
 
-func (t tx) Get(table kv.Table, key []byte) (value []byte, found bool, err error) {
-	b := t.bolt.Bucket([]byte(table))
+func (t tx) find(table kv.Table, key []byte) (b *bolt.Bucket, stored []byte, found bool) {
+	b = t.bolt.Bucket([]byte(table))
 	if b != nil && table == kv.Checkpoints {
 		thread, number := splitCheckpoint(key)
 		b, key = b.Bucket(thread), number
 	}
 	if b != nil {
-		// A cursor tells an empty value from none.
-		if k, value := b.Cursor().Seek(key); bytes.Equal(k, key) {
-			return value, true, nil
-		}
+		stored, found = find(b, key)
+	}
+	return b, stored, found
+}
+
+func (t tx) Get(table kv.Table, key []byte) (value []byte, found bool, err error) {
+	if b, stored, found := t.find(table, key); found {
+		return valueOf(b, stored), true, nil
 	}
 	return nil, false, nil
 }
 
 func (t tx) Has(table kv.Table, key []byte) (bool, error) {
-	_, found, err := t.Get(table, key)
-	return found, err
+	_, _, found := t.find(table, key)
+	return found, nil
 }
 
 func (t tx) Scan(table kv.Table, r kv.Range, yield func(key, value []byte) bool) error {
@@ -50,13 +54,7 @@ func (t tx) Scan(table kv.Table, r kv.Range, yield func(key, value []byte) bool)
 
 // scan reports whether it reached the end of r.
 func scan(b *bolt.Bucket, r kv.Range, yield func(key, value []byte) bool) bool {
-	c := b.Cursor()
-	for k, value := c.Seek(r.Start()); k != nil && bytes.HasPrefix(k, r.Prefix); k, value = c.Next() {
-		if !yield(k, value) {
-			return false
-		}
-	}
-	return true
+	return scanStored(b, r, func(k, stored []byte) bool { return yield(k, valueOf(b, stored)) })
 }
 
 func (t tx) Put(table kv.Table, key, value []byte) error {
@@ -64,10 +62,13 @@ func (t tx) Put(table kv.Table, key, value []byte) error {
 	if err != nil {
 		return err
 	}
-	if table == kv.Checkpoints {
+	switch table {
+	case kv.Checkpoints:
 		return putCheckpoint(b, key, value)
+	case plain:
+		return b.Put(key, value)
 	}
-	return b.Put(key, value)
+	return put(b, key, value)
 }
 
 func (t tx) Delete(table kv.Table, key []byte) error {
@@ -83,7 +84,7 @@ func (t tx) Clear(table kv.Table, prefix []byte) error {
 		return nil
 	}
 	var keys [][]byte // deleting under a cursor would skip records
-	scan(b, kv.Range{Prefix: prefix}, func(k, _ []byte) bool {
+	scanStored(b, kv.Range{Prefix: prefix}, func(k, _ []byte) bool {
 		keys = append(keys, bytes.Clone(k))
 		return true
 	})

@@ -2,6 +2,7 @@ package boltdb
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -15,6 +16,12 @@ import (
 // maxGroup bounds the size of a transaction, and the work repeated when one of
 // its writers fails.
 const maxGroup = 256
+
+// The file grows by an eighth at a time, within these bounds.
+const (
+	leastGrowth = 64 << 10
+	mostGrowth  = 16 << 20
+)
 
 // A write is one caller's part of a transaction.
 type write struct {
@@ -90,7 +97,7 @@ func (d *DB) commit(group []*write) {
 		failed := -1
 		err := d.transact(func(t *bolt.Tx) error {
 			for i, w := range together {
-				if err := w.apply(t); err != nil {
+				if err := d.apply(w, t); err != nil {
 					failed = i
 					return err
 				}
@@ -112,32 +119,45 @@ func (d *DB) commit(group []*write) {
 		}
 	}
 	for _, w := range alone {
-		w.err = d.transact(w.apply)
+		w.err = d.transact(func(t *bolt.Tx) error { return d.apply(w, t) })
 	}
 }
 
 // transact tells a failure of the disk from one of fn.
 func (d *DB) transact(fn func(*bolt.Tx) error) error {
 	var refusal error
-	err := d.bolt.Update(func(t *bolt.Tx) error {
-		refusal = fn(t)
-		return refusal
+	var id int
+	err := d.within(true, func(t *bolt.Tx) error {
+		if refusal = fn(t); refusal != nil {
+			return refusal
+		}
+		id = t.ID()
+		d.bolt.AllocSize = int(min(max(t.Size()/8, leastGrowth), mostGrowth))
+		return t.Commit()
 	})
-	if refusal != nil {
-		return refusal
+	switch {
+	case err == nil:
+		d.committed.Store(int64(id))
+		return nil
+	case refusal != nil, errors.Is(err, record.ErrDamaged):
+		return err
 	}
-	if err != nil {
-		return fmt.Errorf("%w: %w", record.ErrUnavailable, err)
-	}
-	return nil
+	// If only the last sync failed, readers see the commit, but the disk may not have it.
+	_ = d.within(false, func(t *bolt.Tx) error {
+		if id != 0 && t.ID() == id {
+			err = fmt.Errorf("%w: %w", record.ErrOutcomeUnknown, err)
+		}
+		return nil
+	})
+	return fmt.Errorf("%w: %w", record.ErrUnavailable, err)
 }
 
 // apply turns a panic into an error, since it may run on another writer's goroutine.
-func (w *write) apply(t *bolt.Tx) (err error) {
+func (d *DB) apply(w *write, t *bolt.Tx) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("store: write panicked: %v", p)
 		}
 	}()
-	return w.fn(tx{t})
+	return d.guard(func() error { return w.fn(tx{t}) })
 }

@@ -5,6 +5,8 @@ package record
 import (
 	"errors"
 	"time"
+
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
 )
 
 var (
@@ -13,9 +15,13 @@ var (
 	// ErrExists means that a record with that name is already stored.
 	ErrExists = errors.New("already exists")
 	// ErrUnavailable means that the disk is full or the database is out of reach, and
-	// that the same request may work later. If the connection broke during a commit,
-	// the write may have been made. What it wraps may name a path or a server.
+	// that the same request may work later. The write was not made, unless the error also
+	// wraps ErrOutcomeUnknown. What it wraps may name a path or a server.
 	ErrUnavailable = errors.New("storage is unavailable")
+	// ErrOutcomeUnknown comes with ErrUnavailable when a write may have been made.
+	ErrOutcomeUnknown = hostfuncs.ErrOutcomeUnknown
+	// ErrDamaged comes with ErrUnavailable when the database's file is damaged, which time won't mend.
+	ErrDamaged = errors.New("the database is damaged")
 )
 
 // User is an account.

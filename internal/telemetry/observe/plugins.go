@@ -25,6 +25,7 @@ var pluginOutcomes = []struct {
 	{runtime.ErrTimeout, "timeout"},
 	{runtime.ErrResultTooLarge, "result_too_large"},
 	{runtime.ErrUnavailable, "storage_unavailable"},
+	{runtime.ErrOutcomeUnknown, "storage_unavailable"},
 }
 
 // PluginCall is for runtime.Options.Observe.
