@@ -13,8 +13,8 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
-	"maps"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -75,15 +75,30 @@ func configure(url string, poolSize int) (*pgxpool.Config, error) {
 	config.MaxConns = int32(cmp.Or(poolSize, defaultPoolSize))
 	conn := config.ConnConfig
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)
-	maps.Copy(conn.RuntimeParams, map[string]string{
-		"application_name":              cmp.Or(conn.RuntimeParams["application_name"], "deerflow"),
-		"default_transaction_isolation": "read committed", // a read after a lock must see the last holder's writes
-		// A frozen node gives up its locks along with its leases.
-		"idle_in_transaction_session_timeout": strconv.FormatInt(sessionLimit.Milliseconds(), 10),
-		// Every query follows an index, and a plan made while a table was small is kept.
-		"enable_seqscan": "off", "enable_bitmapscan": "off", "jit": "off",
-	})
+	conn.RuntimeParams["application_name"] = cmp.Or(conn.RuntimeParams["application_name"], "deerflow")
+	conn.AfterConnect = prepare
 	return config, nil
+}
+
+// settings are made by statements, since PgBouncer refuses them as start-up parameters.
+var settings = strings.Join([]string{
+	// A read after a lock must see the last holder's writes.
+	"set default_transaction_isolation = 'read committed'",
+	// A frozen node gives up its locks along with its leases.
+	"set idle_in_transaction_session_timeout = " + strconv.FormatInt(sessionLimit.Milliseconds(), 10),
+	// Every query follows an index, and a plan made while a table was small is kept.
+	"set enable_seqscan = off", "set enable_bitmapscan = off", "set jit = off",
+}, "; ")
+
+// prepare is run on every new connection.
+func prepare(ctx context.Context, conn *pgconn.PgConn) error {
+	ctx, cancel := context.WithTimeout(ctx, pingLimit)
+	defer cancel()
+	results, err := conn.Exec(ctx, settings+"; "+epochQuery).ReadAll()
+	if err == nil {
+		conn.CustomData()[epochKey] = string(results[len(results)-1].Rows[0][0])
+	}
+	return err
 }
 
 // Close gives up the node's leases, and waits for open transactions.
@@ -124,7 +139,7 @@ func (d *DB) Update(ctx context.Context, locks []kv.Lock, fn func(kv.Tx) error) 
 		for _, lease := range guards(ctx) {
 			t.pending.Queue("select deerflow_fence($1, $2)", lease.session.node, lease.id)
 		}
-		return t.finish(fn(t))
+		return d.write(t, fn)
 	})
 }
 

@@ -27,6 +27,8 @@ type tx struct {
 	pending pgx.Batch
 	sent    bool
 	err     error // the first failure, after which nothing is sent
+	// rolledBack says that the server still answered after a failure, so no reply was lost.
+	rolledBack bool
 }
 
 func (t *tx) flush() error {
@@ -49,7 +51,8 @@ func (t *tx) finish(err error) error {
 		err = t.flush()
 	}
 	if err != nil && t.sent {
-		_, _ = t.conn.Exec(t.ctx, "rollback") // the pool closes a connection that is left in a transaction
+		_, failure := t.conn.Exec(t.ctx, "rollback") // the pool closes a connection that is left in a transaction
+		t.rolledBack = failure == nil
 	}
 	return cmp.Or(t.err, err)
 }
