@@ -2,8 +2,8 @@ version: "3"
 
 tasks:
   test:cluster:
-    desc: Test the store on PostgreSQL, and three gateways behind nginx (Linux; needs Debian's postgresql and nginx)
-    cmd: go test -count=1 -tags cluster -skip 'OnThreeGateways|TestKillsLose' ./internal/store ./gateway ./internal/testing/clustertest
+    desc: Test the store on PostgreSQL, and three gateways behind nginx (Linux; needs Debian's postgresql, pgbouncer and nginx)
+    cmd: go test -count=1 -tags cluster -skip 'OnThreeGateways|TestKillsLose' ./internal/store ./internal/auth ./gateway ./internal/testing/clustertest
 
   test:cluster:web:
     desc: Run the main browser tests, or those that GREP matches, on three gateways behind nginx (needs what test:cluster and test:web need)

@@ -53,6 +53,9 @@ type Store interface {
 	RemoveToken(ctx context.Context, hash string) error
 
 	Secret(ctx context.Context, name string) ([]byte, error)
+
+	Delays(ctx context.Context, slots []int32) ([]time.Duration, error)
+	AddDelays(ctx context.Context, slots []int32, add []time.Duration) ([]time.Duration, error)
 }
 
 // Options configures Accounts.
@@ -83,7 +86,7 @@ func New(store Store, options Options) *Accounts {
 	options.SessionLifetime = cmp.Or(options.SessionLifetime, 7*24*time.Hour)
 	options.TokenLifetime = cmp.Or(options.TokenLifetime, 90*24*time.Hour)
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	return &Accounts{store: store, options: options, hasher: newHasher(), throttle: newThrottle()}
+	return &Accounts{store: store, options: options, hasher: newHasher(), throttle: newThrottle(store)}
 }
 
 // AddUser makes an account.

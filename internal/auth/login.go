@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/netip"
-	"time"
 
 	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
@@ -13,7 +12,7 @@ import (
 // *ThrottledError. An unknown account takes as long to refuse as a wrong password.
 func (a *Accounts) Login(ctx context.Context, email, password string, from netip.Addr) (record.User, error) {
 	email = foldEmail(email)
-	forgive, err := a.throttle.charge(time.Now(), email, from)
+	forgive, err := a.throttle.charge(ctx, email, from)
 	if err != nil {
 		return record.User{}, err
 	}
@@ -51,7 +50,7 @@ func (a *Accounts) Register(ctx context.Context, email, password string, from ne
 	if !a.RegistrationOpen() {
 		return record.User{}, ErrRegistrationClosed
 	}
-	if _, err := a.throttle.charge(time.Now(), foldEmail(email), from); err != nil {
+	if _, err := a.throttle.charge(ctx, foldEmail(email), from); err != nil {
 		return record.User{}, err
 	}
 	return a.AddUser(ctx, email, password, false)

@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"net/netip"
 	"testing"
+	"testing/synctest"
 	"time"
+
+	"github.com/deerflow-wasm/deerflow/internal/store"
 )
 
 func TestGuessingIsThrottled(t *testing.T) {
@@ -20,35 +23,56 @@ func TestGuessingIsThrottled(t *testing.T) {
 		"one account from everywhere":    {func(i int) (string, string) { return email, fmt.Sprint("192.0.2.", i) }, 100, 10 * time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
-			limit, now := newThrottle(), time.Now()
-			try := func(i int, at time.Time) error {
-				account, address := c.attempt(i)
-				_, err := limit.charge(at, account, netip.MustParseAddr(address))
-				return err
-			}
-			for i := range c.allowed {
-				if err := try(i, now); err != nil {
-					t.Fatalf("attempt %d: %v", i, err)
+			s := must(store.Open(t.TempDir()))
+			defer s.Close()
+			synctest.Test(t, func(t *testing.T) {
+				gateways := []*throttle{newThrottle(s), newThrottle(s)}
+				try := func(i int) error {
+					account, address := c.attempt(i)
+					_, err := gateways[i%2].charge(t.Context(), account, netip.MustParseAddr(address))
+					return err
 				}
-			}
-			var refusal *ThrottledError
-			if err := try(c.allowed, now); !errors.As(err, &refusal) || refusal.RetryAfter != c.wait {
-				t.Fatalf("past the limit: %v, want a wait of %s", err, c.wait)
-			}
-			if err := try(c.allowed, now.Add(c.wait)); err != nil {
-				t.Errorf("after the wait: %v", err)
-			}
+				for i := range c.allowed {
+					if err := try(i); err != nil {
+						t.Fatalf("attempt %d: %v", i, err)
+					}
+				}
+				var refusal *ThrottledError
+				if err := try(c.allowed); !errors.As(err, &refusal) || refusal.RetryAfter != c.wait {
+					t.Fatalf("past the limit: %v, want a wait of %s", err, c.wait)
+				}
+				time.Sleep(c.wait)
+				if err := try(c.allowed); err != nil {
+					t.Errorf("after the wait: %v", err)
+				}
+			})
 		})
 	}
 }
 
 func TestSuccessesAreNotCounted(t *testing.T) {
-	limit, now := newThrottle(), time.Now()
+	s := must(store.Open(t.TempDir()))
+	defer s.Close()
+	limit := newThrottle(s)
 	for i := range 200 {
-		forgive, err := limit.charge(now, email, home)
+		forgive, err := limit.charge(t.Context(), email, home)
 		if err != nil {
 			t.Fatalf("attempt %d: %v", i, err)
 		}
 		forgive()
+	}
+}
+
+func TestAFloodOfNamesStaysWithinTheSlots(t *testing.T) {
+	s := must(store.Open(t.TempDir()))
+	defer s.Close()
+	limit := newThrottle(s)
+	for i := range 20_000 {
+		slots := must(limit.slots(t.Context(), fmt.Sprint(i), netip.AddrFrom4([4]byte{10, 0, byte(i >> 8), byte(i)}).String()))
+		for kind, slot := range slots {
+			if int(slot)/throttleSlots != kind || slot < 0 {
+				t.Fatalf("slots %v", slots)
+			}
+		}
 	}
 }

@@ -23,6 +23,7 @@ type Store struct {
 	cluster     *postgres.DB // db again, if it is PostgreSQL
 	holds       holds
 	health      health
+	delays      delays
 	pluginLocks keylock.Locks[hostfuncs.Scope]
 }
 
