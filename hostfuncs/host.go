@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"log/slog"
 	"net/http"
+	"slices"
 
 	"github.com/deerflow-wasm/deerflow/identity"
 )
@@ -68,7 +69,11 @@ func NewHost(c Config) *Host {
 		h.store = NewMemoryStore()
 	}
 	h.settings, _ = json.Marshal(c.Settings) // Booleans, integers and strings always encode.
-	if missing := c.Grant.Missing(c.Permissions); missing != "" {
+	wanted := c.Permissions
+	if len(c.Grant.HTTP) > 0 { // "*" asks for whichever hosts are granted, so any will do.
+		wanted.HTTP = slices.DeleteFunc(slices.Clone(wanted.HTTP), func(host string) bool { return host == "*" })
+	}
+	if missing := c.Grant.Missing(wanted); missing != "" {
 		h.logger.Warn("plugin asks for more than it is granted", "to_allow", missing)
 	}
 	return h

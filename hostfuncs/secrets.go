@@ -2,6 +2,7 @@ package hostfuncs
 
 import (
 	"cmp"
+	"encoding/base64"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -81,10 +82,10 @@ func (x *exchange) fillQuery() (err error) {
 // fillHeader gives the header of the next hop, and notes the secrets that its host may know.
 func (x *exchange) fillHeader() (http.Header, error) {
 	header := x.header.Clone()
-	for _, values := range header {
+	for name, values := range header {
 		for i := range values {
 			var err error
-			values[i], _, err = x.fill(values[i], placeholder, strings.Clone)
+			values[i], err = x.fillField(name, values[i])
 			if err != nil {
 				return nil, err
 			}
@@ -103,6 +104,18 @@ func (x *exchange) fillHeader() (http.Header, error) {
 		}
 	}
 	return header, nil
+}
+
+// fillField also looks inside the credentials of Basic authentication, which a client has put in base64.
+func (x *exchange) fillField(name, value string) (string, error) {
+	if encoded, isBasic := strings.CutPrefix(value, "Basic "); isBasic && name == "Authorization" {
+		if credentials, err := base64.StdEncoding.DecodeString(encoded); err == nil {
+			filled, _, err := x.fill(string(credentials), placeholder, strings.Clone)
+			return "Basic " + base64.StdEncoding.EncodeToString([]byte(filled)), err
+		}
+	}
+	filled, _, err := x.fill(value, placeholder, strings.Clone)
+	return filled, err
 }
 
 // keepSecretsFrom prepares a redirect. A header with a secret that may not go

@@ -43,6 +43,20 @@ func TestSecretIsFilledIntoHeaderAndQueryButNotBody(t *testing.T) {
 	}
 }
 
+func TestSecretIsFilledIntoBasicAuthentication(t *testing.T) {
+	api, other := newSite(t, func(w http.ResponseWriter, r *http.Request) {
+		_, password, _ := r.BasicAuth()
+		fmt.Fprint(w, password == token, " ", r.Header.Get("Authorization"))
+	}), newSite(t, echo)
+	h := hostWithToken(t, api, other)
+	header := http.Header{"authorization": {"Basic " + base64.StdEncoding.EncodeToString([]byte("me:{{secret:token}}"))}}
+	if got := fetched(t, h.as("owner"), fetchRequest{URL: api.URL, Header: header}); string(got.Body) != "true Basic bWU6[redacted]" {
+		t.Errorf("got %s", got.Body)
+	}
+	_, err := h.as("owner").fetchOne(t.Context(), fetchRequest{URL: other.URL, Header: header})
+	wantError(t, err, statusDenied, "sending the secret token to "+other.host)
+}
+
 func TestSecretGoesNowhereElse(t *testing.T) {
 	api, other := newSite(t, echo), newSite(t, echo)
 	h := hostWithToken(t, api, other)

@@ -7,6 +7,8 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/bash"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/files/pythonpack"
 )
 
 // BashOptions configure [Bash].
@@ -20,11 +22,21 @@ type BashOptions struct {
 	Network bool
 	// Env is added to the environment. The model can read it.
 	Env map[string]string
+	// Grant gives wasm hosts to reach, and secrets to send to them, as it would a plugin. Each
+	// secret's placeholder is in the environment, under the secret's name. The default is no network.
+	Grant hostfuncs.Grant
+	// NoPythonFetch keeps wasm from downloading Python at its first use.
+	NoPythonFetch bool
+	// PythonWheels are pure wheels, or folders of them, to add to wasm's Python.
+	PythonWheels []string
 }
 
 // Bash returns bash, in the group bash. It fails if the provider can't work on this machine.
 func Bash(o Options, b BashOptions) (*Set, error) {
-	shell, err := bash.Open(builtin.Options(o).WithDefaults(), bash.Options{Provider: b.Provider, Timeout: b.Timeout, Network: b.Network, Env: b.Env})
+	shell, err := bash.Open(builtin.Options(o).WithDefaults(), bash.Options{
+		Provider: b.Provider, Timeout: b.Timeout, Network: b.Network, Env: b.Env, Grant: b.Grant,
+		Python: pythonpack.Options{NoFetch: b.NoPythonFetch, Wheels: b.PythonWheels},
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/builtins/shell/internal/commands"
+	"github.com/deerflow-wasm/deerflow/builtins/shell/internal/curl"
 	"github.com/deerflow-wasm/deerflow/builtins/shell/internal/program"
 	"github.com/deerflow-wasm/deerflow/builtins/shell/internal/shell"
 	"github.com/deerflow-wasm/deerflow/internal/schema/wire/transcript"
@@ -19,10 +20,12 @@ func init() {
 	for _, name := range []string{"jq", "file"} {
 		commands.All[name] = program.Command(name, send)
 	}
+	commands.All["curl"] = curl.Command(fetch)
 	pdk.Register(pdk.Plugin{
 		Namespace: "deerflow.shell", Title: "Shell", Enabled: true,
 		Permissions: pdk.Permissions{Files: "write"},
 		Handlers:    []pdk.Handler{pdk.Tool("bash", "Runs a command line on the conversation's files.", bash)},
+		Install:     install,
 	})
 }
 
@@ -41,10 +44,12 @@ type reply struct {
 }
 
 // bash leaves background jobs where they are: the instance's reset ends them.
-func bash(_ *pdk.Call, in request) (reply, error) {
-	ctx, stop := context.WithCancelCause(context.Background())
+func bash(c *pdk.Call, in request) (reply, error) {
+	call = c
+	ctx, cancel := context.WithTimeoutCause(context.Background(), in.Timeout, transcript.ErrTime(in.Timeout))
+	defer cancel()
+	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	time.AfterFunc(in.Timeout, func() { stop(transcript.ErrTime(in.Timeout)) })
 
 	output := &transcript.Transcript{Stop: stop}
 	done := make(chan int, 1)

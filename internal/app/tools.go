@@ -29,7 +29,10 @@ func (a *App) openTools() error {
 	a.builtins.add(tools.Files(common), c.Tools)
 	if _, on := c.Tools["bash"]; on {
 		s := c.Sandbox
-		bash, err := tools.Bash(common, tools.BashOptions{Provider: s.Provider, Timeout: time.Duration(s.Timeout), Network: s.Network, Env: s.Env})
+		bash, err := tools.Bash(common, tools.BashOptions{
+			Provider: s.Provider, Timeout: time.Duration(s.Timeout), Network: s.Network, Env: s.Env, Grant: s.Grant,
+			NoPythonFetch: s.Python.NoFetch, PythonWheels: s.Python.Wheels,
+		})
 		if err != nil {
 			return err
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/files/pythonpack"
 	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
 )
 
@@ -16,6 +18,9 @@ type Sandbox struct {
 	Network       bool              `yaml:"network"`
 	FileQuota     yamlfile.Size     `yaml:"file_quota"`
 	Env           map[string]string
+	// Grant has only hosts and secrets.
+	Grant  hostfuncs.Grant
+	Python pythonpack.Options
 }
 
 func (l *loader) sandbox(section *yamlfile.Node) error {
@@ -46,12 +51,47 @@ func (l *loader) sandbox(section *yamlfile.Node) error {
 		return section.Get("use").Errorf("expected wasm, bubblewrap or host")
 	}
 	if s.Network && s.Provider == "wasm" {
-		l.Warnings = append(l.Warnings, section.Get("network").Errorf("has no effect without use: bubblewrap").Error())
+		l.Warnings = append(l.Warnings, section.Get("network").Errorf("has no effect without use: bubblewrap; for wasm, list the hosts under grant: {http: [...]}").Error())
+	}
+	if err := cmp.Or(l.sandboxGrant(section.Get("grant")), l.sandboxPython(section.Get("python"))); err != nil {
+		return err
 	}
 	if isDeerFlows && s.Provider == "wasm" {
 		return nil // its environment is keys for programs in a container, which are not here to need them
 	}
 	return l.sandboxEnvironment(section.Get("environment"))
+}
+
+// sandboxGrant refuses an unknown key, as a plugin's grant does.
+func (l *loader) sandboxGrant(section *yamlfile.Node) error {
+	var grant struct {
+		HTTP    []string                    `yaml:"http"`
+		Secrets map[string]hostfuncs.Secret `yaml:"secrets"`
+	}
+	if err := cmp.Or(l.env.Bind(section, &grant), section.RefuseUnknown()); err != nil {
+		return err
+	}
+	l.Sandbox.Grant = hostfuncs.Grant{HTTP: grant.HTTP, Secrets: grant.Secrets}
+	if err := l.Sandbox.Grant.Validate(); err != nil {
+		return section.Errorf("%w", err)
+	}
+	return nil
+}
+
+// sandboxPython refuses an unknown key, since a misspelt fetch would allow what was meant to be forbidden.
+func (l *loader) sandboxPython(section *yamlfile.Node) error {
+	python := struct {
+		Fetch  bool     `yaml:"fetch"`
+		Wheels []string `yaml:"wheels"`
+	}{Fetch: true}
+	if err := cmp.Or(l.env.Bind(section, &python), section.RefuseUnknown()); err != nil {
+		return err
+	}
+	l.Sandbox.Python.NoFetch = !python.Fetch
+	for _, path := range python.Wheels {
+		l.Sandbox.Python.Wheels = append(l.Sandbox.Python.Wheels, l.resolve(path))
+	}
+	return nil
 }
 
 func (l *loader) sandboxEnvironment(section *yamlfile.Node) error {

@@ -3,6 +3,7 @@ package config
 import (
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -68,6 +69,17 @@ func TestTheSandboxProvider(t *testing.T) {
 	}
 }
 
+func TestTheShellsGrantAndPython(t *testing.T) {
+	c := load(t, `sandbox:
+  grant: {http: [a.example], secrets: {TOKEN: {value: $SHELL_TEST_KEY, hosts: [a.example]}}}
+  python: {fetch: false, wheels: [wheels]}`, "SHELL_TEST_KEY=hunter2")
+	equal(t, "hosts", c.Sandbox.Grant.HTTP, []string{"a.example"})
+	equal(t, "secret", c.Sandbox.Grant.Secrets["TOKEN"].Value, "hunter2")
+	equal(t, "no fetch", c.Sandbox.Python.NoFetch, true)
+	equal(t, "wheels", c.Sandbox.Python.Wheels, []string{filepath.Join(c.Dir, "wheels")})
+	equal(t, "no fetch by default", load(t, "", "").Sandbox.Python.NoFetch, false)
+}
+
 func TestMistakesAboutToolsAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"tools: [{name: bsh, enabled: false}]":                     "did you mean bash?",
@@ -80,6 +92,10 @@ func TestMistakesAboutToolsAreNamed(t *testing.T) {
 		"tools: [{name: web_fetch, max_chars: 5}]":                 "from 200 to",
 		"tools: [{name: web_fetch, private_hosts: ['http://x/']}]": "is not a host",
 		"sandbox: {use: host}":                                     "add allow_host_bash: true",
+		"sandbox: {grant: {htp: [a.example]}}":                     "did you mean http?",
+		"sandbox: {grant: {files: read}}":                          "unknown key",
+		"sandbox: {grant: {http: ['https://a.example']}}":          "is not a host",
+		"sandbox: {python: {fetsh: false}}":                        "did you mean fetch?",
 		"sandbox: {file_quota: 10}":                                "at least 1MiB",
 	} {
 		if _, err := Load(write(t, text, "")); err == nil || !strings.Contains(err.Error(), want) {

@@ -14,6 +14,8 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/files/pythonpack"
 	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
 )
 
@@ -35,6 +37,10 @@ type Options struct {
 	Network bool
 	// Env is added to the environment. The model can read it.
 	Env map[string]string
+	// Grant has the hosts that Wasm may reach, and the secrets that it may send to them.
+	Grant hostfuncs.Grant
+	// Python says how Wasm comes by the Python pack.
+	Python pythonpack.Options
 }
 
 // Shell runs command lines on threads' files. It is safe for concurrent use.
@@ -55,6 +61,10 @@ type provider interface {
 func Open(common builtin.Options, o Options) (s *Shell, err error) {
 	common = common.WithDefaults()
 	o.Timeout = cmp.Or(o.Timeout, 10*time.Minute)
+	o.Python.Logger = common.Logger
+	if err := o.checkGrant(); err != nil {
+		return nil, fmt.Errorf("sandbox grant: %w", err)
+	}
 	s = &Shell{dataDir: common.DataDir, timeout: o.Timeout}
 	switch cmp.Or(o.Provider, Wasm) {
 	case Wasm:
@@ -87,7 +97,7 @@ func (s *Shell) Tool() agent.Tool {
 		"/mnt/skills is read-only. A call is stopped after %g seconds, and long output is saved in a file.\n%s",
 		threadfiles.Workspace, s.timeout.Seconds(), s.provider.describe())
 	tool := agent.NewTool("bash", description, func(ctx context.Context, call agent.Call, args arguments) (agent.Result, error) {
-		return s.Run(ctx, call.Run.Thread(), args.Command)
+		return s.Run(withProgress(ctx, call.Run.Emit), call.Run.Thread(), args.Command)
 	})
 	tool.Group, tool.Ordered = "bash", true
 	return tool

@@ -60,6 +60,12 @@ func TestWasmAgreesWithGNU(t *testing.T) {
 	}
 }
 
+// The answers that TestCurl expects of our curl are those of curl itself.
+func TestHostCurlGivesTheSameAnswers(t *testing.T) {
+	_, _, env, _ := curlSites(t)
+	testCurlLines(t, open(t, Options{Provider: Host, Env: env}))
+}
+
 // outcome gives the tool's answer, and what is in the thread's folder afterwards.
 func (r rig) outcome(t *testing.T, thread string, start *txtar.Archive, command string) (answer string, files map[string]string) {
 	for _, file := range start.Files {

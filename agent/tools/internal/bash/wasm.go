@@ -7,14 +7,13 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
-	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 	"github.com/deerflow-wasm/deerflow/internal/schema/wire/transcript"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
 // wasmCommands are the guest's programs. A test holds the two together.
-const wasmCommands = "awk base64 basename bash bc cat chmod cmp column comm cp cut date diff dirname du echo egrep env envsubst expand expr " +
+const wasmCommands = "awk base64 basename bash bc cat chmod cmp column comm cp curl cut date diff dirname du echo egrep env envsubst expand expr " +
 	"false fgrep file find fold gawk grep gunzip gzip head hexdump hostname iconv id join jq ls md5sum mkdir mktemp mv nl nproc numfmt od paste patch " +
 	"printenv printf pwd readlink realpath rev rm rmdir sed seq sh sha1sum sha256sum sha512sum shuf sleep sort split stat strings tac tail tar tee " +
 	"timeout touch tr tree true truncate uname uniq unzip wc which whoami xargs xxd yes zcat zgrep zip"
@@ -31,20 +30,21 @@ const (
 type wasm struct {
 	guest, programs *builtin.Guest
 	env             []string
+	network         string // in words
 	timeout         time.Duration
 }
 
 func newWasm(common builtin.Options, o Options) *wasm {
 	limits := runtime.Limits{Memory: wasmMemory, Timeout: o.Timeout + wasmGrace, Result: wasmResult}
-	shell := builtin.New(common, builtin.Spec{Name: "shell", Grant: hostfuncs.Grant{Files: hostfuncs.FilesWrite}, Limits: limits})
+	shell := builtin.New(common, builtin.Spec{Name: "shell", Config: o.guestConfig(), Grant: o.guestGrant(), Limits: limits})
 	// One user may have half of the slots. A pipeline needs one for each of its programs at once.
 	limits.Concurrency = 2 * transcript.MaxProcesses
 	programs := builtin.New(common, builtin.Spec{Name: "programs", Limits: limits})
-	return &wasm{guest: shell, programs: programs, env: sandboxEnv(o.Env), timeout: o.Timeout}
+	return &wasm{guest: shell, programs: programs, env: o.guestEnv(), network: o.describeNetwork(), timeout: o.Timeout}
 }
 
 func (w *wasm) describe() string {
-	return "There is no Python, Node, git, curl, package manager or network. Besides bash's builtins the only commands are: " + wasmCommands +
+	return "There is no Python, Node, git or package manager. " + w.network + " Besides bash's builtins the only commands are: " + wasmCommands +
 		". They take the common GNU options, and refuse any other by name. There are no links. " +
 		"Only /mnt/user-data and /tmp can be written."
 }

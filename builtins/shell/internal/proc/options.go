@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -119,6 +120,17 @@ func (o *Options) All(name string) (values []string) {
 		}
 	}
 	return values
+}
+
+// Each gives the name and the value of every use of some options, in order.
+func (o *Options) Each(names ...string) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for _, g := range o.given {
+			if slices.Contains(names, g.name) && !yield(g.name, g.value) {
+				return
+			}
+		}
+	}
 }
 
 // Get gives an option's last value.

@@ -23,6 +23,12 @@ var (
 	ErrProcesses = fmt.Errorf("stopped at the limit of %d processes", MaxProcesses)
 )
 
+// ErrNoNetwork is the answer to any request from a shell with no grant.
+var ErrNoNetwork = errors.New("this sandbox has no network; " + GrantHint)
+
+// GrantHint follows the reason that a request was denied.
+const GrantHint = "the operator can grant hosts and secrets with sandbox.grant in config.yaml"
+
 // ErrTime is the reason for stopping at a deadline.
 func ErrTime(limit time.Duration) error {
 	return fmt.Errorf("stopped at the time limit of %g seconds", limit.Seconds())
