@@ -59,7 +59,7 @@ func (s *Session) fetch(ctx context.Context, request fetchRequest) (fetchRespons
 }
 
 func (x *exchange) run(ctx context.Context, request fetchRequest) (fetchResponse, error) {
-	if err := x.start(request); err != nil {
+	if err := x.start(ctx, request); err != nil {
 		return fetchResponse{}, err
 	}
 	for range 1 + maxRedirects {
@@ -69,7 +69,7 @@ func (x *exchange) run(ctx context.Context, request fetchRequest) (fetchResponse
 		}
 		if request.NoRedirect || !isRedirect(response) {
 			defer response.Body.Close()
-			return x.read(response)
+			return x.read(ctx, response)
 		}
 		response.Body.Close()
 		if err := x.redirect(response); err != nil {
@@ -79,7 +79,7 @@ func (x *exchange) run(ctx context.Context, request fetchRequest) (fetchResponse
 	return fetchResponse{}, errorf(statusLimit, "a request is over the limit of %d redirects", maxRedirects)
 }
 
-func (x *exchange) start(request fetchRequest) (err error) {
+func (x *exchange) start(ctx context.Context, request fetchRequest) (err error) {
 	x.method, x.header = strings.ToUpper(cmp.Or(request.Method, "GET")), http.Header{}
 	size := len(request.URL)
 	for name, values := range request.Header {
@@ -96,6 +96,9 @@ func (x *exchange) start(request fetchRequest) (err error) {
 		return errorf(statusLimit, "a request's body is over the limit of 8 MiB")
 	case !slices.Contains(methods, x.method): // CONNECT would open a tunnel, and TRACE would echo a secret.
 		return errorf(statusInvalid, "a method is one of %s", strings.Join(methods, ", "))
+	}
+	if err := reserve(ctx, int64(len(request.Body))); err != nil {
+		return err
 	}
 	// net/http may still be reading the body after it has returned the response.
 	x.body = bytes.Clone(request.Body)
@@ -178,11 +181,11 @@ func (x *exchange) redirect(response *http.Response) error {
 	return nil
 }
 
-func (x *exchange) read(response *http.Response) (fetchResponse, error) {
+func (x *exchange) read(ctx context.Context, response *http.Response) (fetchResponse, error) {
 	if response.StatusCode == http.StatusSwitchingProtocols { // reading its body would ignore the deadline
 		return fetchResponse{}, errorf(statusFailed, "%s switched protocols", x.to)
 	}
-	body, err := io.ReadAll(&meteredBody{body: response.Body, budget: x.budget})
+	body, err := io.ReadAll(&meteredBody{ctx: ctx, body: response.Body, budget: x.budget})
 	if err != nil {
 		return fetchResponse{}, err
 	}
@@ -194,8 +197,10 @@ func (x *exchange) read(response *http.Response) (fetchResponse, error) {
 	return fetchResponse{response.StatusCode, x.url.String(), response.Header, body}, nil
 }
 
-// meteredBody counts bytes as they arrive, so that a batch can't hold more than the call's limit.
+// meteredBody counts bytes as they arrive, so that a batch can't hold more than the call's
+// limit, nor all calls more than the memory budget.
 type meteredBody struct {
+	ctx    context.Context
 	body   io.Reader
 	budget *httpBudget
 	size   int
@@ -209,6 +214,10 @@ func (m *meteredBody) Read(p []byte) (int, error) {
 		return 0, errorf(statusLimit, "the response is over the limit of 8 MiB")
 	case total > maxCallBodyBytes:
 		return 0, errorf(statusLimit, "responses are over the limit of 32 MiB a call")
+	}
+	// A body is held twice: as it is read, and in the reply that is made of it.
+	if err := reserve(m.ctx, 2*int64(n)); err != nil {
+		return 0, err
 	}
 	return n, err
 }

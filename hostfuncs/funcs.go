@@ -37,35 +37,43 @@ var funcs = []Func{
 		Returns: "Empty. The level is `debug`, `info`, `warn` or `error`. A call logs at most 256 messages or 64 KiB",
 	},
 	{
-		Name: "deerflow_storage_get", Params: []string{"key"}, run: own((*scopeView).get),
+		Name: "deerflow_storage_get", Params: []string{"key"}, run: own(locked((*scopeView).get)),
 		Returns: "The value, or status 5",
 	},
 	{
-		Name: "deerflow_storage_put", Params: []string{"key", "value"}, run: own((*scopeView).put),
+		Name: "deerflow_storage_peek", Params: []string{"key"}, run: own((*scopeView).get),
+		Returns: "As `deerflow_storage_get`, but it takes no lock and waits for none",
+	},
+	{
+		Name: "deerflow_storage_put", Params: []string{"key", "value"}, run: own(locked((*scopeView).put)),
 		Returns: "Empty",
 	},
 	{
-		Name: "deerflow_storage_delete", Params: []string{"key"}, run: own((*scopeView).delete),
+		Name: "deerflow_storage_delete", Params: []string{"key"}, run: own(locked((*scopeView).delete)),
 		Returns: "Empty, even if the key was absent",
 	},
 	{
-		Name: "deerflow_storage_scan", Params: []string{"prefix", "cursor", "options"}, run: own((*scopeView).scan),
+		Name: "deerflow_storage_scan", Params: []string{"prefix", "cursor", "options"}, run: own(locked((*scopeView).scan)),
 		Returns: "[A page](#storage)",
 	},
 	{
-		Name: "deerflow_shared_get", Params: []string{"key"}, Permission: "shared_storage", run: shared((*scopeView).get),
+		Name: "deerflow_shared_get", Params: []string{"key"}, Permission: "shared_storage", run: shared(locked((*scopeView).get)),
 		Returns: "As `deerflow_storage_get`, in the scope that all users share",
 	},
 	{
-		Name: "deerflow_shared_put", Params: []string{"key", "value"}, Permission: "shared_storage", run: shared((*scopeView).put),
+		Name: "deerflow_shared_peek", Params: []string{"key"}, Permission: "shared_storage", run: shared((*scopeView).get),
+		Returns: "As `deerflow_storage_peek`, in the scope that all users share",
+	},
+	{
+		Name: "deerflow_shared_put", Params: []string{"key", "value"}, Permission: "shared_storage", run: shared(locked((*scopeView).put)),
 		Returns: "As `deerflow_storage_put`, in the scope that all users share",
 	},
 	{
-		Name: "deerflow_shared_delete", Params: []string{"key"}, Permission: "shared_storage", run: shared((*scopeView).delete),
+		Name: "deerflow_shared_delete", Params: []string{"key"}, Permission: "shared_storage", run: shared(locked((*scopeView).delete)),
 		Returns: "As `deerflow_storage_delete`, in the scope that all users share",
 	},
 	{
-		Name: "deerflow_shared_scan", Params: []string{"prefix", "cursor", "options"}, Permission: "shared_storage", run: shared((*scopeView).scan),
+		Name: "deerflow_shared_scan", Params: []string{"prefix", "cursor", "options"}, Permission: "shared_storage", run: shared(locked((*scopeView).scan)),
 		Returns: "As `deerflow_storage_scan`, in the scope that all users share",
 	},
 	{

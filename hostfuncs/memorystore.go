@@ -17,6 +17,8 @@ type memoryStore struct {
 	internalapi.Seal
 	locks  keylock.Locks[Scope]
 	scopes sync.Map // Scope → *memoryScope, which the scope's lock guards
+	// commits keeps a commit apart from the reads that hold no scope.
+	commits sync.RWMutex
 }
 
 type memoryScope struct {
@@ -34,19 +36,29 @@ func (m *memoryStore) Lock(ctx context.Context, scopes []Scope) (Tx, error) {
 	if err := m.locks.Lock(ctx, scopes...); err != nil {
 		return nil, err
 	}
-	return memoryTx{store: m, scopes: scopes}, nil
+	return &memoryTx{store: m, scopes: slices.Clip(scopes)}, nil
 }
 
-func (tx memoryTx) Release() { tx.store.locks.Unlock(tx.scopes...) }
+func (tx *memoryTx) Lock(ctx context.Context, scope Scope) error {
+	if err := tx.store.locks.Lock(ctx, scope); err != nil {
+		return err
+	}
+	tx.scopes = append(tx.scopes, scope)
+	return nil
+}
 
-func (tx memoryTx) load(scope Scope) *memoryScope {
+func (tx *memoryTx) Release() { tx.store.locks.Unlock(tx.scopes...) }
+
+func (tx *memoryTx) load(scope Scope) *memoryScope {
 	if data, ok := tx.store.scopes.Load(scope); ok {
 		return data.(*memoryScope)
 	}
 	return &memoryScope{}
 }
 
-func (tx memoryTx) Get(_ context.Context, scope Scope, key string) ([]byte, bool, error) {
+func (tx *memoryTx) Get(_ context.Context, scope Scope, key string) ([]byte, bool, error) {
+	tx.store.commits.RLock()
+	defer tx.store.commits.RUnlock()
 	entries := tx.load(scope).entries
 	if i, found := entries.find(key); found {
 		return entries[i].Value, true, nil
@@ -54,7 +66,7 @@ func (tx memoryTx) Get(_ context.Context, scope Scope, key string) ([]byte, bool
 	return nil, false, nil
 }
 
-func (tx memoryTx) Scan(_ context.Context, scope Scope, prefix, after string, limit int, yield func(string, []byte) bool) error {
+func (tx *memoryTx) Scan(_ context.Context, scope Scope, prefix, after string, limit int, yield func(string, []byte) bool) error {
 	for i, entry := range tx.load(scope).entries.within(prefix, after) {
 		if i == limit || !yield(entry.Key, entry.Value) {
 			break
@@ -63,11 +75,13 @@ func (tx memoryTx) Scan(_ context.Context, scope Scope, prefix, after string, li
 	return nil
 }
 
-func (tx memoryTx) Size(_ context.Context, scope Scope) (int64, error) {
+func (tx *memoryTx) Size(_ context.Context, scope Scope) (int64, error) {
 	return tx.load(scope).size, nil
 }
 
-func (tx memoryTx) Commit(_ context.Context, changes []Change) error {
+func (tx *memoryTx) Commit(_ context.Context, changes []Change) error {
+	tx.store.commits.Lock()
+	defer tx.store.commits.Unlock()
 	for _, change := range changes {
 		data := tx.load(change.Scope)
 		for _, write := range change.Writes {

@@ -2,7 +2,10 @@ package hostfuncs
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
+
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 )
 
 const kindInstall = "install"
@@ -27,6 +30,14 @@ func (h *Host) Begin(call Call) *Session {
 func BeginInstall(logger *slog.Logger) *Session {
 	h := &Host{logger: cmp.Or(logger, slog.Default())}
 	return h.Begin(Call{Kind: kindInstall})
+}
+
+// reserve counts bytes that the host holds for a call toward the server's memory budget.
+func reserve(ctx context.Context, n int64) error {
+	if err := internalapi.AccountOf(ctx).Reserve(ctx, n); err != nil {
+		return errorf(statusLimit, "the server has no memory for this now")
+	}
+	return nil
 }
 
 // Close ends the call: it drops uncommitted writes, unlocks storage and closes files.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 )
 
 const (
@@ -25,6 +27,7 @@ type storage struct {
 type scopeView struct {
 	session *Session
 	scope   Scope
+	locked  bool
 	writes  sortedWrites
 	written int64 // the size of writes
 	size    int64 // the scope's size with writes applied; known once there is a write
@@ -34,7 +37,7 @@ type scopeFunction func(*scopeView, context.Context, [][]byte) ([]byte, error)
 
 func own(f scopeFunction) function {
 	return func(ctx context.Context, s *Session, args [][]byte) ([]byte, error) {
-		if err := s.lockStorage(ctx); err != nil {
+		if err := s.openStorage(ctx); err != nil {
 			return nil, err
 		}
 		reply, err := f(&s.storage.own, ctx, args)
@@ -50,7 +53,7 @@ func shared(f scopeFunction) function {
 		case !s.host.grant.SharedStorage:
 			return nil, s.reported(notGranted("shared storage", Permissions{SharedStorage: true}))
 		}
-		if err := s.lockStorage(ctx); err != nil {
+		if err := s.openStorage(ctx); err != nil {
 			return nil, err
 		}
 		reply, err := f(&s.storage.shared, ctx, args)
@@ -58,27 +61,53 @@ func shared(f scopeFunction) function {
 	}
 }
 
-// lockStorage takes, on first use, every scope that the call could touch. A
-// handler never runs twice, so a deadlock could not be retried: all calls take
-// the shared scope before the user's.
-func (s *Session) lockStorage(ctx context.Context) error {
+// openStorage begins the call's transaction on first use, with no scope locked.
+func (s *Session) openStorage(ctx context.Context) error {
 	if s.storage != nil {
 		return nil
 	}
-	held := &storage{
-		own:    scopeView{session: s, scope: Scope{Namespace: s.host.namespace, UserID: s.call.Principal.UserID}},
-		shared: scopeView{session: s, scope: Scope{Namespace: s.host.namespace, Shared: true}},
-	}
-	scopes := []Scope{held.shared.scope, held.own.scope}
-	if !s.host.allowed.SharedStorage {
-		scopes = scopes[1:]
-	}
-	var err error
-	held.tx, err = s.host.store.Lock(ctx, scopes)
+	tx, err := s.host.store.Lock(ctx, nil)
 	if err != nil {
 		return s.storeFailure(ctx, err)
 	}
-	s.storage = held
+	s.storage = &storage{
+		tx:     tx,
+		own:    scopeView{session: s, scope: Scope{Namespace: s.host.namespace, UserID: s.call.Principal.UserID}},
+		shared: scopeView{session: s, scope: Scope{Namespace: s.host.namespace, Shared: true}},
+	}
+	return nil
+}
+
+// locked makes f lock its scope until the call ends.
+func locked(f scopeFunction) scopeFunction {
+	return func(v *scopeView, ctx context.Context, args [][]byte) ([]byte, error) {
+		if err := v.lock(ctx); err != nil {
+			return nil, err
+		}
+		return f(v, ctx, args)
+	}
+}
+
+// lock takes the user's scope before the shared one. A handler never runs twice, so a deadlock
+// could not be retried, and in this order the holder of the shared scope waits for no lock.
+func (v *scopeView) lock(ctx context.Context) error {
+	if v.locked {
+		return nil
+	}
+	storage := v.session.storage
+	if v.scope.Shared {
+		if err := storage.own.lock(ctx); err != nil {
+			return err
+		}
+	}
+	err := internalapi.AccountOf(ctx).Await(ctx, func() error {
+		err := storage.tx.Lock(ctx, v.scope)
+		v.locked = err == nil
+		return err
+	})
+	if err != nil {
+		return v.session.storeFailure(ctx, err)
+	}
 	return nil
 }
 
@@ -176,6 +205,9 @@ func (v *scopeView) write(ctx context.Context, key []byte, next Write) error {
 		return errorf(statusLimit, "storage is full: the quota is %d bytes", quota)
 	case written > maxWrittenSize || !buffered && len(v.writes) == maxWrittenKeys:
 		return errorf(statusLimit, "writes are over the limit of %d keys or 16 MiB a call", maxWrittenKeys)
+	}
+	if err := reserve(ctx, written-v.written); err != nil {
+		return err
 	}
 	v.writes.set(next)
 	v.size += growth

@@ -28,7 +28,8 @@ type Store interface {
 	internalapi.Sealed
 
 	// Lock waits for each scope in the order given, until ctx ends, and keeps
-	// every other caller out of them until the Tx is released.
+	// every other caller's lock out of them until the Tx is released. With no scope, it
+	// does not wait. So that there is no deadlock, a user's scope comes before the shared one.
 	Lock(ctx context.Context, scopes []Scope) (Tx, error)
 }
 
@@ -39,7 +40,10 @@ type Store interface {
 type Tx interface {
 	internalapi.Sealed
 
-	// Get returns a stored value, which the caller won't change.
+	// Lock adds a scope to those that are held. If it fails, the others stay held.
+	Lock(ctx context.Context, scope Scope) error
+	// Get returns a stored value, which the caller won't change. Only Get may be used on
+	// a scope that is not held, and it then gives the last value that was committed.
 	Get(ctx context.Context, scope Scope, key string) (value []byte, found bool, err error)
 	// Scan calls yield, in order, for at most limit keys that have the prefix
 	// and sort after the key after, until yield returns false. The value is

@@ -15,30 +15,37 @@ import (
 // A call sees its own writes, and they are kept, all together, only if the
 // handler succeeds. From its first use of storage a call has it to itself, so
 // read, change, write is safe; other calls wait, so fetch before, not after.
+// [Storage.Peek] is the one method that takes no lock.
 //
 // A []byte is stored as it is, and any other value as JSON.
 type Storage struct {
-	host        host.Conn
-	get, remove host.Func1
-	put         host.Func2
-	scan        host.Func3
+	host              host.Conn
+	get, peek, remove host.Func1
+	put               host.Func2
+	scan              host.Func3
 }
 
 // Storage is the calling user's data. No other user's can be reached.
 func (c *Call) Storage() Storage {
-	return Storage{c.host, host.StorageGet, host.StorageDelete, host.StoragePut, host.StorageScan}
+	return Storage{c.host, host.StorageGet, host.StoragePeek, host.StorageDelete, host.StoragePut, host.StorageScan}
 }
 
 // SharedStorage is the data that all of the plugin's users share. It needs
-// Permissions.SharedStorage.
+// Permissions.SharedStorage. Using it locks the caller's own storage too.
 func (c *Call) SharedStorage() Storage {
-	return Storage{c.host, host.SharedGet, host.SharedDelete, host.SharedPut, host.SharedScan}
+	return Storage{c.host, host.SharedGet, host.SharedPeek, host.SharedDelete, host.SharedPut, host.SharedScan}
 }
 
 // Get decodes the key's value into the pointer v. If there is none, it leaves v
 // alone and reports false.
-func (s Storage) Get(key string, v any) (found bool, err error) {
-	reply := s.host.Call1(s.get, []byte(key))
+func (s Storage) Get(key string, v any) (found bool, err error) { return s.read(s.get, key, v) }
+
+// Peek is Get that takes no lock and waits for none, for what a handler needs before a
+// slow request. Another call may change the value at once, so Get it again to update it.
+func (s Storage) Peek(key string, v any) (found bool, err error) { return s.read(s.peek, key, v) }
+
+func (s Storage) read(f host.Func1, key string, v any) (found bool, err error) {
+	reply := s.host.Call1(f, []byte(key))
 	if reply[0] == statusNotFound {
 		return false, nil
 	}

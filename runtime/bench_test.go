@@ -43,7 +43,12 @@ func sandboxAlone(b *testing.B, handler string) func([]byte) ([]byte, error) {
 		call.Input = input
 		session := p.host.Begin(call.forHost(b.Context(), call.Kind.Traits()))
 		defer session.Close()
-		result, err := p.invoke(context.Background(), call, "invoke", session)
+		account, err := p.shares.open(b.Context(), "owner", p.guest.StartsWith(input), true)
+		if err != nil {
+			return nil, err
+		}
+		defer account.close()
+		result, err := p.invoke(context.Background(), account, "invoke", input, session)
 		return result.Output, err
 	}
 }

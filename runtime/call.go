@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 	"github.com/deerflow-wasm/deerflow/internal/schema"
 	"github.com/deerflow-wasm/deerflow/internal/telemetry/logs"
 	"github.com/deerflow-wasm/deerflow/internal/telemetry/tracing"
@@ -40,6 +42,7 @@ type Call struct {
 // Call runs a handler and gives its result. If that succeeds, its writes to storage
 // are durable; if not, none of them is kept, unless the error is ErrOutcomeUnknown.
 // When ctx ends, the handler is stopped.
+// If there is no room for the call, an action waits two seconds, and a tool until ctx ends.
 func (r *Registry) Call(ctx context.Context, call Call) (result json.RawMessage, err error) {
 	p := r.use(call.Namespace)
 	if p == nil {
@@ -86,9 +89,15 @@ func (p *Plugin) check(ctx context.Context, call Call, handler *bundle.Handler) 
 // run takes a checked call through the sandbox, and commits its writes.
 func (p *Plugin) run(ctx context.Context, call Call, export string) (json.RawMessage, error) {
 	traits := call.Kind.Traits()
+	input := p.inputOf(call)
+	account, err := p.shares.open(ctx, call.Principal.UserID, p.guest.StartsWith(input), traits.CallerRetries)
+	if err != nil {
+		return nil, classify(cmp.Or(ctx.Err(), err), ErrOverloaded)
+	}
+	defer account.close()
 	session := p.host.Begin(call.forHost(ctx, traits))
 	defer session.Close()
-	returned, err := p.invoke(ctx, call, export, session)
+	returned, err := p.invoke(ctx, account, export, input, session)
 	var result json.RawMessage
 	if err == nil {
 		result, err = p.resultOf(traits, returned)
@@ -96,7 +105,7 @@ func (p *Plugin) run(ctx context.Context, call Call, export string) (json.RawMes
 	if err != nil && session.StorageFailed() {
 		return nil, because(ErrUnavailable, err)
 	} else if err != nil {
-		return nil, err
+		return nil, account.blame(err)
 	}
 	// Giving up now would leave the caller not knowing whether the writes were kept.
 	if err := session.Commit(context.WithoutCancel(ctx)); errors.Is(err, ErrOutcomeUnknown) {
@@ -107,16 +116,12 @@ func (p *Plugin) run(ctx context.Context, call Call, export string) (json.RawMes
 	return result, nil
 }
 
-// invoke holds a concurrency slot only while the guest runs, so that
-// more calls than there are slots can share a commit.
-func (p *Plugin) invoke(ctx context.Context, call Call, export string, session *hostfuncs.Session) (sandbox.Result, error) {
-	if err := p.slots.Acquire(ctx, call.Principal.UserID); err != nil {
-		return sandbox.Result{}, classify(err, ErrOverloaded)
-	}
-	defer p.slots.Release(call.Principal.UserID)
-	ctx, cancel := context.WithTimeout(ctx, p.limits.Timeout)
+// invoke runs the guest. Its time starts now, when the call has what it needs.
+func (p *Plugin) invoke(ctx context.Context, account *account, export string, input []byte, session *hostfuncs.Session) (sandbox.Result, error) {
+	defer account.stop()
+	ctx, cancel := context.WithTimeout(internalapi.WithAccount(ctx, account), p.limits.Timeout)
 	defer cancel()
-	returned, err := p.guest.Call(tracing.Allow(ctx, maxHostSpans), export, p.inputOf(call), callHost{session})
+	returned, err := p.guest.Call(tracing.Allow(ctx, maxHostSpans), export, input, callHost{session})
 	return returned, classify(err, ErrFailed)
 }
 
@@ -131,8 +136,8 @@ func (c Call) forHost(ctx context.Context, traits bundle.Traits) hostfuncs.Call 
 	return call
 }
 
-// classify maps cancellation, a deadline and an exhausted memory budget to the same
-// errors in every step of a call. Any other error is wrapped in otherwise.
+// classify maps cancellation and a deadline to the same errors in every step of a
+// call. Any other error is wrapped in otherwise.
 func classify(err, otherwise error) error {
 	switch {
 	case err == nil:
@@ -141,8 +146,6 @@ func classify(err, otherwise error) error {
 		return context.Canceled
 	case errors.Is(err, context.DeadlineExceeded):
 		return ErrTimeout
-	case errors.Is(err, sandbox.ErrOverBudget):
-		return because(ErrOverloaded, err)
 	}
 	return because(otherwise, err)
 }

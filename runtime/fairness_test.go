@@ -72,7 +72,7 @@ func TestBusyUserIsRefusedAndOthersAreServed(t *testing.T) {
 }
 
 func TestCallPastTheMemoryBudgetIsOverloaded(t *testing.T) {
-	r := open(t, Options{MemoryBudget: 64 << 20}, probe(t))
+	r := open(t, Options{Budget: NewBudget(64 << 20)}, probe(t))
 	if _, err := r.Call(t.Context(), probeAction("raise", `{"then":"hoard"}`)); !errors.Is(err, ErrOverloaded) {
 		t.Errorf("got %v", err)
 	}

@@ -17,13 +17,6 @@ import (
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
-// As the deerflow command does.
-func TestMain(m *testing.M) {
-	ServeCompiler()
-	os.Setenv("GORACE", "atexit_sleep_ms=0") // or under -race each child waits a second as it exits
-	m.Run()
-}
-
 // testRegistry is a registry, and its log.
 type testRegistry struct {
 	*Registry

@@ -32,6 +32,10 @@ var (
 // callHost binds one call's session to the sandbox.
 type callHost struct{ *hostfuncs.Session }
 
+func (callHost) Reserve(ctx context.Context, n int64) error {
+	return internalapi.AccountOf(ctx).Reserve(ctx, n)
+}
+
 func (callHost) SharedMemory(ctx context.Context) *atomic.Int64 { return internalapi.RelayOf(ctx).Held }
 
 func (h callHost) Call(ctx context.Context, function int, args [][]byte) (byte, []byte) {

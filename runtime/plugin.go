@@ -7,17 +7,12 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/dialect"
-	"github.com/deerflow-wasm/deerflow/runtime/internal/limiter"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/sandbox"
 )
-
-// maxSlotWait is how long a call waits for one of its plugin's concurrency slots.
-const maxSlotWait = 2 * time.Second
 
 // Plugin is one loaded version of a bundle. It never changes: a reload makes a new one.
 type Plugin struct {
@@ -31,7 +26,7 @@ type Plugin struct {
 	guest   *sandbox.Guest   // nil if the bundle has no module
 	adapter *dialect.Adapter // nil unless the module was written for another host
 	host    *hostfuncs.Host
-	slots   *limiter.Limiter
+	shares  *shares
 	calls   sync.WaitGroup
 }
 
@@ -63,7 +58,7 @@ func (r *Registry) load(ctx context.Context, source Source, e *Examination) (*Pl
 	}
 	p := &Plugin{
 		name: source.name(), grant: source.Grant, limits: limits, trustedUI: source.TrustedUI,
-		slots: limiter.New(limits.Concurrency, maxSlotWait),
+		shares: newShares(limits.Concurrency, r.budget),
 	}
 	if e.Bundle.Wasm() == nil {
 		e.check(nil, source.Config, nil)

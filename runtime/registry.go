@@ -11,6 +11,9 @@
 // By default a registry keeps that storage in memory. The one inside a
 // deerflow.Client or a server keeps it in the data folder or the database.
 //
+// A new module is compiled in a child process, where time and memory can be bounded. The
+// child is the same executable, and exits while packages are being initialised, before main.
+//
 // The structs of this package, of bundle and of hostfuncs may gain fields, so
 // write their literals with the fields' names.
 package runtime
@@ -46,9 +49,8 @@ type Options struct {
 	Transport http.RoundTripper
 	// Logger takes plugins' logs and failures. The default is slog.Default.
 	Logger *slog.Logger
-	// MemoryBudget is the most bytes that all calls under way may hold together,
-	// of which one plugin may have half. The default is 2 GiB.
-	MemoryBudget int64
+	// Budget is the memory that its calls share. The default is [DefaultBudget].
+	Budget *Budget
 	// Observe, if set, is told of each call to a handler that exists, as it ends.
 	// It must be quick and safe for concurrent use.
 	Observe func(call Call, took time.Duration, err error)
@@ -57,6 +59,7 @@ type Options struct {
 // Registry is a set of loaded plugins. It is safe for concurrent use.
 type Registry struct {
 	engine    *sandbox.Engine
+	budget    *Budget
 	storage   hostfuncs.Store
 	transport http.RoundTripper
 	logger    *slog.Logger
@@ -72,18 +75,17 @@ type Registry struct {
 
 // New makes an empty registry, which the caller must close.
 func New(o Options) (*Registry, error) {
-	if o.MemoryBudget < 0 {
-		return nil, errors.New("the memory budget must not be negative")
+	if err := sandbox.Supported(); err != nil {
+		return nil, err
 	}
 	r := &Registry{
-		storage: o.Storage, transport: o.Transport, logger: cmp.Or(o.Logger, slog.Default()), observe: o.Observe,
+		budget: cmp.Or(o.Budget, DefaultBudget), storage: o.Storage, transport: o.Transport,
+		logger: cmp.Or(o.Logger, slog.Default()), observe: o.Observe,
 	}
 	if r.storage == nil {
 		r.storage = hostfuncs.NewMemoryStore()
 	}
-	r.engine = sandbox.NewEngine(sandbox.Options{
-		CacheDir: o.CacheDir, MemoryBudget: o.MemoryBudget, Functions: sandboxFunctions(), Logger: r.logger,
-	})
+	r.engine = sandbox.NewEngine(sandbox.Options{CacheDir: o.CacheDir, Functions: sandboxFunctions(), Logger: r.logger})
 	return r, nil
 }
 

@@ -67,8 +67,8 @@ type Limits struct {
 	Memory int64
 	// Timeout is how long one call may run, and start-up too. The default is 30 seconds.
 	Timeout time.Duration
-	// Concurrency is how many calls may run at once, half of them for any one
-	// user. The default is 16.
+	// Concurrency is how many calls may run at once, two thirds of them for any
+	// one user. The default is 16.
 	Concurrency int
 	// Storage is the most bytes that one user's storage, or the shared one, may
 	// hold. The default is 64 MiB.

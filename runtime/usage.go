@@ -2,19 +2,21 @@ package runtime
 
 // Usage is what a plugin holds at one moment.
 type Usage struct {
-	// Running calls have a sandbox each, and Waiting ones none yet.
+	// Running calls have a concurrency slot each, and Waiting ones are queued for one.
 	Running, Waiting int
 	// Idle sandboxes are pooled for later calls.
 	Idle int
-	// Memory is the bytes that its calls hold of Options.MemoryBudget.
+	// Memory is the bytes that its calls hold of Options.Budget.
 	Memory int64
 }
 
 // Usage measures the plugin now.
-func (p *Plugin) Usage() (u Usage) {
-	u.Running, u.Waiting = p.slots.Load()
+func (p *Plugin) Usage() Usage {
+	running, waiting := p.shares.slots.Load()
+	_, unstarted := p.shares.started.Load()
+	u := Usage{Running: int(running), Waiting: waiting + unstarted, Memory: p.shares.memory.Load()}
 	if p.guest != nil {
-		u.Idle, u.Memory = p.guest.Holds()
+		u.Idle = p.guest.Idle()
 	}
 	return u
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/pdf"
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/contention/fair"
 	"github.com/deerflow-wasm/deerflow/internal/contention/keylock"
-	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
 	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles/document"
 	"github.com/deerflow-wasm/deerflow/internal/schema/wire"
 	"github.com/deerflow-wasm/deerflow/runtime"
@@ -21,7 +21,8 @@ import (
 const (
 	maxDocumentBytes = 100 << 20
 	maxConvertTime   = 3 * time.Minute
-	maxOfficeAtOnce  = 2
+	// A reader keeps a processor busy, so more of them for one user would only run out of time together.
+	maxReaders, maxReadersPerUser = 16, 2
 )
 
 // documents keeps the text of PDF and office files beside them.
@@ -29,9 +30,8 @@ type documents struct {
 	options Options
 	pdf     *pdf.Reader
 	office  *builtin.Guest
-	// turns makes a file wait for the office guest, which itself refuses after two seconds.
-	turns chan struct{}
-	locks keylock.Locks[threadFile]
+	readers *fair.Pool
+	locks   keylock.Locks[threadFile]
 }
 
 type threadFile struct {
@@ -43,8 +43,8 @@ func newDocuments(o Options) *documents {
 	common := builtin.Options(o).WithDefaults()
 	return &documents{options: o, pdf: pdf.New(o.CacheDir, common.Logger), office: builtin.New(common, builtin.Spec{
 		Name: "office", Grant: hostfuncs.Grant{Files: hostfuncs.FilesWrite},
-		Limits: runtime.Limits{Memory: 768 << 20, Timeout: maxConvertTime, Concurrency: 2 * maxOfficeAtOnce}, // one user gets half
-	}), turns: make(chan struct{}, maxOfficeAtOnce)}
+		Limits: runtime.Limits{Memory: 768 << 20, Timeout: maxConvertTime},
+	}), readers: fair.New(fair.Options{Capacity: maxReaders, PerUser: maxReadersPerUser, Queue: 1024})}
 }
 
 func (d *documents) Close() error { return errors.Join(d.pdf.Close(), d.office.Close()) }
@@ -71,10 +71,8 @@ func (d *documents) prepare(ctx context.Context, thread agent.ThreadKey, path st
 		return nil
 	case info.Size() > maxDocumentBytes:
 		err = fmt.Errorf("it is over the limit of %d MiB", maxDocumentBytes>>20)
-	case document.Format(path) == "pdf":
-		err = d.convertPDF(ctx, files, path, file, info.Size())
 	default:
-		err = d.convertOffice(ctx, thread, path)
+		err = d.convert(ctx, thread, path, file, info.Size())
 	}
 	if err != nil {
 		return fmt.Errorf("the text of %s can't be read: %w. The file is kept as it is", path, err)
@@ -82,13 +80,20 @@ func (d *documents) prepare(ctx context.Context, thread agent.ThreadKey, path st
 	return files.MarkText(path, info)
 }
 
-func (d *documents) convertOffice(ctx context.Context, thread agent.ThreadKey, path string) error {
-	select {
-	case d.turns <- struct{}{}:
-		defer func() { <-d.turns }()
-	case <-ctx.Done():
-		return ctx.Err()
+// convert reads none of the file until it has a reader.
+func (d *documents) convert(ctx context.Context, thread agent.ThreadKey, path string, file io.Reader, size int64) error {
+	reader, err := d.readers.Acquire(ctx, thread.UserID, 1)
+	if err != nil {
+		return builtin.ErrNoRoom
 	}
+	defer reader.Release()
+	if document.Format(path) == "pdf" {
+		return d.convertPDF(ctx, thread, path, file, size)
+	}
+	return d.convertOffice(ctx, thread, path)
+}
+
+func (d *documents) convertOffice(ctx context.Context, thread agent.ThreadKey, path string) error {
 	var reply wire.Reply
 	err := d.office.Call(ctx, thread, "convert", wire.Convert{Path: path, Text: document.TextOf(path)}, &reply)
 	if reply.Error {
@@ -97,7 +102,13 @@ func (d *documents) convertOffice(ctx context.Context, thread agent.ThreadKey, p
 	return err
 }
 
-func (d *documents) convertPDF(ctx context.Context, files threadfiles.Thread, path string, file io.Reader, size int64) error {
+func (d *documents) convertPDF(ctx context.Context, thread agent.ThreadKey, path string, file io.Reader, size int64) error {
+	// The file is held here and in the engine, which also needs room to work.
+	memory, err := builtin.Options(d.options).Memory().Acquire(ctx, thread.UserID, 24<<20+3*size)
+	if err != nil {
+		return builtin.ErrNoRoom
+	}
+	defer memory.Release()
 	data := make([]byte, size)
 	if _, err := io.ReadFull(file, data); err != nil {
 		return errors.New("reading it failed") // err names the host's path
@@ -106,5 +117,5 @@ func (d *documents) convertPDF(ctx context.Context, files threadfiles.Thread, pa
 	if err != nil {
 		return err
 	}
-	return files.WriteFile(document.TextOf(path), []byte(text))
+	return d.options.files().Of(thread.UserID, thread.ThreadID).WriteFile(document.TextOf(path), []byte(text))
 }

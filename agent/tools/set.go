@@ -20,9 +20,9 @@ type Options struct {
 	DataDir, SkillsDir string
 	// HiddenSkills is that of hostfuncs.Folders.
 	HiddenSkills func() []string
-	// CacheDir and MemoryBudget are those of runtime.Options. Each guest has its own budget.
-	CacheDir     string
-	MemoryBudget int64
+	// CacheDir and Budget are those of runtime.Options.
+	CacheDir string
+	Budget   *runtime.Budget
 	// FileQuota is the size of a thread's folder, in bytes, past which nothing is
 	// written there. The default is 1 GiB.
 	FileQuota int64

@@ -7,11 +7,9 @@ import (
 	_ "github.com/deerflow-wasm/deerflow" // which embeds the kits that `plugin new` copies
 	"github.com/deerflow-wasm/deerflow/internal/author/lint"
 	"github.com/deerflow-wasm/deerflow/internal/cli"
-	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
 func main() {
-	runtime.ServeCompiler()
 	lint.Serve()
 	os.Exit(cli.Main())
 }

@@ -79,6 +79,7 @@ type App struct {
 	agentsDir string
 	agents    agentCache
 	builtins  builtins
+	budget    *runtime.Budget // which the plugins and the built-in tools share
 	mcp       *mcpclient.Pool
 	plugins   plugins
 	close     func() error
@@ -102,9 +103,10 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 	if err := a.Store.Tidy(ctx, dataDir, options.Logger); err != nil {
 		return nil, errors.Join(err, a.Store.Close())
 	}
+	a.budget = runtime.NewBudget(a.Config.MemoryBudget)
 	a.Registry, err = runtime.New(runtime.Options{
 		CacheDir: filepath.Join(options.DataDir, "cache"), Storage: a.Store.PluginStorage(),
-		Logger: options.Logger, MemoryBudget: a.Config.MemoryBudget, Observe: a.Observer.PluginCall,
+		Logger: options.Logger, Budget: a.budget, Observe: a.Observer.PluginCall,
 	})
 	if err != nil {
 		return nil, errors.Join(err, a.Store.Close())

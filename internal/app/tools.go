@@ -23,7 +23,7 @@ func (a *App) openTools() error {
 	c := a.Config
 	common := tools.Options{
 		DataDir: a.options.DataDir, SkillsDir: c.SkillsDir, CacheDir: filepath.Join(a.options.DataDir, "cache"),
-		MemoryBudget: c.MemoryBudget, FileQuota: a.Files.Quota, Logger: a.Logger, Observe: a.Observer.PluginCall,
+		Budget: a.budget, FileQuota: a.Files.Quota, Logger: a.Logger, Observe: a.Observer.PluginCall,
 		HiddenSkills: a.Skills.Hidden,
 	}
 	a.builtins.add(tools.Files(common), c.Tools)

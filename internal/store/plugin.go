@@ -40,17 +40,10 @@ type pluginStore struct {
 	store *Store
 }
 
-// Lock waits among this process's calls first, so a node has one place in each of the
-// cluster's queues, and the nodes take turns.
 func (p pluginStore) Lock(ctx context.Context, scopes []hostfuncs.Scope) (hostfuncs.Tx, error) {
 	tx := &pluginTx{store: p.store}
-	for i, scope := range scopes {
-		err := p.store.pluginLocks.Lock(ctx, scope)
-		if err == nil {
-			tx.scopes = scopes[:i+1]
-			err = tx.lease(ctx, scope)
-		}
-		if err != nil {
+	for _, scope := range scopes {
+		if err := tx.Lock(ctx, scope); err != nil {
 			tx.Release()
 			return nil, err
 		}
@@ -63,6 +56,20 @@ type pluginTx struct {
 	store  *Store
 	scopes []hostfuncs.Scope
 	leases []*postgres.Lease
+}
+
+// Lock waits among this process's calls first, so a node has one place in each of the
+// cluster's queues, and the nodes take turns.
+func (p *pluginTx) Lock(ctx context.Context, scope hostfuncs.Scope) error {
+	if err := p.store.pluginLocks.Lock(ctx, scope); err != nil {
+		return err
+	}
+	if err := p.lease(ctx, scope); err != nil {
+		p.store.pluginLocks.Unlock(scope)
+		return err
+	}
+	p.scopes = append(p.scopes, scope)
+	return nil
 }
 
 func (p *pluginTx) lease(ctx context.Context, scope hostfuncs.Scope) error {
@@ -121,7 +128,7 @@ func (p *pluginTx) Commit(ctx context.Context, changes []hostfuncs.Change) error
 	for _, lease := range p.leases {
 		ctx = lease.Guard(ctx)
 	}
-	own := p.scopes[len(p.scopes)-1]
+	own := p.scopes[0]
 	return p.store.updateOwned(ctx, own.UserID, pluginScope(own), func(tx kv.Tx) error {
 		for _, change := range changes {
 			base := pluginScope(change.Scope)

@@ -31,6 +31,7 @@ func TestPluginStoresConform(t *testing.T) {
 		t.Run("behaves as a sorted map with a quota", func(t *testing.T) { pluginMatchesModel(t, store) })
 		t.Run("loses no concurrent update", func(t *testing.T) { pluginCountsExactly(t, store) })
 		t.Run("waits for a scope until the deadline", func(t *testing.T) { pluginWaitsForScope(t, store) })
+		t.Run("locks only what a call uses", func(t *testing.T) { pluginLocksWhatItUses(t, store) })
 	}
 	t.Run("memory", func(t *testing.T) { conforms(t, hostfuncs.NewMemoryStore()) })
 	onEachDatabase(t, func(t *testing.T, d database) { conforms(t, &inTurn{nodes: d.nodes()}) })
@@ -210,13 +211,57 @@ func pluginWaitsForScope(t *testing.T, store hostfuncs.Store) {
 	if err := write(brief, "owner", true); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("while the scope is held: %v", err)
 	}
-	if err := write(t.Context(), "other", true); err != nil { // so the wait gave the shared scope back
+	if err := write(t.Context(), "other", true); err != nil {
 		t.Errorf("another user: %v", err)
 	}
 	holder.Close()
 	if err := write(t.Context(), "owner", false); err != nil {
 		t.Errorf("once it is free: %v", err)
 	}
+}
+
+func pluginLocksWhatItUses(t *testing.T, store hostfuncs.Store) {
+	begin := func(user string) pluginCall {
+		call := beginPluginCall(store, "partly", user, true)
+		t.Cleanup(call.Close)
+		return call
+	}
+	want := func(call pluginCall, value, name string, args ...string) {
+		t.Helper()
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		if got, err := call.ask(ctx, name, args...); got != value || err != nil {
+			t.Fatalf("%s: got %q, %v; want %q", name, got, err, value)
+		}
+	}
+	write := func(call pluginCall, value string) {
+		t.Helper()
+		want(call, "", "shared_put", "k", value)
+		want(call, "", "storage_put", "k", value)
+	}
+	end := func(call pluginCall) {
+		t.Helper()
+		noError(t, call.Commit(t.Context()))
+		call.Close()
+	}
+	first, holder, peeker, private, waiter := begin("a"), begin("a"), begin("a"), begin("b"), begin("b")
+	write(first, "old")
+	end(first)
+	write(holder, "new")
+	want(peeker, "old", "storage_peek", "k")
+	want(peeker, "old", "shared_peek", "k")
+	want(private, "", "storage_put", "k", "private")
+	end(private)
+
+	// A call that gave up on the shared scope has its own still, and can try again.
+	want(waiter, "private", "storage_get", "k")
+	brief, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	_, err := waiter.ask(brief, "shared_get", "k")
+	isError(t, err, context.DeadlineExceeded)
+	end(holder)
+	want(waiter, "new", "shared_get", "k")
+	want(peeker, "new", "storage_get", "k")
 }
 
 func TestPluginDataOutlivesARestartButNotItsUser(t *testing.T) { onEachDatabase(t, pluginDataOutlives) }

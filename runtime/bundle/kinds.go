@@ -24,7 +24,7 @@ var kinds = []kindSpec{
 	{
 		kind: Action, key: "backend", name: spelt(`[a-z][a-z0-9_-]{0,63}`), rule: ruleAction,
 		decode: decodeNameAndExport,
-		traits: Traits{Heading: "Actions, which its browser code can call", SeesRoles: true},
+		traits: Traits{Heading: "Actions, which its browser code can call", SeesRoles: true, CallerRetries: true},
 	},
 	{
 		kind: Tool, key: "tools", name: spelt(`[a-z][a-z0-9_]{0,63}`), rule: ruleTool,
@@ -41,6 +41,9 @@ type Traits struct {
 	// SeesRoles shows the handler all of its caller's principal, and not only the user
 	// id. It is for calls that the user makes, and never for those made on their behalf.
 	SeesRoles bool
+	// CallerRetries means that the caller can try again, so a call for which there is no
+	// room is soon refused. Any other call waits its turn.
+	CallerRetries bool
 	// InThread gives the handler the id and the files of the calling conversation.
 	InThread bool
 	// ResultForModel means that a model reads the result, which is therefore compacted

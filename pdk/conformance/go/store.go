@@ -48,6 +48,8 @@ func (op operation) on(s pdk.Storage) (result any, err error) {
 	switch op.Do {
 	case "get":
 		_, err = s.Get(op.Key, &result)
+	case "peek":
+		_, err = s.Peek(op.Key, &result)
 	case "put":
 		err = s.Put(op.Key, op.Value)
 	case "delete":

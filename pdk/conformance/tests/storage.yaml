@@ -8,6 +8,16 @@ cases:
         input: {ops: [{do: get, key: 茶}, {do: delete, key: 茶}, {do: delete, key: 茶}, {do: get, key: 茶}]}
         result: [{cups: [1]}, null, null, null]
 
+  - name: a peek sees what is stored, and the call's own writes
+    steps:
+      - {action: store, input: {ops: [{do: peek, key: a}, {do: put, key: a, value: own}]}, result: [null, null]}
+      - {action: store, input: {shared: true, ops: [{do: peek, key: a}, {do: put, key: a, value: common}]}, result: [null, null]}
+      - {action: store, user: other, input: {ops: [{do: peek, key: a}]}, result: [null]}
+      - {action: store, user: other, input: {shared: true, ops: [{do: peek, key: a}]}, result: [common]}
+      - action: store
+        input: {ops: [{do: peek, key: a}, {do: put, key: a, value: new}, {do: peek, key: a}, {do: delete, key: a}, {do: peek, key: a}]}
+        result: [own, null, new, null, null]
+
   - name: bytes are stored as they are, and none are not nothing
     steps:
       - action: store
@@ -52,5 +62,6 @@ cases:
     steps:
       - {action: store, input: {ops: [{do: put_bytes, key: a, count: 2000}]}, result: [{error: limit}]}
       - {action: store, input: {shared: true, ops: [{do: get, key: a}, {do: scan}]}, result: [{error: denied}, {error: denied}]}
+      - {action: store, input: {shared: true, ops: [{do: peek, key: a}]}, result: [{error: denied}]}
       - {action: fetch, input: {requests: [{url: "https://api.example.com/"}]}, result: [{error: denied}]}
       - {tool: file, input: {do: read, path: uploads/a.txt}, result: {error: denied}}

@@ -28,6 +28,9 @@ func Log(level, text uint64) uint64
 //go:wasmimport extism:host/user deerflow_storage_get
 func StorageGet(key uint64) uint64
 
+//go:wasmimport extism:host/user deerflow_storage_peek
+func StoragePeek(key uint64) uint64
+
 //go:wasmimport extism:host/user deerflow_storage_put
 func StoragePut(key, value uint64) uint64
 
@@ -39,6 +42,9 @@ func StorageScan(prefix, cursor, options uint64) uint64
 
 //go:wasmimport extism:host/user deerflow_shared_get
 func SharedGet(key uint64) uint64
+
+//go:wasmimport extism:host/user deerflow_shared_peek
+func SharedPeek(key uint64) uint64
 
 //go:wasmimport extism:host/user deerflow_shared_put
 func SharedPut(key, value uint64) uint64

@@ -10,10 +10,11 @@ use crate::{Error, Result};
 ///
 /// A call sees its own writes, and they are kept, all together, only if the handler succeeds.
 /// From its first use of storage a call has it to itself, so read, change, write is safe; other
-/// calls wait, so fetch before, not after.
+/// calls wait, so fetch before, not after. Only [`Storage::peek`] takes no lock.
 #[derive(Clone, Copy)]
 pub struct Storage {
     get: extern "C" fn(Block) -> Block,
+    peek: extern "C" fn(Block) -> Block,
     put: extern "C" fn(Block, Block) -> Block,
     delete: extern "C" fn(Block) -> Block,
     scan: extern "C" fn(Block, Block, Block) -> Block,
@@ -45,6 +46,7 @@ impl Storage {
     pub(crate) fn own() -> Self {
         Self {
             get: host::deerflow_storage_get,
+            peek: host::deerflow_storage_peek,
             put: host::deerflow_storage_put,
             delete: host::deerflow_storage_delete,
             scan: host::deerflow_storage_scan,
@@ -54,6 +56,7 @@ impl Storage {
     pub(crate) fn shared() -> Self {
         Self {
             get: host::deerflow_shared_get,
+            peek: host::deerflow_shared_peek,
             put: host::deerflow_shared_put,
             delete: host::deerflow_shared_delete,
             scan: host::deerflow_shared_scan,
@@ -69,6 +72,18 @@ impl Storage {
     /// Gives the key's value as it is stored, if it has one.
     pub fn get_bytes(self, key: &str) -> Result<Option<Vec<u8>>> {
         (self.get)(Block::of(key)).optional_reply()
+    }
+
+    /// Is [`Storage::get`] that takes no lock and waits for none, for what a handler needs before
+    /// a slow request. Another call may change the value at once, so get it again to update it.
+    pub fn peek<T: DeserializeOwned>(self, key: &str) -> Result<Option<T>> {
+        let value = self.peek_bytes(key)?;
+        value.map(|value| decode(key, &value)).transpose()
+    }
+
+    /// Is [`Storage::peek`] for the value as it is stored.
+    pub fn peek_bytes(self, key: &str) -> Result<Option<Vec<u8>>> {
+        (self.peek)(Block::of(key)).optional_reply()
     }
 
     /// Stores a value as JSON. Past the quota, the error is [`crate::ErrorKind::Limit`].

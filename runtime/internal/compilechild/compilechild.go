@@ -2,7 +2,8 @@
 // own. wazero's compiler can't be stopped, and a few kilobytes of WebAssembly can
 // keep it busy for minutes and make it take gigabytes. A child can be ended.
 //
-// The child is this same program, so it works only in one whose main calls [Serve].
+// The child is this same program. This package's init does the work and exits, so the
+// program's main never runs there, and needs no call to make it so.
 package compilechild
 
 import (
@@ -19,6 +20,7 @@ import (
 	"runtime/metrics"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/tetratelabs/wazero"
@@ -32,32 +34,42 @@ const childFlag = "--internal-trial-compile"
 // exitRefused is the status of a child whose output says why it refuses the module.
 const exitRefused = 3
 
-// program is this executable, once Serve has shown that it will act as the child.
-var program string
+func init() {
+	if len(os.Args) != 5 || os.Args[1] != childFlag {
+		return
+	}
+	memory, _ := strconv.ParseInt(os.Args[3], 10, 64)
+	size, _ := strconv.Atoi(os.Args[4])
+	if err := compile(os.Args[2], memory, size); err != nil {
+		refuse(err)
+	}
+	syscall.Exit(0) // Under the race detector, os.Exit would first sleep for a second.
+}
 
-// Serve must be the first thing that main does. In a child it does the work and
-// exits. Otherwise it returns, and from then on Run starts children.
-func Serve() {
-	if len(os.Args) == 5 && os.Args[1] == childFlag {
-		memory, _ := strconv.ParseInt(os.Args[3], 10, 64)
-		size, _ := strconv.Atoi(os.Args[4])
-		if err := compile(os.Args[2], memory, size); err != nil {
-			refuse(err)
+// self gives the path that starts this program again.
+func self() (string, error) {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, s := range info.Settings {
+			if s.Key == "-buildmode" && s.Value != "exe" && s.Value != "pie" {
+				return "", fmt.Errorf("it is a child process of the same program, so deerflow can't be built with -buildmode=%s", s.Value)
+			}
 		}
-		os.Exit(0)
 	}
-	program, _ = os.Executable()
 	if runtime.GOOS == "linux" {
-		program = "/proc/self/exe" // This stays the running version, even if an upgrade replaces the file.
+		const running = "/proc/self/exe" // This stays the running version, even if an upgrade replaces the file.
+		if _, err := os.Stat(running); err == nil {
+			return running, nil
+		}
 	}
+	return os.Executable()
 }
 
 // Run says whether wasm compiles within memory bytes and before ctx ends, and
 // leaves the native code in wazero's cache in cacheDir, if that is not empty.
-// In a program that has not called Serve, it does nothing.
 func Run(ctx context.Context, wasm []byte, cacheDir string, memory int64) error {
-	if program == "" {
-		return nil
+	program, err := self()
+	if err != nil {
+		return fmt.Errorf("starting the compiler: %w", err)
 	}
 	cmd := exec.CommandContext(ctx, program, childFlag, cacheDir, fmt.Sprint(memory), fmt.Sprint(len(wasm)))
 	var output bytes.Buffer

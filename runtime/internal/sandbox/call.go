@@ -23,6 +23,8 @@ const (
 	// what is beyond it counts toward the memory limit, so no call's limit depends
 	// on the call before.
 	keptStack = 256 << 10
+	// reserveStep is how much more a call reserves than it needs, so that few reserve twice.
+	reserveStep = 256 << 10
 	// maxPrinted is how much a call may print and log before it fails, and
 	// keptPrinted how much of what it prints is kept.
 	maxPrinted  = 4 << 20
@@ -71,7 +73,11 @@ func (c *call) Value(key any) any {
 func (in *instance) run(ctx context.Context, name string, input []byte, host Host) (Result, error) {
 	e, ok := in.exports[name]
 	if !ok {
-		e = newExport(in.module.ExportedFunction(name))
+		var err error
+		e, err = newExport(in.module.ExportedFunction(name))
+		if err != nil {
+			return Result{}, err
+		}
 		in.exports[name] = e
 	}
 	c := &call{Context: ctx, instance: in, export: e, host: host, shared: host.SharedMemory(ctx)}
@@ -100,7 +106,7 @@ func (c *call) finish(name string) {
 	in := c.instance
 	in.call = nil
 	in.changedDescriptors = in.changedDescriptors || len(c.opened) > 0
-	in.guest.engine.budget.give(&in.guest.share, c.reserved)
+	_ = c.host.Reserve(c.Context, -c.reserved) // Giving back can't fail.
 	c.release(c.held)
 	if c.export.stackSize() > keptStack {
 		delete(in.exports, name)
@@ -146,15 +152,14 @@ func (c *call) checkDeadline() {
 
 // hold counts n more bytes, or fewer, toward the memory limit and the budget.
 func (c *call) hold(n int64) error {
-	const step = 256 << 10 // so that few calls go to the budget twice
 	g := c.instance.guest
 	if n > g.config.Memory-c.held {
 		return g.errMemoryLimit()
 	}
 	if held := c.held + n; held > c.reserved {
-		more := held - c.reserved + step
-		if !g.engine.budget.take(&g.share, more, held) {
-			return ErrOverBudget
+		more := held - c.reserved + reserveStep
+		if err := c.host.Reserve(c.Context, more); err != nil {
+			return err
 		}
 		c.reserved += more
 	}

@@ -1,11 +1,13 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 
 	extism "github.com/extism/go-sdk"
@@ -34,8 +36,8 @@ func (c *code) close() {
 	}
 }
 
-// compile returns by the engine's CompileTimeout. In a program that has no trial
-// compilations, the work can't be stopped and goes on in the background.
+// compile returns by the engine's CompileTimeout. The steps in this process can't be
+// stopped, and go on in the background.
 func (e *Engine) compile(ctx context.Context, digest [sha256.Size]byte, wasm []byte) (*code, error) {
 	select {
 	case e.compilers <- struct{}{}:
@@ -86,9 +88,15 @@ func (e *Engine) compileThroughCache(ctx context.Context, digest [sha256.Size]by
 	if !errors.Is(err, fs.ErrNotExist) { // A missing entry is kept, since another process may be filling it.
 		entry.Remove()
 	}
+	// With no cache, the child hands its work over in a folder of its own, if one can be made.
+	handover := ""
+	if entry.Dir == "" {
+		handover, _ = os.MkdirTemp("", "deerflow-compile-")
+		defer os.RemoveAll(handover)
+	}
 	prepared, err = prepare.Module(wasm)
 	if err == nil {
-		err = compilechild.Run(ctx, prepared.Wasm, entry.Dir, e.options.CompileMemory)
+		err = compilechild.Run(ctx, prepared.Wasm, cmp.Or(entry.Dir, handover), e.options.CompileMemory)
 	}
 	if err != nil {
 		entry.Remove()
@@ -103,7 +111,10 @@ func (e *Engine) compileThroughCache(ctx context.Context, digest [sha256.Size]by
 		}
 		entry.Remove()
 	}
-	c, err := e.compilePrepared(ctx, prepared, "")
+	c, err := e.compilePrepared(ctx, prepared, handover)
+	if err != nil && handover != "" {
+		c, err = e.compilePrepared(ctx, prepared, "")
+	}
 	if err == nil {
 		e.warnOfCache(cacheErr)
 	}

@@ -72,7 +72,7 @@ func TestRefFuncAllocatesNothing(t *testing.T) {
 
 func TestGreedyGuestFailsByANamedLimit(t *testing.T) {
 	onEachResetPath(t, func(t *testing.T, engine *Engine) {
-		guest := start(t, engine, wat.Guest(t, "greedy"), testConfig())
+		guest, host := start(t, engine, wat.Guest(t, "greedy"), testConfig()), &testHost{}
 		for export, want := range map[string]string{
 			"grow_memory":        "memory limit of 32 MiB",
 			"large_blocks":       "memory limit of 32 MiB",
@@ -86,13 +86,13 @@ func TestGreedyGuestFailsByANamedLimit(t *testing.T) {
 			"printing":           "limit of 4 MiB of printing and logging",
 			"logging":            "limit of 4 MiB of printing and logging",
 		} {
-			if _, err := guest.Call(t.Context(), export, nil, &testHost{}); err == nil || !strings.Contains(err.Error(), want) {
+			if _, err := guest.Call(t.Context(), export, nil, host); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s: got %.200v, want %q", export, err, want)
 			}
 			mustCall(t, guest, "ok")
 		}
-		if engine.budget.used != 0 {
-			t.Errorf("%d bytes of the budget are still taken", engine.budget.used)
+		if host.reserved != 0 {
+			t.Errorf("%d bytes of the budget are still taken", host.reserved)
 		}
 	})
 }
@@ -176,21 +176,14 @@ func TestStrayUseOfAnImportFailsOrReadsZeros(t *testing.T) {
 	}
 }
 
-func TestBudgetRefusesAGreedyGuestAndServesASmallOne(t *testing.T) {
-	engine := NewEngine(Options{MemoryBudget: 40 << 20})
-	greedy := start(t, engine, wat.Guest(t, "greedy"), testConfig())
-	if _, err := greedy.Call(t.Context(), "grow_memory", nil, &testHost{}); !errors.Is(err, ErrOverBudget) {
-		t.Errorf("a guest that wants over half of the budget got %v", err)
+func TestAllThatACallHoldsIsReservedAndGivenBack(t *testing.T) {
+	greedy := start(t, NewEngine(Options{}), wat.Guest(t, "greedy"), testConfig())
+	host := &testHost{budget: greedy.StartsWith(nil)}
+	for export, want := range map[string]error{"ok": nil, "grow_memory": errNoRoom, "large_blocks": errNoRoom, "vars": errNoRoom} {
+		if _, err := greedy.Call(t.Context(), export, nil, host); !errors.Is(err, want) || host.reserved != 0 {
+			t.Errorf("%s: got %v, with %d bytes still reserved", export, err, host.reserved)
+		}
 	}
-
-	var first, second int64
-	if !engine.budget.take(&first, 20<<20, 20<<20) || !engine.budget.take(&second, 10<<20, 20<<20) {
-		t.Fatal("large calls could not take three quarters of the budget")
-	}
-	if engine.budget.take(&second, 1<<20, 21<<20) {
-		t.Error("a large call took of the last quarter")
-	}
-	mustCall(t, greedy, "ok")
 }
 
 func TestAModulesNamesReachNoTerminal(t *testing.T) {
@@ -222,7 +215,7 @@ func TestInstancesMadeAheadOfTimeHoldLittleMemory(t *testing.T) {
 			guest.pool.replenish(guest.newInstance)
 			guest.pool.background.Wait()
 		}
-		if idle, _ := guest.Holds(); idle != want {
+		if idle := guest.Idle(); idle != want {
 			t.Errorf("of %s pages each, %d instances are idle, want %d", pages, idle, want)
 		}
 	}

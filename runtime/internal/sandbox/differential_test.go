@@ -153,16 +153,17 @@ func FuzzAnyModule(f *testing.F) {
 		if err := guest.Ready(false); err != nil {
 			t.Fatal(err)
 		}
+		host := &testHost{}
 		for export := range guest.exports {
 			if guest.CheckHandler(export) == nil {
 				ctx, cancel := context.WithTimeout(t.Context(), config.Timeout)
-				_, _ = guest.Call(ctx, export, []byte("some input"), &testHost{})
+				_, _ = guest.Call(ctx, export, []byte("some input"), host)
 				cancel()
 			}
 		}
 		guest.pool.close()
-		if engine.budget.used != 0 {
-			t.Errorf("%d bytes of the budget are still taken", engine.budget.used)
+		if host.reserved != 0 {
+			t.Errorf("%d bytes of the budget are still taken", host.reserved)
 		}
 	})
 }

@@ -34,8 +34,6 @@ import (
 type Options struct {
 	// CacheDir keeps compiled modules between runs. By default none are kept.
 	CacheDir string
-	// MemoryBudget is the most bytes that all calls under way may hold. The default is 2 GiB.
-	MemoryBudget int64
 	// CompileTimeout bounds the compilation of one module. The default is two minutes.
 	CompileTimeout time.Duration
 	// CompileMemory bounds a trial compilation, in bytes. The default is 2 GiB.
@@ -55,13 +53,12 @@ type Function struct {
 	Args int
 }
 
-// Engine compiles modules, and shares a memory budget among their calls.
+// Engine compiles modules, and shares their code among guests.
 type Engine struct {
 	options   Options
 	imports   []extism.HostFunction
 	cache     *modcache.Cache // nil if there is none
-	budget    budget
-	compilers chan struct{} // one slot for each compilation under way
+	compilers chan struct{}   // one slot for each compilation under way
 
 	mu      sync.Mutex
 	modules map[[sha256.Size]byte]*module
@@ -70,7 +67,6 @@ type Engine struct {
 // NewEngine makes an engine. It needs no closing beyond that of its guests.
 // A cache that can't be used safely is logged, and left alone.
 func NewEngine(o Options) *Engine {
-	o.MemoryBudget = cmp.Or(o.MemoryBudget, 2<<30)
 	o.CompileTimeout = cmp.Or(o.CompileTimeout, 2*time.Minute)
 	o.CompileMemory = cmp.Or(o.CompileMemory, 2<<30)
 	o.IdleTimeout = cmp.Or(o.IdleTimeout, time.Minute)
@@ -81,7 +77,6 @@ func NewEngine(o Options) *Engine {
 	e := &Engine{
 		options:   o,
 		imports:   imports(o.Functions),
-		budget:    budget{total: o.MemoryBudget},
 		compilers: make(chan struct{}, runtime.GOMAXPROCS(0)),
 		modules:   map[[sha256.Size]byte]*module{},
 	}

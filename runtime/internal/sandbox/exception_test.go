@@ -18,7 +18,7 @@ func TestGuestCatchesWhatItThrows(t *testing.T) {
 			t.Errorf("%s gave %d, want %d", export, got, want)
 		}
 	}
-	if idle, _ := guest.Holds(); idle != 1 || guest.Unresettable() != "" {
+	if idle := guest.Idle(); idle != 1 || guest.Unresettable() != "" {
 		t.Errorf("%d instances are idle, and the guest is not reset because %q", idle, guest.Unresettable())
 	}
 }

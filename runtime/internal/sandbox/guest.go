@@ -27,6 +27,9 @@ type Host interface {
 	HTTP(ctx context.Context, request, body []byte) (status int, header map[string][]string, reply []byte)
 	// Mount gives the file system for Config.Mounts[mount]. It is asked at first use.
 	Mount(mount int) sys.FS
+	// Reserve asks for n more bytes of the server's memory, and may wait for them. If it
+	// fails, so does the guest's allocation. A negative n gives bytes back.
+	Reserve(ctx context.Context, n int64) error
 	// SharedMemory gives the count of bytes that the call holds together with others, to
 	// which Config.Memory then applies. It is nil for a call that has its limit to itself.
 	SharedMemory(ctx context.Context) *atomic.Int64
@@ -65,7 +68,7 @@ type Guest struct {
 	engine *Engine
 	module *module
 	config Config
-	share  int64 // of the engine's budget, and guarded by it
+	size   int64 // of the memory that a call starts with
 
 	// A new instance starts from snapshot and globals. If the guest is reset, those
 	// are taken after install. If not, they are the module's image and none, and
@@ -144,7 +147,7 @@ func (g *Guest) CheckHandler(export string) error {
 // draws new randomness in every call, so that a snapshot won't repeat any.
 func (g *Guest) Ready(reseeds bool) error {
 	first := g.first
-	g.first = nil
+	g.first, g.size = nil, int64(len(first.memory.Bytes()))
 	switch {
 	case g.module.facts.Unresettable != "":
 		g.unresettable = g.module.facts.Unresettable
@@ -174,6 +177,11 @@ func (g *Guest) Ready(reseeds bool) error {
 // Unresettable says why every call needs a new instance, which is slower. It is
 // empty if instances are reset.
 func (g *Guest) Unresettable() string { return g.unresettable }
+
+// StartsWith is how many bytes a call with this input reserves before its guest runs.
+func (g *Guest) StartsWith(input []byte) int64 {
+	return g.size + int64(len(input)) + blockOverhead + reserveStep
+}
 
 // Call runs an export that CheckHandler accepts. If ctx ends first, the error is
 // ctx.Err(). The guest can't change input, and the result may be a part of it.
@@ -223,10 +231,8 @@ func (g *Guest) Close() {
 	g.engine.release(g.module)
 }
 
-// Holds counts the guest's idle instances, and the bytes that its calls have of the budget.
-func (g *Guest) Holds() (idle int, memory int64) {
-	return g.pool.size(), g.engine.budget.read(&g.share)
-}
+// Idle counts the instances that are pooled.
+func (g *Guest) Idle() int { return g.pool.size() }
 
 func (g *Guest) errMemoryLimit() error {
 	return fmt.Errorf("over the memory limit of %s; the operator can raise limits.memory", mebibytes(g.config.Memory))

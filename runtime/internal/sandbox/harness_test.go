@@ -2,9 +2,9 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
-	"os"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -14,20 +14,25 @@ import (
 	"github.com/tetratelabs/wazero/experimental/sys"
 	"github.com/tetratelabs/wazero/experimental/sysfs"
 
-	"github.com/deerflow-wasm/deerflow/runtime/internal/compilechild"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/linear"
 )
-
-func TestMain(m *testing.M) {
-	compilechild.Serve()
-	os.Setenv("GORACE", "atexit_sleep_ms=0") // or under -race each child waits a second as it exits
-	m.Run()
-}
 
 // testHost logs to a slice, answers every request with 200, and mounts a folder.
 type testHost struct {
 	folder string
 	log    []string
+	// budget, if set, is the most that may be reserved.
+	budget, reserved int64
+}
+
+var errNoRoom = errors.New("no room")
+
+func (h *testHost) Reserve(_ context.Context, n int64) error {
+	if h.budget > 0 && h.reserved+n > h.budget {
+		return errNoRoom
+	}
+	h.reserved += n
+	return nil
 }
 
 func (h *testHost) Call(context.Context, int, [][]byte) (byte, []byte) { return 0, nil }

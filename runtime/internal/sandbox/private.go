@@ -1,23 +1,54 @@
 package sandbox
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"reflect"
+	"sync"
 
 	extism "github.com/extism/go-sdk"
+	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
+
+	"github.com/deerflow-wasm/deerflow/runtime/internal/compilechild"
 )
 
-// This file holds the two places that read a library's private field. Each checks
-// what it finds, and a test fails if an upgrade moves either.
+// This file holds the two places that read a library's private field. A program may be
+// built with other versions than ours, so each refuses what it does not recognise.
+
+var (
+	errUnknownExtism = errors.New("this version of extism/go-sdk is not supported; use the one in deerflow's go.mod")
+	errUnknownWazero = errors.New("this version of wazero is not supported, since a guest's stack can't be measured; use the one in deerflow's go.mod")
+)
+
+// Supported says why no guest could run safely in this program, or gives nil.
+var Supported = sync.OnceValue(func() error {
+	if _, err := innerField(new(extism.Module)); err != nil {
+		return err
+	}
+	// This is (module (func (export "f"))).
+	const smallest = "\x00asm\x01\x00\x00\x00" + "\x01\x04\x01\x60\x00\x00" + "\x03\x02\x01\x00" + "\x07\x05\x01\x01f\x00\x00" + "\x0a\x04\x01\x02\x00\x0b"
+	ctx := context.Background()
+	engine := wazero.NewRuntimeWithConfig(ctx, compilechild.Config(nil))
+	defer engine.Close(ctx)
+	module, err := engine.Instantiate(ctx, []byte(smallest))
+	if err != nil {
+		return fmt.Errorf("WebAssembly can't run here: %w", err)
+	}
+	_, err = newExport(module.ExportedFunction("f"))
+	return err
+})
 
 // wazeroModule gives the module that go-sdk wraps. With it we call exports
 // directly, without the seven calls into the kernel that go-sdk adds to each, and
 // can hand the module to wazero's WASI from behind our guards.
-func wazeroModule(plugin *extism.Plugin) (api.Module, error) {
-	field := reflect.ValueOf(plugin.Module()).Elem().FieldByName("inner")
+func wazeroModule(plugin *extism.Plugin) (api.Module, error) { return innerField(plugin.Module()) }
+
+func innerField(wrapper *extism.Module) (api.Module, error) {
+	field := reflect.ValueOf(wrapper).Elem().FieldByName("inner")
 	if !field.IsValid() || field.Type() != reflect.TypeFor[api.Module]() {
-		return nil, errors.New("this version of extism/go-sdk is not supported; use the one in deerflow's go.mod")
+		return nil, errUnknownExtism
 	}
 	return *(*api.Module)(field.Addr().UnsafePointer()), nil
 }
@@ -25,15 +56,21 @@ func wazeroModule(plugin *extism.Plugin) (api.Module, error) {
 // export is a function of an instance, with the native stack that it runs on.
 type export struct {
 	api.Function
-	stack reflect.Value // invalid under wazero's interpreter, which bounds its own
+	stack reflect.Value // invalid for an exported import, which has none, and under wazero's interpreter, which bounds its own
 }
 
-func newExport(f api.Function) export {
-	e := export{Function: f}
-	if field := reflect.ValueOf(f).Elem().FieldByName("stack"); field.IsValid() && field.Type() == reflect.TypeFor[[]byte]() {
-		e.stack = field
+const wazeroInterpreter = "github.com/tetratelabs/wazero/internal/engine/interpreter"
+
+func newExport(f api.Function) (export, error) {
+	engine := reflect.Indirect(reflect.ValueOf(f))
+	if engine.Type().PkgPath() == wazeroInterpreter || f.Definition().GoFunction() != nil {
+		return export{Function: f}, nil
 	}
-	return e
+	stack := engine.FieldByName("stack")
+	if !stack.IsValid() || stack.Type() != reflect.TypeFor[[]byte]() || stack.Len() == 0 {
+		return export{}, errUnknownWazero
+	}
+	return export{f, stack}, nil
 }
 
 // stackSize is the real size of the stack, which the prepared module can only estimate.

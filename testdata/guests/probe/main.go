@@ -105,11 +105,17 @@ func init() {
 	pdk.Register(pdk.Plugin{
 		Namespace: "test.probe", Title: "Probe", Enabled: true,
 		Install: func(p *pdk.Plugin, raw json.RawMessage) error {
-			config := struct{ Namespace, Version, Refuse string }{Namespace: p.Namespace}
+			config := struct {
+				Namespace, Version, Refuse string
+				Tenant                     bool
+			}{Namespace: p.Namespace}
 			if err := json.Unmarshal(raw, &config); err != nil || config.Refuse != "" {
 				return errors.Join(err, errors.New(config.Refuse))
 			}
 			p.Namespace, version = config.Namespace, config.Version
+			if config.Tenant {
+				addTenant(p)
+			}
 			return nil
 		},
 		Handlers: []pdk.Handler{

@@ -110,6 +110,12 @@ func (b *bubblewrap) run(ctx context.Context, thread agent.ThreadKey, command st
 }
 
 func (b *bubblewrap) execute(ctx context.Context, j job) error {
+	memory, err := b.Memory().Acquire(ctx, j.user, leastMemory)
+	if err != nil {
+		j.stop(builtin.ErrNoRoom)
+		return nil
+	}
+	defer memory.Release()
 	folder, err := os.OpenRoot(j.userData)
 	if err != nil {
 		return err
@@ -130,7 +136,7 @@ func (b *bubblewrap) execute(ctx context.Context, j job) error {
 
 	watching, stopWatching := context.WithCancel(ctx)
 	var watchers sync.WaitGroup
-	processes := &processWatch{first: first.Pid, bounds: b.bounds, disk: disk}
+	processes := &processWatch{first: first.Pid, bounds: b.bounds, disk: disk, memory: memory, counted: leastMemory}
 	for _, check := range []func() error{processes.check, disk.check} {
 		watchers.Go(func() { watch(watching, check, j.stop) })
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
+	"github.com/deerflow-wasm/deerflow/internal/contention/fair"
 	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
 	"github.com/deerflow-wasm/deerflow/internal/schema/wire/transcript"
 )
@@ -20,6 +21,8 @@ const (
 	skillsMount = "/mnt/skills"
 	// maxCommand is under the 128 KiB that Linux allows for one argument.
 	maxCommand = 120 << 10
+	// maxCommands may run at once, as in the wasm provider.
+	maxCommands = 64
 	// drainTime is how long output is awaited from processes that have been killed.
 	drainTime = 2 * time.Second
 )
@@ -28,6 +31,7 @@ const (
 type native struct {
 	builtin.Options
 	timeout time.Duration
+	slots   *fair.Pool
 	closed  context.Context
 	stop    context.CancelFunc
 }
@@ -37,34 +41,39 @@ func newNative(common builtin.Options, o Options) (n native, err error) {
 	if err == nil && common.SkillsDir != "" {
 		common.SkillsDir, err = filepath.Abs(common.SkillsDir)
 	}
-	n = native{Options: common, timeout: o.Timeout}
+	n = native{Options: common, timeout: o.Timeout, slots: fair.New(fair.Options{Capacity: maxCommands, Queue: 1024})}
 	n.closed, n.stop = context.WithCancel(context.Background())
 	return n, err
 }
 
 // job is one command line on its way through a native provider.
 type job struct {
-	command, userData string
-	output            *transcript.Transcript
+	user, command, userData string
+	output                  *transcript.Transcript
 	// stop ends the job's context, with a reason for the model.
 	stop context.CancelCauseFunc
 }
 
-// supervise gives a job its deadline, and words its outcome. execute returns
+// supervise gives a job its turn and its deadline, and words its outcome. execute returns
 // soon after its context ends, when none of the job's processes is left.
 func (n native) supervise(ctx context.Context, thread agent.ThreadKey, command string, execute func(context.Context, job) error) (agent.Result, error) {
 	if len(command) > maxCommand {
 		return failed(fmt.Sprintf("the command is over the limit of %d KiB; write it to a file, and run that", maxCommand>>10)), nil
 	}
-	limited, cancel := context.WithTimeoutCause(ctx, n.timeout, transcript.ErrTime(n.timeout))
-	defer cancel()
-	limited, stop := context.WithCancelCause(limited)
+	queued, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	defer context.AfterFunc(n.closed, func() { stop(errors.New("stopped, as the server is shutting down")) })()
+	slot, err := n.slots.Acquire(queued, thread.UserID, 1)
+	if err != nil {
+		return builtin.Failed(builtin.ErrNoRoom), ctx.Err()
+	}
+	defer slot.Release()
+	limited, cancel := context.WithTimeoutCause(queued, n.timeout, transcript.ErrTime(n.timeout))
+	defer cancel()
 
-	j := job{command: command, userData: filesOf(n.DataDir, thread).HostDir(), stop: stop}
+	j := job{user: thread.UserID, command: command, userData: filesOf(n.DataDir, thread).HostDir(), stop: stop}
 	j.output = &transcript.Transcript{Stop: stop, Mask: func(text string) string { return n.mask(j.userData, text) }}
-	err := execute(limited, j)
+	err = execute(limited, j)
 	status, stopped := 0, context.Cause(limited)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		status = exit.ExitCode()

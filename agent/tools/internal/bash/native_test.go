@@ -3,6 +3,7 @@
 package bash
 
 import (
+	"agent"
 	"fmt"
 	"log/slog"
 	"net"
@@ -80,4 +81,15 @@ func TestHostWarnsAndKeepsTheModelsPaths(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	wantFile(t, filepath.Join(r.folder("t"), "outputs", "SKILL.md"), "A skill.\n")
+}
+
+func TestNativeCommandsAreSharedAmongUsers(t *testing.T) {
+	r := open(t, Options{Provider: Host})
+	testSleepersStopNobody(t, r)
+	if asleep, _ := filepath.Glob(filepath.Join(filesOf(r.common.DataDir, agent.ThreadKey{UserID: "first", ThreadID: "sleep"}).HostDir(), "workspace", "*")); len(asleep) == 64 {
+		t.Error("one user ran all 64 commands at once")
+	}
+	r = open(t, Options{Provider: Bubblewrap}, budgetOf(128<<20))
+	r.expect(t, "memory", `python3 -c 'import time; b = b"x" * (150 << 20); time.sleep(20)'`, "the server has no room for")
+	r.expect(t, "memory", `python3 -c 'import time; b = b"x" * (40 << 20); time.sleep(0.2); print("fits")'`, "fits")
 }

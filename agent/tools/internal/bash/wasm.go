@@ -37,7 +37,7 @@ type wasm struct {
 func newWasm(common builtin.Options, o Options) *wasm {
 	limits := runtime.Limits{Memory: wasmMemory, Timeout: o.Timeout + wasmGrace, Result: wasmResult}
 	shell := builtin.New(common, builtin.Spec{Name: "shell", Config: o.guestConfig(), Grant: o.guestGrant(), Limits: limits})
-	// One user may have half of the slots. A pipeline needs one for each of its programs at once.
+	// One user can't have all of the slots, and a pipeline needs one for each of its programs at once.
 	limits.Concurrency = 2 * transcript.MaxProcesses
 	programs := builtin.New(common, builtin.Spec{Name: "programs", Limits: limits})
 	return &wasm{guest: shell, programs: programs, env: o.guestEnv(), network: o.describeNetwork(), timeout: o.Timeout}

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/deerflow-wasm/deerflow/internal/contention/fair"
 	"github.com/deerflow-wasm/deerflow/internal/schema/wire/transcript"
 )
 
@@ -30,6 +31,8 @@ func defaultBounds(disk int64) bounds {
 const (
 	maxThreads     = 1024
 	sampleInterval = 20 * time.Millisecond
+	// leastMemory is what a sandbox holds of the budget before it is measured.
+	leastMemory = 8 << 20
 )
 
 // watch repeats a check until it fails, and spends at most a fifth of its time on that.
@@ -55,6 +58,9 @@ type processWatch struct {
 	bounds bounds
 	disk   *diskWatch
 	blind  int // samples in a row that saw nothing
+
+	memory  *fair.Hold
+	counted int64 // the bytes that it has of the budget
 }
 
 func (w *processWatch) check() error {
@@ -99,6 +105,17 @@ func (w *processWatch) check() error {
 	case memory > w.bounds.memory:
 		return fmt.Errorf("stopped at the memory limit of %d MiB", w.bounds.memory>>20)
 	}
+	return w.count(max(memory, leastMemory))
+}
+
+// count keeps the budget in step with a sample. The memory is in use already, so it can't be waited for.
+func (w *processWatch) count(memory int64) error {
+	if memory <= w.counted {
+		w.memory.Shrink(w.counted - memory)
+	} else if !w.memory.TryGrow(memory - w.counted) {
+		return fmt.Errorf("stopped at the memory limit: the server has no room for %d MiB now", memory>>20)
+	}
+	w.counted = memory
 	return nil
 }
 

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/contention/fair"
 	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
@@ -31,9 +32,9 @@ type Options struct {
 	DataDir, SkillsDir string
 	// HiddenSkills is that of hostfuncs.Folders.
 	HiddenSkills func() []string
-	// CacheDir and MemoryBudget are those of runtime.Options. Each guest has its own budget.
-	CacheDir     string
-	MemoryBudget int64
+	// CacheDir and Budget are those of runtime.Options.
+	CacheDir string
+	Budget   *runtime.Budget
 	// FileQuota is the size of a thread's folder, in bytes, past which nothing is written there.
 	FileQuota int64
 	// Logger defaults to slog.Default.
@@ -47,6 +48,9 @@ func (o Options) WithDefaults() Options {
 	o.Logger = cmp.Or(o.Logger, slog.Default())
 	return o
 }
+
+// Memory is the budget, for work that a tool does outside a guest.
+func (o Options) Memory() *fair.Pool { return (*fair.Pool)(cmp.Or(o.Budget, runtime.DefaultBudget)) }
 
 // Files are the threads' files.
 func (o Options) Files() threadfiles.Store {
@@ -126,7 +130,7 @@ func (g *Guest) start() (*runtime.Registry, error) {
 	}
 	o := g.options
 	registry, err := runtime.New(runtime.Options{
-		CacheDir: o.CacheDir, MemoryBudget: o.MemoryBudget, Logger: o.Logger, Observe: o.Observe,
+		CacheDir: o.CacheDir, Budget: o.Budget, Logger: o.Logger, Observe: o.Observe,
 	})
 	if err != nil {
 		return nil, err

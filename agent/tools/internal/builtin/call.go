@@ -81,6 +81,9 @@ func (g *Guest) Call(ctx context.Context, thread agent.ThreadKey, handler string
 	return json.Unmarshal(result, output)
 }
 
+// ErrNoRoom tells a model that the server is overloaded.
+var ErrNoRoom = errors.New("the server has no room for this call now; try again shortly")
+
 // failure has the words for a model, and the runtime's error for errors.Is.
 type failure struct {
 	text  string
@@ -99,7 +102,7 @@ func (g *Guest) explain(err error) string {
 	case errors.Is(err, runtime.ErrTimeout):
 		return fmt.Sprintf("stopped at the time limit of %g seconds", limits.Timeout.Seconds())
 	case errors.Is(err, runtime.ErrOverloaded):
-		return "the server has no room for this call now; try again shortly"
+		return ErrNoRoom.Error()
 	case errors.Is(err, runtime.ErrInputTooLarge):
 		return fmt.Sprintf("the arguments are over the limit of %d KiB", runtime.MaxInputBytes>>10)
 	case strings.Contains(cause, "over the memory limit"):

@@ -25,7 +25,7 @@ import (
 
 const (
 	maxMemory = 512 << 20
-	maxAtOnce = 2
+	maxAtOnce = 16 // The caller shares these among users.
 )
 
 // Reader is safe for concurrent use.

@@ -47,6 +47,7 @@ impl Operation {
         } = self;
         Ok(match self.r#do.as_str() {
             "get" => s.get(key)?.unwrap_or_default(),
+            "peek" => s.peek(key)?.unwrap_or_default(),
             "put" => s.put(key, &self.value)?.into(),
             "delete" => s.delete(key)?.into(),
             "put_bytes" => s.put_bytes(key, &vec![0; *count])?.into(),

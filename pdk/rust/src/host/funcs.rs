@@ -15,10 +15,12 @@ unsafe extern "C" {
     pub safe fn deerflow_remaining_ms() -> Block;
     pub safe fn deerflow_log(level: Block, text: Block) -> Block;
     pub safe fn deerflow_storage_get(key: Block) -> Block;
+    pub safe fn deerflow_storage_peek(key: Block) -> Block;
     pub safe fn deerflow_storage_put(key: Block, value: Block) -> Block;
     pub safe fn deerflow_storage_delete(key: Block) -> Block;
     pub safe fn deerflow_storage_scan(prefix: Block, cursor: Block, options: Block) -> Block;
     pub safe fn deerflow_shared_get(key: Block) -> Block;
+    pub safe fn deerflow_shared_peek(key: Block) -> Block;
     pub safe fn deerflow_shared_put(key: Block, value: Block) -> Block;
     pub safe fn deerflow_shared_delete(key: Block) -> Block;
     pub safe fn deerflow_shared_scan(prefix: Block, cursor: Block, options: Block) -> Block;
