@@ -20,8 +20,7 @@ const connectTimeout = 10 * time.Second
 
 // network is where a plugin may send requests, and with which secrets. Each
 // plugin has its own connections: one that another's grant opened would skip
-// the check at dialling. There is no cookie jar, and no proxy from the
-// environment, which would hide the real address from that check.
+// the check at dialling. There is no cookie jar.
 type network struct {
 	asked, granted hostrule.Rules
 	askedSecrets   []string
@@ -44,15 +43,7 @@ func newNetwork(c Config) *network {
 		}
 	}
 	if n.transport == nil {
-		n.transport = &http.Transport{
-			DialContext:            n.dial,
-			ForceAttemptHTTP2:      true,
-			TLSHandshakeTimeout:    connectTimeout,
-			MaxIdleConns:           32,
-			MaxIdleConnsPerHost:    8,
-			IdleConnTimeout:        30 * time.Second,
-			MaxResponseHeaderBytes: maxHeaderBytes,
-		}
+		n.transport = newRouter(n)
 	}
 	return n
 }
@@ -119,6 +110,9 @@ func (n *network) checkDial(name, resolved string) error {
 func explain(to destination, err error) error {
 	if known, ok := errors.AsType[*statusError](err); ok {
 		return known
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "proxyconnect" || strings.HasPrefix(op.Op, "socks")) {
+		return errorf(statusFailed, "the request to %s failed: the server's proxy could not be reached, or refused it", to)
 	}
 	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
 		return errorf(statusTimeout, "the request to %s timed out", to)

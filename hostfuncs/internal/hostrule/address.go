@@ -3,6 +3,7 @@ package hostrule
 import (
 	"net/netip"
 	"slices"
+	"strings"
 )
 
 var (
@@ -48,4 +49,29 @@ func (rules Rules) MayDial(host string, to netip.AddrPort) bool {
 		return true
 	}
 	return host == "localhost" && to.Addr().IsLoopback() && rules.Grants(Rule{Name: host, Port: to.Port()})
+}
+
+// privateDomains are the last labels that only a private network resolves: those that are reserved
+// for it, and those in common use that ICANN does not give out.
+var privateDomains = []string{"internal", "local", "localhost", "localdomain", "arpa", "home", "corp", "lan", "intranet", "private", "svc"}
+
+// MayResolveElsewhere judges a name whose address only a proxy will know. One that is plainly
+// private needs a rule that names it, and one that spells an address is judged as that address,
+// since some services resolve it so.
+func (rules Rules) MayResolveElsewhere(to Rule) bool {
+	if slices.ContainsFunc(rules, func(r Rule) bool { return r.Name != "*" && r.Covers(to) }) {
+		return true
+	}
+	last := strings.LastIndexByte(to.Name, '.')
+	if last < 0 || slices.Contains(privateDomains, to.Name[last+1:]) {
+		return false
+	}
+	words := strings.FieldsFunc(to.Name, func(r rune) bool { return r == '.' || r == '-' })
+	for ; len(words) >= 4; words = words[1:] {
+		addr, err := netip.ParseAddr(strings.Join(words[:4], "."))
+		if err == nil && !rules.MayDial(to.Name, netip.AddrPortFrom(addr, to.Port)) {
+			return false
+		}
+	}
+	return true
 }
