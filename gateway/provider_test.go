@@ -35,6 +35,7 @@ type provider struct {
 	mu          sync.Mutex
 	signer      *ecdsa.PrivateKey
 	token, info claimSet              // what it says of whoever comes next; a nil token denies them
+	infoStatus  int                   // if not zero, all that UserInfo answers
 	codes       map[string]url.Values // the requests that were authorised and not yet redeemed
 }
 
@@ -113,7 +114,11 @@ func (p *provider) redeem(_ http.ResponseWriter, r *http.Request) any {
 	return claimSet{"access_token": "access", "token_type": "Bearer", "id_token": must(signed.CompactSerialize())}
 }
 
-func (p *provider) userInfo(_ http.ResponseWriter, r *http.Request) any {
+func (p *provider) userInfo(w http.ResponseWriter, r *http.Request) any {
+	if p.infoStatus != 0 {
+		w.WriteHeader(p.infoStatus)
+		return nil
+	}
 	if r.Header.Get("Authorization") != "Bearer access" {
 		return "invalid_token"
 	}

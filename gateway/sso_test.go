@@ -46,7 +46,7 @@ func signOn(c *client, next string) string {
 }
 
 func TestSingleSignOnMakesAnAccountAndKeepsItsRolesCurrent(t *testing.T) {
-	s, p := newSSOSite(t, sso.Options{Name: "Acme ID", RolesClaim: "realm.roles", AdminRoles: []string{"ops"}})
+	s, p := newSSOSite(t, sso.Options{Name: "Acme ID", RolesClaim: "realm.roles", AdminRoles: []string{"ops"}, AllowAnyone: true})
 	s.load(probe(t, runtime.Limits{}))
 	s.visitor().get("/api/v1/auth/setup-status").is(200, "sso.name", "Acme ID")
 
@@ -106,7 +106,7 @@ func TestSingleSignOnLetsNobodyElseIn(t *testing.T) {
 }
 
 func TestLinkingByAVerifiedAddressLocksOutWhoeverMadeTheAccount(t *testing.T) {
-	s, p := newSSOSite(t, sso.Options{LinkByEmail: true})
+	s, p := newSSOSite(t, sso.Options{LinkByEmail: true, AllowAnyone: true})
 	thread := s.owner.thread("t")
 	p.vouch(claimSet{"sub": "1", "email": "owner@example.com"}, nil)
 	equal(t, signOn(s.visitor(), ""), "/login?error=sso_denied")
@@ -127,4 +127,38 @@ func TestAProviderThatIsDownOrAbsentStopsOnlyItsOwnSignIn(t *testing.T) {
 	p.Close()
 	equal(t, signOn(s.visitor(), ""), "/login?error=sso_failed")
 	s.owner.get("/api/v1/auth/me").is(200)
+}
+
+func TestSingleSignOnAdmitsByDomainOnlyAVerifiedAddress(t *testing.T) {
+	s, p := newSSOSite(t, sso.Options{AllowedDomains: []string{"example.com"}})
+	for _, c := range []struct {
+		email    string
+		verified any
+		want     string
+	}{
+		{"one@Example.com", true, "/workspace"}, {"two@example.com", nil, "/login?error=sso_denied"},
+		{"three@notexample.com", true, "/login?error=sso_denied"}, {"four@example.com.test", true, "/login?error=sso_denied"},
+	} {
+		p.vouch(claimSet{"sub": c.email, "email": c.email, "email_verified": c.verified}, nil)
+		equal(t, signOn(s.visitor(), ""), c.want)
+	}
+}
+
+func TestSingleSignOnDoesWithoutUserInfoIfTheIDTokenIsEnough(t *testing.T) {
+	s, p := newSSOSite(t, sso.Options{AllowAnyone: true, AdminRoles: []string{"ops"}})
+	for _, c := range []struct {
+		status int
+		token  claimSet
+		want   string
+	}{
+		{401, claimSet{"sub": "1", "email": "one@example.com"}, "/workspace"},
+		{401, claimSet{"sub": "1"}, "/login?error=sso_failed"},
+		{503, claimSet{"sub": "1", "email": "one@example.com"}, "/login?error=sso_failed"}, // it may have held their roles
+		{503, claimSet{"sub": "1", "email": "one@example.com", "groups": "ops"}, "/workspace"},
+	} {
+		p.mu.Lock()
+		p.token, p.infoStatus = c.token, c.status
+		p.mu.Unlock()
+		equal(t, signOn(s.visitor(), ""), c.want)
+	}
 }

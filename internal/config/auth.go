@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"net"
 	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/internal/auth"
+	"github.com/deerflow-wasm/deerflow/internal/auth/sso"
 	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
 )
 
@@ -38,7 +41,7 @@ func (l *loader) accounts(section *yamlfile.Node) error {
 }
 
 func (l *loader) sso(at *yamlfile.Node) error {
-	// A misspelt allowed_roles would let everyone in.
+	// A misspelt admin_roles would leave administrators as they are.
 	if err := cmp.Or(l.env.Bind(at, &l.SSO), at.RefuseUnknown()); err != nil || l.SSO == nil {
 		return err
 	}
@@ -50,6 +53,18 @@ func (l *loader) sso(at *yamlfile.Node) error {
 		return at.Get("client_id").Errorf("give the ID that the provider has for this application")
 	case l.Server.Edge.URL == nil:
 		return at.Errorf("set server.url, which the provider sends people back to")
+	}
+	return checkAdmission(at, l.SSO)
+}
+
+func checkAdmission(at *yamlfile.Node, o *sso.Options) error {
+	switch limited := len(o.AllowedRoles)+len(o.AllowedDomains) > 0; {
+	case !limited && !o.AllowAnyone:
+		return at.Errorf("say who may have an account: set allowed_roles or allowed_domains, or allow_anyone: true for everyone whom the provider knows")
+	case limited && o.AllowAnyone:
+		return at.Get("allow_anyone").Errorf("this would let in those whom allowed_roles and allowed_domains keep out; remove it, or them")
+	case slices.ContainsFunc(o.AllowedDomains, func(domain string) bool { return domain == "" || strings.ContainsAny(domain, "@*/ ,") }):
+		return at.Get("allowed_domains").Errorf("expected a list of whole domains, such as [example.com]")
 	}
 	return nil
 }

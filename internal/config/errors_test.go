@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -159,4 +160,26 @@ func FuzzDecode(f *testing.F) {
 			t.Errorf("the error names no file: %v", err)
 		}
 	})
+}
+
+func TestSingleSignOnNeedsARuleForWhoMayHaveAnAccount(t *testing.T) {
+	for rule, want := range map[string]string{
+		"name: ID":                               "say who may have an account",
+		"admin_roles: [ops]":                     "say who may have an account",
+		"allowed_roles: []":                      "say who may have an account",
+		"allowed_roles: [a], allow_anyone: true": "remove it, or them",
+		"allowed_domains: ['@example.com']":      "whole domains",
+		"allowed_roles: [a]":                     "<nil>",
+		"allowed_domains: [example.com]":         "<nil>",
+		"allow_anyone: true":                     "<nil>",
+	} {
+		path := filepath.Join(t.TempDir(), "config.yaml")
+		text := "server: {url: 'https://chat.example'}\nauth: {sso: {issuer: 'https://id.example', client_id: c, " + rule + "}}"
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Load(path); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %s", rule, err, want)
+		}
+	}
 }

@@ -1,7 +1,6 @@
 package sso
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/coreos/go-oidc/v3/oidc"
-	"golang.org/x/oauth2"
 
 	"github.com/deerflow-wasm/deerflow/internal/auth"
 )
@@ -43,23 +41,27 @@ func (c claims) texts(path string) (texts []string) {
 }
 
 // complete adds the claims that only the UserInfo endpoint has.
-func (c *claims) complete(ctx context.Context, provider *oidc.Provider, tokens *oauth2.Token, subject string) error {
+func (c *claims) complete(info *oidc.UserInfo, subject string) error {
 	var more claims
-	info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
-	if err == nil {
-		err = info.Claims(&more)
-	}
-	switch {
+	switch err := info.Claims(&more); {
 	case err != nil:
-		return fmt.Errorf("UserInfo: %.300w", err)
+		return err
 	case info.Subject != subject:
-		return errors.New("UserInfo: it is of another subject")
+		return errors.New("it is of another subject")
 	case (*c)["email"] != nil && (*c)["email"] != more["email"]:
 		delete(more, "email_verified") // it speaks of another address
 	}
 	maps.Copy(more, *c)
 	*c = more
 	return nil
+}
+
+// canDoWithout reports whether the ID token's claims are enough, although UserInfo failed with err.
+// Some providers always refuse the access token there, and leave out the roles of a user who has
+// none. But an outage must not take away the roles that a rule depends on.
+func (o Options) canDoWithout(c claims, err error) bool {
+	refused := strings.HasPrefix(err.Error(), "4") && !strings.HasPrefix(err.Error(), "429") // go-oidc's error begins with the status
+	return c["email"] != nil && (refused || len(o.AdminRoles)+len(o.AllowedRoles) == 0)
 }
 
 // identify applies the operator's rules to what the provider says.
@@ -73,13 +75,17 @@ func (o Options) identify(subject string, c claims) (auth.Identity, error) {
 	if len(o.AdminRoles) > 0 {
 		who.Admin = new(hasAny(o.AdminRoles))
 	}
+	domain := email[strings.LastIndexByte(email, '@')+1:]
+	atDomain := verified && slices.ContainsFunc(o.AllowedDomains, func(allowed string) bool {
+		return len(allowed) == len(domain) && strings.EqualFold(allowed, domain) // no letter outside ASCII folds to one of the same length
+	})
 	switch {
 	case email == "":
 		return who, errors.New("the provider gave no email claim; let this client have the email scope")
 	case c["email_verified"] != nil && !verified:
 		return who, fmt.Errorf("%w: the provider has not verified the address", auth.ErrDenied)
-	case len(o.AllowedRoles) > 0 && !hasAny(o.AllowedRoles) && !hasAny(o.AdminRoles):
-		return who, fmt.Errorf("%w: the claim %s has none of allowed_roles", auth.ErrDenied, o.RolesClaim)
+	case !o.AllowAnyone && !atDomain && !hasAny(o.AllowedRoles) && !hasAny(o.AdminRoles):
+		return who, fmt.Errorf("%w: the claim %s has none of allowed_roles, and there is no verified address at one of allowed_domains", auth.ErrDenied, o.RolesClaim)
 	}
 	return who, nil
 }

@@ -36,8 +36,11 @@ type Options struct {
 	RolesClaim string `yaml:"roles_claim"`
 	// AdminRoles, if any, decide at each sign-in whether the user is an administrator.
 	AdminRoles []string `yaml:"admin_roles"`
-	// AllowedRoles, if any, keep out whoever has none of them and none of AdminRoles.
-	AllowedRoles []string `yaml:"allowed_roles"`
+	// Nobody comes in but by one of AdminRoles or AllowedRoles, by a verified address at one
+	// of AllowedDomains, or by AllowAnyone.
+	AllowedRoles   []string `yaml:"allowed_roles"`
+	AllowedDomains []string `yaml:"allowed_domains"`
+	AllowAnyone    bool     `yaml:"allow_anyone"`
 	// LinkByEmail lets a verified address take over the local account that has it.
 	// Whoever made that account keeps nothing: its password and tokens are revoked.
 	LinkByEmail bool `yaml:"link_by_email"`
@@ -113,9 +116,17 @@ func (p *Provider) redeem(ctx context.Context, flow Flow, code string) (subject 
 	}
 	// In this flow a provider may keep all but the subject for its UserInfo endpoint.
 	if provider.UserInfoEndpoint() != "" && (found["email"] == nil || found.at(p.options.RolesClaim) == nil) {
-		err = found.complete(ctx, provider, tokens, id.Subject)
+		info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
+		if err == nil {
+			err = found.complete(info, id.Subject)
+		} else if p.options.canDoWithout(found, err) {
+			err = nil
+		}
+		if err != nil {
+			return "", nil, fmt.Errorf("UserInfo: %.300w", err)
+		}
 	}
-	return id.Issuer + " " + id.Subject, found, err
+	return id.Issuer + " " + id.Subject, found, nil
 }
 
 func (p *Provider) discover(ctx context.Context) (*oidc.Provider, *oauth2.Config, error) {
