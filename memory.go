@@ -49,7 +49,7 @@ type Fact struct {
 	// Confidence is from 0 to 1.
 	Confidence float64 `json:"confidence"`
 	CreatedAt  string  `json:"createdAt"`
-	// Source is the ID of the thread that the fact came from, or "manual".
+	// Source is the ID of the thread that the fact came from, or "manual" if the user wrote or corrected it.
 	Source string `json:"source"`
 }
 
@@ -95,7 +95,7 @@ func (c *Client) ImportMemory(ctx context.Context, export []byte) error {
 	return err
 }
 
-// ClearMemory forgets all about the user.
+// ClearMemory has every agent forget all about the user. With [WithAgent], only that one does.
 func (c *Client) ClearMemory(ctx context.Context) error {
 	_, err := c.onMemory(func(key memory.Key) (memory.Document, error) { return c.app.Memory.Clear(ctx, key) })
 	return err

@@ -498,7 +498,7 @@ paths:
       responses: &memoryResponses
         "200": &memory {description: The whole document, content: {application/json: {schema: {$ref: "#/components/schemas/Memory"}}}}
         default: *error
-    delete: {summary: Clear the caller's memory, responses: *memoryResponses}
+    delete: {summary: Clear the caller's memory, description: "With no agent_name, that of every agent.", responses: *memoryResponses}
   /api/memory/export: {parameters: [*agentName], get: *getMemory}
   /api/memory/reload: {parameters: [*agentName], post: *getMemory}
   /api/memory/import:

@@ -66,6 +66,9 @@ func (a *App) DeleteThread(ctx context.Context, key agent.ThreadKey) error {
 
 // removeThread deletes the listing last, so that a deletion which is cut short can be repeated.
 func (a *App) removeThread(ctx context.Context, key agent.ThreadKey) error {
+	if err := a.Memory.ForgetThread(ctx, key.UserID, key.ThreadID); err != nil {
+		return err
+	}
 	if err := a.Threads.Delete(ctx, key); err != nil {
 		return err
 	}

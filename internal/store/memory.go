@@ -18,6 +18,19 @@ func (s *Store) LoadMemory(ctx context.Context, userID, agentName string) ([]byt
 	})
 }
 
+// MemoryAgents names the agents that remember something of a user.
+func (s *Store) MemoryAgents(ctx context.Context, userID string) ([]string, error) {
+	return read(ctx, s, func(tx kv.Tx) (names []string, err error) {
+		err = tx.Scan(memories, kv.Range{Prefix: key(userID)}, func(k, _ []byte) bool {
+			if parts := splitKey(k); len(parts) == 2 {
+				names = append(names, parts[1])
+			}
+			return true
+		})
+		return names, err
+	})
+}
+
 // UpdateMemory atomically replaces that value. change may be called more than once.
 func (s *Store) UpdateMemory(ctx context.Context, userID, agentName string, change func(old []byte) ([]byte, error)) error {
 	return s.updateOwned(ctx, userID, key(userID, "memory", agentName), func(tx kv.Tx) error {

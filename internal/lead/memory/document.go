@@ -44,7 +44,7 @@ type Fact struct {
 	// Confidence is from 0 to 1.
 	Confidence float64 `json:"confidence"`
 	CreatedAt  string  `json:"createdAt"`
-	// Source is the ID of the thread that the fact came from, or "manual".
+	// Source is the ID of the thread that the fact came from, or "manual" if the user wrote or corrected it.
 	Source string `json:"source"`
 }
 

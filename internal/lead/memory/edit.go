@@ -12,12 +12,43 @@ func (m *Memory) Get(ctx context.Context, key Key) (Document, error) {
 	return s.Document, err
 }
 
+// edit is update for a change that the user makes.
 func (m *Memory) edit(ctx context.Context, key Key, change func(*stored) error) (Document, error) {
 	return m.update(ctx, key, func(s *stored) error {
+		before := s.Document
+		before.Facts = slices.Clone(before.Facts)
 		err := change(s)
 		s.Document.LastUpdated = now()
+		s.protectEdits(&before)
 		return err
 	})
+}
+
+// protectEdits makes a corrected fact the user's own, so that it is never evicted. It also notes
+// on each waiting turn what the user has written since: that is newer than anything in the turn.
+func (s *stored) protectEdits(before *Document) {
+	edited := map[string]bool{} // it has every section and fact that is there now
+	old := before.sections()
+	for i, section := range s.Document.sections() {
+		edited[section.key] = section.Summary != old[i].Summary
+	}
+	for i := range s.Document.Facts {
+		fact := &s.Document.Facts[i]
+		j, err := before.fact(fact.ID)
+		edited[fact.ID] = err != nil || *fact != before.Facts[j]
+		if err == nil && edited[fact.ID] {
+			fact.Source = sourceManual
+		}
+	}
+	for i := range s.Waiting {
+		var parts []string
+		for part, now := range edited {
+			if now || slices.Contains(s.Waiting[i].Overruled, part) {
+				parts = append(parts, part)
+			}
+		}
+		s.Waiting[i].Overruled = parts
+	}
 }
 
 // Import replaces the document by one that was exported.
@@ -27,14 +58,7 @@ func (m *Memory) Import(ctx context.Context, key Key, document Document) (Docume
 	}
 	return m.edit(ctx, key, func(s *stored) error {
 		s.Document = document
-		return nil
-	})
-}
-
-// Clear forgets everything, including the turns that have not been read yet.
-func (m *Memory) Clear(ctx context.Context, key Key) (Document, error) {
-	return m.edit(ctx, key, func(s *stored) error {
-		*s = stored{}
+		s.Document.Facts = slices.Clone(document.Facts)
 		return nil
 	})
 }

@@ -20,12 +20,30 @@ Reply with one JSON object and nothing else. Leave out whatever needs no change.
  "factsToRemove": ["<id of a fact that is no longer true>"]}
 The section keys are workContext, personalContext, topOfMind, recentMonths, earlierContext and longTermBackground.`
 
-func (m *Memory) extract(ctx context.Context, key Key) error {
+// exchange is what the model is shown of a turn.
+type exchange struct {
+	Question string `json:"question"`
+	Answer   string `json:"answer"`
+}
+
+func (m *Memory) extract(ctx context.Context, key Key, threadID string) error {
 	before, err := m.load(ctx, key)
-	if err != nil || len(before.Waiting) == 0 {
+	if err != nil {
 		return err
 	}
-	material, err := json.Marshal(map[string]any{"notes": before.Document, "exchanges": before.Waiting})
+	var (
+		ids       []string
+		exchanges []exchange
+	)
+	for _, t := range before.Waiting {
+		if t.ThreadID == threadID {
+			ids, exchanges = append(ids, t.ID), append(exchanges, exchange{t.Question, t.Answer})
+		}
+	}
+	if ids == nil {
+		return nil
+	}
+	material, err := json.Marshal(map[string]any{"notes": before.Document, "exchanges": exchanges})
 	if err != nil {
 		return err
 	}
@@ -39,29 +57,37 @@ func (m *Memory) extract(ctx context.Context, key Key) error {
 	}
 
 	// The user may have edited the document meanwhile, so the revision is applied to it as it is now.
-	last := before.Waiting[len(before.Waiting)-1]
+	wasRead := func(t turn) bool { return slices.Contains(ids, t.ID) }
 	_, err = m.update(ctx, key, func(s *stored) error {
-		if i := slices.Index(s.Waiting, last); i >= 0 { // if not, the memory was cleared
-			s.Waiting = s.Waiting[i+1:]
-			r.apply(&s.Document, last.ThreadID, m.config)
+		// With none left, the thread was deleted or the memory cleared. The oldest has every edit since.
+		if i := slices.IndexFunc(s.Waiting, wasRead); i >= 0 {
+			r.apply(&s.Document, before.Document.Facts, s.Waiting[i], m.config)
+			s.Waiting = slices.DeleteFunc(s.Waiting, wasRead)
 		}
 		return nil
 	})
 	return err
 }
 
-func (r *revision) apply(d *Document, threadID string, config Config) {
+// apply changes nothing that the user has written since a turn of the revision's, and does not
+// bring back one of the facts that the model was shown, which the user may have deleted or corrected.
+func (r *revision) apply(d *Document, shown []Fact, from turn, config Config) {
+	stale := func(f Fact) bool {
+		return slices.Contains(r.FactsToRemove, f.ID) && !slices.Contains(from.Overruled, f.ID)
+	}
+	withdrawn := slices.DeleteFunc(slices.Clone(shown), func(f Fact) bool { return slices.Contains(d.Facts, f) })
 	d.LastUpdated = now()
 	for _, section := range d.sections() {
-		if summary := strings.TrimSpace(r.Sections[plainKey(section.key)]); summary != "" {
+		if summary := strings.TrimSpace(r.Sections[plainKey(section.key)]); summary != "" && !slices.Contains(from.Overruled, section.key) {
 			*section.Section = Section{excerpt.Head(summary, maxSectionChars), d.LastUpdated}
 		}
 	}
-	d.Facts = slices.DeleteFunc(d.Facts, func(f Fact) bool { return slices.Contains(r.FactsToRemove, f.ID) })
+	d.Facts = slices.DeleteFunc(d.Facts, stale)
 	for _, proposed := range r.NewFacts {
-		fact := Fact{Content: proposed.Content, Category: proposed.Category, Confidence: proposed.Confidence, Source: excerpt.Head(threadID, maxLabelChars)}
+		fact := Fact{Content: proposed.Content, Category: proposed.Category, Confidence: proposed.Confidence, Source: excerpt.Head(from.ThreadID, maxLabelChars)}
+		same := func(f Fact) bool { return strings.EqualFold(f.Content, fact.Content) }
 		if fact.complete() == nil && fact.Confidence >= config.FactConfidenceThreshold &&
-			!slices.ContainsFunc(d.Facts, func(f Fact) bool { return strings.EqualFold(f.Content, fact.Content) }) {
+			!slices.ContainsFunc(d.Facts, same) && !slices.ContainsFunc(withdrawn, same) {
 			d.Facts = append(d.Facts, fact)
 		}
 		d.evict(config.MaxFacts)

@@ -28,6 +28,8 @@ var (
 type Store interface {
 	// LoadMemory returns the value, or nil if there is none.
 	LoadMemory(ctx context.Context, userID, agentName string) ([]byte, error)
+	// MemoryAgents names the agents that have a value for the user.
+	MemoryAgents(ctx context.Context, userID string) ([]string, error)
 	// UpdateMemory atomically replaces the value by what change makes of it, or returns
 	// change's error. It may call change more than once.
 	UpdateMemory(ctx context.Context, userID, agentName string, change func(old []byte) ([]byte, error)) error

@@ -148,7 +148,7 @@ func TestWaitingTurnsAreReadTogetherAtCloseWithinTheLimits(t *testing.T) {
 	if shown := f.server.Requests()[0].Last().Text; strings.Count(shown, "turn-") != 20 || strings.Contains(shown, "turn-0.") {
 		t.Errorf("the model was shown %s", shown)
 	}
-	if got, want := must(f.Recall(t.Context(), "owner", "")), "- Work: A baker.\n- goal: sure\n- context: likely\n- context: by hand"; got != want {
+	if got, want := must(f.Recall(t.Context(), "owner", "")), "- Work: A baker.\n- context: by hand\n- goal: sure\n- context: likely"; got != want {
 		t.Errorf("recalled %q, want %q", got, want)
 	}
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent/middleware"
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/logs"
 	"github.com/deerflow-wasm/deerflow/internal/text/excerpt"
 )
 
@@ -25,6 +27,8 @@ type turn struct {
 	ThreadID string `json:"thread"`
 	Question string `json:"question"`
 	Answer   string `json:"answer"`
+	// Overruled are the keys of the sections, and the IDs of the facts, that the user has written since.
+	Overruled []string `json:"overruled,omitempty"`
 }
 
 // Observe stores a finished turn, to be learnt from in the background.
@@ -33,7 +37,10 @@ func (m *Memory) Observe(ctx context.Context, finished middleware.MemoryTurn) er
 		return nil
 	}
 	key := Key{finished.Thread.UserID, finished.AgentName}
-	t := turn{rand.Text(), finished.Thread.ThreadID, excerpt.Ends(finished.Question, maxTurnChars), excerpt.Ends(finished.Answer, maxTurnChars)}
+	t := turn{
+		ID: rand.Text(), ThreadID: finished.Thread.ThreadID,
+		Question: excerpt.Ends(finished.Question, maxTurnChars), Answer: excerpt.Ends(finished.Answer, maxTurnChars),
+	}
 	_, err := m.update(ctx, key, func(s *stored) error {
 		s.Waiting = append(s.Waiting[max(0, len(s.Waiting)+1-maxWaiting):], t)
 		return nil
@@ -77,9 +84,7 @@ func (m *Memory) closed() bool {
 func (m *Memory) work(key Key, nudge chan struct{}) {
 	for again := true; again; {
 		m.awaitQuiet(nudge)
-		if err := m.extractInTurn(key); err != nil {
-			m.logger.Warn("memory was not updated; the turns are kept for the next attempt", "user", key.UserID, "agent", key.Agent, "error", err)
-		}
+		m.extractAll(key)
 		m.mu.Lock()
 		select {
 		case <-nudge:
@@ -106,7 +111,24 @@ func (m *Memory) awaitQuiet(nudge <-chan struct{}) {
 	}
 }
 
-func (m *Memory) extractInTurn(key Key) (err error) {
+// extractAll reads the waiting turns a thread at a time, so that each fact has one source, and a
+// deleted thread spoils no other's revision. The thread with the latest turn has the last word.
+func (m *Memory) extractAll(key Key) {
+	report := func(err error) {
+		if err != nil {
+			m.logger.Warn("memory was not updated; the turns are kept for the next attempt", "user", key.UserID, "agent", key.Agent, logs.Error(m.logger, err))
+		}
+	}
+	s, err := m.load(m.background, key)
+	report(err)
+	for i, t := range s.Waiting {
+		if !slices.ContainsFunc(s.Waiting[i+1:], inThread(t.ThreadID)) {
+			report(m.extractInTurn(key, t.ThreadID))
+		}
+	}
+}
+
+func (m *Memory) extractInTurn(key Key, threadID string) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("panic: %v", p)
@@ -120,7 +142,7 @@ func (m *Memory) extractInTurn(key Key) (err error) {
 	}
 	ctx, cancel := context.WithTimeout(m.background, extractionTimeout)
 	defer cancel()
-	return m.extract(ctx, key)
+	return m.extract(ctx, key, threadID)
 }
 
 // Close reads the waiting turns now, until ctx is done. Those that are left stay stored.

@@ -10,7 +10,7 @@ import (
 )
 
 // Recall returns what a model should be told about the user, within the token budget:
-// the sections, and then the facts from the most certain down.
+// the sections, the facts that the user wrote, and then the others from the most certain down.
 func (m *Memory) Recall(ctx context.Context, userID, agentName string) (string, error) {
 	if !m.config.Enabled {
 		return "", nil
@@ -38,10 +38,18 @@ func (m *Memory) Recall(ctx context.Context, userID, agentName string) (string, 
 	for _, section := range s.Document.sections() {
 		add(section.label, section.Summary)
 	}
-	for _, fact := range slices.SortedStableFunc(slices.Values(s.Document.Facts), mostCertainFirst) {
+	for _, fact := range slices.SortedStableFunc(slices.Values(s.Document.Facts), byPriority) {
 		add(fact.Category, fact.Content)
 	}
 	return strings.Join(lines, "\n"), nil
 }
 
-func mostCertainFirst(a, b Fact) int { return cmp.Compare(b.Confidence, a.Confidence) }
+func byPriority(a, b Fact) int {
+	rank := func(f Fact) float64 {
+		if f.Source == sourceManual {
+			return f.Confidence + 2
+		}
+		return f.Confidence
+	}
+	return cmp.Compare(rank(b), rank(a))
+}

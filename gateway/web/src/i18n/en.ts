@@ -281,7 +281,7 @@ export const en = {
     longTermBackground: "Background",
     deleteTitle: "Forget this fact?",
     clear: "Forget everything",
-    clearHint: "Every summary and fact will be deleted. Export them first to keep a copy.",
+    clearHint: "Every summary and fact will be deleted, named agents' too. Export first to keep those shown here.",
     importTitle: "Replace your memory?",
     importHint: "What is remembered now will be replaced by the contents of {name}.",
     notMemory: "{name} is not a memory export: it must be JSON with a list of facts.",

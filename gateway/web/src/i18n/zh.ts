@@ -281,7 +281,7 @@ export const zh: Words = {
     longTermBackground: "长期背景",
     deleteTitle: "忘记这条事实？",
     clear: "清空记忆",
-    clearHint: "所有摘要和事实都将被删除。如需保留，请先导出。",
+    clearHint: "所有摘要和事实都将被删除，包括各个命名代理的记忆。如需保留此处显示的内容，请先导出。",
     importTitle: "替换现有记忆？",
     importHint: "现有记忆将被 {name} 的内容替换。",
     notMemory: "{name} 不是记忆导出文件：它必须是含有 facts 列表的 JSON。",
