@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"log/slog"
+	"slices"
 	"strings"
 	"time"
 )
@@ -145,6 +147,16 @@ func (e *ModelError) Error() string {
 		parts = append(parts, e.Err.Error())
 	}
 	return strings.Join(parts, ": ")
+}
+
+// LogValue leaves out the provider's explanation where it may quote the conversation, which is
+// unless it is about the key, the model's name or the rate, or is our own about the connection.
+func (e *ModelError) LogValue() slog.Value {
+	ours := e.Status == 0 && (e.Err != nil || e.Code == "timeout")
+	if ours || slices.Contains([]int{401, 402, 404, 429}, e.Status) {
+		return slog.StringValue(e.Error())
+	}
+	return slog.StringValue((&ModelError{Status: e.Status, Code: e.Code}).Error())
 }
 
 func (e *ModelError) Unwrap() error { return e.Err }

@@ -19,6 +19,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/lead/prompt"
 	"github.com/deerflow-wasm/deerflow/internal/lead/skills"
 	"github.com/deerflow-wasm/deerflow/internal/store/record"
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/logs"
 )
 
 // refusal is an error that is meant for the client.
@@ -122,10 +123,10 @@ func (s *Server) fail(c *call, err error) {
 	case c.ctx.Err() != nil:
 		r = refuse(statusClientGone, "The request was cancelled.")
 	case errors.Is(err, record.ErrUnavailable), errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		s.app.Logger.ErrorContext(c.ctx, "storage is unavailable", "method", c.Request.Method, "route", c.route, "error", err)
+		s.app.Logger.ErrorContext(c.ctx, "storage is unavailable", "method", c.Request.Method, "route", c.route, logs.Error(s.app.Logger, err))
 		r = storageFailure(err)
 	default:
-		s.app.Logger.ErrorContext(c.ctx, "request failed", "method", c.Request.Method, "route", c.route, "error", err)
+		s.app.Logger.ErrorContext(c.ctx, "request failed", "method", c.Request.Method, "route", c.route, logs.Error(s.app.Logger, err))
 		r = refuse(http.StatusInternalServerError, "Internal error; the server's log has the cause.")
 	}
 	if c.Writer.status != 0 {

@@ -164,7 +164,11 @@ func (r *Registry) logged(ctx context.Context, call Call, err error) error {
 	case errors.Is(err, ErrUnavailable), errors.Is(err, ErrOutcomeUnknown):
 		level = slog.LevelError
 	}
+	cause := err
+	if errors.Is(err, ErrSchema) && !r.logger.Enabled(ctx, slog.LevelDebug) {
+		cause = ErrSchema // The validator quotes the input, which a user or a model wrote.
+	}
 	r.logger.Log(ctx, level, "plugin call failed",
-		"plugin", call.Namespace, string(call.Kind), call.Name, "user", call.Principal.UserID, "error", err)
+		"plugin", call.Namespace, string(call.Kind), call.Name, "user", call.Principal.UserID, "error", cause)
 	return fmt.Errorf("plugin %q: %s %q: %w", call.Namespace, call.Kind, call.Name, err)
 }

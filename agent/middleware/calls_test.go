@@ -164,7 +164,7 @@ func TestTheShellAuditBlocksWarnsAndLogs(t *testing.T) {
 	m := f.Say("go").State.Messages
 	at.Equal(t, at.Outline(m[2:]), "tool:bash tool:bash\n\nWarning: this command is risky, because it runs as another user. tool! tool! tool! ai:done")
 	at.Equal(t, calls.Load(), 2)
-	at.Contains(t, f.Log(), "command=ls verdict=pass", `command="sudo ls" verdict=warn`, `command="mkfs.ext4 disk" verdict=block`)
+	at.Contains(t, f.Log(), "verdict=pass", `verdict=warn reason="it runs as another user"`, `verdict=block reason="it formats a disk"`)
 	at.Equal(t, strings.Count(f.Log(), "audit=denial tool=bash"), 3)
 }
 

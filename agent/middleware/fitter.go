@@ -7,6 +7,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/internal/tokens"
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/logs"
 	"github.com/deerflow-wasm/deerflow/internal/text/excerpt"
 )
 
@@ -136,7 +137,7 @@ func (f *fitter) summarise(ctx context.Context, old []agent.Message, room int, m
 	if ctx.Err() != nil {
 		return ctx.Err()
 	} else if err != nil {
-		f.run.Logger().WarnContext(ctx, "the history was not summarised", "error", err)
+		f.run.Logger().WarnContext(ctx, "the history was not summarised", logs.Error(f.run.Logger(), err))
 		if !must {
 			return nil
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/internal/refusal"
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/logs"
 	"github.com/deerflow-wasm/deerflow/internal/text/excerpt"
 )
 
@@ -65,7 +66,7 @@ func ModelErrors(o ModelErrorOptions) agent.Middleware {
 					}
 					return reply, err
 				}
-				run.Logger().WarnContext(ctx, "model request failed", "attempt", attempt, "class", r.Kind, "error", err)
+				run.Logger().WarnContext(ctx, "model request failed", "attempt", attempt, "class", r.Kind, logs.Error(run.Logger(), err))
 				tooSlow := r.RetryAfter > maxRetryAfter || r.Kind == refusal.Timeout && time.Since(began) > 4*patience
 				if !r.Kind.Passing() || attempt >= attempts || tooSlow {
 					return failedReply(r), nil

@@ -9,10 +9,11 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/internal/shellaudit"
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/logs"
 	"github.com/deerflow-wasm/deerflow/internal/text/excerpt"
 )
 
-// ShellAudit logs each call of the tool named bash, blocks a command that is plainly
+// ShellAudit logs a verdict on each call of the tool named bash, blocks a command that is plainly
 // destructive, and adds a warning to the result of a risky one. It catches accidents;
 // only a sandbox stops a command that is written to get past it.
 func ShellAudit() agent.Middleware {
@@ -22,9 +23,11 @@ func ShellAudit() agent.Middleware {
 		}
 		command := commandOf(call.Args)
 		verdict := shellaudit.Classify(command)
-		call.Run.Logger().InfoContext(ctx, "shell audit", "command", excerpt.Head(command, shellaudit.MaxLength), "verdict", verdict.Level.String(), "reason", verdict.Reason)
+		logger := call.Run.Logger()
+		logger.InfoContext(ctx, "shell audit", "call", call.ID, "verdict", verdict.Level.String(), "reason", verdict.Rule(),
+			logs.Private(logger, "command", excerpt.Head(command, shellaudit.MaxLength)))
 		if verdict.Level == shellaudit.Block {
-			call.Run.Logger().WarnContext(ctx, "a command was blocked", "audit", "denial", "tool", call.Name, "reason", verdict.Reason)
+			logger.WarnContext(ctx, "a command was blocked", "audit", "denial", "tool", call.Name, "reason", verdict.Rule())
 			return denial("the command was blocked, because " + verdict.Reason + "."), nil
 		}
 		result, err := next(ctx, call)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/internal/uploadlist"
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/logs"
 	"github.com/deerflow-wasm/deerflow/internal/text/excerpt"
 )
 
@@ -54,7 +55,7 @@ func (o TitleOptions) entitle(ctx context.Context, run *agent.Run) error {
 			fmt.Sprintf("Write a title of at most %d words for this conversation, in its language. Reply with the title alone.", o.MaxWords),
 			fmt.Sprintf("User: %s\nAssistant: %s", title, excerpt.Head(answer.Text, 500)))
 		if err != nil {
-			run.Logger().WarnContext(ctx, "the model gave no title", "error", err)
+			run.Logger().WarnContext(ctx, "the model gave no title", logs.Error(run.Logger(), err))
 		} else {
 			line, _, _ := strings.Cut(written, "\n")
 			title = cmp.Or(strings.Trim(line, "\"'“”「」*#` \r"), title)

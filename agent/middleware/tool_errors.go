@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/logs"
 	"github.com/deerflow-wasm/deerflow/internal/text/excerpt"
 )
 
@@ -17,7 +18,8 @@ func ToolErrors() agent.Middleware {
 		if err == nil || passesThrough(ctx, err) {
 			return result, err
 		}
-		call.Run.Logger().WarnContext(ctx, "tool failed", "tool", call.Name, "error", err)
+		logger := call.Run.Logger()
+		logger.WarnContext(ctx, "tool failed", "tool", call.Name, logs.Private(logger, "error", err.Error()))
 		return denial(fmt.Sprintf("tool %q failed: %s", call.Name, excerpt.Head(err.Error(), maxErrorChars))), nil
 	}}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/logs"
 	"github.com/deerflow-wasm/deerflow/internal/text/excerpt"
 )
 
@@ -72,7 +73,7 @@ func (s Saver) save(call agent.Call, text string) (sentence string, saved bool) 
 	path, err := s.Write(call, ".txt", []byte(text[:min(len(text), maxSavedBytes)]))
 	switch {
 	case err != nil:
-		call.Run.Logger().Warn("a long tool result was not saved", "tool", call.Name, "error", err)
+		call.Run.Logger().Warn("a long tool result was not saved", "tool", call.Name, logs.Error(call.Run.Logger(), err))
 		return fmt.Sprintf("The rest could not be saved: %v.", err), false
 	case len(text) > maxSavedBytes:
 		return fmt.Sprintf("Only the first %d MiB are saved, in %s", maxSavedBytes>>20, path), true

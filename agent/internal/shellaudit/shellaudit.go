@@ -37,6 +37,12 @@ type Verdict struct {
 	Reason string
 }
 
+// Rule is Reason without the parser's message, which follows in brackets and may quote the command.
+func (v Verdict) Rule() string {
+	rule, _, _ := strings.Cut(v.Reason, " (")
+	return rule
+}
+
 // Classify returns the most severe verdict on any part of command.
 func Classify(command string) Verdict {
 	switch {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/internal/store/record"
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/logs"
 )
 
 // Request describes a run to start.
@@ -199,7 +200,7 @@ func (r *Runner) finish(ctx context.Context, run *Run, err error, detached bool)
 		ended.Status, ended.Failure = outcome(unsaved)
 	}
 	if ended.Failure != nil && detached {
-		r.logger.ErrorContext(ctx, "run failed", "user", ended.UserID, "thread", ended.ThreadID, "run", ended.ID, "error", err)
+		r.logger.ErrorContext(ctx, "run failed", "user", ended.UserID, "thread", ended.ThreadID, "run", ended.ID, logs.Error(r.logger, err))
 	}
 	if run.temporary {
 		r.discard(ctx, run.key)

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"regexp"
 	"slices"
 
@@ -15,6 +16,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/internal/schema"
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/logs"
 	"github.com/deerflow-wasm/deerflow/internal/text/excerpt"
 )
 
@@ -116,10 +118,16 @@ func (r remote) run(ctx context.Context, call agent.Call) (agent.Result, error) 
 		return fail("is down, so the call was not made.")
 	}
 	signal(s.stale)
-	call.Run.Logger().WarnContext(ctx, "MCP call failed", "server", r.server, "tool", r.name, "error", s.redact(err.Error()))
+	logger, cause := call.Run.Logger(), slog.String("error", s.redact(err.Error()))
+	refusal, answered := errors.AsType[*jsonrpc.Error](err)
+	answered = answered && !fromTransport(refusal)
+	if answered { // in words that may quote the arguments
+		cause = logs.Private(logger, cause.Key, cause.Value.String())
+	}
+	logger.WarnContext(ctx, "MCP call failed", "server", r.server, "tool", r.name, cause)
 	if limited.Err() != nil {
 		return fail("did not answer in %s. The call may or may not have taken effect.", s.config.CallTimeout)
-	} else if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && !fromTransport(refusal) {
+	} else if answered {
 		return fail("answered: %s", excerpt.Head(s.redact(refusal.Message), maxErrorChars))
 	}
 	return fail("gave no usable answer. The call may or may not have taken effect.")

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/logs"
 	"github.com/deerflow-wasm/deerflow/internal/text/excerpt"
 )
 
@@ -78,7 +79,7 @@ func (s Subagent) run(ctx context.Context, call agent.Call, args arguments) (age
 	case errors.Is(err, agent.ErrRecursionLimit):
 		return fail(failed, "the subagent was not done after its %d turns.", s.MaxTurns)
 	}
-	call.Run.Logger().WarnContext(ctx, "subagent failed", "type", s.Name, "error", err)
+	call.Run.Logger().WarnContext(ctx, "subagent failed", "type", s.Name, logs.Error(call.Run.Logger(), err))
 	return fail(failed, "%s", excerpt.Head(err.Error(), 500))
 }
 

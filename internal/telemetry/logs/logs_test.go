@@ -1,8 +1,12 @@
 package logs
 
 import (
+	"fmt"
+	"io"
 	"log/slog"
+	"net/url"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -47,4 +51,20 @@ func messages(log string) string {
 		found = append(found, match[1])
 	}
 	return strings.Join(found, " ")
+}
+
+func TestAnErrorIsLoggedWithoutFileNamesOrURLs(t *testing.T) {
+	_, missing := os.Open(filepath.Join(t.TempDir(), "private.txt"))
+	for want, err := range map[string]error{
+		"open of a file: ":                      fmt.Errorf("saving private.txt: %w", missing),
+		"rename of a file: file already exists": &os.LinkError{Op: "rename", Old: "private", New: "b", Err: os.ErrExist},
+		"asking: Get: EOF":                      fmt.Errorf("asking: %w", &url.Error{Op: "Get", URL: "http://a.example/?q=private", Err: io.EOF}),
+	} {
+		if got := Error(New(io.Discard, Options{}), err).String(); !strings.Contains(got, want) || strings.Contains(got, "private") {
+			t.Errorf("got %s, want %s", got, want)
+		}
+		if got := Error(New(io.Discard, Options{Level: slog.LevelDebug}), err).Value.String(); got != err.Error() {
+			t.Errorf("at the level Debug, got %s", got)
+		}
+	}
 }
