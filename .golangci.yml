@@ -80,6 +80,8 @@ linters:
         importers-of-store:
           files: ["$all", "!$test", "!**/internal/{testing,cmd}/**", "!**/internal/{cli,app,config,auth,store}/**", "!**/gateway/**"]
           list-mode: lax
+          allow:
+            - github.com/deerflow-wasm/deerflow/internal/store/threadrows
           deny:
             - {pkg: github.com/deerflow-wasm/deerflow/internal/store, desc: it is above this package}
         below-the-agent:

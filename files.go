@@ -1,6 +1,7 @@
 package deerflow
 
 import (
+	"context"
 	"io/fs"
 
 	"github.com/deerflow-wasm/deerflow/agent"
@@ -12,7 +13,7 @@ import (
 // configured limits. A name that is taken gets a number. Pass the result to
 // [WithFiles] to attach the files to a message.
 func (c *Client) Upload(threadID string, paths ...string) ([]agent.File, error) {
-	return c.app.Upload(c.key(threadID), paths...)
+	return c.app.Upload(context.Background(), c.key(threadID), paths...)
 }
 
 // Uploads lists a thread's uploads, by name.
@@ -27,11 +28,7 @@ func (c *Client) Uploads(threadID string) ([]agent.File, error) {
 
 // DeleteUpload removes the upload with the given name.
 func (c *Client) DeleteUpload(threadID, name string) error {
-	files, err := c.files(threadID)
-	if err != nil {
-		return err
-	}
-	return files.DeleteUpload(name)
+	return c.app.DeleteUpload(context.Background(), c.key(threadID), name)
 }
 
 // OpenArtifact opens a file of a thread by the path that the agent knows it by,

@@ -50,20 +50,15 @@ func settle(s State, u Update) (change, error) {
 		c.Splices = append(c.Splices, edit)
 		fields = withSplice(fields, edit)
 		if len(fields) > maxFields {
-			return change{}, fmt.Errorf("%w: a thread can have at most %d custom fields", ErrInvalidInput, maxFields)
+			return change{}, errTooManyFields
 		}
 	}
 	return c, nil
 }
 
-// apply returns s changed by c. It never writes to anything that s can reach, but it
-// may append to s's lists in place: only one line of states may grow from s.
-func (c *change) apply(s State) State {
-	if c.Fresh {
-		s.Messages = append(s.Messages, c.Messages...)
-	} else if len(c.Messages)+len(c.Remove) > 0 {
-		s.Messages = mergeMessages(s.Messages, c.Messages, c.Remove)
-	}
+// applyValues returns s with all of c but its messages applied, which are a builder's work.
+// It never writes to anything that s can reach.
+func (c *change) applyValues(s State) State {
 	s.Artifacts = mergeArtifacts(s.Artifacts, c.Artifacts)
 	s.ViewedImages = mergeViewedImages(s.ViewedImages, c.ViewedImages)
 	s.Todos, s.UploadedFiles = replaceList(s.Todos, c.Todos), replaceList(s.UploadedFiles, c.UploadedFiles)
@@ -73,38 +68,6 @@ func (c *change) apply(s State) State {
 		s.fields = withSplice(s.fields, edit)
 	}
 	return s
-}
-
-// removeAll is the ID by which LangGraph's clients remove every message.
-const removeAll = "__remove_all__"
-
-func mergeMessages(existing, added []Message, remove []string) []Message {
-	if slices.Contains(remove, removeAll) {
-		existing = nil
-	}
-	gone := make(map[string]bool, len(remove))
-	for _, id := range remove {
-		gone[id] = true
-	}
-	merged := make([]Message, 0, len(existing)+len(added))
-	place := make(map[string]int, cap(merged))
-	put := func(m Message) {
-		if i, ok := place[m.ID]; ok {
-			merged[i] = m
-		} else {
-			place[m.ID] = len(merged)
-			merged = append(merged, m)
-		}
-	}
-	for _, m := range existing {
-		if !gone[m.ID] {
-			put(m)
-		}
-	}
-	for _, m := range added {
-		put(m)
-	}
-	return merged
 }
 
 func mergeArtifacts(existing, added []string) []string {

@@ -69,34 +69,30 @@ const formatVersion = 1
 // record is what a Checkpointer stores. A thread's records form a tree, since a run
 // may start from any checkpoint; the newest one that is not undone is its head.
 type record struct {
+	header
+	Changes []change `json:"changes,omitempty"`
+	At      position `json:"at,omitzero"`
+}
+
+// header is a record's place in the tree.
+type header struct {
 	Version int    `json:"v"`
 	ID      string `json:"id,omitempty"`
 	// Parent counts the records up to and including the parent, so 0 is none.
-	Parent  int       `json:"parent,omitempty"`
-	RunID   string    `json:"run,omitempty"`
-	Time    time.Time `json:"time"`
-	Source  string    `json:"source,omitempty"`
-	Step    int       `json:"step,omitempty"`
-	Changes []change  `json:"changes,omitempty"`
-	At      position  `json:"at,omitzero"`
+	Parent int       `json:"parent,omitempty"`
+	RunID  string    `json:"run,omitempty"`
+	Time   time.Time `json:"time"`
+	Source string    `json:"source,omitempty"`
+	Step   int       `json:"step,omitempty"`
 	// Undo marks a record that is no checkpoint, and undoes the earlier ones of RunID.
 	Undo bool `json:"undo,omitempty"`
-
-	undone bool
 }
 
-func decodeRecord(data []byte) (record, error) {
-	var r record
-	err := json.Unmarshal(data, &r)
-	if r.Version > formatVersion {
-		return r, fmt.Errorf("it has format %d, and this version of deerflow reads up to %d: upgrade deerflow", r.Version, formatVersion)
+// decodeVersioned decodes data into v, of which h is a part.
+func decodeVersioned(data []byte, v any, h *header) error {
+	err := json.Unmarshal(data, v)
+	if h.Version > formatVersion {
+		return fmt.Errorf("it has format %d, and this version of deerflow reads up to %d: upgrade deerflow", h.Version, formatVersion)
 	}
-	return r, err
-}
-
-func (r *record) checkpoint(parentID string, state State) Checkpoint {
-	return Checkpoint{
-		ID: r.ID, ParentID: parentID, RunID: r.RunID, CreatedAt: r.Time, Source: r.Source, Step: r.Step,
-		State: state.shared(), Next: r.At.Next, Interrupts: r.At.Interrupts,
-	}
+	return err
 }

@@ -3,11 +3,14 @@ package agent
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 )
 
 // maxFields is the most custom fields in a thread.
 const maxFields = 256
+
+var errTooManyFields = fmt.Errorf("%w: a thread can have at most %d custom fields", ErrInvalidInput, maxFields)
 
 // Field is a custom part of the state, stored as JSON. Declare one as a variable:
 //

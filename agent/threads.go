@@ -32,45 +32,6 @@ func (t *Threads) lock(key ThreadKey) (unlock func(), err error) {
 	return func() { t.busy.Delete(key) }, nil
 }
 
-// Get returns a thread's checkpoint with the given ID, or its latest if id is "".
-// The latest of a thread that has none is the zero Checkpoint.
-func (t *Threads) Get(ctx context.Context, key ThreadKey, id string) (Checkpoint, error) {
-	w, err := openWriter(ctx, t.store, key, id)
-	if err != nil {
-		return Checkpoint{}, err
-	}
-	return w.last, nil
-}
-
-// History returns up to limit checkpoints, newest first and from every branch. If
-// before is a checkpoint's ID, it returns only those older than that one.
-func (t *Threads) History(ctx context.Context, key ThreadKey, before string, limit int) ([]Checkpoint, error) {
-	j, err := loadJournal(ctx, t.store, key)
-	if err != nil {
-		return nil, err
-	}
-	n, err := j.find(before)
-	if err != nil {
-		return nil, err
-	}
-	if before != "" {
-		n--
-	}
-	var wanted []int
-	for ; n > 0 && len(wanted) < limit; n-- {
-		if !j[n-1].undone {
-			wanted = append(wanted, n)
-		}
-	}
-	history := make([]Checkpoint, len(wanted))
-	base, state := 0, State{}
-	for i, n := range slices.Backward(wanted) {
-		base, state = n, j.replay(n, base, state)
-		history[i] = j.checkpoint(n, state)
-	}
-	return history, nil
-}
-
 // Update changes the state at the checkpoint from, or at the latest if from is "", and
 // makes the result the thread's latest. A suspended thread stays suspended.
 func (t *Threads) Update(ctx context.Context, key ThreadKey, from string, u Update) (Checkpoint, error) {
@@ -101,10 +62,39 @@ func (t *Threads) Rollback(ctx context.Context, key ThreadKey, runID string) err
 	}
 	defer unlock()
 	j, err := loadJournal(ctx, t.store, key)
-	if err != nil || runID == "" || !slices.ContainsFunc(j, func(r record) bool { return r.RunID == runID }) {
+	if err != nil || runID == "" || !slices.ContainsFunc(j.entries, func(e entry) bool { return e.RunID == runID }) {
 		return err
 	}
-	return appendRecord(ctx, t.store, key, len(j), &record{Version: formatVersion, RunID: runID, Time: time.Now().UTC(), Undo: true})
+	undo := &record{header: header{Version: formatVersion, RunID: runID, Time: time.Now().UTC(), Undo: true}}
+	j.undo(map[string]int{runID: len(j.entries)})
+	return t.restate(ctx, j, undo)
+}
+
+// Reindex makes again, from a thread's log, the copy of its latest state that deerflow's own
+// Checkpointer keeps. The store calls it to upgrade its data; other Checkpointers keep no copy.
+func (t *Threads) Reindex(ctx context.Context, key ThreadKey) error {
+	if _, ok := t.store.(stateKeeper); !ok {
+		return nil
+	}
+	unlock, err := t.lock(key)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	j, err := loadJournal(ctx, t.store, key)
+	if err != nil {
+		return err
+	}
+	return t.restate(ctx, j, nil)
+}
+
+// restate makes the journal's head the current state, along with appending r unless that is nil.
+func (t *Threads) restate(ctx context.Context, j *journal, r *record) error {
+	w, err := j.writer(t.store, "")
+	if err != nil {
+		return err
+	}
+	return w.save(ctx, r, new(w.head))
 }
 
 // Delete removes a thread's checkpoints.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -217,5 +218,32 @@ func BenchmarkLoad(b *testing.B) {
 	must(must(agent.New(agent.Config{Model: pinger{1000}, Tools: []agent.Tool{ping}, Threads: threads})).Run(b.Context(), in, nil))
 	for b.Loop() {
 		must(threads.Get(b.Context(), at.Key, ""))
+	}
+}
+
+func TestAThreadCannotGrowPastItsLimit(t *testing.T) {
+	m := agent.Message{Role: agent.RoleHuman, ID: "m", Text: "hi", Metadata: map[string]any{"list": make([]any, 3<<20)}}
+	f := at.New(t)
+	_, err := f.Threads.Update(t.Context(), at.Key, "", agent.Update{Messages: []agent.Message{m}})
+	at.Equal(t, errors.Is(err, agent.ErrInvalidInput), true)
+	at.Contains(t, err.Error(), "128 MiB")
+	at.Equal(t, f.Stored().ID, "")
+}
+
+func TestReplayingMessagesWithIDsTakesMemoryInProportion(t *testing.T) {
+	allocated := func(count int) uint64 {
+		f := at.New(t)
+		for i := range count {
+			record := fmt.Appendf(nil, `{"v":1,"id":"c%d","parent":%[1]d,"changes":[{"messages":[{"type":"human","id":"%[1]d","content":"hi"}],"remove":["%d"]}]}`, i, i-10*(i%2))
+			at.Equal(t, f.Store.Append(t.Context(), at.Key, i, record), nil)
+		}
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		at.Equal(t, len(f.Stored().State.Messages), count/2+5)
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	if short, long := allocated(300), allocated(3000); long > 20*short {
+		t.Errorf("300 messages took %d bytes, and 3,000 took %d", short, long)
 	}
 }

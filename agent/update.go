@@ -65,11 +65,14 @@ func (u Update) MarshalJSON() ([]byte, error) { return marshal(u.values()) }
 
 // UnmarshalJSON reads a run's input or a change of state. "messages" is a list or one
 // message, and a string stands for a person's message. An unknown key replaces the
-// value of the custom field of that name.
+// value of the custom field of that name. There may be 10,000 messages.
 func (u *Update) UnmarshalJSON(data []byte) error {
 	var values map[string]json.RawMessage
 	if json.Unmarshal(data, &values) != nil {
 		return fmt.Errorf("%w: want a JSON object", ErrInvalidInput)
+	}
+	if len(values) > len(builtinKeys)+maxFields {
+		return errTooManyFields
 	}
 	*u = Update{}
 	builtin := map[string]any{
@@ -96,6 +99,9 @@ func (u *Update) readMessages(data json.RawMessage) error {
 	var list []json.RawMessage
 	if json.Unmarshal(data, &list) != nil {
 		list = []json.RawMessage{data}
+	}
+	if len(list) > maxUpdateMessages {
+		return fmt.Errorf("there are %d, and the limit is %d at once", len(list), maxUpdateMessages)
 	}
 	for i, raw := range list {
 		var head struct{ Type, ID string }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/deerflow-wasm/deerflow/internal/store/threadrows"
 )
 
 // writer grows a thread from one of its checkpoints. Its holder has the thread's lock.
@@ -14,37 +16,57 @@ type writer struct {
 	store Checkpointer // nil: nothing is kept
 	key   ThreadKey
 
-	records int        // how many the thread has
-	parent  int        // the number of the record that last is
-	last    Checkpoint // the newest checkpoint on this line
+	head    head       // the newest checkpoint on this line
+	last    Checkpoint // the same, for handing out
+	current bool       // the store's rows are those of head
 
-	state   State // last.State with changes applied
+	state   State // head's, with changes applied
 	at      position
 	changes []change
+	builder builder
 }
 
 func openWriter(ctx context.Context, store Checkpointer, key ThreadKey, from string) (*writer, error) {
-	var j journal
-	if store != nil {
-		var err error
-		j, err = loadJournal(ctx, store, key)
-		if err != nil {
-			return nil, err
+	var latest *head
+	_, err := viewCurrent(ctx, store, key, func(h *head, rows threadrows.Reader) error {
+		if from != "" && from != h.ID {
+			return nil
 		}
+		latest = h
+		return h.readState(rows)
+	})
+	if err != nil {
+		return nil, err
 	}
+	if latest != nil {
+		return newWriter(store, key, *latest, true), nil
+	}
+	j, err := loadJournal(ctx, store, key)
+	if err != nil {
+		return nil, err
+	}
+	return j.writer(store, from)
+}
+
+// writer replays the log up to a checkpoint.
+func (j *journal) writer(store Checkpointer, from string) (*writer, error) {
 	n, err := j.find(from)
 	if err != nil {
 		return nil, err
 	}
-	w := &writer{store: store, key: key, records: len(j), parent: n, state: j.replay(n, 0, State{})}
-	w.last = j.checkpoint(n, w.state)
-	if n > 0 {
-		w.at = j[n-1].At
-		// Going back to an earlier checkpoint is a request to do its next step again.
-		head, _ := j.find("")
-		w.at.Started = w.at.Started && n == head
+	p, err := j.read(n)
+	if err != nil {
+		return nil, err
 	}
-	return w, nil
+	// Going back to an earlier checkpoint is a request to do its next step again.
+	latest, _ := j.find("")
+	p.at.Started = p.at.Started && n == latest
+	h := head{point: p, Messages: len(p.state.Messages), Size: p.state.Size(), Records: len(j.entries), Logged: j.size()}
+	return newWriter(store, j.key, h, false), nil
+}
+
+func newWriter(store Checkpointer, key ThreadKey, h head, current bool) *writer {
+	return &writer{store: store, key: key, head: h, last: h.checkpoint(), current: current, state: h.state, at: h.at, builder: newBuilder(h.state)}
 }
 
 func (w *writer) update(u Update) error {
@@ -63,44 +85,81 @@ func (w *writer) appendMessages(messages ...Message) {
 }
 
 func (w *writer) add(c change) {
-	w.state = c.apply(w.state)
+	w.builder.apply(&c)
+	w.state = w.builder.state()
 	w.changes = append(w.changes, c)
 }
 
 // commit stores the changes and the position as a checkpoint, and returns the changes.
 func (w *writer) commit(ctx context.Context, runID, source string) (Update, error) {
-	r := record{
-		Version: formatVersion, ID: uuid.Must(uuid.NewV7()).String(), Parent: w.parent, RunID: runID,
-		Time: time.Now().UTC(), Source: source, Changes: w.changes, At: w.at,
+	r := &record{Changes: w.changes, At: w.at, header: header{
+		Version: formatVersion, ID: uuid.Must(uuid.NewV7()).String(), Parent: w.head.Number, RunID: runID, Time: time.Now().UTC(), Source: source,
+	}}
+	if r.Parent > 0 {
+		r.Step = w.head.Step + 1
 	}
-	if w.parent > 0 {
-		r.Step = w.last.Step + 1
+	next := w.head
+	next.point = point{header: r.header, Number: w.head.Records + 1, ParentID: w.head.ID, state: w.state, at: w.at}
+	next.Messages, next.Size = len(w.state.Messages), w.size()
+	if next.Size > max(maxStateSize, w.head.Size) {
+		return Update{}, errStateTooLarge
 	}
-	if err := appendRecord(ctx, w.store, w.key, w.records, &r); err != nil {
+	if err := w.save(ctx, r, &next); err != nil {
 		return Update{}, err
 	}
 	var all Update
 	for _, c := range w.changes {
 		all = all.then(Update(c.storedUpdate))
 	}
-	w.records++
-	w.parent, w.last, w.changes = w.records, r.checkpoint(w.last.ID, w.state), nil
+	w.head, w.last, w.current = next, next.checkpoint(), true
+	w.changes, w.builder.unchanged = nil, next.Messages
 	return all, nil
 }
 
-func appendRecord(ctx context.Context, store Checkpointer, key ThreadKey, seq int, r *record) error {
-	if store == nil {
+// size is State.Size, which looks only at the new messages if the others are as they were.
+func (w *writer) size() int64 {
+	if w.builder.unchanged < w.head.Messages {
+		return w.state.Size()
+	}
+	return w.head.Size - w.head.state.sizeOfValues() + w.state.sizeOfValues() + sizeOfMessages(w.state.Messages[w.head.Messages:])
+}
+
+// save appends r, unless it is nil, and counts it in next, which becomes the thread's current state.
+func (w *writer) save(ctx context.Context, r *record, next *head) error {
+	if w.store == nil {
+		next.Records++
 		return nil
 	}
-	data, err := marshal(r)
-	if err == nil && !json.Valid(data) { // storing it would make the whole thread unreadable
-		err = fmt.Errorf("%w: its JSON is nested too deeply", ErrInvalidInput)
-	}
-	if err == nil {
-		err = store.Append(ctx, key, seq, data)
-	}
-	if err != nil {
-		return fmt.Errorf("save thread %q: %w", key.ThreadID, err)
+	if err := w.write(ctx, r, next); err != nil {
+		return fmt.Errorf("save thread %q: %w", w.key.ThreadID, err)
 	}
 	return nil
+}
+
+func (w *writer) write(ctx context.Context, r *record, next *head) (err error) {
+	var data []byte
+	if r != nil {
+		data, err = marshal(r)
+		if err != nil {
+			return err
+		}
+		if !json.Valid(data) { // storing it would make the whole thread unreadable
+			return fmt.Errorf("%w: its JSON is nested too deeply", ErrInvalidInput)
+		}
+		next.Records++
+		next.Logged += int64(len(data))
+	}
+	keeper, ok := w.store.(stateKeeper)
+	if !ok {
+		return w.store.Append(ctx, w.key, w.head.Records, data)
+	}
+	stored := 0
+	if w.current {
+		stored = w.builder.unchanged
+	}
+	edit, err := next.edit(stored, w.changes, !w.current)
+	if err != nil {
+		return err
+	}
+	return keeper.Commit(ctx, w.key, w.head.Records, data, edit)
 }

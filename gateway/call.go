@@ -29,6 +29,9 @@ const (
 	maxMessagesBody = 32 << 20 // messages may carry images
 )
 
+// maxBodyValues bounds what a body takes once it is decoded, which for a value of one byte is a hundred.
+const maxBodyValues = 500_000
+
 // A handler answers a call, or returns an error having written nothing.
 type handler func(*call) error
 
@@ -42,6 +45,7 @@ type call struct {
 	prefix  string
 	user    record.User   // zero on routes that are open to anyone
 	thread  record.Thread // set on threadOwner routes
+	load    *load         // what it holds of the budget for bodies, or nil
 }
 
 // object is a JSON object in a reply.
@@ -108,10 +112,28 @@ func (c *call) body(limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, unreadable(err)
 	}
+	if countValues(data) > maxBodyValues {
+		return nil, refuse(http.StatusRequestEntityTooLarge, "Request body has over %d JSON values.", maxBodyValues)
+	}
 	if len(bytes.TrimSpace(data)) == 0 {
 		data = []byte("{}")
 	}
 	return data, nil
+}
+
+// countValues counts the commas and the opening brackets in JSON, outside its strings.
+func countValues(data []byte) (count int) {
+	for i, quoted := 0, false; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '"':
+			quoted = !quoted
+		case quoted && c == '\\':
+			i++
+		case !quoted && (c == ',' || c == '[' || c == '{'):
+			count++
+		}
+	}
+	return count
 }
 
 // bind decodes the body into v. Unknown keys are refused: a misspelt or unsupported

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"runtime/debug"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/internal/app/runs"
 	"github.com/deerflow-wasm/deerflow/internal/auth"
+	"github.com/deerflow-wasm/deerflow/internal/files/diskroom"
 	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
 	"github.com/deerflow-wasm/deerflow/internal/lead/extensions"
 	"github.com/deerflow-wasm/deerflow/internal/lead/memory"
@@ -84,6 +86,10 @@ func asRefusal(err error) *refusal {
 	if throttled, ok := errors.AsType[*auth.ThrottledError](err); ok {
 		return &refusal{status: http.StatusTooManyRequests, message: err.Error(), retryAfter: throttled.RetryAfter}
 	}
+	if full, ok := errors.AsType[*diskroom.Refusal](err); ok {
+		text := full.Error()
+		return refuse(http.StatusInsufficientStorage, "%s.", strings.ToUpper(text[:1])+text[1:])
+	}
 	for _, known := range statuses {
 		if errors.Is(err, known.err) {
 			return refuse(known.status, "%s", err)
@@ -117,7 +123,7 @@ func (s *Server) fail(c *call, err error) {
 	r := asRefusal(err)
 	switch {
 	case r != nil:
-		if r.status == http.StatusForbidden || r.status == http.StatusTooManyRequests {
+		if r.status == http.StatusForbidden || r.status == http.StatusTooManyRequests || r.status == http.StatusInsufficientStorage {
 			s.audit(c, "denial", "a request was refused", "method", c.Request.Method, "route", c.route, "reason", r.message)
 		}
 	case c.ctx.Err() != nil:

@@ -10,7 +10,6 @@ package gateway
 
 import (
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -18,6 +17,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/gateway/edge"
 	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/internal/auth/sso"
+	"github.com/deerflow-wasm/deerflow/internal/contention/fair"
 )
 
 // Server is the API of an App, as an http.Handler. Its runs are the App's, and end with it.
@@ -30,12 +30,14 @@ type Server struct {
 	pace      edge.Pace
 	sso       *sso.Provider // or nil
 	origins   http.CrossOriginProtection
-	roomy     sync.Map // the IDs of users who lately had room to spare
+	bodies    *fair.Pool // bytes of memory, for large requests and replies
 }
 
 // New returns the server of an App that keeps its threads in its store.
 func New(a *app.App) (*Server, error) {
 	s := &Server{app: a, router: chi.NewMux(), started: time.Now().UTC(), heartbeat: 15 * time.Second, pace: edge.DefaultPace}
+	s.bodies = newBodyBudget(int64(a.Config.Server.BodyBudget))
+	a.Store.LimitDisk(int64(a.Config.Server.MaxDiskPerUser))
 	if options := a.Config.SSO; options != nil {
 		s.sso = sso.New(*options, s.edge().URL.String()+ssoPath+"/callback")
 	}

@@ -285,6 +285,33 @@ paths:
     get:
       summary: Get the state at a checkpoint
       responses: {"200": *state, default: *error}
+  /api/threads/{thread_id}/messages/page:
+    parameters: [*inThread]
+    get:
+      summary: Get a thread's newest messages, or those before an earlier page
+      parameters:
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 200, default: 50}}
+        - {name: before_seq, in: query, description: The last page's next_before_seq., schema: {type: integer, minimum: 1}}
+      responses:
+        "200":
+          description: The page, oldest first
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, has_more, next_before_seq]
+                properties:
+                  data:
+                    type: array
+                    items:
+                      type: object
+                      required: [seq, content]
+                      properties:
+                        seq: {type: integer, description: "The message's place in the latest state, from 1."}
+                        content: {type: object, description: The message.}
+                  has_more: {type: boolean}
+                  next_before_seq: {type: [integer, "null"]}
+        default: *error
   /api/threads/{thread_id}/history:
     parameters: [*inThread]
     post:

@@ -148,6 +148,9 @@ var pluginErrors = []struct {
 
 // pluginError is for a call of either kind: "action" or "tool".
 func pluginError(c *call, kind string, err error) error {
+	if errors.Is(err, runtime.ErrNoRoom) {
+		return err
+	}
 	for _, known := range pluginErrors {
 		if errors.Is(err, known.err) {
 			return refuse(known.status, "%s", strings.Replace(known.message, "KIND", kind, 1))

@@ -63,6 +63,7 @@ func (s *Server) startRun(c *call) (*startedRun, error) {
 	} else if err != nil {
 		return nil, missing(err, "Thread")
 	}
+	s.carry(c, run)
 	c.setHeader("Content-Location", c.prefix+"/api"+runLocation(run.Record()))
 	return &startedRun{Run: run, reader: reader, cancelOnDisconnect: body.cancelsOnDisconnect()}, nil
 }

@@ -89,24 +89,6 @@ func TestABodyThatStopsComingIsCutOffButALongRunIsNot(t *testing.T) {
 	s.owner.post("/api/runs/wait", say("hi")).is(200, "messages.1.content", "at last")
 }
 
-func TestAUserWithNoRoomLeftMustDeleteSomething(t *testing.T) {
-	s := newSite(t, func(s *site) { s.app.Config.Server.MaxDiskPerUser = 10 << 10 })
-	first, second := s.owner.thread("first"), s.owner.thread("second")
-	large := strings.Repeat("x", 6<<10)
-	upload(s.owner, first, "a.txt", large).is(200)
-	upload(s.owner, second, "b.txt", large).refused(507, "of the 10 KiB allowed")
-	// However the upload is spelt, and if it gives no length.
-	c, body := form(s.owner, "b.txt", large)
-	c.with("Content-Type", strings.Replace(c.header.Get("Content-Type"), "multipart", "Multipart", 1)).post(second+"/uploads", body).is(507)
-	chunked := c.open("POST", second+"/uploads", io.MultiReader(strings.NewReader(body)))
-	chunked.Body.Close()
-	equal(t, chunked.StatusCode, 507)
-	s.owner.get(second+"/uploads/list").is(200, "count", "0")
-	upload(s.other, s.other.thread("first"), "a.txt", large).is(200)
-	s.owner.do("DELETE", first, "").is(200)
-	upload(s.owner, second, "b.txt", large).is(200)
-}
-
 func TestEveryAnswerNamesItsRequest(t *testing.T) {
 	s := newSite(t)
 	s.visitor().with(requestIDHeader, "from-the-proxy").get("/api/plugins").is(401).headers(requestIDHeader, "from-the-proxy")

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
-	"math"
-	"slices"
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/gateway/internal/langgraph"
@@ -98,30 +96,28 @@ func (s *Server) history(c *call) error {
 	if err := (window{Limit: query.Limit}).check(); err != nil {
 		return err
 	}
-	candidates := query.Limit
+	var match func(agent.Checkpoint) bool
 	if len(query.Metadata) > 0 {
-		candidates = math.MaxInt
-	}
-	found, err := s.app.Threads.History(c.ctx, c.threadKey(), string(query.Before), candidates)
-	if err != nil {
-		return err
-	}
-	found = slices.DeleteFunc(found, func(at agent.Checkpoint) bool { return !includes(checkpointMetadata(at), query.Metadata) })
-	if len(found) == 0 {
-		return c.ok([]langgraph.State{})
+		match = func(at agent.Checkpoint) bool { return includes(checkpointMetadata(at), query.Metadata) }
 	}
 
-	// Each entry holds the whole conversation, so encode one at a time.
-	c.setHeader("Content-Type", "application/json")
+	// Each entry holds the whole conversation, so read and encode one at a time.
 	encoder, separator := json.NewEncoder(c.Writer), "["
-	for i := range min(len(found), query.Limit) {
+	for at, err := range s.app.Threads.Search(c.ctx, c.threadKey(), string(query.Before), query.Limit, match) {
+		if err != nil {
+			return err
+		}
+		c.setHeader("Content-Type", "application/json")
 		_, err := io.WriteString(c.Writer, separator)
-		if err := cmp.Or(err, encoder.Encode(langgraph.NewState(c.thread.ID, &found[i]))); err != nil {
+		if err := cmp.Or(err, encoder.Encode(langgraph.NewState(c.thread.ID, &at))); err != nil {
 			return err
 		}
 		separator = ","
 	}
-	_, err = io.WriteString(c.Writer, "]")
+	if separator == "[" {
+		return c.ok([]langgraph.State{})
+	}
+	_, err := io.WriteString(c.Writer, "]")
 	return err
 }
 

@@ -83,7 +83,7 @@ func (s *Server) createThread(c *call) (err error) {
 	if err != nil {
 		return err
 	}
-	return s.getThread(c)
+	return s.weighed(readsState, s.getThread)(c)
 }
 
 func (s *Server) addThread(c *call, id string, metadata record.Metadata) (record.Thread, error) {

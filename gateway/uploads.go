@@ -46,7 +46,10 @@ func (s *Server) upload(c *call) error {
 	if err != nil {
 		return invalid(how)
 	}
-	saved, skipped, err := s.files(c.threadKey()).SaveUploads(uploadsIn(parts), s.app.UploadLimits())
+	saved, skipped, err := s.app.SaveUploads(c.ctx, c.threadKey(), uploadsIn(parts), c.Request.ContentLength)
+	if gone := s.app.KeepFilesIfListed(c.ctx, c.threadKey()); gone != nil {
+		return missing(gone, "Thread")
+	}
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return unreadable(err)
@@ -88,7 +91,7 @@ func (s *Server) listUploads(c *call) error {
 }
 
 func (s *Server) deleteUpload(c *call) error {
-	if err := s.files(c.threadKey()).DeleteUpload(c.param("name")); err != nil {
+	if err := s.app.DeleteUpload(c.ctx, c.threadKey(), c.param("name")); err != nil {
 		return missingFile(err)
 	}
 	return c.ok(object{"success": true, "message": "File deleted."})

@@ -81,7 +81,7 @@ func TestArtifactsCannotRunOnTheServersOrigin(t *testing.T) {
 	c, thread := s.owner, s.owner.thread("t")
 	files := s.files(agent.ThreadKey{UserID: "owner", ThreadID: "t"})
 	get := func(name, query string) reply {
-		must(0, files.WriteFile("/mnt/user-data/outputs/"+name, []byte("<html><script>document.title='ran'</script>")))
+		must(0, files.WriteFile(t.Context(), "/mnt/user-data/outputs/"+name, []byte("<html><script>document.title='ran'</script>")))
 		return c.get(thread+"/artifacts/mnt/user-data/outputs/"+name+query).is(200).
 			headers("Content-Security-Policy", "sandbox", "X-Content-Type-Options", "nosniff")
 	}

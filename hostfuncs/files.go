@@ -43,7 +43,7 @@ func (s *Session) openFiles() *files {
 		return s.files
 	}
 	f := &files{budget: confine.Budget{
-		OpenFiles: maxOpenFiles, Written: maxFileWriting,
+		OpenFiles: maxOpenFiles, Written: maxFileWriting, Reserve: s.call.Reserve,
 		FolderSize: cmp.Or(s.call.Folders.Quota, confine.DefaultFolderSize), FolderEntries: maxFolderLength,
 		Exceeded: func(limit string) { _ = s.reported(errorf(statusLimit, "files are over the limit of %s", limit)) },
 	}}

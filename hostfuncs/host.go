@@ -99,6 +99,8 @@ type Call struct {
 	SeesRoles bool
 	// Folders are the thread's files.
 	Folders Folders
+	// Reserve, if set, is asked before Folders.UserData gains bytes or entries, and its error refuses the write.
+	Reserve func(bytes, entries int64) error
 	// RequestID, if set, is added to what the call logs.
 	RequestID string
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
+	"github.com/deerflow-wasm/deerflow/internal/files/diskroom"
 	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 	"github.com/deerflow-wasm/deerflow/internal/schema"
 	"github.com/deerflow-wasm/deerflow/internal/telemetry/logs"
@@ -108,9 +109,12 @@ func (p *Plugin) run(ctx context.Context, call Call, export string) (json.RawMes
 		return nil, account.blame(err)
 	}
 	// Giving up now would leave the caller not knowing whether the writes were kept.
-	if err := session.Commit(context.WithoutCancel(ctx)); errors.Is(err, ErrOutcomeUnknown) {
+	switch err := session.Commit(context.WithoutCancel(ctx)); {
+	case errors.Is(err, ErrOutcomeUnknown):
 		return nil, because(ErrOutcomeUnknown, err)
-	} else if err != nil {
+	case errors.Is(err, ErrNoRoom):
+		return nil, err
+	case err != nil:
 		return nil, because(ErrUnavailable, err)
 	}
 	return result, nil
@@ -132,6 +136,7 @@ func (c Call) forHost(ctx context.Context, traits bundle.Traits) hostfuncs.Call 
 	}
 	if traits.InThread {
 		call.ThreadID, call.Folders = c.ThreadID, c.Folders
+		call.Reserve = func(bytes, entries int64) error { return diskroom.Take(ctx, bytes+entries*diskroom.PerEntry) }
 	}
 	return call
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/files/diskroom"
 )
 
 // MaxInputBytes bounds the input of an action or a tool.
@@ -39,6 +40,8 @@ var (
 	// ErrOutcomeUnknown means that the handler succeeded, but the database was lost during the
 	// commit and could not be asked about it. Either all of the writes were kept, or none.
 	ErrOutcomeUnknown = hostfuncs.ErrOutcomeUnknown
+	// ErrNoRoom means that the handler's writes would take the caller past their share of the disk.
+	ErrNoRoom = diskroom.ErrNone
 	// ErrFailed is any other failure of the handler.
 	ErrFailed = errors.New("the call failed")
 )

@@ -20,5 +20,5 @@ tasks:
     cmd: go test -count=1 -v -timeout 1h -tags cluster -run TestKillsLose ./internal/testing/clustertest -kills {{.KILLS | default 100}}
 
   bench:scale:
-    desc: Compare 10,000 users and 100,000 threads with a tenth of that, on each store (Linux; needs Debian's postgresql)
+    desc: Compare 10,000 users with 100,000 threads, and a thread of 3,000 turns, with a tenth of each, on each store (Linux; needs Debian's postgresql)
     cmd: go test -timeout 1h -tags cluster -run '^$' -bench Scale -benchtime 1x ./internal/testing/clustertest -users {{.USERS | default 10000}}

@@ -18,7 +18,7 @@ func withFiles(t *testing.T, files map[string]string, replies ...modeltest.Reply
 	dataDir := t.TempDir()
 	thread := threadfiles.Store{Dir: dataDir}.Of(at.Key.UserID, at.Key.ThreadID)
 	for name, content := range files {
-		at.Equal(t, thread.WriteFile("/mnt/user-data/"+name, []byte(content)), nil)
+		at.Equal(t, thread.WriteFile(t.Context(), "/mnt/user-data/"+name, []byte(content)), nil)
 	}
 	f := standard(t, middleware.Options{DataDir: dataDir, Vision: true}, replies...)
 	t.Cleanup(func() {

@@ -39,7 +39,7 @@ func Sandbox(dataDir string, o SandboxOptions) agent.Middleware {
 			if call.Name == "read_file" {
 				limit = maxReadChars
 			}
-			result.Text = longresult.Saver{Dir: dataDir, Quota: o.FileQuota}.Ends(call, result.Text, limit)
+			result.Text = longresult.Saver{Dir: dataDir, Quota: o.FileQuota}.Ends(ctx, call, result.Text, limit)
 			return result, err
 		},
 	}

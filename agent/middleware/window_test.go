@@ -284,7 +284,7 @@ func TestALargeViewedPictureReachesClaude(t *testing.T) {
 	f := at.Speaking(t, modeltest.Anthropic, at.Calls(`view_image {"image_path":"/mnt/user-data/uploads/a.png"}`), modeltest.Say("Noise."))
 	f.Middleware = middleware.Standard(middleware.Options{DataDir: dir, Vision: true})
 	files := threadfiles.Store{Dir: dir}.Of(at.Key.UserID, at.Key.ThreadID)
-	at.Equal(t, []any{files.Create(), files.WriteFile("/mnt/user-data/uploads/a.png", modeltest.Noise(1780, 1780))}, "[<nil> <nil>]") // 9 MiB
+	at.Equal(t, []any{files.Create(), files.WriteFile(t.Context(), "/mnt/user-data/uploads/a.png", modeltest.Noise(1780, 1780))}, "[<nil> <nil>]") // 9 MiB
 	at.Equal(t, []any{f.Say("What is it?").State.Ending(), len(f.LastRequest().Last().Images)}, "[stop 1]")
 }
 

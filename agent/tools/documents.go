@@ -117,5 +117,5 @@ func (d *documents) convertPDF(ctx context.Context, thread agent.ThreadKey, path
 	if err != nil {
 		return err
 	}
-	return d.options.files().Of(thread.UserID, thread.ThreadID).WriteFile(document.TextOf(path), []byte(text))
+	return d.options.files().Of(thread.UserID, thread.ThreadID).WriteFile(ctx, document.TextOf(path), []byte(text))
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/files/diskroom"
 	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
@@ -91,6 +92,9 @@ func (o PluginOptions) caller(registry *runtime.Registry, namespace, name string
 func PluginFailure(err error) string {
 	if reported, ok := errors.AsType[*runtime.ToolError](err); ok {
 		return reported.Text
+	}
+	if full, ok := errors.AsType[*diskroom.Refusal](err); ok {
+		return "The plugin stored nothing. Tell the user: " + full.Error() + "."
 	}
 	switch {
 	case errors.Is(err, runtime.ErrDisabled):

@@ -57,7 +57,7 @@ func previewed(o Options, tool agent.Tool) agent.Tool {
 	run := tool.Run
 	tool.Run = func(ctx context.Context, call agent.Call) (agent.Result, error) {
 		result, err := run(ctx, call)
-		result.Text = o.saver().Ends(call, result.Text, longresult.MaxChars)
+		result.Text = o.saver().Ends(ctx, call, result.Text, longresult.MaxChars)
 		return result, err
 	}
 	return tool

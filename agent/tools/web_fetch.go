@@ -36,7 +36,7 @@ func (f fetcher) fetch(ctx context.Context, call agent.Call, in wire.WebFetch) (
 	if err != nil {
 		return builtin.Failed(err), ctx.Err()
 	}
-	return agent.Result{Text: f.options.saver().Start(call, text, f.maxChars)}, nil
+	return agent.Result{Text: f.options.saver().Start(ctx, call, text, f.maxChars)}, nil
 }
 
 // documentTypes give the extension of a document whose name does not tell.
@@ -62,7 +62,7 @@ func (f fetcher) readDocument(ctx context.Context, call agent.Call, file wire.Fi
 	if f.options.DataDir == "" {
 		return "", errors.New("the address has a document, and this agent has no folder to read it in")
 	}
-	saved, err := f.options.saver().Write(call, extension, data)
+	saved, err := f.options.saver().Write(ctx, call, extension, data)
 	if err != nil {
 		return "", fmt.Errorf("the document could not be saved: %w", err)
 	}

@@ -75,7 +75,8 @@ type App struct {
 	// Agent makes the agent for a run. It is LeadAgent.
 	Agent func(context.Context, AgentOptions) (*agent.Agent, error)
 
-	options   Options // with defaults, and DataDir absolute
+	options   Options        // with defaults, and DataDir absolute
+	stored    *agent.Threads // those in the store, whichever the agent uses
 	agentsDir string
 	agents    agentCache
 	builtins  builtins
@@ -97,6 +98,7 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 	if err := a.configure(); err != nil {
 		return nil, err
 	}
+	a.Config.Database.Logger = options.Logger
 	if a.Store, err = store.Connect(ctx, dataDir, a.Config.Database); err != nil {
 		return nil, err
 	}
@@ -118,10 +120,13 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 		options.Logger.Error("cannot delete a removed user's files", "error", err)
 	}
 	a.Memory = memory.New(a.Store, a.sideModel(a.Config.Memory.ModelName), a.Config.Memory.Config, options.Logger)
-	if !options.NoThreads {
-		a.Threads = agent.NewThreads(cmp.Or(options.Checkpointer, a.Store.Checkpointer()))
+	a.stored = agent.NewThreads(a.Store.Checkpointer())
+	if options.Checkpointer != nil {
+		a.Threads = agent.NewThreads(options.Checkpointer)
+	} else if !options.NoThreads {
+		a.Threads = a.stored
 	}
-	a.Runs = runs.New(ctx, a.Store, agent.NewThreads(a.Store.Checkpointer()), a.discardThread, options.Logger)
+	a.Runs = runs.New(ctx, a.Store, a.stored, a.discardThread, options.Logger)
 	a.close = sync.OnceValue(a.shutDown)
 
 	a.warn()

@@ -28,7 +28,7 @@ func checkKey(key agent.ThreadKey) error {
 }
 
 // threadsInStore is false for an embedded client that keeps its threads elsewhere, or not at all.
-func (a *App) threadsInStore() bool { return a.Threads != nil && a.options.Checkpointer == nil }
+func (a *App) threadsInStore() bool { return a.Threads == a.stored }
 
 // UpdateState changes a listed thread at the checkpoint from, or at its latest if from is "".
 func (a *App) UpdateState(ctx context.Context, key agent.ThreadKey, from string, u agent.Update) (at agent.Checkpoint, err error) {
@@ -69,13 +69,16 @@ func (a *App) removeThread(ctx context.Context, key agent.ThreadKey) error {
 	if err := a.Memory.ForgetThread(ctx, key.UserID, key.ThreadID); err != nil {
 		return err
 	}
-	if err := a.Threads.Delete(ctx, key); err != nil {
+	if err := a.stored.Delete(ctx, key); err != nil {
 		return err
 	}
-	if err := a.Files.Of(key.UserID, key.ThreadID).Remove(); err != nil {
+	if err := a.removeFiles(ctx, key); err != nil {
 		return err
 	}
-	return a.Store.RemoveThread(ctx, key.UserID, key.ThreadID)
+	if err := a.Store.RemoveThread(ctx, key.UserID, key.ThreadID); err != nil {
+		return err
+	}
+	return a.removeFiles(ctx, key) // again, for an upload that ended in between
 }
 
 func (a *App) discardThread(ctx context.Context, key agent.ThreadKey) {

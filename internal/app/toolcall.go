@@ -16,6 +16,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/internal/config"
+	"github.com/deerflow-wasm/deerflow/internal/files/diskroom"
 	"github.com/deerflow-wasm/deerflow/internal/schema"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
@@ -93,6 +94,9 @@ func (a *App) CallTool(ctx context.Context, req ToolCall) (json.RawMessage, erro
 			return nil, err
 		}
 		call.Folders.UserData, call.Folders.Quota = files.HostDir(), files.Quota()
+		disk := a.Store.ClaimDisk(agent.ThreadKey{UserID: req.Principal.UserID, ThreadID: req.ThreadID})
+		defer disk.Close() // a sweep settles what this can't
+		ctx = diskroom.With(ctx, disk.TakeAfresh)
 	}
 	// A model's malformed call never reaches the guards either.
 	if len(req.Input) > runtime.MaxInputBytes {

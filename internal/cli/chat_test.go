@@ -229,7 +229,7 @@ func TestChatConversation(t *testing.T) {
 	chatFile(t, "my data.csv", "a,b")
 	a := chatApp(t)
 	files, _ := a.ThreadFiles(agent.ThreadKey{UserID: "local", ThreadID: "t"})
-	if err := files.WriteFile("/mnt/user-data/outputs/a.txt", nil); err != nil {
+	if err := files.WriteFile(t.Context(), "/mnt/user-data/outputs/a.txt", nil); err != nil {
 		t.Fatal(err)
 	}
 	var screen strings.Builder

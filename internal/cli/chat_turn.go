@@ -100,7 +100,7 @@ func converse(ctx context.Context, a *app.App, turn chatTurn, show func(chatEven
 		in.Messages = []agent.Message{agent.Human(turn.Message)}
 	}
 	if len(turn.Files) > 0 && in.Messages != nil {
-		in.Messages[0].Files, err = a.Upload(key, turn.Files...)
+		in.Messages[0].Files, err = a.Upload(ctx, key, turn.Files...)
 		if err != nil {
 			return done, err
 		}

@@ -23,10 +23,11 @@ type Server struct {
 	DrainTimeout   yamlfile.Duration `yaml:"drain_timeout"`
 	MaxRunsPerUser yamlfile.Count    `yaml:"max_runs_per_user"`
 	MaxDiskPerUser yamlfile.Size     `yaml:"max_disk_per_user"`
+	BodyBudget     yamlfile.Size     `yaml:"body_budget"`
 }
 
 func (l *loader) server(section *yamlfile.Node) error {
-	l.Server = Server{DrainTimeout: yamlfile.Duration(30 * time.Second), MaxRunsPerUser: 16, MaxDiskPerUser: 10 << 30}
+	l.Server = Server{DrainTimeout: yamlfile.Duration(30 * time.Second), MaxRunsPerUser: 16, MaxDiskPerUser: 10 << 30, BodyBudget: 1 << 30}
 	var reached struct {
 		URL     siteURL    `yaml:"url"`
 		Hosts   []hostName `yaml:"allowed_hosts"`

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 
@@ -30,9 +31,12 @@ func (h *health) note(err error) error {
 	return err
 }
 
-// Ping reports whether the database can be used. Its error wraps record.ErrUnavailable.
+// Ping reports whether the database and the data folder can be used. Its error wraps record.ErrUnavailable.
 // It writes only after a write has failed, and from then on until there is room.
 func (s *Store) Ping(ctx context.Context) error {
+	if free, err := s.freeSpace(s.dir); err == nil && free < probeBytes {
+		return fmt.Errorf("%w: the data folder's volume is full", record.ErrUnavailable)
+	}
 	failures := s.health.failures.Load()
 	if err := s.db.Ping(ctx); err != nil || failures == 0 {
 		return err

@@ -25,7 +25,7 @@ func TestATableBehavesAsASortedMap(t *testing.T) {
 			model, commits := maps.Clone(stored), rapid.Bool().Draw(t, "commits")
 			steps := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) tableStep {
 				return tableStep{
-					rapid.SampledFrom([]string{"put", "put", "put", "get", "scan", "delete", "clear"}).Draw(t, "verb"),
+					rapid.SampledFrom([]string{"put", "put", "put", "get", "get all", "size", "scan", "delete", "clear"}).Draw(t, "verb"),
 					text(1, 3).Draw(t, "key"), text(0, 2).Draw(t, "other"), rapid.IntRange(0, 3).Draw(t, "limit"),
 				}
 			}), 1, 12).Draw(t, "steps")
@@ -77,6 +77,20 @@ func (s tableStep) apply(tx kv.Tx, model map[string]string) error {
 			err = fmt.Errorf("get %q: %q, %v; want %q, %v", s.Key, got, found, want, there)
 		}
 		return err
+	case "get all":
+		return s.getAll(tx, model)
+	case "size":
+		var want int64
+		for k, value := range model {
+			if strings.HasPrefix(k, string(s.Other)) {
+				want += int64(len(k) + len(value))
+			}
+		}
+		got, err := tx.Size(memories, s.Other)
+		if err == nil && got != want {
+			err = fmt.Errorf("size of %q: %d, want %d", s.Other, got, want)
+		}
+		return err
 	}
 	var got, want []string
 	for _, k := range slices.Sorted(maps.Keys(model)) {
@@ -90,6 +104,24 @@ func (s tableStep) apply(tx kv.Tx, model map[string]string) error {
 	})
 	if err == nil && !slices.Equal(got, want) {
 		err = fmt.Errorf("scan: %q, want %q", got, want)
+	}
+	return err
+}
+
+func (s tableStep) getAll(tx kv.Tx, model map[string]string) error {
+	keys := [][]byte{s.Key, {'a'}, {0}, s.Key}
+	var got, want []string
+	for i, k := range keys {
+		if value, there := model[string(k)]; there {
+			want = append(want, fmt.Sprint(i, "=", value))
+		}
+	}
+	err := tx.GetAll(memories, keys, func(i int, value []byte) bool {
+		got = append(got, fmt.Sprint(i, "=", string(value)))
+		return true
+	})
+	if err == nil && !slices.Equal(got, want) {
+		err = fmt.Errorf("get all: %q, want %q", got, want)
 	}
 	return err
 }
@@ -110,6 +142,19 @@ func TestAScanOfManyOrLargeRowsMissesNone(t *testing.T) {
 			}
 			return err
 		}))
+		keys, found := make([][]byte, rows+1), 0
+		for i := range keys {
+			keys[i] = fmt.Appendf(nil, "%04d", rows-i) // the first is missing
+		}
+		noError(t, db.View(t.Context(), func(tx kv.Tx) error {
+			return tx.GetAll(memories, keys, func(i int, value []byte) bool {
+				found++
+				return i == found && bytes.Equal(value, valueOf(rows-i))
+			})
+		}))
+		if found != rows {
+			t.Errorf("getting them all went wrong at row %d", found)
+		}
 		for limit, want := range map[int]int{0: rows, 999: 999, 2100: 2100} {
 			seen := 0
 			noError(t, db.View(t.Context(), func(tx kv.Tx) error {

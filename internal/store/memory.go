@@ -33,7 +33,7 @@ func (s *Store) MemoryAgents(ctx context.Context, userID string) ([]string, erro
 
 // UpdateMemory atomically replaces that value. change may be called more than once.
 func (s *Store) UpdateMemory(ctx context.Context, userID, agentName string, change func(old []byte) ([]byte, error)) error {
-	return s.updateOwned(ctx, userID, key(userID, "memory", agentName), func(tx kv.Tx) error {
+	return s.updateOwned(ctx, userID, key(userID, "memory", agentName), func(tx *meter) error {
 		k := key(userID, agentName)
 		value, _, err := tx.Get(memories, k)
 		if err != nil {

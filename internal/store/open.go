@@ -1,13 +1,16 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 
+	"github.com/deerflow-wasm/deerflow/internal/files/diskroom"
 	"github.com/deerflow-wasm/deerflow/internal/store/boltdb"
 	"github.com/deerflow-wasm/deerflow/internal/store/postgres"
 	"github.com/deerflow-wasm/deerflow/internal/store/record"
@@ -31,8 +34,11 @@ type Config struct {
 	URL string
 	// PoolSize is the most connections for queries. The default is 10.
 	PoolSize int
-	// Salvage opens a bbolt file for reading only, if it is too damaged to be written.
+	// Salvage is for a backup. It leaves data of an older format as it is, and opens a bbolt file
+	// for reading only if it is too damaged to be written.
 	Salvage bool
+	// Logger is told of an upgrade of the data. It defaults to slog.Default.
+	Logger *slog.Logger
 }
 
 // Open is Connect for bbolt.
@@ -52,6 +58,9 @@ func Connect(ctx context.Context, dir string, config Config) (*Store, error) {
 	if err == nil && config.URL != "" {
 		err = mark(dir)
 	}
+	if err == nil && !config.Salvage {
+		err = s.upgrade(ctx)
+	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -61,7 +70,7 @@ func Connect(ctx context.Context, dir string, config Config) (*Store, error) {
 // ConnectToImport is Connect for a store that Import will fill, and so accepts one
 // in which an import was cut short.
 func ConnectToImport(ctx context.Context, dir string, config Config) (*Store, error) {
-	s := &Store{}
+	s := &Store{dir: dir, logger: cmp.Or(config.Logger, slog.Default()), freeSpace: diskroom.Free}
 	var err error
 	place := "data folder " + dir
 	switch {
@@ -83,7 +92,8 @@ func ConnectToImport(ctx context.Context, dir string, config Config) (*Store, er
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", place, err)
 	}
-	if err := s.checkFormat(ctx); err != nil {
+	s.Answer(formatTopic, answerFormat)
+	if err := s.checkFormat(ctx, !config.Salvage); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", place, err), s.Close())
 	}
 	s.Answer(endRunsTopic, s.answerEndRuns)

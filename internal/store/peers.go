@@ -14,6 +14,13 @@ type Node = postgres.Node
 // ErrGone means that a node has stopped, or has lost touch with the database.
 var ErrGone = postgres.ErrGone
 
+func (s *Store) node() Node {
+	if s.cluster == nil {
+		return 0
+	}
+	return s.cluster.Node()
+}
+
 // Peers returns the other nodes. bbolt has none.
 func (s *Store) Peers(ctx context.Context) ([]Node, error) {
 	if s.cluster == nil {

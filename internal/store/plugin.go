@@ -10,7 +10,6 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
 	"github.com/deerflow-wasm/deerflow/internal/store/postgres"
-	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 const (
@@ -117,11 +116,7 @@ func (p *pluginTx) Scan(ctx context.Context, scope hostfuncs.Scope, prefix, afte
 }
 
 func (p *pluginTx) Size(ctx context.Context, scope hostfuncs.Scope) (int64, error) {
-	size, err := read(ctx, p.store, func(tx kv.Tx) (int64, error) { return pluginSizes.get(tx, pluginScope(scope)) })
-	if errors.Is(err, record.ErrNotFound) {
-		return 0, nil
-	}
-	return size, err
+	return read(ctx, p.store, func(tx kv.Tx) (int64, error) { return pluginSizes.getOrZero(tx, pluginScope(scope)) })
 }
 
 func (p *pluginTx) Commit(ctx context.Context, changes []hostfuncs.Change) error {
@@ -129,9 +124,16 @@ func (p *pluginTx) Commit(ctx context.Context, changes []hostfuncs.Change) error
 		ctx = lease.Guard(ctx)
 	}
 	own := p.scopes[0]
-	return p.store.updateOwned(ctx, own.UserID, pluginScope(own), func(tx kv.Tx) error {
+	return p.store.updateOwned(ctx, own.UserID, pluginScope(own), func(tx *meter) error {
 		for _, change := range changes {
 			base := pluginScope(change.Scope)
+			if !change.Scope.Shared {
+				before, err := pluginSizes.getOrZero(tx, base)
+				if err != nil {
+					return err
+				}
+				tx.pluginsGrown += change.Size - before
+			}
 			if err := errors.Join(pluginApply(tx, string(base), change.Writes), pluginSizes.put(tx, base, change.Size)); err != nil {
 				return err
 			}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/internal/store/record"
+	"github.com/deerflow-wasm/deerflow/internal/store/threadrows"
 )
 
 // race makes twelve attempts at once, spread over the nodes, and counts those that
@@ -91,9 +92,10 @@ func populate(t *testing.T, s *Store, id string) {
 	noError(t, errors.Join(err,
 		s.AddUser(ctx, record.User{ID: id, Email: id + "@example.com", Admin: true, Subject: "sso " + id}, record.Password{Hash: []byte{1}}),
 		s.AddToken(ctx, record.Token{UserID: id, Hash: "hash of " + id}),
-		s.AddThread(ctx, record.Thread{UserID: id, ID: "t"}),
+		s.AddThread(ctx, record.Thread{UserID: id, ID: "t", TemporaryFor: "r"}),
 		s.SaveRun(ctx, record.Run{UserID: id, ThreadID: "t", ID: "r", Status: record.RunRunning}, unchanged),
-		s.Checkpointer().Append(ctx, agent.ThreadKey{UserID: id, ThreadID: "t"}, 0, []byte("a step")),
+		checkpointer{s}.Commit(ctx, threadOf(id, "t"), 0, []byte(asJSON(strings.Repeat("a step", minBlob))), threadrows.Edit{Head: []byte("{}")}),
+		s.ClaimDisk(threadOf(id, "t")).Expect(1),
 		s.UpdateMemory(ctx, id, "", func([]byte) ([]byte, error) { return []byte("a fact"), nil }),
 		call.Commit(ctx),
 	))
@@ -123,6 +125,7 @@ func TestRemovingAUserLeavesOnlyAMarkAndEndsTheirRuns(t *testing.T) {
 		isError(t, held.Err(), context.Canceled)
 		isError(t, nodes[1].Checkpointer().Append(ctx, thread, 0, []byte("late")), record.ErrNotFound)
 		isError(t, nodes[1].UpdateMemory(ctx, "leaving", "", func([]byte) ([]byte, error) { return []byte("late"), nil }), record.ErrNotFound)
+		expectUse(t, nodes[0], "leaving", 0)
 		got := slices.DeleteFunc(exported(t, nodes[0]), func(row string) bool { return row == `removed-users "\aleaving" "true"` })
 		if !slices.Equal(got, want) {
 			t.Errorf("the store holds\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))

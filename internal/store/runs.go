@@ -20,7 +20,7 @@ const (
 // exist. change may be called more than once. A thread has one run under way, so
 // saving one as running marks any other as interrupted.
 func (s *Store) SaveRun(ctx context.Context, r record.Run, change func(*record.Thread) error) error {
-	return s.updateThread(ctx, r.UserID, r.ThreadID, func(tx kv.Tx) error {
+	return s.updateThread(ctx, r.UserID, r.ThreadID, func(tx *meter) error {
 		if r.Status == record.RunRunning {
 			others, err := unfinishedRuns.list(tx, key(r.UserID, r.ThreadID))
 			for _, other := range others {
@@ -38,7 +38,7 @@ func (s *Store) SaveRun(ctx context.Context, r record.Run, change func(*record.T
 // SaveAbandonedRun is SaveRun for one of AbandonedRuns. It does nothing if the run has
 // been recorded as ended meanwhile.
 func (s *Store) SaveAbandonedRun(ctx context.Context, r record.Run, change func(*record.Thread) error) error {
-	return s.updateThread(ctx, r.UserID, r.ThreadID, func(tx kv.Tx) error {
+	return s.updateThread(ctx, r.UserID, r.ThreadID, func(tx *meter) error {
 		if found, err := tx.Has(kv.Table(unfinishedRuns), key(r.UserID, r.ThreadID, r.ID)); !found {
 			return err
 		}
@@ -46,7 +46,9 @@ func (s *Store) SaveAbandonedRun(ctx context.Context, r record.Run, change func(
 	})
 }
 
-func saveRun(tx kv.Tx, r record.Run, change func(*record.Thread) error) error {
+// saveRun is never refused for want of room: a run whose input was stored must be able to end.
+func saveRun(tx *meter, r record.Run, change func(*record.Thread) error) error {
+	tx.forced = true
 	if err := changeThread(tx, r.UserID, r.ThreadID, change); err != nil {
 		return err
 	}
@@ -78,9 +80,14 @@ func (s *Store) UnfinishedRuns(ctx context.Context) ([]record.Run, error) {
 
 // AbandonedRuns returns those of UnfinishedRuns that no longer hold their threads.
 func (s *Store) AbandonedRuns(ctx context.Context) ([]record.Run, error) {
-	// In this order, since a run holds its thread before it is recorded.
-	unfinished, err := s.UnfinishedRuns(ctx)
-	if len(unfinished) == 0 {
+	return abandoned(ctx, s, unfinishedRuns, func(r record.Run) string { return r.ID })
+}
+
+// abandoned returns the records of t whose runs hold no thread.
+func abandoned[T any](ctx context.Context, s *Store, t table[T], runID func(T) string) ([]T, error) {
+	// In this order, since a run holds its thread before it stores anything.
+	all, err := read(ctx, s, func(tx kv.Tx) ([]T, error) { return t.list(tx, nil) })
+	if len(all) == 0 {
 		return nil, err
 	}
 	running, err := s.running(ctx)
@@ -88,13 +95,13 @@ func (s *Store) AbandonedRuns(ctx context.Context) ([]record.Run, error) {
 		return nil, err
 	}
 	slices.Sort(running)
-	return slices.DeleteFunc(unfinished, func(r record.Run) bool {
-		_, alive := slices.BinarySearch(running, r.ID)
+	return slices.DeleteFunc(all, func(v T) bool {
+		_, alive := slices.BinarySearch(running, runID(v))
 		return alive
 	}), nil
 }
 
 // RemoveRun deletes the record of a run that has ended.
 func (s *Store) RemoveRun(ctx context.Context, userID, threadID, id string) error {
-	return s.updateThread(ctx, userID, threadID, func(tx kv.Tx) error { return runs.remove(tx, key(userID, threadID, id)) })
+	return s.updateThread(ctx, userID, threadID, func(tx *meter) error { return runs.remove(tx, key(userID, threadID, id)) })
 }

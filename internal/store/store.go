@@ -9,22 +9,31 @@ package store
 
 import (
 	"context"
+	"log/slog"
+	"sync"
 
+	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/contention/keylock"
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
 	"github.com/deerflow-wasm/deerflow/internal/store/postgres"
-	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 // Store is an open database. It is safe for concurrent use.
 type Store struct {
 	db          kv.DB
 	cluster     *postgres.DB // db again, if it is PostgreSQL
+	dir         string       // the data folder
+	logger      *slog.Logger
 	holds       holds
 	health      health
 	delays      delays
 	pluginLocks keylock.Locks[hostfuncs.Scope]
+
+	quota     quota
+	freeSpace func(dir string) (int64, error)
+	claims    sync.Map // the IDs of those that are open
+	measuring keylock.Locks[agent.ThreadKey]
 }
 
 // Close waits for open transactions and releases the database.
@@ -32,17 +41,6 @@ func (s *Store) Close() error { return s.db.Close() }
 
 func (s *Store) update(ctx context.Context, locks []kv.Lock, fn func(kv.Tx) error) error {
 	return s.health.note(s.db.Update(ctx, locks, fn))
-}
-
-// updateOwned is update for a part of what a user has. Writers of different parts
-// don't wait for each other, and none of them writes once the user is removed.
-func (s *Store) updateOwned(ctx context.Context, userID string, part []byte, fn func(kv.Tx) error) error {
-	return s.update(ctx, []kv.Lock{{Name: key(userID), Shared: true}, {Name: part}}, func(tx kv.Tx) error {
-		if err := removedUsers.vacant(tx, key(userID), record.ErrNotFound); err != nil {
-			return err
-		}
-		return fn(tx)
-	})
 }
 
 // read is a view with a result.

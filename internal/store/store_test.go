@@ -88,11 +88,11 @@ func TestAHeldFolderIsRefusedUntilReleased(t *testing.T) {
 func TestANewerFormatIsRefusedAndLeftAlone(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir)
-	noError(t, s.update(t.Context(), nil, func(tx kv.Tx) error { return tx.Put(meta, formatKey, []byte("2")) }))
+	noError(t, s.update(t.Context(), nil, func(tx kv.Tx) error { return tx.Put(meta, formatKey, []byte("3")) }))
 	noError(t, s.Close())
 	before, _ := os.ReadFile(filepath.Join(dir, "deerflow.db"))
 
-	if _, err := Open(dir); !errors.Is(err, ErrNewerFormat) || !strings.Contains(err.Error(), "format 2") {
+	if _, err := Open(dir); !errors.Is(err, ErrNewerFormat) || !strings.Contains(err.Error(), "format 3") {
 		t.Errorf("open: %v", err)
 	}
 	if after, _ := os.ReadFile(filepath.Join(dir, "deerflow.db")); !bytes.Equal(before, after) {

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
@@ -40,6 +42,15 @@ func (t table[T]) get(tx kv.Tx, k []byte) (none T, err error) {
 		return none, cmp.Or(err, record.ErrNotFound)
 	}
 	return t.decode(data)
+}
+
+// getOrZero is get for a record whose absence means zero.
+func (t table[T]) getOrZero(tx kv.Tx, k []byte) (T, error) {
+	v, err := t.get(tx, k)
+	if errors.Is(err, record.ErrNotFound) {
+		return v, nil
+	}
+	return v, err
 }
 
 // vacant gives otherwise if there is a record under k.
@@ -91,4 +102,20 @@ func holdsAny(tx kv.Tx, t kv.Table, prefix []byte) (found bool, err error) {
 		return false
 	})
 	return found, err
+}
+
+// nextParts lists the parts that follow the given ones in the keys of t. It reads one record for each.
+func nextParts(tx kv.Tx, t kv.Table, given ...string) (parts []string, err error) {
+	within := kv.Range{Prefix: key(given...), Limit: 1}
+	for found := true; found && err == nil; {
+		found = false
+		err = tx.Scan(t, within, func(k, _ []byte) bool {
+			if all := splitKey(k); len(all) > len(given) {
+				parts, found = append(parts, all[len(given)]), true
+				within.From = append(key(all[:len(given)+1]...), bytes.Repeat([]byte{0xff}, 8)...)
+			}
+			return false
+		})
+	}
+	return parts, err
 }

@@ -11,20 +11,31 @@ import (
 // Keys begin with the user's id, so listing one user's threads reads no other's.
 const threads table[record.Thread] = "threads" // by user id, thread id
 
+// temporaryThreads has those that go when their run ends, so that a crash leaves none.
+const temporaryThreads table[record.Thread] = "temporary-threads" // likewise
+
 // updateThread is update for a thread's listing, runs and checkpoints.
-func (s *Store) updateThread(ctx context.Context, userID, id string, fn func(kv.Tx) error) error {
+func (s *Store) updateThread(ctx context.Context, userID, id string, fn func(*meter) error) error {
 	return s.updateOwned(ctx, userID, key(userID, id), fn)
 }
 
 // AddThread stores a new thread, or gives record.ErrExists.
 func (s *Store) AddThread(ctx context.Context, t record.Thread) error {
-	return s.updateThread(ctx, t.UserID, t.ID, func(tx kv.Tx) error {
+	return s.updateThread(ctx, t.UserID, t.ID, func(tx *meter) error {
 		k := key(t.UserID, t.ID)
 		if err := threads.vacant(tx, k, record.ErrExists); err != nil {
 			return err
 		}
+		if t.TemporaryFor != "" {
+			return errors.Join(threads.put(tx, k, t), temporaryThreads.put(tx, k, t))
+		}
 		return threads.put(tx, k, t)
 	})
+}
+
+// AbandonedThreads returns the temporary threads whose runs no longer hold them.
+func (s *Store) AbandonedThreads(ctx context.Context) ([]record.Thread, error) {
+	return abandoned(ctx, s, temporaryThreads, func(t record.Thread) string { return t.TemporaryFor })
 }
 
 // Thread returns one of a user's threads.
@@ -39,7 +50,7 @@ func (s *Store) Threads(ctx context.Context, userID string) ([]record.Thread, er
 
 // ChangeThread edits a thread atomically. change may be called more than once.
 func (s *Store) ChangeThread(ctx context.Context, userID, id string, change func(*record.Thread) error) error {
-	return s.updateThread(ctx, userID, id, func(tx kv.Tx) error { return changeThread(tx, userID, id, change) })
+	return s.updateThread(ctx, userID, id, func(tx *meter) error { return changeThread(tx, userID, id, change) })
 }
 
 func changeThread(tx kv.Tx, userID, id string, change func(*record.Thread) error) error {
@@ -57,8 +68,9 @@ func changeThread(tx kv.Tx, userID, id string, change func(*record.Thread) error
 // RemoveThread deletes a thread's listing and its runs. Its checkpoints are the
 // agent's to delete.
 func (s *Store) RemoveThread(ctx context.Context, userID, id string) error {
-	return s.updateThread(ctx, userID, id, func(tx kv.Tx) error {
-		k := key(userID, id)
-		return errors.Join(threads.remove(tx, k), runs.remove(tx, k), unfinishedRuns.remove(tx, k))
-	})
+	return s.updateThread(ctx, userID, id, func(tx *meter) error { return removeThreads(tx, key(userID, id)) })
+}
+
+func removeThreads(tx kv.Tx, prefix []byte) error {
+	return errors.Join(threads.remove(tx, prefix), temporaryThreads.remove(tx, prefix), runs.remove(tx, prefix), unfinishedRuns.remove(tx, prefix))
 }

@@ -14,13 +14,13 @@ const (
 )
 
 // updateTokens is update for a user's tokens, sessions and password.
-func (s *Store) updateTokens(ctx context.Context, userID string, fn func(kv.Tx) error) error {
+func (s *Store) updateTokens(ctx context.Context, userID string, fn func(*meter) error) error {
 	return s.updateOwned(ctx, userID, key(userID, "tokens", ""), fn)
 }
 
 // AddToken stores a token or session, and clears out its user's expired ones.
 func (s *Store) AddToken(ctx context.Context, t record.Token) error {
-	return s.updateTokens(ctx, t.UserID, func(tx kv.Tx) error {
+	return s.updateTokens(ctx, t.UserID, func(tx *meter) error {
 		if _, err := users.get(tx, key(t.UserID)); err != nil {
 			return err
 		}
@@ -65,7 +65,7 @@ func (s *Store) RemoveToken(ctx context.Context, hash string) error {
 	if err != nil {
 		return err
 	}
-	return s.updateTokens(ctx, t.UserID, func(tx kv.Tx) error { return removeToken(tx, t) })
+	return s.updateTokens(ctx, t.UserID, func(tx *meter) error { return removeToken(tx, t) })
 }
 
 func removeToken(tx kv.Tx, t record.Token) error {

@@ -11,12 +11,15 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
 )
 
-// tables are all but meta. A new one needs a migration in package postgres too.
+// tables are all but meta and accountTables. A new one needs a migration in package postgres too.
 var tables = []kv.Table{
 	kv.Table(users), kv.Table(passwords), kv.Table(emails), kv.Table(subjects), kv.Table(admins), kv.Table(removedUsers),
 	kv.Table(tokens), kv.Table(userTokens), kv.Table(threads), kv.Table(runs), kv.Table(unfinishedRuns), kv.Checkpoints,
-	memories, pluginData, kv.Table(pluginSizes), kv.Table(pluginOwners), kv.Table(secrets),
+	memories, pluginData, kv.Table(pluginSizes), kv.Table(pluginOwners), kv.Table(secrets), kv.States, blobs, kv.Table(temporaryThreads),
 }
+
+// accountTables are not exported: an import is counted afresh, along with the files that come with it.
+var accountTables = []kv.Table{kv.Table(usages), kv.Table(fileSizes), kv.Table(reservations)}
 
 // An import commits whenever it has gathered this much.
 const (
@@ -56,7 +59,8 @@ func (s *Store) Export(ctx context.Context, each func(Row) error) error {
 	})
 }
 
-// Import fills an empty store with what Export gave. It is all or nothing: until rows
+// Import fills an empty store with what Export gave, in any format; the next Connect upgrades it.
+// It is all or nothing: until rows
 // has ended without an error, Connect refuses the store, and Import starts it afresh.
 func (s *Store) Import(ctx context.Context, rows iter.Seq2[Row, error]) error {
 	if err := s.beginImport(ctx); err != nil {
@@ -88,7 +92,9 @@ func (s *Store) Import(ctx context.Context, rows iter.Seq2[Row, error]) error {
 			batch, size = batch[:0], 0
 		}
 	}
-	return s.update(ctx, nil, func(tx kv.Tx) error { return errors.Join(putBatch(tx), tx.Delete(meta, importingKey)) })
+	return s.update(ctx, nil, func(tx kv.Tx) error {
+		return errors.Join(putBatch(tx), tx.Put(meta, upgradingKey, nil), tx.Delete(meta, importingKey))
+	})
 }
 
 // beginImport counts a store as empty if it has only what a server makes by starting.
@@ -113,7 +119,10 @@ func (s *Store) beginImport(ctx context.Context) error {
 				return err
 			}
 		}
-		return tx.Put(meta, importingKey, nil)
+		for _, t := range accountTables {
+			err = errors.Join(err, tx.Clear(t, nil))
+		}
+		return errors.Join(err, tx.Put(meta, importingKey, nil))
 	})
 }
 

@@ -137,7 +137,7 @@ func (s *Store) Password(ctx context.Context, userID string) (record.Password, e
 
 // SetPassword replaces a user's password and ends their sessions. Bearer tokens stay.
 func (s *Store) SetPassword(ctx context.Context, userID string, p record.Password) error {
-	return s.updateTokens(ctx, userID, func(tx kv.Tx) error {
+	return s.updateTokens(ctx, userID, func(tx *meter) error {
 		if _, err := users.get(tx, key(userID)); err != nil {
 			return err
 		}
@@ -159,7 +159,7 @@ func (s *Store) RemoveUser(ctx context.Context, userID string) error {
 		return errors.Join(
 			removeTokens(tx, userID, func(record.Token) bool { return true }),
 			removedUsers.put(tx, id, true), passwords.remove(tx, id),
-			threads.remove(tx, id), runs.remove(tx, id), unfinishedRuns.remove(tx, id), tx.Clear(kv.Checkpoints, id),
+			removeThreads(tx, id), removeCheckpoints(tx, id), usages.remove(tx, id), fileSizes.remove(tx, id), reservations.remove(tx, id),
 			tx.Clear(memories, id), removePluginData(tx, key("user", userID)),
 		)
 	})

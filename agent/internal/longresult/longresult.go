@@ -3,6 +3,7 @@
 package longresult
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"strings"
@@ -40,23 +41,23 @@ func needsCut(call agent.Call, text string, limit int) bool {
 }
 
 // Ends returns text if it has at most limit characters, and otherwise its start and its end.
-func (s Saver) Ends(call agent.Call, text string, limit int) string {
+func (s Saver) Ends(ctx context.Context, call agent.Call, text string, limit int) string {
 	if !needsCut(call, text, limit) {
 		return text
 	}
-	where, _ := s.save(call, text)
+	where, _ := s.save(ctx, call, text)
 	return fmt.Sprintf("%s\n\n[Truncated: the result has %d characters, and only its start and end are shown. %s]",
 		excerpt.Ends(text, previewChars), utf8.RuneCountInString(text), where)
 }
 
 // Start returns text if it has at most limit characters, and otherwise that many from its start.
 // It is for prose, which is read from there on.
-func (s Saver) Start(call agent.Call, text string, limit int) string {
+func (s Saver) Start(ctx context.Context, call agent.Call, text string, limit int) string {
 	if !needsCut(call, text, limit) {
 		return text
 	}
 	shown := excerpt.Head(text, limit)
-	where, saved := s.save(call, text)
+	where, saved := s.save(ctx, call, text)
 	if saved {
 		lastLine := shown[strings.LastIndexByte(shown, '\n')+1:]
 		where = fmt.Sprintf("Use grep, or go on with read_file at start_line=%d, start_char=%d. %s",
@@ -66,11 +67,11 @@ func (s Saver) Start(call agent.Call, text string, limit int) string {
 }
 
 // save returns a sentence on how much of text was saved and where, or on why none was.
-func (s Saver) save(call agent.Call, text string) (sentence string, saved bool) {
+func (s Saver) save(ctx context.Context, call agent.Call, text string) (sentence string, saved bool) {
 	if s.Dir == "" {
 		return "The rest is not kept.", false
 	}
-	path, err := s.Write(call, ".txt", []byte(text[:min(len(text), maxSavedBytes)]))
+	path, err := s.Write(ctx, call, ".txt", []byte(text[:min(len(text), maxSavedBytes)]))
 	switch {
 	case err != nil:
 		call.Run.Logger().Warn("a long tool result was not saved", "tool", call.Name, logs.Error(call.Run.Logger(), err))
@@ -82,8 +83,8 @@ func (s Saver) save(call agent.Call, text string) (sentence string, saved bool) 
 }
 
 // Write puts data in a new file that is named after the tool, and returns its path. It needs a DataDir.
-func (s Saver) Write(call agent.Call, extension string, data []byte) (path string, err error) {
+func (s Saver) Write(ctx context.Context, call agent.Call, extension string, data []byte) (path string, err error) {
 	path = fmt.Sprintf("%s/.tool-results/%s-%.10s%s", threadfiles.Workspace, call.Name, rand.Text(), extension)
 	thread := call.Run.Thread()
-	return path, threadfiles.Store(s).Of(thread.UserID, thread.ThreadID).WriteFile(path, data)
+	return path, threadfiles.Store(s).Of(thread.UserID, thread.ThreadID).WriteFile(ctx, path, data)
 }

@@ -46,12 +46,33 @@ func (r *Runner) watch(ctx context.Context) (stop func()) {
 	}
 }
 
-// sweep records as interrupted the runs that will never record their own end: their
-// node died, lost its lease, or could not write. Any number of nodes may sweep at once.
+// sweep finishes what runs and uploads never will, because their node died, lost its lease or could
+// not write. It records the runs as interrupted, deletes their temporary threads, and gives back the
+// room that they reserved. Any number of nodes may sweep at once.
 func (r *Runner) sweep(ctx context.Context) error {
 	abandoned, err := r.store.AbandonedRuns(ctx)
 	for _, run := range abandoned {
-		err = errors.Join(err, r.interruptAbandoned(ctx, run))
+		err = errors.Join(err, r.store.CountFiles(ctx, threadOf(run)), r.interruptAbandoned(ctx, run))
+	}
+	temporary, listErr := r.store.AbandonedThreads(ctx)
+	for _, thread := range temporary {
+		err = errors.Join(err, r.discardAbandoned(ctx, thread))
+	}
+	return errors.Join(err, listErr, r.store.SettleAbandoned(ctx))
+}
+
+func (r *Runner) discardAbandoned(ctx context.Context, thread record.Thread) error {
+	key := agent.ThreadKey{UserID: thread.UserID, ThreadID: thread.ID}
+	err := r.Change(ctx, key, func(held context.Context) error {
+		// It may be gone by now, and another may have its name.
+		now, err := r.store.Thread(held, key.UserID, key.ThreadID)
+		if err == nil && now.TemporaryFor != "" {
+			r.discard(held, key)
+		}
+		return err
+	})
+	if errors.Is(err, agent.ErrBusy) || errors.Is(err, record.ErrNotFound) || errors.Is(err, ErrClosed) {
+		return nil
 	}
 	return err
 }

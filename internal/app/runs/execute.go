@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/files/diskroom"
 	"github.com/deerflow-wasm/deerflow/internal/store/record"
 	"github.com/deerflow-wasm/deerflow/internal/telemetry/logs"
 )
@@ -119,10 +120,12 @@ func (r *Runner) execute(ctx context.Context, run *Run, req Request, accepted ch
 
 	var err error
 	if refusal == nil {
-		run.last, err = req.Agent.Run(ctx, req.Input, func(e agent.Event) {
+		disk := r.store.ClaimDisk(threadOf(run.Record()))
+		run.last, err = req.Agent.Run(diskroom.With(ctx, disk.TakeAfresh), req.Input, func(e agent.Event) {
 			begin()
 			emit(e)
 		})
+		_ = disk.Close() // a sweep settles what this can't
 	}
 	rollback := run.settle()
 	if cause := context.Cause(ctx); err != nil && (errors.Is(cause, record.ErrUnavailable) || errors.Is(cause, ErrClosed)) {
@@ -160,7 +163,11 @@ func (r *Runner) findThread(ctx context.Context, run *Run, create bool) (created
 	if !create || !errors.Is(err, record.ErrNotFound) {
 		return false, err
 	}
-	err = r.store.AddThread(ctx, record.NewThread(run.key.UserID, run.key.ThreadID, time.Now()))
+	thread := record.NewThread(run.key.UserID, run.key.ThreadID, time.Now())
+	if run.temporary {
+		thread.TemporaryFor = run.Record().ID
+	}
+	err = r.store.AddThread(ctx, thread)
 	if errors.Is(err, record.ErrExists) { // listing a thread needs no hold on it
 		return false, nil
 	}
@@ -180,7 +187,7 @@ func (r *Runner) abandon(ctx context.Context, run *Run, createdThread bool) {
 
 func refusesInput(err error) bool {
 	return errors.Is(err, agent.ErrInvalidInput) || errors.Is(err, agent.ErrNotSuspended) ||
-		errors.Is(err, agent.ErrNoCheckpoint) || errors.Is(err, agent.ErrBusy) || errors.Is(err, record.ErrUnavailable)
+		errors.Is(err, agent.ErrNoCheckpoint) || errors.Is(err, agent.ErrBusy) || errors.Is(err, record.ErrUnavailable) || errors.Is(err, diskroom.ErrNone)
 }
 
 // finish records how the run ended, and only then tells its readers. A detached run has no
@@ -208,7 +215,7 @@ func (r *Runner) finish(ctx context.Context, run *Run, err error, detached bool)
 	run.leaveStore()
 	run.end(ended, err)
 	if detached {
-		r.forgetLater(run.key, ended.ID)
+		r.forgetLater(endedRun{run.key, ended.ID, run.last.State.Size()})
 	} else {
 		r.Forget(ended.ID)
 	}

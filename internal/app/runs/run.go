@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/files/diskroom"
 	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
@@ -126,6 +127,7 @@ func (r *Run) isSettled() bool {
 // files or internals, so it is for the log alone.
 func outcome(err error) (record.RunStatus, *record.Failure) {
 	var model *agent.ModelError
+	var full *diskroom.Refusal
 	switch {
 	case err == nil:
 		return record.RunSuccess, nil
@@ -133,6 +135,8 @@ func outcome(err error) (record.RunStatus, *record.Failure) {
 		return record.RunInterrupted, &record.Failure{Name: "UnavailableError", Message: "Storage became unavailable, and the run was interrupted. Continue it shortly."}
 	case errors.Is(err, context.Canceled), errors.Is(err, ErrClosed):
 		return record.RunInterrupted, nil
+	case errors.As(err, &full):
+		return record.RunError, &record.Failure{Name: "QuotaError", Message: "The run was stopped, as " + full.Error() + "."}
 	case errors.As(err, &model):
 		return record.RunError, &record.Failure{Name: "ModelError", Message: model.Error()}
 	case errors.Is(err, context.DeadlineExceeded):

@@ -27,6 +27,7 @@ const (
 	linger                = time.Minute
 	maxLingering          = 1024
 	maxLingeringPerThread = 4
+	maxLingeringBytes     = 128 << 20
 )
 
 // ErrClosed means that the runner takes no more runs, or has cancelled one for that reason.
@@ -42,7 +43,12 @@ type Store interface {
 	Run(ctx context.Context, userID, threadID, id string) (record.Run, error)
 	SaveRun(ctx context.Context, r record.Run, change func(*record.Thread) error) error
 	AbandonedRuns(ctx context.Context) ([]record.Run, error)
+	AbandonedThreads(ctx context.Context) ([]record.Thread, error)
 	SaveAbandonedRun(ctx context.Context, r record.Run, change func(*record.Thread) error) error
+
+	ClaimDisk(thread agent.ThreadKey) *store.Claim
+	CountFiles(ctx context.Context, thread agent.ThreadKey) error
+	SettleAbandoned(ctx context.Context) error
 
 	Answer(topic string, answer func(ctx context.Context, request []byte) (reply []byte))
 	Ask(ctx context.Context, node store.Node, topic string, request []byte) ([]byte, error)
@@ -143,26 +149,39 @@ func (r *Runner) Forget(id string) {
 type endedRun struct {
 	thread agent.ThreadKey
 	id     string
+	size   int64 // of its state
 }
 
-// forgetLater lets a run linger, and drops the oldest that are past a limit.
-func (r *Runner) forgetLater(thread agent.ThreadKey, id string) {
-	time.AfterFunc(linger, func() { r.Forget(id) })
+// forgetLater lets a run linger. Past a limit on their number the oldest is dropped, and past
+// that on their size the largest.
+func (r *Runner) forgetLater(run endedRun) {
+	time.AfterFunc(linger, func() { r.Forget(run.id) })
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.lingering = append(r.lingering, endedRun{thread, id})
-	drop, onThread := -1, 0
+	r.lingering = append(slices.DeleteFunc(r.lingering, func(ended endedRun) bool { return r.byID[ended.id] == nil }), run)
+	for i := r.lingersTooMuch(run.thread); i >= 0; i = r.lingersTooMuch(run.thread) {
+		delete(r.byID, r.lingering[i].id)
+		r.lingering = slices.Delete(r.lingering, i, i+1)
+	}
+}
+
+// lingersTooMuch returns the index of a run to drop, now that one of thread has ended, or -1.
+func (r *Runner) lingersTooMuch(thread agent.ThreadKey) int {
+	onThread, largest, bytes := 0, 0, int64(0)
 	for i, ended := range slices.Backward(r.lingering) {
 		if ended.thread == thread {
 			onThread++
 		}
 		if onThread > maxLingeringPerThread || len(r.lingering)-i > maxLingering {
-			drop = i
-			break
+			return i
 		}
+		if ended.size >= r.lingering[largest].size {
+			largest = i
+		}
+		bytes += ended.size
 	}
-	if drop >= 0 {
-		delete(r.byID, r.lingering[drop].id)
-		r.lingering = slices.Delete(r.lingering, drop, drop+1)
+	if bytes > maxLingeringBytes {
+		return largest
 	}
+	return -1
 }

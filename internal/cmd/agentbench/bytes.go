@@ -9,20 +9,7 @@ import (
 	"os"
 	"regexp"
 	"strconv"
-
-	"github.com/deerflow-wasm/deerflow/agent"
 )
-
-// countingCheckpointer adds up the sizes of the records that pass through it.
-type countingCheckpointer struct {
-	agent.Checkpointer
-	bytes int
-}
-
-func (c *countingCheckpointer) Append(ctx context.Context, thread agent.ThreadKey, seq int, record []byte) error {
-	c.bytes += len(record)
-	return c.Checkpointer.Append(ctx, thread, seq, record)
-}
 
 // measureBytes grows one thread by real turns, and has the conversation in it at
 // 100 messages and again at 1,000.
@@ -32,10 +19,8 @@ func measureBytes(ctx context.Context, modelURL, dir string) (bool, error) {
 		return false, err
 	}
 	defer ours.store.Close()
-	counter := &countingCheckpointer{Checkpointer: ours.store.Checkpointer()}
-	ours.config.Threads = agent.NewThreads(counter)
 
-	fmt.Println("Bytes per step: checkpoint records stored; pages written to disk, which later steps reuse")
+	fmt.Println("Bytes per step: the log and the current state, as stored; pages written to disk, which later steps reuse")
 	var perStep []float64
 	messages := 0
 	for _, length := range []int{100, 1000} {
@@ -45,7 +30,10 @@ func measureBytes(ctx context.Context, modelURL, dir string) (bool, error) {
 				return false, err
 			}
 		}
-		counter.bytes = 0
+		usedBefore, err := ours.store.DiskUse(ctx, "owner")
+		if err != nil {
+			return false, err
+		}
 		before, err := procValue("/proc/self/io", "write_bytes")
 		if err != nil {
 			return false, err
@@ -58,8 +46,12 @@ func measureBytes(ctx context.Context, modelURL, dir string) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		perStep = append(perStep, float64(counter.bytes)/steps)
-		fmt.Printf("  at %4d messages %6d stored %7d written\n", start, counter.bytes/steps, (after-before)/steps)
+		used, err := ours.store.DiskUse(ctx, "owner")
+		if err != nil {
+			return false, err
+		}
+		perStep = append(perStep, float64(used-usedBefore)/steps)
+		fmt.Printf("  at %4d messages %6d stored %7d written\n", start, (used-usedBefore)/steps, (after-before)/steps)
 	}
 	fmt.Println("  target: the same stored, to within 1%, since counters have more digits")
 	return math.Abs(perStep[1]/perStep[0]-1) <= 0.01, nil

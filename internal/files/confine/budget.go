@@ -20,6 +20,8 @@ type Budget struct {
 	// FolderSize and FolderEntries are the bytes and the names past which a
 	// folder can't be grown, whoever wrote what is in it.
 	FolderSize, FolderEntries int64
+	// Reserve, if set, is asked for the bytes and the names that a folder is about to gain.
+	Reserve func(bytes, entries int64) error
 	// Exceeded is told which limit an ErrLimit stands for.
 	Exceeded func(limit string)
 
@@ -117,6 +119,10 @@ func (u *usage) grow(b *Budget, size, entries int64) error {
 		return b.exceeded("%d bytes in a thread's folder", b.FolderSize)
 	case entries > 0 && u.entries+entries > b.FolderEntries:
 		return b.exceeded("%d files in a thread's folder", b.FolderEntries)
+	}
+	if b.Reserve != nil && b.Reserve(size, entries) != nil {
+		b.Exceeded("the user's share of the disk")
+		return ErrLimit
 	}
 	u.size, u.entries = u.size+size, u.entries+entries
 	return nil

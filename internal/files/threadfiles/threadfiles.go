@@ -6,6 +6,7 @@
 package threadfiles
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -15,6 +16,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/deerflow-wasm/deerflow/internal/files/diskroom"
 )
 
 // A thread's folders, as tools and clients name them.
@@ -134,7 +137,7 @@ func (t Thread) Open(name string) (*os.File, fs.FileInfo, error) {
 }
 
 // WriteFile writes a file below /mnt/user-data, and makes the folders above it.
-func (t Thread) WriteFile(name string, data []byte) error {
+func (t Thread) WriteFile(ctx context.Context, name string, data []byte) error {
 	name, err := Clean(name)
 	if err != nil {
 		return err
@@ -144,7 +147,10 @@ func (t Thread) WriteFile(name string, data []byte) error {
 		return err
 	}
 	defer root.Close()
-	if err := t.roomFor(root, int64(len(data))); err != nil {
+	if err := t.roomFor(int64(len(data))); err != nil {
+		return err
+	}
+	if err := diskroom.Take(ctx, int64(len(data))+diskroom.PerEntry); err != nil {
 		return err
 	}
 	if err := root.MkdirAll(path.Dir(relative(name)), 0o700); err != nil {

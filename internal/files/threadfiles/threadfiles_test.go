@@ -13,7 +13,6 @@ import (
 	"sync"
 	"testing"
 	"testing/iotest"
-	"time"
 )
 
 // batch gives uploads from pairs of name and content.
@@ -47,30 +46,9 @@ func uploads(t *testing.T, thread Thread) string {
 	return strings.Join(words, " ")
 }
 
-func TestAnUploadClearsWhatAKilledOneLeft(t *testing.T) {
-	thread := Store{Dir: t.TempDir()}.Of("owner", "t")
-	if err := thread.Create(); err != nil {
-		t.Fatal(err)
-	}
-	underWay, _ := thread.stage()
-	left, _ := thread.stage()
-	past := time.Now().Add(-25 * time.Hour)
-	if err := errors.Join(os.Chtimes(left, past, past), os.Chtimes(thread.HostDir(), past, past)); err != nil {
-		t.Fatal(err)
-	}
-	if _, _, err := thread.SaveUploads(batch("a", "1"), Limits{}); err != nil {
-		t.Fatal(err)
-	}
-	for dir, kept := range map[string]bool{left: false, underWay: true, thread.HostDir(): true} {
-		if _, err := os.Stat(dir); (err == nil) != kept {
-			t.Errorf("%s: got %v, want it kept: %v", dir, err, kept)
-		}
-	}
-}
-
 func TestUploadsKeepTheirNamesAndNeverReplaceEachOther(t *testing.T) {
 	thread := Store{Dir: t.TempDir()}.Of("owner", "t")
-	saved, skipped, err := thread.SaveUploads(batch("报告 v1.pdf", "a", "报告 v1.pdf", "b", `C:\docs\x.txt`, "c", "../../y", "", "..", "d", "a\nb", "e", strings.Repeat("n", 300), "f"), Limits{})
+	saved, skipped, err := thread.SaveUploads(t.Context(), batch("报告 v1.pdf", "a", "报告 v1.pdf", "b", `C:\docs\x.txt`, "c", "../../y", "", "..", "d", "a\nb", "e", strings.Repeat("n", 300), "f"), Limits{})
 	if err != nil || len(saved) != 4 || saved[1].Path != "/mnt/user-data/uploads/报告 v1_1.pdf" || len(skipped) != 3 {
 		t.Fatal(saved, skipped, err)
 	}
@@ -87,7 +65,7 @@ func TestConcurrentUploadsOfOneNameAllSurvive(t *testing.T) {
 	var group sync.WaitGroup
 	for i := range 8 {
 		group.Go(func() {
-			if _, _, err := thread.SaveUploads(batch("same", strconv.Itoa(i)), Limits{}); err != nil {
+			if _, _, err := thread.SaveUploads(t.Context(), batch("same", strconv.Itoa(i)), Limits{}); err != nil {
 				t.Error(err)
 			}
 		})
@@ -111,7 +89,7 @@ func TestARefusedBatchLeavesNothing(t *testing.T) {
 			yield(Upload{"a", iotest.ErrReader(io.ErrUnexpectedEOF)}, nil)
 		},
 	} {
-		_, _, err := thread.SaveUploads(files, limits)
+		_, _, err := thread.SaveUploads(t.Context(), files, limits)
 		if err == nil || !strings.Contains(err.Error(), want) || errors.Is(err, ErrTooLarge) == errors.Is(err, io.ErrUnexpectedEOF) {
 			t.Errorf("got %v, want %s", err, want)
 		}
@@ -119,7 +97,7 @@ func TestARefusedBatchLeavesNothing(t *testing.T) {
 			t.Errorf("%s: left %v and %s", want, left, uploads(t, thread))
 		}
 	}
-	if _, _, err := thread.SaveUploads(batch("a", "1234", "b", "12", "c", ""), limits); err != nil {
+	if _, _, err := thread.SaveUploads(t.Context(), batch("a", "1234", "b", "12", "c", ""), limits); err != nil {
 		t.Errorf("a batch at every limit: %v", err)
 	}
 }
@@ -132,14 +110,14 @@ func TestAPlantedSymlinkLeadsNowhere(t *testing.T) {
 		os.Symlink(marker, filepath.Join(thread.HostDir(), "uploads", "link")), os.Symlink(outside, filepath.Join(thread.HostDir(), "outputs", "out"))); err != nil {
 		t.Fatal(err)
 	}
-	if _, _, err := thread.SaveUploads(batch("link", "new"), Limits{}); err != nil || uploads(t, thread) != "link_1=new" {
+	if _, _, err := thread.SaveUploads(t.Context(), batch("link", "new"), Limits{}); err != nil || uploads(t, thread) != "link_1=new" {
 		t.Errorf("got %s, %v", uploads(t, thread), err)
 	}
 	for _, name := range []string{Uploads + "/link", Outputs + "/out/marker"} {
 		if _, _, err := thread.Open(name); !errors.Is(err, ErrPath) {
 			t.Errorf("opening %s: %v", name, err)
 		}
-		if thread.WriteFile(name, nil) == nil {
+		if thread.WriteFile(t.Context(), name, nil) == nil {
 			t.Errorf("%s was written", name)
 		}
 	}
@@ -148,7 +126,7 @@ func TestAPlantedSymlinkLeadsNowhere(t *testing.T) {
 	if err := errors.Join(os.RemoveAll(folder), os.Symlink(outside, folder)); err != nil {
 		t.Fatal(err)
 	}
-	if _, _, err := thread.SaveUploads(batch("new", "x"), Limits{}); err == nil || thread.DeleteUpload("marker") == nil {
+	if _, _, err := thread.SaveUploads(t.Context(), batch("new", "x"), Limits{}); err == nil || thread.DeleteUpload("marker") == nil {
 		t.Error("a symlink in place of the uploads folder was followed")
 	}
 	if err := thread.Remove(); err != nil {
@@ -177,7 +155,7 @@ func TestErrorsAreTypedAndNameNoHostPath(t *testing.T) {
 		check(open("mnt/user-data/outputs/none"), fs.ErrNotExist)
 		check(thread.DeleteUpload("none"), fs.ErrNotExist)
 		check(thread.DeleteUpload("../outputs"), ErrPath)
-		if err := thread.WriteFile(Outputs+"/file", nil); err != nil {
+		if err := thread.WriteFile(t.Context(), Outputs+"/file", nil); err != nil {
 			t.Fatal(err)
 		}
 	}

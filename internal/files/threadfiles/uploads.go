@@ -2,6 +2,7 @@ package threadfiles
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +17,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/deerflow-wasm/deerflow/internal/files/diskroom"
 	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles/document"
 )
 
@@ -54,13 +56,13 @@ const maxNameBytes = 240
 // SaveUploads stores a batch, reading each file before it asks for the next. A name that
 // is taken gets a number, as in "report_1.pdf", and one that no file can have is returned
 // in skipped. If there is an error, none of the batch is kept.
-func (t Thread) SaveUploads(batch iter.Seq2[Upload, error], limits Limits) (saved []File, skipped []string, err error) {
+func (t Thread) SaveUploads(ctx context.Context, batch iter.Seq2[Upload, error], limits Limits) (saved []File, skipped []string, err error) {
 	root, err := t.create()
 	if err != nil {
 		return nil, nil, err
 	}
 	defer root.Close()
-	staging, err := t.stage()
+	staging, err := os.MkdirTemp(t.dir, incoming)
 	if err != nil {
 		return nil, nil, named(Uploads, err)
 	}
@@ -80,7 +82,7 @@ func (t Thread) SaveUploads(batch iter.Seq2[Upload, error], limits Limits) (save
 			skipped = append(skipped, upload.Name)
 			continue
 		}
-		size, err := receive(filepath.Join(staging, strconv.Itoa(len(saved))), upload.Content, min(limits.MaxFileSize, room)+1)
+		size, err := receive(ctx, filepath.Join(staging, strconv.Itoa(len(saved))), upload.Content, min(limits.MaxFileSize, room)+1)
 		switch room -= size; {
 		case err != nil:
 			return nil, nil, named(name, err)
@@ -91,7 +93,7 @@ func (t Thread) SaveUploads(batch iter.Seq2[Upload, error], limits Limits) (save
 		}
 		saved = append(saved, File{Name: name, Size: size, Modified: time.Now()})
 	}
-	if err := t.roomFor(root, limits.MaxTotalSize-room); err != nil {
+	if err := t.roomFor(limits.MaxTotalSize - room); err != nil {
 		return nil, nil, fmt.Errorf("%w: %w", ErrTooLarge, err)
 	}
 	if err := t.publish(filepath.Base(staging), saved); err != nil {
@@ -100,17 +102,17 @@ func (t Thread) SaveUploads(batch iter.Seq2[Upload, error], limits Limits) (save
 	return saved, skipped, nil
 }
 
-// stage makes a folder for files to arrive in. It is beside user-data, so that no tool sees half
-// of one. Those that a killed process left are known by their age: a newer one may be another gateway's.
-func (t Thread) stage() (string, error) {
-	const prefix = "incoming"
-	entries, _ := os.ReadDir(t.dir) // what can't be cleared now is left for the next upload
+// incoming starts the name of a folder for files to arrive in. It is beside user-data, so that no tool sees half of one.
+const incoming = "incoming"
+
+// DropIncoming deletes what uploads that were cut short have left. Any that is under way fails.
+func (t Thread) DropIncoming() {
+	entries, _ := os.ReadDir(t.dir) // most threads have no folder
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), prefix) && time.Since(info.ModTime()) > 24*time.Hour {
-			_ = os.RemoveAll(filepath.Join(t.dir, entry.Name()))
+		if strings.HasPrefix(entry.Name(), incoming) {
+			_ = os.RemoveAll(filepath.Join(t.dir, entry.Name())) // at worst it goes with the thread
 		}
 	}
-	return os.MkdirTemp(t.dir, prefix)
 }
 
 func validName(name string) bool {
@@ -118,17 +120,33 @@ func validName(name string) bool {
 		!strings.ContainsAny(name, `/\`) && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
-func receive(name string, content io.Reader, limit int64) (int64, error) {
+func receive(ctx context.Context, name string, content io.Reader, limit int64) (int64, error) {
+	if err := diskroom.Take(ctx, diskroom.PerEntry); err != nil {
+		return 0, err
+	}
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return 0, err
 	}
 	defer file.Close()
-	size, err := io.Copy(file, io.LimitReader(content, limit))
+	size, err := io.Copy(counted{ctx, file}, io.LimitReader(content, limit))
 	if err != nil {
 		return 0, err
 	}
 	return size, file.Sync()
+}
+
+// counted takes room for each write before it is made.
+type counted struct {
+	ctx  context.Context
+	file *os.File
+}
+
+func (c counted) Write(p []byte) (int, error) {
+	if err := diskroom.Take(c.ctx, int64(len(p))); err != nil {
+		return 0, err
+	}
+	return c.file.Write(p)
 }
 
 // publish moves the staged files into the uploads folder, and sets their final names.

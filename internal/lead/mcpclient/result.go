@@ -1,6 +1,7 @@
 package mcpclient
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"mime"
@@ -13,21 +14,21 @@ import (
 )
 
 // render writes a result as text, which is all that providers take. What is not text becomes a file.
-func (p *Pool) render(call agent.Call, result *mcp.CallToolResult) agent.Result {
+func (p *Pool) render(ctx context.Context, call agent.Call, result *mcp.CallToolResult) agent.Result {
 	var parts, texts []string
 	for _, content := range result.Content {
 		switch c := content.(type) {
 		case *mcp.TextContent:
 			parts, texts = append(parts, c.Text), append(texts, c.Text)
 		case *mcp.ImageContent:
-			parts = append(parts, p.save(call, c.MIMEType, c.Data))
+			parts = append(parts, p.save(ctx, call, c.MIMEType, c.Data))
 		case *mcp.AudioContent:
-			parts = append(parts, p.save(call, c.MIMEType, c.Data))
+			parts = append(parts, p.save(ctx, call, c.MIMEType, c.Data))
 		case *mcp.ResourceLink:
 			parts = append(parts, strings.TrimSpace(fmt.Sprintf("[Resource %s: %s] %s", c.URI, c.Name, c.Description)))
 		case *mcp.EmbeddedResource:
 			if r := c.Resource; r != nil && r.Blob != nil {
-				parts = append(parts, p.save(call, r.MIMEType, r.Blob))
+				parts = append(parts, p.save(ctx, call, r.MIMEType, r.Blob))
 			} else if r != nil {
 				parts = append(parts, fmt.Sprintf("[Resource %s]\n%s", r.URI, r.Text))
 			}
@@ -58,9 +59,9 @@ func extension(mimeType string) string {
 }
 
 // save puts data among the thread's outputs, from where it can be viewed or presented, and says so.
-func (p *Pool) save(call agent.Call, mimeType string, data []byte) string {
+func (p *Pool) save(ctx context.Context, call agent.Call, mimeType string, data []byte) string {
 	path := fmt.Sprintf("%s/%s-%.8s%s", threadfiles.Outputs, call.Name, strings.ToLower(rand.Text()), extension(mimeType))
-	if err := p.options.Files(call.Run.Thread()).WriteFile(path, data); err != nil {
+	if err := p.options.Files(call.Run.Thread()).WriteFile(ctx, path, data); err != nil {
 		return fmt.Sprintf("[%.100s, %d bytes, not saved: %v]", mimeType, len(data), err)
 	}
 	return fmt.Sprintf("[%.100s, %d bytes, saved as %s]", mimeType, len(data), path)

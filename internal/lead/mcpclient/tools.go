@@ -111,7 +111,7 @@ func (r remote) run(ctx context.Context, call agent.Call) (agent.Result, error) 
 	}
 	switch {
 	case err == nil:
-		return r.pool.render(call, result), nil
+		return r.pool.render(ctx, call, result), nil
 	case ctx.Err() != nil:
 		return agent.Result{}, ctx.Err()
 	case errors.Is(err, errDown):

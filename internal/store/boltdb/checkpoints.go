@@ -1,6 +1,7 @@
 package boltdb
 
 import (
+	"bytes"
 	"slices"
 
 	bolt "go.etcd.io/bbolt"
@@ -27,8 +28,15 @@ func putCheckpoint(all *bolt.Bucket, key, value []byte) error {
 }
 
 func scanCheckpoints(all *bolt.Bucket, r kv.Range, yield func(key, value []byte) bool) {
-	scan(all, r, func(thread, _ []byte) bool {
-		return scan(all.Bucket(thread), kv.Range{}, func(number, value []byte) bool {
+	first, _ := splitCheckpoint(r.From)
+	scan(all, kv.Range{Prefix: r.Prefix, From: first}, func(thread, _ []byte) bool {
+		var within kv.Range
+		if number, found := bytes.CutPrefix(r.From, thread); found {
+			within.From = number
+		} else if bytes.Compare(thread, r.From) < 0 {
+			return true
+		}
+		return scan(all.Bucket(thread), within, func(number, value []byte) bool {
 			return yield(slices.Concat(thread, number), value)
 		})
 	})

@@ -67,6 +67,13 @@ func valueOf(b *bolt.Bucket, stored []byte) []byte {
 	return value
 }
 
+func valueLength(b *bolt.Bucket, stored []byte) int {
+	if b.Sequence() != withSums {
+		return len(stored)
+	}
+	return len(stored) - 2*sumBytes
+}
+
 func checkKey(b *bolt.Bucket, key, stored []byte) {
 	if key != nil && b.Sequence() == withSums {
 		verify(stored, 0, key)

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/deerflow-wasm/deerflow/internal/files/diskroom"
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
 )
 
@@ -57,7 +59,8 @@ func (d *DB) Clean(ctx context.Context) error {
 	if err != nil || !worthIt {
 		return cmp.Or(err, scrubbed)
 	}
-	if need := live + live/8; freeSpace(d.file) < need {
+	free, unknown := diskroom.Free(filepath.Dir(d.path))
+	if need := live + live/8; unknown == nil && free < need {
 		return errors.Join(scrubbed, fmt.Errorf("%s was not compacted, since that takes %d MiB of free disk space", d.path, need>>20+1))
 	}
 	if err := d.compact(ctx, live); err != nil {

@@ -52,6 +52,33 @@ func (t tx) Scan(table kv.Table, r kv.Range, yield func(key, value []byte) bool)
 	return nil
 }
 
+func (t tx) GetAll(table kv.Table, keys [][]byte, yield func(index int, value []byte) bool) error {
+	for i, key := range keys {
+		if value, found, err := t.Get(table, key); err != nil || found && !yield(i, value) {
+			return err
+		}
+	}
+	return nil
+}
+
+// Size reads no value.
+func (t tx) Size(table kv.Table, prefix []byte) (size int64, err error) {
+	add := func(b *bolt.Bucket, within kv.Range, keyStart []byte) bool {
+		return scanStored(b, within, func(key, stored []byte) bool {
+			size += int64(len(keyStart) + len(key) + valueLength(b, stored))
+			return true
+		})
+	}
+	switch b := t.bolt.Bucket([]byte(table)); {
+	case b == nil:
+	case table == kv.Checkpoints:
+		scanStored(b, kv.Range{Prefix: prefix}, func(thread, _ []byte) bool { return add(b.Bucket(thread), kv.Range{}, thread) })
+	default:
+		add(b, kv.Range{Prefix: prefix}, nil)
+	}
+	return size, nil
+}
+
 // scan reports whether it reached the end of r.
 func scan(b *bolt.Bucket, r kv.Range, yield func(key, value []byte) bool) bool {
 	return scanStored(b, r, func(k, stored []byte) bool { return yield(k, valueOf(b, stored)) })
@@ -67,6 +94,8 @@ func (t tx) Put(table kv.Table, key, value []byte) error {
 		return putCheckpoint(b, key, value)
 	case plain:
 		return b.Put(key, value)
+	case kv.States:
+		b.FillPercent = 0.9
 	}
 	return put(b, key, value)
 }

@@ -9,8 +9,11 @@ type Table string
 
 // Checkpoints is the one table whose keys a database may take apart: each is a
 // thread's name, then an eight-byte big-endian number that counts up from zero.
-// It is read and cleared by whole threads.
+// It is cleared by whole threads.
 const Checkpoints Table = "checkpoints"
+
+// States is a table that grows at the end of each thread's keys, so a database may fill its pages well.
+const States Table = "states"
 
 // DB is an open database. It is safe for concurrent use. A failure of the disk or
 // of the connection wraps record.ErrUnavailable, and mends when its cause does.
@@ -47,6 +50,11 @@ type Tx interface {
 	// Scan calls yield for each key in r, in order, until it returns false. yield
 	// must not write to t.
 	Scan(t Table, r Range, yield func(key, value []byte) bool) error
+	// GetAll is Get for many keys at once. It calls yield, in the order of keys, for each
+	// that is found, until it returns false.
+	GetAll(t Table, keys [][]byte, yield func(index int, value []byte) bool) error
+	// Size adds up the lengths of the keys that start with prefix, and of their values.
+	Size(t Table, prefix []byte) (int64, error)
 	Put(t Table, key, value []byte) error
 	// Delete removes a key, which need not exist.
 	Delete(t Table, key []byte) error

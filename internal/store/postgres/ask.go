@@ -23,6 +23,9 @@ type message struct {
 	Body   []byte
 }
 
+// Node returns this process's own name, which changes if it loses its session.
+func (d *DB) Node() Node { return Node(d.session.Load().node) }
+
 // Peers returns the other nodes that are alive.
 func (d *DB) Peers(ctx context.Context) (nodes []Node, err error) {
 	const sql = `select array(select objid::integer from pg_locks

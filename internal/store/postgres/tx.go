@@ -125,6 +125,38 @@ func (t *tx) Scan(table kv.Table, r kv.Range, yield func(key, value []byte) bool
 	}
 }
 
+func (t *tx) GetAll(table kv.Table, keys [][]byte, yield func(index int, value []byte) bool) error {
+	// As in Scan, a row past pageBytes comes without its value. The subquery makes each key a lookup in the index.
+	sql := `select value is not null, case when sum(length(value)) over (order by n rows unbounded preceding) - length(value) < $2 then value end
+		from (select n, (select value from ` + sqlName(table) + ` where key = wanted) from unnest($1::bytea[]) with ordinality as k(wanted, n) offset 0)
+		as page(n, value) order by n`
+	for done := 0; done < len(keys); {
+		page, err := query[struct {
+			Found bool
+			Value []byte
+		}](t, sql, keys[done:min(done+pageRows, len(keys))], pageBytes)
+		if err != nil {
+			return err
+		}
+		for _, row := range page {
+			if row.Found && row.Value == nil {
+				break
+			}
+			if row.Found && !yield(done, row.Value) {
+				return nil
+			}
+			done++
+		}
+	}
+	return nil
+}
+
+func (t *tx) Size(table kv.Table, prefix []byte) (size int64, err error) {
+	sql := "select coalesce(sum(length(key) + length(value)), 0)::bigint from " + sqlName(table) + " where key >= $1 and key < $2"
+	err = t.queryRow(sql, []any{notNull(prefix), pastPrefix(prefix)}, &size)
+	return size, err
+}
+
 func (t *tx) Put(table kv.Table, key, value []byte) error {
 	t.pending.Queue("insert into "+sqlName(table)+" values ($1, $2) on conflict (key) do update set value = excluded.value", key, notNull(value))
 	return t.err

@@ -33,6 +33,8 @@ type Thread struct {
 	Metadata  Metadata     `json:"metadata"`
 	CreatedAt time.Time    `json:"created_at"`
 	UpdatedAt time.Time    `json:"updated_at"`
+	// TemporaryFor is the run at whose end the thread is deleted, if there is one.
+	TemporaryFor string `json:"temporary_for,omitempty"`
 }
 
 // NewThread returns the listing of a thread that has had no run.

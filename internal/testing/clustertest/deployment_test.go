@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -55,6 +56,8 @@ type deployment struct {
 	database store.Config
 	// release ends the replies to the message "hang".
 	release chan struct{}
+	// lastRequest is the bytes of the model's latest request.
+	lastRequest atomic.Int64
 }
 
 const config = `
@@ -69,7 +72,11 @@ memory: {enabled: false}
 
 func deploy(t testing.TB, databaseURL string) *deployment {
 	d := &deployment{t: t, dir: t.TempDir(), database: store.Config{URL: databaseURL}, release: make(chan struct{})}
-	model := httptest.NewServer(&modeltest.Handler{Protocol: modeltest.Chat, Respond: d.respond, Refused: func(err error) { t.Error(err) }})
+	provider := &modeltest.Handler{Protocol: modeltest.Chat, Respond: d.respond, Refused: func(err error) { t.Error(err) }}
+	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		d.lastRequest.Store(r.ContentLength)
+		provider.ServeHTTP(w, r)
+	}))
 	t.Cleanup(model.Close)
 	if databaseURL != "" {
 		databaseURL = fmt.Sprintf("url: %q", databaseURL)

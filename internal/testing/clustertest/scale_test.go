@@ -29,14 +29,16 @@ const (
 
 var scaleUsers = flag.Int("users", 10_000, "how many users the larger deployment of BenchmarkScale has")
 
+var scaleDatabases = map[string]func(b *testing.B) string{
+	"bbolt":    func(*testing.B) string { return "" },
+	"postgres": func(b *testing.B) string { return pgtest.New(b, "fsync = on").Database(b) },
+}
+
 // BenchmarkScale compares a deployment with one of a tenth of its size. Both are served
 // at once and are asked in turn, so whatever else the machine does slows both alike.
 // Each request is for a user drawn from all of them.
 func BenchmarkScale(b *testing.B) {
-	for name, database := range map[string]func(b *testing.B) string{
-		"bbolt":    func(*testing.B) string { return "" },
-		"postgres": func(b *testing.B) string { return pgtest.New(b, "fsync = on").Database(b) },
-	} {
+	for name, database := range scaleDatabases {
 		b.Run(name, func(b *testing.B) {
 			small, large := populated(b, database(b), *scaleUsers/10), populated(b, database(b), *scaleUsers)
 			for _, job := range scaleJobs {

@@ -122,7 +122,7 @@ func (b *bubblewrap) execute(ctx context.Context, j job) error {
 	}
 	defer folder.Close()
 	_ = folder.Mkdir(tmpFolder, 0o700) // Whatever is there already will do.
-	disk := newDiskWatch(folder, b.bounds)
+	disk := newDiskWatch(ctx, folder, b.bounds)
 
 	// --die-with-parent is bound to the thread that starts bwrap.
 	runtime.LockOSThread()

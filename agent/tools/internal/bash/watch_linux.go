@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/internal/contention/fair"
+	"github.com/deerflow-wasm/deerflow/internal/files/diskroom"
 	"github.com/deerflow-wasm/deerflow/internal/schema/wire/transcript"
 )
 
@@ -146,15 +147,19 @@ type diskWatch struct {
 	// or each call could add what it writes before the first sample.
 	longest  int64
 	unlinked atomic.Int64
+	// take asks for room in the user's account, which has counted the folder at taken bytes.
+	take  func(bytes int64) error
+	taken int64
 }
 
 type usage struct{ bytes, files, largest int64 }
 
-func newDiskWatch(folder *os.Root, b bounds) *diskWatch {
+func newDiskWatch(ctx context.Context, folder *os.Root, b bounds) *diskWatch {
 	var before usage
 	before.add(folder)
 	w := &diskWatch{folder: folder, bounds: b, most: usage{bytes: max(b.disk-1, before.bytes), files: max(b.files, before.files)}}
-	if before.bytes < b.disk {
+	w.take, w.taken = func(bytes int64) error { return diskroom.Take(ctx, bytes) }, before.bytes
+	if before.bytes < b.disk && w.take(1) == nil {
 		w.longest = b.disk - before.bytes + before.largest
 	}
 	return w
@@ -168,6 +173,10 @@ func (w *diskWatch) check() error {
 	case now.files > w.most.files:
 		return fmt.Errorf("stopped at the limit of %d files in a conversation; delete some", w.bounds.files)
 	}
+	if err := w.take(now.bytes - w.taken); err != nil {
+		return fmt.Errorf("stopped, as %w", err)
+	}
+	w.taken = max(w.taken, now.bytes)
 	return nil
 }
 
