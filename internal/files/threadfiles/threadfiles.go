@@ -99,7 +99,7 @@ func (t Thread) open() (*os.Root, error) {
 }
 
 // Remove deletes all of the thread's files.
-func (t Thread) Remove() error { return named(Mount, os.RemoveAll(t.dir)) }
+func (t Thread) Remove() error { return named(Mount, removeAll(t.dir)) }
 
 // Clean returns the canonical form of a path below /mnt/user-data, whose leading slash
 // may be missing.

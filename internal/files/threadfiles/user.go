@@ -1,9 +1,6 @@
 package threadfiles
 
-import (
-	"os"
-	"path/filepath"
-)
+import "path/filepath"
 
 // User is the files of all of one user's threads.
 type User struct{ dir string }
@@ -14,4 +11,4 @@ func OfUser(dataDir, userID string) User {
 }
 
 // Remove deletes the files. Its error is for the operator, and names the host's path.
-func (u User) Remove() error { return os.RemoveAll(u.dir) }
+func (u User) Remove() error { return removeAll(u.dir) }

@@ -33,7 +33,7 @@ func (d *DB) write(t *tx, fn func(kv.Tx) error) error {
 	if err == nil && id == "" { // The ID comes with the first read, and there was none.
 		err = t.flush()
 	}
-	committing := err == nil && t.err == nil
+	committing := err == nil && t.err == nil && t.ctx.Err() == nil // Nothing is sent once the session has ended.
 	epoch := t.conn.Conn().PgConn().CustomData()[epochKey]
 	if err = t.finish(err); err == nil || !committing || t.rolledBack {
 		return err
