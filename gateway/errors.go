@@ -72,6 +72,7 @@ var statuses = []struct {
 	{runs.ErrClosed, http.StatusServiceUnavailable},
 	{skills.ErrNotFound, http.StatusNotFound},
 	{threadfiles.ErrPath, http.StatusBadRequest},
+	{threadfiles.ErrDropped, http.StatusServiceUnavailable},
 	{threadfiles.ErrTooLarge, http.StatusRequestEntityTooLarge},
 }
 

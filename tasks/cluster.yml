@@ -3,7 +3,7 @@ version: "3"
 tasks:
   test:cluster:
     desc: Test the store on PostgreSQL, and three gateways behind nginx (Linux; needs Debian's postgresql, pgbouncer and nginx)
-    cmd: go test -count=1 -tags cluster -skip 'OnThreeGateways|TestKillsLose' ./internal/store ./internal/auth ./gateway ./internal/testing/clustertest
+    cmd: go test -count=1 -tags cluster -skip 'OnThreeGateways|TestKillsLose|EveryHeavyThing' ./internal/store ./internal/auth ./gateway ./internal/testing/clustertest
 
   test:cluster:web:
     desc: Run the main browser tests, or those that GREP matches, on three gateways behind nginx (needs what test:cluster and test:web need)
@@ -18,6 +18,10 @@ tasks:
   test:faults:
     desc: Kill the server under load KILLS times (default 100) on each store (Linux; needs Debian's postgresql)
     cmd: go test -count=1 -v -timeout 1h -tags cluster -run TestKillsLose ./internal/testing/clustertest -kills {{.KILLS | default 100}}
+
+  test:heavy:
+    desc: Have one user do every heavy thing at once, while another works on (Linux; needs 4 GiB of memory)
+    cmd: go test -count=1 -v -tags cluster -run EveryHeavyThing ./internal/testing/clustertest
 
   bench:scale:
     desc: Compare 10,000 users with 100,000 threads, and a thread of 3,000 turns, with a tenth of each, on each store (Linux; needs Debian's postgresql)

@@ -43,7 +43,7 @@ func explain(err error) error {
 		syscall.ENOTDIR: "a part of the path is a file, not a folder",
 		syscall.EROFS:   "it is read-only; write in " + wire.UserData,
 		syscall.EPERM:   "it leads outside the conversation's files, or is not a regular file",
-		syscall.EIO:     "there is no room: the conversation's files are at their limit, or the disk is full",
+		syscall.EIO:     "there is no room: the conversation's files or the user's share of the disk are at their limit, or the disk is full",
 	} {
 		if errors.Is(err, number) {
 			return fmt.Errorf("%.300s: %s", failed.Path, meaning)

@@ -60,7 +60,7 @@ func (a *App) SaveUploads(ctx context.Context, key agent.ThreadKey, batch iter.S
 	if err := disk.Expect(max(expected, 1)); err != nil {
 		return nil, nil, err
 	}
-	return a.Files.Of(key.UserID, key.ThreadID).SaveUploads(diskroom.With(ctx, disk.Take), batch, a.UploadLimits())
+	return a.Files.Of(key.UserID, key.ThreadID).SaveUploads(diskroom.With(ctx, disk.Take), disk.ID(), batch, a.UploadLimits())
 }
 
 // DeleteUpload removes the upload with the given file name, and gives its room back.

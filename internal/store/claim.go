@@ -54,6 +54,9 @@ func (s *Store) ClaimDisk(thread agent.ThreadKey) *Claim {
 	return c
 }
 
+// ID names the claim, and the batch of uploads that is received under it.
+func (c *Claim) ID() string { return c.id }
+
 // Expect reserves that many bytes for later calls of Take, or gives a *diskroom.Refusal.
 func (c *Claim) Expect(bytes int64) error {
 	c.mu.Lock()
@@ -159,26 +162,12 @@ func (s *Store) SettleAbandoned(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	busy := map[agent.ThreadKey]bool{}
 	for _, r := range all {
-		if _, mine := s.claims.Load(r.ID); mine || slices.Contains(peers, r.Node) {
-			busy[agent.ThreadKey{UserID: r.UserID, ThreadID: r.ThreadID}] = true
-		}
-	}
-	for _, r := range all {
-		if thread := (agent.ThreadKey{UserID: r.UserID, ThreadID: r.ThreadID}); !busy[thread] {
-			err = errors.Join(err, s.settleAbandoned(ctx, thread, r.ID))
+		if _, mine := s.claims.Load(r.ID); !mine && !slices.Contains(peers, r.Node) {
+			thread := agent.ThreadKey{UserID: r.UserID, ThreadID: r.ThreadID}
+			s.filesOf(thread).DropIncoming(r.ID)
+			err = errors.Join(err, s.countFiles(ctx, thread, r.ID))
 		}
 	}
 	return err
-}
-
-func (s *Store) settleAbandoned(ctx context.Context, thread agent.ThreadKey, id string) error {
-	// The claim may have been closed since it was read, and another upload may have begun.
-	found, err := read(ctx, s, func(tx kv.Tx) (bool, error) { return tx.Has(kv.Table(reservations), reservationKey(thread, id)) })
-	if !found {
-		return err
-	}
-	s.filesOf(thread).DropIncoming()
-	return s.countFiles(ctx, thread, id)
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/store/kv"
 	"github.com/deerflow-wasm/deerflow/internal/store/pgtest"
 	"github.com/deerflow-wasm/deerflow/internal/store/postgres"
 	"github.com/deerflow-wasm/deerflow/internal/store/record"
@@ -38,6 +39,18 @@ func eventually(t *testing.T, what string, attempt func() error) {
 func endSessions(t *testing.T, url string) {
 	noError(t, pgtest.Exec(url, `select pg_terminate_backend(pid, 60000) from pg_locks where locktype = 'advisory' and objsubid = 2
 		and mode = 'ExclusiveLock' and database = (select oid from pg_database where datname = current_database())`))
+}
+
+func TestDataIsNotUpgradedUnderAnOlderNode(t *testing.T) {
+	d, ctx := onPostgres(t, pgtest.URL(t)), t.Context()
+	older := d.open()
+	older.Answer(formatTopic, func(context.Context, []byte) []byte { return nil }) // as one that knows no such topic
+	noError(t, older.update(ctx, nil, func(tx kv.Tx) error { return tx.Put(meta, formatKey, []byte("1")) }))
+	if _, err := Connect(ctx, d.dir, d.config); !strings.Contains(fmt.Sprint(err), "stop every older gateway") {
+		t.Fatalf("beside an older node: %v", err)
+	}
+	noError(t, older.Close())
+	d.open()
 }
 
 func TestANodeThatLostItsLeasesCannotWriteUnderThem(t *testing.T) {

@@ -122,7 +122,7 @@ func allThreads(tx kv.Tx) (map[string][]string, error) {
 
 // upgradeThread writes the current state last, so a thread that has one is done.
 func (s *Store) upgradeThread(ctx context.Context, thread agent.ThreadKey) error {
-	s.filesOf(thread).DropIncoming()
+	s.filesOf(thread).DropIncoming("")
 	if err := s.CountFiles(ctx, thread); err != nil {
 		return err
 	}

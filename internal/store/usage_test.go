@@ -127,8 +127,9 @@ func TestWhatADeadProcessReservedAndHalfReceivedIsGivenBack(t *testing.T) {
 		s := d.open()
 		claim := s.ClaimDisk(threadOf("owner", "t"))
 		noError(t, errors.Join(claim.Expect(5<<20), writeFile(t, s, claim, "kept", 1000)))
-		half := filepath.Join(s.filesOf(claim.thread).HostDir(), "..", "incoming1")
-		noError(t, errors.Join(os.Mkdir(half, 0o700), s.Close()))
+		incoming := filepath.Join(s.filesOf(claim.thread).HostDir(), "..", "incoming")
+		half, another := incoming+claim.ID(), incoming+"ANOTHER"
+		noError(t, errors.Join(os.Mkdir(half, 0o700), os.Mkdir(another, 0o700), s.Close()))
 
 		s = d.open()
 		noError(t, s.SettleAbandoned(t.Context()))
@@ -136,6 +137,7 @@ func TestWhatADeadProcessReservedAndHalfReceivedIsGivenBack(t *testing.T) {
 		if _, err := os.Stat(half); !errors.Is(err, os.ErrNotExist) {
 			t.Errorf("the half of an upload: %v", err)
 		}
+		noError(t, os.Remove(another)) // which an upload that has just begun would still need
 	})
 }
 

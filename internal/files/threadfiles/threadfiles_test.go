@@ -48,7 +48,7 @@ func uploads(t *testing.T, thread Thread) string {
 
 func TestUploadsKeepTheirNamesAndNeverReplaceEachOther(t *testing.T) {
 	thread := Store{Dir: t.TempDir()}.Of("owner", "t")
-	saved, skipped, err := thread.SaveUploads(t.Context(), batch("报告 v1.pdf", "a", "报告 v1.pdf", "b", `C:\docs\x.txt`, "c", "../../y", "", "..", "d", "a\nb", "e", strings.Repeat("n", 300), "f"), Limits{})
+	saved, skipped, err := thread.SaveUploads(t.Context(), "id", batch("报告 v1.pdf", "a", "报告 v1.pdf", "b", `C:\docs\x.txt`, "c", "../../y", "", "..", "d", "a\nb", "e", strings.Repeat("n", 300), "f"), Limits{})
 	if err != nil || len(saved) != 4 || saved[1].Path != "/mnt/user-data/uploads/报告 v1_1.pdf" || len(skipped) != 3 {
 		t.Fatal(saved, skipped, err)
 	}
@@ -65,7 +65,7 @@ func TestConcurrentUploadsOfOneNameAllSurvive(t *testing.T) {
 	var group sync.WaitGroup
 	for i := range 8 {
 		group.Go(func() {
-			if _, _, err := thread.SaveUploads(t.Context(), batch("same", strconv.Itoa(i)), Limits{}); err != nil {
+			if _, _, err := thread.SaveUploads(t.Context(), "id", batch("same", strconv.Itoa(i)), Limits{}); err != nil {
 				t.Error(err)
 			}
 		})
@@ -89,7 +89,7 @@ func TestARefusedBatchLeavesNothing(t *testing.T) {
 			yield(Upload{"a", iotest.ErrReader(io.ErrUnexpectedEOF)}, nil)
 		},
 	} {
-		_, _, err := thread.SaveUploads(t.Context(), files, limits)
+		_, _, err := thread.SaveUploads(t.Context(), "id", files, limits)
 		if err == nil || !strings.Contains(err.Error(), want) || errors.Is(err, ErrTooLarge) == errors.Is(err, io.ErrUnexpectedEOF) {
 			t.Errorf("got %v, want %s", err, want)
 		}
@@ -97,7 +97,7 @@ func TestARefusedBatchLeavesNothing(t *testing.T) {
 			t.Errorf("%s: left %v and %s", want, left, uploads(t, thread))
 		}
 	}
-	if _, _, err := thread.SaveUploads(t.Context(), batch("a", "1234", "b", "12", "c", ""), limits); err != nil {
+	if _, _, err := thread.SaveUploads(t.Context(), "id", batch("a", "1234", "b", "12", "c", ""), limits); err != nil {
 		t.Errorf("a batch at every limit: %v", err)
 	}
 }
@@ -110,7 +110,7 @@ func TestAPlantedSymlinkLeadsNowhere(t *testing.T) {
 		os.Symlink(marker, filepath.Join(thread.HostDir(), "uploads", "link")), os.Symlink(outside, filepath.Join(thread.HostDir(), "outputs", "out"))); err != nil {
 		t.Fatal(err)
 	}
-	if _, _, err := thread.SaveUploads(t.Context(), batch("link", "new"), Limits{}); err != nil || uploads(t, thread) != "link_1=new" {
+	if _, _, err := thread.SaveUploads(t.Context(), "id", batch("link", "new"), Limits{}); err != nil || uploads(t, thread) != "link_1=new" {
 		t.Errorf("got %s, %v", uploads(t, thread), err)
 	}
 	for _, name := range []string{Uploads + "/link", Outputs + "/out/marker"} {
@@ -126,7 +126,7 @@ func TestAPlantedSymlinkLeadsNowhere(t *testing.T) {
 	if err := errors.Join(os.RemoveAll(folder), os.Symlink(outside, folder)); err != nil {
 		t.Fatal(err)
 	}
-	if _, _, err := thread.SaveUploads(t.Context(), batch("new", "x"), Limits{}); err == nil || thread.DeleteUpload("marker") == nil {
+	if _, _, err := thread.SaveUploads(t.Context(), "id", batch("new", "x"), Limits{}); err == nil || thread.DeleteUpload("marker") == nil {
 		t.Error("a symlink in place of the uploads folder was followed")
 	}
 	if err := thread.Remove(); err != nil {
@@ -173,5 +173,21 @@ func TestEveryIDHasAFolderOfItsOwnInsideTheDataFolder(t *testing.T) {
 			t.Errorf("%q has the folder %q", id, name)
 		}
 		seen[name] = true
+	}
+}
+
+func TestDroppingABatchInterruptsOnlyThatOne(t *testing.T) {
+	thread := Store{Dir: t.TempDir()}.Of("owner", "t")
+	for dropped, want := range map[string]error{"mine": ErrDropped, "another": nil} {
+		files := func(yield func(Upload, error) bool) {
+			yield(Upload{dropped, strings.NewReader("x")}, nil)
+			thread.DropIncoming(dropped)
+		}
+		if _, _, err := thread.SaveUploads(t.Context(), "mine", files, Limits{}); !errors.Is(err, want) {
+			t.Errorf("with %s dropped: %v", dropped, err)
+		}
+	}
+	if got := uploads(t, thread); got != "another=x" {
+		t.Errorf("the uploads are %s", got)
 	}
 }

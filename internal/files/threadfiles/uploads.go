@@ -55,14 +55,14 @@ const maxNameBytes = 240
 
 // SaveUploads stores a batch, reading each file before it asks for the next. A name that
 // is taken gets a number, as in "report_1.pdf", and one that no file can have is returned
-// in skipped. If there is an error, none of the batch is kept.
-func (t Thread) SaveUploads(ctx context.Context, batch iter.Seq2[Upload, error], limits Limits) (saved []File, skipped []string, err error) {
+// in skipped. If there is an error, none of the batch is kept. The ID is the batch's own, for [Thread.DropIncoming].
+func (t Thread) SaveUploads(ctx context.Context, id string, batch iter.Seq2[Upload, error], limits Limits) (saved []File, skipped []string, err error) {
 	root, err := t.create()
 	if err != nil {
 		return nil, nil, err
 	}
 	defer root.Close()
-	staging, err := os.MkdirTemp(t.dir, incoming)
+	staging, err := os.MkdirTemp(t.dir, incoming+id)
 	if err != nil {
 		return nil, nil, named(Uploads, err)
 	}
@@ -85,7 +85,7 @@ func (t Thread) SaveUploads(ctx context.Context, batch iter.Seq2[Upload, error],
 		size, err := receive(ctx, filepath.Join(staging, strconv.Itoa(len(saved))), upload.Content, min(limits.MaxFileSize, room)+1)
 		switch room -= size; {
 		case err != nil:
-			return nil, nil, named(name, err)
+			return nil, nil, unlessDropped(named(name, err))
 		case size > limits.MaxFileSize:
 			return nil, nil, fmt.Errorf("%w: %s is over the limit of %d bytes for a file", ErrTooLarge, name, limits.MaxFileSize)
 		case room < 0:
@@ -97,7 +97,7 @@ func (t Thread) SaveUploads(ctx context.Context, batch iter.Seq2[Upload, error],
 		return nil, nil, fmt.Errorf("%w: %w", ErrTooLarge, err)
 	}
 	if err := t.publish(filepath.Base(staging), saved); err != nil {
-		return nil, nil, err
+		return nil, nil, unlessDropped(err)
 	}
 	return saved, skipped, nil
 }
@@ -105,11 +105,21 @@ func (t Thread) SaveUploads(ctx context.Context, batch iter.Seq2[Upload, error],
 // incoming starts the name of a folder for files to arrive in. It is beside user-data, so that no tool sees half of one.
 const incoming = "incoming"
 
-// DropIncoming deletes what uploads that were cut short have left. Any that is under way fails.
-func (t Thread) DropIncoming() {
+// ErrDropped means that a batch was taken for one that had been cut short, and was deleted as it arrived.
+var ErrDropped = errors.New("the upload was interrupted; send it again")
+
+func unlessDropped(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return ErrDropped
+	}
+	return err
+}
+
+// DropIncoming deletes what has arrived of the batch with the given ID, or of all if that is "".
+func (t Thread) DropIncoming(id string) {
 	entries, _ := os.ReadDir(t.dir) // most threads have no folder
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), incoming) {
+		if strings.HasPrefix(entry.Name(), incoming+id) {
 			_ = os.RemoveAll(filepath.Join(t.dir, entry.Name())) // at worst it goes with the thread
 		}
 	}

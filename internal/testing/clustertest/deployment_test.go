@@ -54,6 +54,9 @@ type deployment struct {
 	t        testing.TB
 	dir      string
 	database store.Config
+	// model may be replaced before a gateway starts.
+	model    func(modeltest.Request) modeltest.Reply
+	modelURL string
 	// release ends the replies to the message "hang".
 	release chan struct{}
 	// lastRequest is the bytes of the model's latest request.
@@ -72,16 +75,18 @@ memory: {enabled: false}
 
 func deploy(t testing.TB, databaseURL string) *deployment {
 	d := &deployment{t: t, dir: t.TempDir(), database: store.Config{URL: databaseURL}, release: make(chan struct{})}
-	provider := &modeltest.Handler{Protocol: modeltest.Chat, Respond: d.respond, Refused: func(err error) { t.Error(err) }}
+	respond := func(r modeltest.Request) modeltest.Reply { return d.model(r) }
+	provider := &modeltest.Handler{Protocol: modeltest.Chat, Respond: respond, Refused: func(err error) { t.Error(err) }}
 	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		d.lastRequest.Store(r.ContentLength)
 		provider.ServeHTTP(w, r)
 	}))
 	t.Cleanup(model.Close)
+	d.model, d.modelURL = d.respond, model.URL+"/v1"
 	if databaseURL != "" {
 		databaseURL = fmt.Sprintf("url: %q", databaseURL)
 	}
-	text := fmt.Appendf(nil, config, databaseURL, model.URL+"/v1", modeltest.Key, guesttest.Bundle(t, "testdata/guests/ledger"))
+	text := fmt.Appendf(nil, config, databaseURL, d.modelURL, modeltest.Key, guesttest.Bundle(t, "testdata/guests/ledger"))
 	must(0, errors.Join(
 		os.WriteFile(filepath.Join(d.dir, "config.yaml"), text, 0o600),
 		os.Mkdir(d.data(), 0o700),

@@ -199,7 +199,7 @@ func Reason(err error) string {
 	case !isErrno:
 		return err.Error()
 	case errno == syscall.EIO: // which is all that the host can say of its limits
-		return "Disk quota exceeded (a conversation's files are limited in size and number, and one call may write 256 MiB and keep 64 files open)"
+		return "Disk quota exceeded (a conversation's files are limited in size and number, a user's in size, and one call may write 256 MiB and keep 64 files open)"
 	}
 	text := errno.Error()
 	return strings.ToUpper(text[:1]) + text[1:]
