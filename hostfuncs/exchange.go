@@ -11,6 +11,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 )
 
 var (
@@ -31,7 +33,7 @@ var (
 type exchange struct {
 	session *Session // Only its log is used, which a batch's requests may write concurrently.
 	network *network
-	budget  *httpBudget
+	budget  *internalapi.HTTPUse
 
 	method string
 	url    *url.URL
@@ -50,7 +52,7 @@ func (s *Session) fetch(ctx context.Context, request fetchRequest) (fetchRespons
 		ctx, cancel = context.WithTimeout(ctx, request.Timeout)
 		defer cancel()
 	}
-	x := &exchange{session: s, network: s.host.network, budget: &s.http}
+	x := &exchange{session: s, network: s.host.network, budget: cmp.Or(internalapi.RelayOf(ctx).HTTP, &s.http)}
 	response, err := x.run(ctx, request)
 	if err != nil {
 		return fetchResponse{}, x.blankError(explain(x.to, err))
@@ -118,7 +120,7 @@ func (x *exchange) send(ctx context.Context) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if x.budget.requests.Add(1) > maxCallRequests {
+	if x.budget.Requests.Add(1) > maxCallRequests {
 		return nil, errorf(statusLimit, "HTTP is over the limit of %d requests a call", maxCallRequests)
 	}
 	x.url.RawQuery = escapeUnsafe(x.url.RawQuery)
@@ -202,14 +204,14 @@ func (x *exchange) read(ctx context.Context, response *http.Response) (fetchResp
 type meteredBody struct {
 	ctx    context.Context
 	body   io.Reader
-	budget *httpBudget
+	budget *internalapi.HTTPUse
 	size   int
 }
 
 func (m *meteredBody) Read(p []byte) (int, error) {
 	n, err := m.body.Read(p)
 	m.size += n
-	switch total := m.budget.received.Add(int64(n)); {
+	switch total := m.budget.Received.Add(int64(n)); {
 	case m.size > maxBodyBytes:
 		return 0, errorf(statusLimit, "the response is over the limit of 8 MiB")
 	case total > maxCallBodyBytes:

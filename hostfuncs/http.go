@@ -6,7 +6,6 @@ import (
 	"math"
 	"net/http"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -18,11 +17,6 @@ const (
 	maxBodyBytes     = 8 << 20  // of a request, or of a response once decompressed
 	maxCallBodyBytes = 32 << 20 // of all of a call's responses
 )
-
-// httpBudget is what a call has used. The requests of a batch share it.
-type httpBudget struct {
-	requests, received atomic.Int64
-}
 
 // fetchRequest is a guest's HTTP request.
 type fetchRequest struct {

@@ -15,9 +15,9 @@ type Session struct {
 	host    *Host
 	call    Call
 	log     logBudget
-	http    httpBudget
-	storage *storage // nil until first used
-	files   *files   // likewise
+	http    internalapi.HTTPUse // The requests of a batch share it.
+	storage *storage            // nil until first used
+	files   *files              // likewise
 }
 
 // Begin starts the session of a call. The caller must close it.

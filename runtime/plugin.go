@@ -11,6 +11,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/dialect"
+	"github.com/deerflow-wasm/deerflow/runtime/internal/python"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/sandbox"
 )
 
@@ -63,7 +64,7 @@ func (r *Registry) load(ctx context.Context, source Source, e *Examination) (*Pl
 	if e.Bundle.Wasm() == nil {
 		e.check(nil, source.Config, nil)
 	} else {
-		err = r.start(ctx, p, source.Config, e)
+		err = r.start(ctx, p, source, e)
 	}
 	if len(e.Problems) > 0 {
 		err = e.Problems[0]
@@ -86,7 +87,8 @@ func (r *Registry) load(ctx context.Context, source Source, e *Examination) (*Pl
 }
 
 // start gives p its guest, ready for calls, and e the checked declaration.
-func (r *Registry) start(ctx context.Context, p *Plugin, config map[string]any, e *Examination) error {
+func (r *Registry) start(ctx context.Context, p *Plugin, source Source, e *Examination) error {
+	config := source.Config
 	install, values, err := encodeConfig(config)
 	if err != nil {
 		return err
@@ -97,10 +99,15 @@ func (r *Registry) start(ctx context.Context, p *Plugin, config map[string]any, 
 		ran.Store(true)
 		return callHost{hostfuncs.BeginInstall(logger)}
 	}
-	p.guest, err = r.engine.Start(ctx, b.Wasm(), sandbox.Config{
+	guest := sandbox.Config{
 		Memory: p.limits.Memory, Timeout: p.limits.Timeout, Instances: p.limits.Concurrency,
 		Values: values, Mounts: mountPaths, Install: install, InstallHost: installHost,
-	})
+	}
+	if source.Script != nil {
+		p.guest, err = python.Start(ctx, source.Script, sandboxFunctions(), r.logger, guest)
+	} else {
+		p.guest, err = r.engine.Start(ctx, b.Wasm(), guest)
+	}
 	e.moduleRan = ran.Load()
 	if err != nil {
 		return err

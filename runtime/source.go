@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/files/pythonpack"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
@@ -20,6 +21,8 @@ type Source struct {
 	Path string
 	// Module is a WebAssembly module that exports install, to load in place of Path.
 	Module []byte
+	// Script is Python source, to load in place of Path. Only this module can make one.
+	Script *pythonpack.Script
 	// Config is private to the plugin, which gets it when it is installed. Its
 	// key "enabled" is the plugin's own switch.
 	Config map[string]any

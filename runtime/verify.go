@@ -46,6 +46,8 @@ func (r *Registry) loadVerified(ctx context.Context, source Source) (*Plugin, er
 func (s Source) read() (_ *bundle.Bundle, signer ed25519.PublicKey, err error) {
 	var files bundle.Files
 	switch {
+	case s.Script != nil:
+		return bundle.OfModule([]byte(s.Script.Source)), nil, nil
 	case s.Module != nil:
 		return bundle.OfModule(s.Module), nil, s.checkDigest(s.Module)
 	case s.Digest != "":

@@ -12,13 +12,17 @@ import (
 	"github.com/deerflow-wasm/deerflow/builtins/shell/internal/curl"
 	"github.com/deerflow-wasm/deerflow/builtins/shell/internal/program"
 	"github.com/deerflow-wasm/deerflow/builtins/shell/internal/shell"
+	wire "github.com/deerflow-wasm/deerflow/internal/schema/wire/relay"
 	"github.com/deerflow-wasm/deerflow/internal/schema/wire/transcript"
 	"github.com/deerflow-wasm/deerflow/pdk"
 )
 
 func init() {
 	for _, name := range []string{"jq", "file"} {
-		commands.All[name] = program.Command(name, send)
+		commands.All[name] = program.Command(wire.Programs, name, send)
+	}
+	for _, name := range []string{"python", "python3", "pip", "pip3"} {
+		commands.All[name] = program.Command(wire.Python, name, send)
 	}
 	commands.All["curl"] = curl.Command(fetch)
 	pdk.Register(pdk.Plugin{

@@ -12,7 +12,12 @@ type Relay struct {
 	Send func(ctx context.Context, message []byte) ([]byte, error)
 	// Held counts the memory of all the calls, which together have the limit of one.
 	Held *atomic.Int64
+	// HTTP counts their requests in the same way.
+	HTTP *HTTPUse
 }
+
+// HTTPUse is how many requests a call has made, and how many bytes their responses had.
+type HTTPUse struct{ Requests, Received atomic.Int64 }
 
 type relayKey struct{}
 

@@ -29,6 +29,7 @@ type Budget struct {
 	files   []*File
 	written int64
 	closed  bool
+	met     string // the last limit that was exceeded
 }
 
 // Folder gives the folder at path, in which nothing exists if path is empty.
@@ -56,9 +57,17 @@ func (b *Budget) Close() {
 }
 
 func (b *Budget) exceeded(format string, limit int64) error {
-	b.Exceeded(fmt.Sprintf(format, limit))
+	return b.refuse(fmt.Sprintf(format, limit))
+}
+
+func (b *Budget) refuse(limit string) error {
+	b.met = limit
+	b.Exceeded(limit)
 	return ErrLimit
 }
+
+// LimitMet names the limit that the last ErrLimit of the folder's budget stood for, or is empty.
+func (f *Folder) LimitMet() string { return f.budget.met }
 
 // usages lets concurrent calls on one folder share one count.
 var usages = struct {
@@ -121,8 +130,7 @@ func (u *usage) grow(b *Budget, size, entries int64) error {
 		return b.exceeded("%d files in a thread's folder", b.FolderEntries)
 	}
 	if b.Reserve != nil && b.Reserve(size, entries) != nil {
-		b.Exceeded("the user's share of the disk")
-		return ErrLimit
+		return b.refuse("the user's share of the disk")
 	}
 	u.size, u.entries = u.size+size, u.entries+entries
 	return nil

@@ -2,6 +2,7 @@ package pythonpack
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -36,6 +37,7 @@ func (i *Installer) provide(ctx context.Context, from string, fetch bool) (Pack,
 	pack := Pack{
 		ID: i.pins.id(), Module: filepath.Join(dir, "python.wasm"), Root: filepath.Join(dir, "root"),
 		MplData: filepath.Join(dir, "mpl-data"), CacheDir: filepath.Join(i.options.Dir, compiledDir),
+		ModuleDigest: sha256.Sum256([]byte(i.pins.interpreter.sha256)),
 	}
 	if err := errors.Join(privatedir.Make(i.options.Dir), privatedir.Make(pack.CacheDir)); err != nil {
 		return Pack{}, err

@@ -51,6 +51,8 @@ type Pack struct {
 	ID string
 	// Module is python.wasm.
 	Module string
+	// ModuleDigest differs between any two interpreters, and is the same whatever else a pack has.
+	ModuleDigest [32]byte
 	// Root is the guest's "/", and MplData its [MplData]. Both are to be mounted read-only.
 	Root, MplData string
 	// CacheDir is for native code and anything else that is derived from the pack. Only this

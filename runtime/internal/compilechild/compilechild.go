@@ -15,6 +15,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
@@ -33,6 +34,17 @@ const childFlag = "--internal-trial-compile"
 
 // exitRefused is the status of a child whose output says why it refuses the module.
 const exitRefused = 3
+
+// ErrMemory is, by errors.Is, the failure of a child that met its own limit on memory, or the system's.
+var ErrMemory = errors.New("the compiler ran out of memory")
+
+// outOfMemory is ErrMemory in other words.
+type outOfMemory struct{ error }
+
+func (outOfMemory) Is(target error) bool { return target == ErrMemory }
+
+// lacksMemory matches what the child says at its limit, and what Go's runtime and mmap say at the system's.
+var lacksMemory = regexp.MustCompile(`MiB of memory$|out of memory|cannot allocate memory`)
 
 func init() {
 	if len(os.Args) != 5 || os.Args[1] != childFlag {
@@ -89,6 +101,10 @@ func Run(ctx context.Context, wasm []byte, cacheDir string, memory int64) error 
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case cmd.ProcessState.ExitCode() == exitRefused && lacksMemory.MatchString(reason):
+		return outOfMemory{errors.New(reason)}
+	case lacksMemory.MatchString(reason) || err.Error() == "signal: killed": // as the kernel does when it has no memory
+		return fmt.Errorf("%w (%w): %s", ErrMemory, err, reason)
 	case cmd.ProcessState.ExitCode() == exitRefused:
 		return errors.New(reason)
 	}

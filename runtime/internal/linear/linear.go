@@ -5,7 +5,10 @@
 // memory works everywhere, and restores everything.
 package linear
 
-import "bytes"
+import (
+	"bytes"
+	"os"
+)
 
 // Snapshot is the fixed content that memories start from and return to.
 type Snapshot interface {
@@ -36,6 +39,18 @@ func Take(content []byte) (Snapshot, error) {
 		return TakePaged(content)
 	}
 	return TakeCopied(content)
+}
+
+// Load makes a snapshot of the first size bytes of a file, which must never change, and takes
+// the file over. Where memory is paged, the file is mapped, so the system keeps only what is in use.
+func Load(file *os.File, size int) (Snapshot, error) {
+	if CanPage() {
+		return loadPaged(file, size)
+	}
+	defer file.Close()
+	content := make([]byte, size)
+	_, err := file.ReadAt(content, 0)
+	return copiedSnapshot(content), err
 }
 
 // TakeCopied makes a snapshot whose memories are reset by copying all of it.

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -56,11 +57,11 @@ var canPage = sync.OnceValue(func() bool {
 	return memory.Bytes()[0] == 1 && memory.Bytes()[size] == 0
 })
 
-// pagedSnapshot is a file in memory, with holes for its pages of zeros.
+// pagedSnapshot is a file. One that TakePaged makes is in memory, with holes for its pages of zeros.
 type pagedSnapshot struct {
 	file    *os.File
 	content []byte // the file, mapped for reading
-	filled  []bool // by page: it is not all zeros
+	filled  []bool // by page: it may hold more than zeros
 }
 
 // TakePaged makes a snapshot whose memories restore only their written pages.
@@ -75,6 +76,15 @@ func TakePaged(content []byte) (Snapshot, error) {
 		return nil, fmt.Errorf("writing a snapshot: %w", err)
 	}
 	return s, nil
+}
+
+func loadPaged(file *os.File, size int) (Snapshot, error) {
+	content, err := unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ, unix.MAP_SHARED)
+	if err != nil {
+		file.Close()
+		return nil, fmt.Errorf("mapping a snapshot: %w", err)
+	}
+	return &pagedSnapshot{file: file, content: content, filled: slices.Repeat([]bool{true}, size/pageSize)}, nil
 }
 
 func (s *pagedSnapshot) fill(content []byte) (err error) {

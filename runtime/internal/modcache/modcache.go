@@ -1,4 +1,4 @@
-// Package modcache keeps prepared and compiled modules on disk.
+// Package modcache keeps prepared and compiled modules on disk, and the snapshots of guests that are slow to start.
 //
 // What is in the cache runs as native code, unchecked, so it is used only if
 // nobody but the server's user can write to it. Deleting it is always safe.
@@ -18,6 +18,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rogpeppe/go-internal/lockedfile"
+	"github.com/tetratelabs/wazero"
+
 	"github.com/deerflow-wasm/deerflow/internal/files/privatedir"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/prepare"
 )
@@ -31,14 +34,40 @@ const (
 )
 
 // Cache is a folder with an entry for each module and rewriter.
-type Cache struct{ dir string }
+type Cache struct {
+	dir string
+	// engine is wazero's name for its version and system. It is part of an entry's name, since wazero
+	// would not find another's code there, and would compile the module again in this process.
+	engine string
+}
 
 // Open creates or opens the cache in dir.
 func Open(dir string) (*Cache, error) {
 	if err := privatedir.Make(dir); err != nil {
 		return nil, err
 	}
-	return &Cache{dir}, nil
+	engine, err := engineName(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Cache{dir, engine}, nil
+}
+
+// engineName gives that of the folder which wazero makes in a new cache.
+func engineName(dir string) (string, error) {
+	trial, err := os.MkdirTemp(dir, "trial-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(trial)
+	if _, err := wazero.NewCompilationCacheWithDir(trial); err != nil {
+		return "", err
+	}
+	made, err := os.ReadDir(trial)
+	if len(made) == 0 {
+		return "", err
+	}
+	return made[0].Name(), nil
 }
 
 // Entry is the folder of one module. The engine keeps its native code there.
@@ -51,7 +80,7 @@ func (c *Cache) Entry(digest [32]byte) (Entry, error) {
 	if c == nil {
 		return Entry{}, nil
 	}
-	dir, now := filepath.Join(c.dir, fmt.Sprintf("%s%x-%s", entryPrefix, digest, prepare.Version())), time.Now()
+	dir, now := filepath.Join(c.dir, fmt.Sprintf("%s%x-%s-%s", entryPrefix, digest, prepare.Version(), c.engine)), time.Now()
 	if err := errors.Join(os.MkdirAll(dir, 0o700), os.Chtimes(dir, now, now)); err != nil {
 		return Entry{}, err
 	}
@@ -83,6 +112,22 @@ func (e Entry) Write(prepared *prepare.Prepared) error {
 	}
 	sealed := binary.BigEndian.AppendUint32(data.Bytes(), crc32.ChecksumIEEE(data.Bytes()))
 	return os.WriteFile(filepath.Join(e.Dir, preparedFile), sealed, 0o600)
+}
+
+// Compiled reports whether the entry has been filled. The prepared module is written after the native code.
+func (e Entry) Compiled() bool {
+	_, err := os.Stat(filepath.Join(e.Dir, preparedFile))
+	return e.Dir != "" && err == nil
+}
+
+// Lock waits until no other process holds the cache's lock. That only saves work, so a failure is ignored.
+func (e Entry) Lock() (unlock func()) {
+	if e.Dir != "" {
+		if unlock, err := lockedfile.MutexAt(filepath.Join(filepath.Dir(e.Dir), "lock")).Lock(); err == nil {
+			return unlock
+		}
+	}
+	return func() {}
 }
 
 // Remove deletes the entry. What it can't delete is met again, and does no harm.

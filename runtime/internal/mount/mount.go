@@ -24,6 +24,12 @@ func UserData(s *hostfuncs.Session) sys.FS { return folder{s.UserData()} }
 // Skills is the session's /mnt/skills.
 func Skills(s *hostfuncs.Session) sys.FS { return folder{s.Skills()} }
 
+// Of is any other confined folder.
+func Of(dir *confine.Folder) sys.FS { return folder{dir} }
+
+// LimitMet names the last limit that made a file system of this package give EIO, or is empty.
+func LimitMet(files sys.FS) string { return files.(folder).dir.LimitMet() }
+
 type folder struct{ dir *confine.Folder }
 
 // local undoes a habit of wazero's: a name looked up in the top folder, once a

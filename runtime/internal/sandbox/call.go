@@ -17,6 +17,9 @@ import (
 const (
 	// fuelPerTick is about a tenth of a millisecond of ordinary code.
 	fuelPerTick = 1 << 21
+	// interpreterFuel is the same for an Interpreter. Each of its instructions goes back over
+	// half of one vast function, and so pays for far more than it does.
+	interpreterFuel = 8 * fuelPerTick
 	// timeSlice is how long a guest runs before it lets other goroutines go first.
 	timeSlice = time.Millisecond
 	// keptStack is the largest stack that an instance keeps for its next call. Only
@@ -33,6 +36,7 @@ const (
 
 var (
 	errStackOverflow = fmt.Errorf("stack overflow: over the limit of %s", mebibytes(prepare.MaxStack))
+	errOutsideMemory = errors.New("an import was given a range outside the guest's memory")
 	errUncaught      = errors.New("the guest threw an exception, and did not catch it")
 )
 
@@ -42,8 +46,9 @@ var (
 type call struct {
 	context.Context
 	instance *instance
-	export   export
+	export   export // the one that is running
 	host     Host
+	frame    *Frame // nil unless the guest is an Interpreter
 
 	held, reserved int64 // bytes that the call holds, and that the budget has given it
 	stack          int64 // the part of held that is stack
@@ -69,48 +74,65 @@ func (c *call) Value(key any) any {
 	return nil
 }
 
-// run calls an export, with zeros for any parameters that it has.
+// run calls a handler: an export, with zeros for any parameters that it has, or one of an Interpreter's.
 func (in *instance) run(ctx context.Context, name string, input []byte, host Host) (Result, error) {
+	c := &call{Context: ctx, instance: in, host: host, shared: host.SharedMemory(ctx)}
+	defer c.finish()
+	if err := c.hold(int64(len(in.memory.Bytes()) + len(input) + blockOverhead)); err != nil {
+		return Result{}, err
+	}
+	in.call = c
+	if interpreter := in.guest.config.Interpreter; interpreter != nil {
+		c.frame = &Frame{call: c}
+		return interpreter.Enter(c.frame, name, input)
+	}
+	c.inputAt, c.input = c.arena.lend(input), input
+	code, err := c.invoke(name)
+	if err != nil && !errors.Is(err, ErrExited) {
+		return Result{}, err
+	}
+	return Result{Code: int32(code), Output: c.output, Error: c.errorText}, nil
+}
+
+// invoke calls an export, and gives its first result.
+func (c *call) invoke(name string, args ...uint64) (uint64, error) {
+	in := c.instance
 	e, ok := in.exports[name]
 	if !ok {
 		var err error
 		e, err = newExport(in.module.ExportedFunction(name))
 		if err != nil {
-			return Result{}, err
+			return 0, err
 		}
 		in.exports[name] = e
 	}
-	c := &call{Context: ctx, instance: in, export: e, host: host, shared: host.SharedMemory(ctx)}
-	defer c.finish(name)
-	if err := c.hold(int64(len(in.memory.Bytes()) + len(input) + blockOverhead)); err != nil {
-		return Result{}, err
-	}
-	c.inputAt, c.input = c.arena.lend(input), input
-
 	definition := in.guest.exports[name]
 	stack := make([]uint64, max(1, len(definition.ParamTypes()), len(definition.ResultTypes())))
-	in.call = c
+	copy(stack, args)
+	outer := c.export
+	c.export = e
 	err := e.CallWithStack(c, stack)
+	c.export = outer
+	if e.stackSize() > keptStack {
+		delete(in.exports, name)
+	}
 	if err == nil && in.thrown != nil && uint32(in.thrown.Get()) != 0 {
 		err = errUncaught
 	}
 	if in.exited && c.fault == nil {
-		return Result{Output: c.output, Error: c.errorText}, nil
+		return 0, ErrExited
 	} else if err != nil {
-		return Result{}, c.explain(err)
+		return 0, c.explain(err)
 	}
-	return Result{Code: int32(stack[0]), Output: c.output, Error: c.errorText}, nil
+	return stack[0], nil
 }
 
-func (c *call) finish(name string) {
+func (c *call) finish() {
 	in := c.instance
 	in.call = nil
 	in.changedDescriptors = in.changedDescriptors || len(c.opened) > 0
 	_ = c.host.Reserve(c.Context, -c.reserved) // Giving back can't fail.
 	c.release(c.held)
-	if c.export.stackSize() > keptStack {
-		delete(in.exports, name)
-	}
 	if len(c.printed) > 0 {
 		c.host.Log(slog.LevelInfo, c.printed)
 	}
@@ -198,13 +220,18 @@ func (c *call) tick(stack []uint64) {
 	if now := time.Now(); c.sliceStart.IsZero() {
 		c.sliceStart = now
 	} else if now.Sub(c.sliceStart) > timeSlice {
+		c.flush()
 		runtime.Gosched()
 		c.sliceStart = time.Time{}
 	}
 	stack[0] = fuelPerTick
+	if c.frame != nil {
+		stack[0] = interpreterFuel
+	}
 }
 
 func (c *call) sleep(nanoseconds int64) {
+	c.flush()
 	timer := time.NewTimer(time.Duration(nanoseconds))
 	defer timer.Stop()
 	select {
@@ -231,7 +258,7 @@ func (c *call) guestBytes(pointer, length uint64) []byte {
 	start := uint64(uint32(pointer))
 	end := start + uint64(uint32(length))
 	if end > uint64(len(memory)) {
-		c.fail(errors.New("an import was given a range outside the guest's memory"))
+		c.fail(errOutsideMemory)
 	}
 	return memory[start:end]
 }

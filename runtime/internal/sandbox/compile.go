@@ -36,9 +36,34 @@ func (c *code) close() {
 	}
 }
 
+// source is a module that may have to be compiled.
+type source struct {
+	digest      [sha256.Size]byte
+	wasm        []byte
+	interpreter *Interpreter // in place of wasm
+}
+
+func sourceOf(wasm []byte, interpreter *Interpreter) source {
+	if interpreter != nil {
+		return source{digest: interpreter.Digest, interpreter: interpreter}
+	}
+	return source{digest: sha256.Sum256(wasm), wasm: wasm}
+}
+
+func (s source) prepare() (*prepare.Prepared, error) {
+	if s.interpreter == nil {
+		return prepare.Module(s.wasm)
+	}
+	wasm, err := s.interpreter.Read()
+	if err != nil {
+		return nil, err
+	}
+	return prepare.Pinned(wasm)
+}
+
 // compile returns by the engine's CompileTimeout. The steps in this process can't be
 // stopped, and go on in the background.
-func (e *Engine) compile(ctx context.Context, digest [sha256.Size]byte, wasm []byte) (*code, error) {
+func (e *Engine) compile(ctx context.Context, s source) (*code, error) {
 	select {
 	case e.compilers <- struct{}{}:
 	case <-ctx.Done():
@@ -55,7 +80,7 @@ func (e *Engine) compile(ctx context.Context, digest [sha256.Size]byte, wasm []b
 	}
 	done := make(chan outcome)
 	go func() {
-		c, err := e.compileThroughCache(ctx, digest, wasm)
+		c, err := e.compileThroughCache(ctx, s)
 		<-e.compilers
 		select {
 		case done <- outcome{c, err}:
@@ -75,12 +100,18 @@ func (e *Engine) compile(ctx context.Context, digest [sha256.Size]byte, wasm []b
 
 // compileThroughCache never fails for a fault of the cache, such as a damaged
 // entry or a full disk: it drops the entry, and compiles without it.
-func (e *Engine) compileThroughCache(ctx context.Context, digest [sha256.Size]byte, wasm []byte) (*code, error) {
-	entry, cacheErr := e.cache.Entry(digest)
+func (e *Engine) compileThroughCache(ctx context.Context, s source) (*code, error) {
+	entry, cacheErr := e.cache.Entry(s.digest)
+	if s.interpreter != nil && !entry.Compiled() {
+		if s.interpreter.Compiling != nil {
+			s.interpreter.Compiling()
+		}
+		defer entry.Lock()() // It takes gigabytes, so a second process waits for the first.
+	}
 	prepared, err := entry.Read()
 	if err == nil {
 		var c *code
-		c, err = e.compilePrepared(ctx, prepared, entry.Dir)
+		c, err = e.compilePrepared(ctx, s, prepared, entry.Dir)
 		if err == nil {
 			return c, nil
 		}
@@ -94,7 +125,7 @@ func (e *Engine) compileThroughCache(ctx context.Context, digest [sha256.Size]by
 		handover, _ = os.MkdirTemp("", "deerflow-compile-")
 		defer os.RemoveAll(handover)
 	}
-	prepared, err = prepare.Module(wasm)
+	prepared, err = s.prepare()
 	if err == nil {
 		err = compilechild.Run(ctx, prepared.Wasm, cmp.Or(entry.Dir, handover), e.options.CompileMemory)
 	}
@@ -104,16 +135,16 @@ func (e *Engine) compileThroughCache(ctx context.Context, digest [sha256.Size]by
 	}
 	if entry.Dir != "" {
 		var c *code
-		c, cacheErr = e.compilePrepared(ctx, prepared, entry.Dir)
+		c, cacheErr = e.compilePrepared(ctx, s, prepared, entry.Dir)
 		if cacheErr == nil {
 			e.warnOfCache(errors.Join(entry.Write(prepared), e.cache.Prune()))
 			return c, nil
 		}
 		entry.Remove()
 	}
-	c, err := e.compilePrepared(ctx, prepared, handover)
+	c, err := e.compilePrepared(ctx, s, prepared, handover)
 	if err != nil && handover != "" {
-		c, err = e.compilePrepared(ctx, prepared, "")
+		c, err = e.compilePrepared(ctx, s, prepared, "")
 	}
 	if err == nil {
 		e.warnOfCache(cacheErr)
@@ -130,7 +161,7 @@ func (e *Engine) warnOfCache(err error) {
 // compilePrepared leaves wazero to compile in one goroutine, if the cache doesn't
 // have the code. With more it would be faster, but a panic that some module
 // provoked in one of them would end the process.
-func (e *Engine) compilePrepared(ctx context.Context, prepared *prepare.Prepared, cacheDir string) (_ *code, err error) {
+func (e *Engine) compilePrepared(ctx context.Context, s source, prepared *prepare.Prepared, cacheDir string) (_ *code, err error) {
 	c := &code{facts: *prepared, image: newImage(prepared)}
 	c.facts.Wasm, c.facts.Data = nil, nil
 	defer func() {
@@ -141,7 +172,7 @@ func (e *Engine) compilePrepared(ctx context.Context, prepared *prepare.Prepared
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	bound, err := e.bind(prepared.Imports)
+	bound, err := e.bind(prepared.Imports, s.interpreter)
 	if err != nil {
 		return nil, err
 	}
@@ -177,7 +208,14 @@ func recovering(work func() error) (err error) {
 }
 
 // bind picks the host functions that a module imports.
-func (e *Engine) bind(wanted []prepare.Import) ([]extism.HostFunction, error) {
+func (e *Engine) bind(wanted []prepare.Import, interpreter *Interpreter) ([]extism.HostFunction, error) {
+	offered := slices.Clip(e.imports)
+	if interpreter != nil {
+		for _, own := range interpreter.Imports {
+			offered = append(offered, define(own.Module, own.Name, own.Params, own.Results,
+				func(c *call, stack []uint64) { own.Run(c.frame, stack) }))
+		}
+	}
 	wanted = append(slices.Clone(wanted), prepare.Import{Module: prepare.ModuleEnv, Name: prepare.ImportTick})
 	bound := make([]extism.HostFunction, len(wanted))
 	for i, want := range wanted {
@@ -185,12 +223,12 @@ func (e *Engine) bind(wanted []prepare.Import) ([]extism.HostFunction, error) {
 		if from == prepare.ModuleEnv {
 			from = prepare.ModuleOwnEnv
 		}
-		at := slices.IndexFunc(e.imports, func(f extism.HostFunction) bool { return f.Namespace == from && f.Name == want.Name })
+		at := slices.IndexFunc(offered, func(f extism.HostFunction) bool { return f.Namespace == from && f.Name == want.Name })
 		if at < 0 {
 			return nil, fmt.Errorf("module imports %q from %s, which this host does not have; "+
 				"remove the import, or upgrade deerflow", want.Name, want.Module)
 		}
-		bound[i] = e.imports[at]
+		bound[i] = offered[at]
 	}
 	return bound, nil
 }

@@ -90,8 +90,8 @@ func NewEngine(o Options) *Engine {
 
 // acquire gives the compiled form of wasm, which the caller must release. Guests
 // with the same bytes share one, so it is compiled once and closed by the last.
-func (e *Engine) acquire(ctx context.Context, wasm []byte) (*module, error) {
-	digest := sha256.Sum256(wasm)
+func (e *Engine) acquire(ctx context.Context, s source) (*module, error) {
+	digest := s.digest
 	e.mu.Lock()
 	m := e.modules[digest]
 	if m == nil {
@@ -101,7 +101,7 @@ func (e *Engine) acquire(ctx context.Context, wasm []byte) (*module, error) {
 	m.users++
 	e.mu.Unlock()
 
-	m.once.Do(func() { m.code, m.err = e.compile(ctx, digest, wasm) })
+	m.once.Do(func() { m.code, m.err = e.compile(ctx, s) })
 	if m.err != nil {
 		e.release(m)
 		return nil, m.err

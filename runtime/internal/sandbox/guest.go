@@ -53,6 +53,11 @@ type Config struct {
 	// InstallHost gives the host for start-up and install. It is called for every
 	// instance that runs them.
 	InstallHost func() Host
+	// Interpreter, if set, is the module, and Start is given none.
+	Interpreter *Interpreter
+	// SaveAs, if set, keeps the snapshot in the engine's cache, and a later Start runs no start-up.
+	// It must stand for all that start-up depends on, besides the module and Install.
+	SaveAs string
 }
 
 // Result is what an export returned.
@@ -77,6 +82,7 @@ type Guest struct {
 	globals  []uint64
 	// unresettable says why the guest is not reset, or is empty.
 	unresettable string
+	restored     bool // The snapshot is the cache's.
 
 	first     *instance // between Start and Ready
 	exports   map[string]api.FunctionDefinition
@@ -88,7 +94,7 @@ const exportInstall = "install"
 
 // Start compiles wasm and runs its start-up and install. The caller must close the guest.
 func (e *Engine) Start(ctx context.Context, wasm []byte, config Config) (*Guest, error) {
-	m, err := e.acquire(ctx, wasm)
+	m, err := e.acquire(ctx, sourceOf(wasm, config.Interpreter))
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +111,9 @@ func (g *Guest) start(ctx context.Context) (err error) {
 	if size := int64(g.module.image.size); size > g.config.Memory {
 		return fmt.Errorf("module starts with %s of memory: %w", mebibytes(size), g.errMemoryLimit())
 	}
-	g.snapshot, err = g.engine.options.Snapshot(g.module.image.bytes())
+	if !g.restore() {
+		g.snapshot, err = g.engine.options.Snapshot(g.module.image.bytes())
+	}
 	if err != nil {
 		return err
 	}
@@ -119,7 +127,9 @@ func (g *Guest) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	g.installed, err = g.first.startUp(ctx)
+	if !g.restored {
+		g.installed, err = g.first.startUp(ctx)
+	}
 	return err
 }
 
@@ -128,6 +138,9 @@ func (g *Guest) Installed() []byte { return g.installed }
 
 // CheckHandler says why an export can't be called, or gives nil.
 func (g *Guest) CheckHandler(export string) error {
+	if g.config.Interpreter != nil { // Its handlers are not exports.
+		return nil
+	}
 	definition := g.exports[export]
 	if definition == nil || export == prepare.ExportStart {
 		return fmt.Errorf("the module exports no function %q", export)
@@ -145,7 +158,7 @@ func (g *Guest) CheckHandler(export string) error {
 
 // Ready ends start-up, and lets calls begin. reseeds is the guest's word that it
 // draws new randomness in every call, so that a snapshot won't repeat any.
-func (g *Guest) Ready(reseeds bool) error {
+func (g *Guest) Ready(reseeds bool) (err error) {
 	first := g.first
 	g.first, g.size = nil, int64(len(first.memory.Bytes()))
 	switch {
@@ -154,24 +167,24 @@ func (g *Guest) Ready(reseeds bool) error {
 	case first.drewRandom && !reseeds:
 		g.unresettable = `it draws random numbers as it starts, and does not declare "reseeds"`
 	case first.changedDescriptors:
-		g.unresettable = "it uses file descriptors as it starts"
+		g.unresettable = "it leaves a file open or changes a descriptor as it starts"
 	}
-	if g.unresettable != "" {
+	if g.unresettable != "" || g.restored {
 		g.pool.put(first)
 		return nil
 	}
 
-	snapshot, err := g.engine.options.Snapshot(first.memory.Bytes())
+	image := g.snapshot // which must outlast first
+	defer image.Close()
+	defer first.close()
+	g.snapshot = nil
 	for _, global := range first.globals {
 		g.globals = append(g.globals, global.Get())
 	}
-	first.close()
-	if err != nil {
-		return err
+	if !g.save(first.memory.Bytes()) {
+		g.snapshot, err = g.engine.options.Snapshot(first.memory.Bytes())
 	}
-	g.snapshot.Close()
-	g.snapshot = snapshot
-	return nil
+	return err
 }
 
 // Unresettable says why every call needs a new instance, which is slower. It is

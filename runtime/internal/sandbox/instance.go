@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 
 	extism "github.com/extism/go-sdk"
 	"github.com/tetratelabs/wazero"
@@ -29,6 +30,8 @@ type instance struct {
 	call    *call // the one under way, or nil
 
 	drewRandom, changedDescriptors, exited bool
+	// spent means that wazero holds something of a call, which the guest's memory does not depend on.
+	spent bool
 }
 
 // instantiate makes an instance in the state of the guest's snapshot. No code runs.
@@ -58,7 +61,7 @@ func (in *instance) link() (err error) {
 	}
 	// wazero's own clocks, sleep and randomness are fakes.
 	config := wazero.NewModuleConfig().WithFSConfig(mounts).
-		WithSysWalltime().WithSysNanotime().WithRandSource(rand.Reader).
+		WithSysWalltime().WithNanotime(monotonic, 1).WithRandSource(rand.Reader).
 		WithNanosleep(func(nanoseconds int64) { in.call.sleep(nanoseconds) })
 
 	memories := []experimental.LinearMemory{kernelMemory{in.kernel}, guestMemory{in}} // in the order that go-sdk asks
@@ -96,10 +99,12 @@ func (in *instance) startUp(ctx context.Context) (installed []byte, err error) {
 	if g.exports["_initialize"] != nil {
 		constructors = "_initialize" // which runs them
 	}
-	for _, name := range []string{prepare.ExportStart, constructors, "hs_init", exportInstall} {
-		if g.exports[name] == nil {
-			continue
-		}
+	steps := slices.DeleteFunc([]string{prepare.ExportStart, constructors, "hs_init", exportInstall},
+		func(name string) bool { return g.exports[name] == nil })
+	if g.config.Interpreter != nil {
+		steps = []string{exportInstall}
+	}
+	for _, name := range steps {
 		var input []byte
 		if name == exportInstall {
 			input = g.config.Install
@@ -127,7 +132,7 @@ var errSlowStart = errors.New("start-up is over the time limit")
 // reset returns the instance to the snapshot, and reports whether that left
 // nothing of the last call.
 func (in *instance) reset() bool {
-	if in.changedDescriptors || in.exited {
+	if in.changedDescriptors || in.spent || in.exited {
 		return false
 	}
 	grown := len(in.memory.Bytes()) != in.guest.snapshot.Size()

@@ -17,7 +17,13 @@ type mount struct {
 	index    int
 }
 
-func (m *mount) target() sys.FS { return m.instance.call.host.Mount(m.index) }
+func (m *mount) target() sys.FS {
+	c := m.instance.call
+	if c.frame != nil && c.frame.Mounts != nil {
+		return c.frame.Mounts[m.index]
+	}
+	return c.host.Mount(m.index)
+}
 
 func (m *mount) OpenFile(path string, flag sys.Oflag, perm fs.FileMode) (sys.File, sys.Errno) {
 	if path == "." && flag == sys.O_RDONLY { // as wazero opens a preopen, to see that it is a folder
@@ -50,7 +56,7 @@ type mountRoot struct {
 
 func (r *mountRoot) open() (errno sys.Errno) {
 	if r.file == nil {
-		r.mount.instance.changedDescriptors = true
+		r.mount.instance.spent = true
 		r.file, errno = r.mount.target().OpenFile(".", sys.O_RDONLY, 0)
 	}
 	return errno

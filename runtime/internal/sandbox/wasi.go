@@ -15,7 +15,12 @@ import (
 	"github.com/deerflow-wasm/deerflow/runtime/internal/prepare"
 )
 
-const errnoNotSupported = 58
+const (
+	errnoIO           = 29
+	errnoTooManyFiles = 33
+	errnoNoEntry      = 44
+	errnoNotSupported = 58
+)
 
 // wasiCap bounds one parameter of a WASI function, so that one use of it is short and small.
 type wasiCap struct {
@@ -48,7 +53,14 @@ var wasiStateless = []string{
 
 // wasiOwn answer in place of wazero, if they report true.
 var wasiOwn = map[string]func(*call, []uint64) bool{
-	"fd_write":  (*call).print,
+	"fd_read":  (*call).readInput,
+	"fd_write": func(c *call, stack []uint64) bool { return c.writeOutput(stack) || c.print(stack) },
+	"path_open": func(c *call, stack []uint64) bool {
+		if len(c.opened) == maxOpen {
+			stack[0] = errnoTooManyFiles
+		}
+		return len(c.opened) == maxOpen
+	},
 	"proc_exit": (*call).exit,
 	// It would size the table of descriptors by a number of the guest's choosing.
 	"fd_renumber": refuseWASI,
@@ -92,6 +104,9 @@ func guardWASI(name string, original api.GoModuleFunction) func(*call, []uint64)
 		}
 		if own != nil && own(c, stack) {
 			return
+		}
+		if name == "poll_oneoff" {
+			defer c.makeRelative(stack)()
 		}
 		fd := uint32(stack[0]) // which the result overwrites
 		original.Call(c.Context, c.instance.module, stack)

@@ -41,6 +41,8 @@ type Options struct {
 	Grant hostfuncs.Grant
 	// Python says how Wasm comes by the Python pack.
 	Python pythonpack.Options
+
+	pythonQuiet time.Duration // for tests
 }
 
 // Shell runs command lines on threads' files. It is safe for concurrent use.
@@ -61,7 +63,7 @@ type provider interface {
 func Open(common builtin.Options, o Options) (s *Shell, err error) {
 	common = common.WithDefaults()
 	o.Timeout = cmp.Or(o.Timeout, 10*time.Minute)
-	o.Python.Logger = common.Logger
+	o.Python.Logger, o.pythonQuiet = common.Logger, cmp.Or(o.pythonQuiet, pythonQuiet)
 	if err := o.checkGrant(); err != nil {
 		return nil, fmt.Errorf("sandbox grant: %w", err)
 	}

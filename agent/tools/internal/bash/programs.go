@@ -8,8 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/deerflow-wasm/deerflow/agent"
-	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
 	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 	"github.com/deerflow-wasm/deerflow/internal/schema/wire/relay"
 	"github.com/deerflow-wasm/deerflow/internal/schema/wire/transcript"
@@ -18,19 +16,38 @@ import (
 // pollWait is how long the shell waits for a busy program. Its one thread does nothing else meanwhile.
 const pollWait = 5 * time.Millisecond
 
+// The statuses of a program that could not be run, and of one that the system has ended, as for want of memory.
+const (
+	notFound = 127
+	killed   = 137
+)
+
 // programs carries messages between the shell of one command line and the programs that it runs.
-// Their calls end with the shell's, and share its limit on memory.
+// Their calls end with the shell's, and share its limits on memory and HTTP.
 type programs struct {
-	guest   *builtin.Guest
-	thread  agent.ThreadKey
+	run     runProgram
 	held    atomic.Int64
+	http    internalapi.HTTPUse
 	running map[int64]*program // which only the shell's call uses
+	asked   chan struct{}      // Some program has a request, so the shell should not wait for another.
 	calls   sync.WaitGroup
+}
+
+// runProgram gives the status of a program in the guest that the shell names, even with an error.
+type runProgram func(ctx context.Context, guest string) (status int64, err error)
+
+func newPrograms(run runProgram) *programs {
+	return &programs{run: run, running: map[int64]*program{}, asked: make(chan struct{}, 1)}
+}
+
+func (ps *programs) relay(send func(context.Context, []byte) ([]byte, error)) internalapi.Relay {
+	return internalapi.Relay{Send: send, Held: &ps.held, HTTP: &ps.http}
 }
 
 // program is one run. It waits for the reply to each request, so neither channel ever holds two.
 type program struct {
 	requests, replies chan []byte
+	asked             chan<- struct{}
 	stop              context.CancelFunc
 }
 
@@ -40,7 +57,7 @@ func (ps *programs) answer(ctx context.Context, message []byte) ([]byte, error) 
 	p := ps.running[head.Number]
 	switch {
 	case head.Kind == relay.Start && p == nil && len(ps.running) < transcript.MaxProcesses:
-		p = ps.start(ctx)
+		p = ps.start(ctx, string(data))
 		ps.running[head.Number] = p
 	case head.Kind == relay.Start:
 		return nil, transcript.ErrProcesses
@@ -60,20 +77,20 @@ func (ps *programs) answer(ctx context.Context, message []byte) ([]byte, error) 
 	select {
 	case request := <-p.requests:
 		return request, nil
+	case <-ps.asked:
 	case <-time.After(pollWait):
-		return nil, nil
 	}
+	return nil, nil
 }
 
-func (ps *programs) start(ctx context.Context) *program {
+func (ps *programs) start(ctx context.Context, guest string) *program {
 	ctx, stop := context.WithCancel(ctx)
-	p := &program{make(chan []byte, 1), make(chan []byte, 1), stop}
+	p := &program{make(chan []byte, 1), make(chan []byte, 1), ps.asked, stop}
 	ps.calls.Go(func() {
-		var status int64
-		err := ps.guest.Call(internalapi.WithRelay(ctx, internalapi.Relay{Send: p.ask, Held: &ps.held}), ps.thread, "run", struct{}{}, &status)
+		status, err := ps.run(internalapi.WithRelay(ctx, ps.relay(p.ask)), guest)
 		end := relay.Head{Kind: relay.Exited, Number: status}.With(nil)
 		if err != nil {
-			end = relay.Head{Kind: relay.Failed}.With([]byte(err.Error()))
+			end = relay.Head{Kind: relay.Failed, Number: status}.With([]byte(err.Error()))
 		}
 		select {
 		case p.requests <- end:
@@ -88,6 +105,10 @@ func (p *program) ask(ctx context.Context, request []byte) ([]byte, error) {
 	select {
 	case p.requests <- bytes.Clone(request):
 	case <-ctx.Done():
+	}
+	select {
+	case p.asked <- struct{}{}:
+	default:
 	}
 	select {
 	case reply := <-p.replies:

@@ -8,6 +8,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
 	"github.com/deerflow-wasm/deerflow/internal/internalapi"
+	"github.com/deerflow-wasm/deerflow/internal/schema/wire/relay"
 	"github.com/deerflow-wasm/deerflow/internal/schema/wire/transcript"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
@@ -26,9 +27,10 @@ const (
 	wasmGrace = 2 * time.Second
 )
 
-// wasm runs a command line in the embedded shell guest, which runs jq and file in another.
+// wasm runs a command line in the embedded shell guest, which runs jq, file and Python in others.
 type wasm struct {
 	guest, programs *builtin.Guest
+	python          *python
 	env             []string
 	network         string // in words
 	timeout         time.Duration
@@ -40,19 +42,30 @@ func newWasm(common builtin.Options, o Options) *wasm {
 	// One user can't have all of the slots, and a pipeline needs one for each of its programs at once.
 	limits.Concurrency = 2 * transcript.MaxProcesses
 	programs := builtin.New(common, builtin.Spec{Name: "programs", Limits: limits})
-	return &wasm{guest: shell, programs: programs, env: o.guestEnv(), network: o.describeNetwork(), timeout: o.Timeout}
+	return &wasm{
+		guest: shell, programs: programs, python: newPython(common, o, limits),
+		env: o.guestEnv(), network: o.describeNetwork(), timeout: o.Timeout,
+	}
 }
 
 func (w *wasm) describe() string {
-	return "There is no Python, Node, git or package manager. " + w.network + " Besides bash's builtins the only commands are: " + wasmCommands +
+	return w.python.describe() + " " + w.network + " Besides bash's builtins the only other commands are: " + wasmCommands +
 		". They take the common GNU options, and refuse any other by name. There are no links. " +
 		"Only /mnt/user-data and /tmp can be written."
 }
 
 func (w *wasm) run(ctx context.Context, thread agent.ThreadKey, command string) (agent.Result, error) {
-	started := &programs{guest: w.programs, thread: thread, running: map[int64]*program{}}
+	started := newPrograms(func(ctx context.Context, guest string) (status int64, err error) {
+		if guest == relay.Python {
+			return w.python.run(ctx, thread)
+		}
+		if err := w.programs.Call(ctx, thread, "run", struct{}{}, &status); err != nil {
+			return killed, err
+		}
+		return status, nil
+	})
 	defer started.close()
-	ctx = internalapi.WithRelay(ctx, internalapi.Relay{Send: started.answer, Held: &started.held})
+	ctx = internalapi.WithRelay(ctx, started.relay(started.answer))
 	return w.guest.Run(ctx, thread, "bash", struct {
 		Command string        `json:"command"`
 		Env     []string      `json:"env"`
@@ -60,4 +73,6 @@ func (w *wasm) run(ctx context.Context, thread agent.ThreadKey, command string) 
 	}{command, w.env, w.timeout})
 }
 
-func (w *wasm) close() error { return errors.Join(w.guest.Close(), w.programs.Close()) }
+func (w *wasm) close() error {
+	return errors.Join(w.guest.Close(), w.programs.Close(), w.python.close())
+}

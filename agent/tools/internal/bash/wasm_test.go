@@ -39,7 +39,7 @@ func TestWasm(t *testing.T) {
 	})
 	t.Run("the description lists what there is", func(t *testing.T) {
 		r.expect(t, "list", "which "+wasmCommands+" > /dev/null && echo all found", "all found")
-		r.expect(t, "list", "python3 -V", "python3: command not found", "Exit Code: 127")
+		r.expect(t, "list", "node -v", "node: command not found", "Exit Code: 127")
 	})
 	t.Run("what is lacking is named", func(t *testing.T) {
 		for command, what := range map[string]string{

@@ -14,11 +14,14 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	goruntime "runtime"
+	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/contention/fair"
+	"github.com/deerflow-wasm/deerflow/internal/files/pythonpack"
 	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
@@ -65,6 +68,12 @@ type Spec struct {
 	Grant  hostfuncs.Grant
 	// Limits default to 256 MiB of memory, a minute, 64 calls at once and a result of 1 MiB.
 	Limits runtime.Limits
+	// Script, if set, gives the guest in place of an embedded module. Compiling is then
+	// called with the context of each call that must wait for the interpreter to be compiled.
+	Script    func(context.Context) (*pythonpack.Script, error)
+	Compiling func(context.Context)
+	// Quiet, if set, is how long after its last call the guest is unloaded.
+	Quiet time.Duration
 }
 
 // Guest is an embedded plugin. It is safe for concurrent use.
@@ -74,15 +83,19 @@ type Guest struct {
 	closed  context.Context
 	close   context.CancelFunc
 
-	mu   sync.Mutex
-	load *load // nil until it is needed
+	mu    sync.Mutex
+	load  *load // nil until it is needed
+	calls int
+	quiet *time.Timer // nil unless an unloading is due
+
+	unloading sync.WaitGroup
 }
 
 // load is one attempt to compile and start the guest.
 type load struct {
-	done     chan struct{}
-	registry *runtime.Registry
-	err      error
+	done, compiling chan struct{}
+	registry        *runtime.Registry
+	err             error
 }
 
 // New does no work: the guest is compiled for its first call.
@@ -98,33 +111,83 @@ func New(o Options, s Spec) *Guest {
 
 // loading gives the attempt that succeeded or is under way, or else starts one: a
 // failure, such as a compiler that was starved of time, is not for ever.
+// The guest stays loaded until the caller calls release.
 func (g *Guest) loading() *load {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	g.calls++
+	g.stopTimer()
 	if g.load != nil {
 		return g.load
 	}
-	l := &load{done: make(chan struct{})}
+	l := &load{done: make(chan struct{}), compiling: make(chan struct{})}
 	g.load = l
 	go func() {
 		defer close(l.done)
-		l.registry, l.err = g.start()
+		l.registry, l.err = g.start(sync.OnceFunc(func() { close(l.compiling) }))
 		if l.err == nil || g.closed.Err() != nil {
 			return
 		}
 		g.options.Logger.Error("built-in tools failed to load", "guest", g.spec.Name, "error", l.err)
 		g.mu.Lock()
 		defer g.mu.Unlock()
-		g.load = nil
+		if g.load == l {
+			g.load = nil
+		}
 	}()
 	return l
 }
 
-func (g *Guest) start() (*runtime.Registry, error) {
+func (g *Guest) stopTimer() {
+	if g.quiet != nil {
+		g.quiet.Stop()
+		g.quiet = nil
+	}
+}
+
+// release ends a call, and after the last one starts the quiet time.
+func (g *Guest) release() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.calls--
+	if g.calls > 0 || g.spec.Quiet == 0 || g.closed.Err() != nil {
+		return
+	}
+	var timer *time.Timer
+	timer = time.AfterFunc(g.spec.Quiet, func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		if l := g.load; g.quiet == timer && l != nil {
+			g.load, g.quiet = nil, nil
+			g.unloading.Go(func() {
+				_ = l.close() // A registry's Close does not fail.
+				// wazero frees native code in a finalizer, which takes one collection to start and leaves garbage for another.
+				goruntime.GC()
+				debug.FreeOSMemory()
+			})
+		}
+	})
+	g.quiet = timer
+}
+
+func (l *load) close() error {
+	<-l.done
+	if l.registry == nil {
+		return nil
+	}
+	return l.registry.Close()
+}
+
+func (g *Guest) start(compiling func()) (_ *runtime.Registry, err error) {
 	if err := g.closed.Err(); err != nil {
 		return nil, err
 	}
-	wasm, err := Module(g.spec.Name)
+	source := runtime.Source{Name: g.namespace(), Config: g.spec.Config, Grant: g.spec.Grant, Limits: g.spec.Limits, Required: true}
+	if g.spec.Script == nil {
+		source.Module, err = Module(g.spec.Name)
+	} else if source.Script, err = g.spec.Script(g.closed); err == nil {
+		source.Script.Compiling = compiling
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -135,9 +198,7 @@ func (g *Guest) start() (*runtime.Registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := registry.Load(g.closed, []runtime.Source{{
-		Name: g.namespace(), Module: wasm, Config: g.spec.Config, Grant: g.spec.Grant, Limits: g.spec.Limits, Required: true,
-	}}); err != nil {
+	if _, err := registry.Load(g.closed, []runtime.Source{source}); err != nil {
 		registry.Close()
 		return nil, err
 	}
@@ -165,13 +226,11 @@ func (g *Guest) Close() error {
 	g.close()
 	g.mu.Lock()
 	l := g.load
+	g.stopTimer()
 	g.mu.Unlock()
+	g.unloading.Wait()
 	if l == nil {
 		return nil
 	}
-	<-l.done
-	if l.registry == nil {
-		return nil
-	}
-	return l.registry.Close()
+	return l.close()
 }

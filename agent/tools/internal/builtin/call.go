@@ -11,6 +11,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
+	"github.com/deerflow-wasm/deerflow/internal/files/pythonpack"
 	"github.com/deerflow-wasm/deerflow/internal/schema/wire"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
@@ -58,12 +59,13 @@ func (g *Guest) Call(ctx context.Context, thread agent.ThreadKey, handler string
 	defer cancel()
 	defer context.AfterFunc(g.closed, cancel)()
 	l := g.loading()
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-l.done:
+	defer g.release()
+	if err := g.await(ctx, l); err != nil {
+		return err
 	}
-	if l.err != nil {
+	if errors.Is(l.err, pythonpack.ErrCompileMemory) {
+		return pythonpack.ErrCompileMemory
+	} else if l.err != nil {
 		return errors.New("this tool could not be loaded; the server's log has the cause")
 	}
 	folders := hostfuncs.Folders{Skills: g.options.SkillsDir, HiddenSkills: g.options.HiddenSkills}
@@ -79,6 +81,24 @@ func (g *Guest) Call(ctx context.Context, thread agent.ThreadKey, handler string
 		return failure{g.explain(err), err}
 	}
 	return json.Unmarshal(result, output)
+}
+
+// await waits for a load to end, whether it succeeds or not.
+func (g *Guest) await(ctx context.Context, l *load) error {
+	for compiling := l.compiling; ; compiling = nil {
+		select {
+		case <-l.done:
+			return nil
+		default:
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-l.done:
+		case <-compiling:
+			g.spec.Compiling(ctx)
+		}
+	}
 }
 
 // ErrNoRoom tells a model that the server is overloaded.

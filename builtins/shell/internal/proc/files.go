@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/deerflow-wasm/deerflow/internal/schema/wire/relay"
 )
 
 // The host mounts two folders, and keeps every path inside them. The rest of the
@@ -18,7 +20,7 @@ import (
 const (
 	userData = "/mnt/user-data"
 	skills   = "/mnt/skills"
-	tmp      = userData + "/.tmp"
+	tmp      = userData + "/" + relay.Tmp
 )
 
 var madeUpFolders = map[string][]string{

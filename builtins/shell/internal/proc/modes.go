@@ -6,11 +6,13 @@ import (
 	"maps"
 	"os"
 	"syscall"
+
+	"github.com/deerflow-wasm/deerflow/internal/schema/wire/relay"
 )
 
 // WASI has no modes. So those that are not the usual ones are kept by path in a file, which
 // lasts from call to call and is left out of listings.
-const modesFile = tmp + "/.deerflow-modes"
+const modesFile = tmp + "/" + relay.ModesFile
 
 type modes struct {
 	byPath  map[string]fs.FileMode // nil until it has been read

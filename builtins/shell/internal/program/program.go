@@ -3,6 +3,7 @@
 package program
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -19,21 +20,18 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/schema/wire/relay"
 )
 
-const (
-	chunk = 64 << 10
-	// killed is the status of a process that the system has ended, as for want of memory.
-	killed = 137
-)
+// killed is the status of a process that the system has ended.
+const killed = 137
 
 // runs counts the programs that have been started. The guest has one thread.
 var runs int64
 
-// Command gives the command for a program. send passes a message to the host.
-func Command(name string, send func([]byte) ([]byte, error)) proc.Command {
+// Command gives the command for a program of a guest. send passes a message to the host.
+func Command(guest, name string, send func([]byte) ([]byte, error)) proc.Command {
 	return func(p *proc.Proc) {
 		runs++
-		s := &server{Proc: p, name: name, files: map[byte]io.ReadCloser{0: io.NopCloser(p.In())}}
-		head, data := relay.Head{Kind: relay.Start, Number: runs}, []byte(nil)
+		s := &server{Proc: p, name: name, files: map[byte]io.ReadCloser{0: io.NopCloser(p.In())}, written: map[byte]io.Writer{}}
+		head, data := relay.Head{Kind: relay.Start, Number: runs}, []byte(guest)
 		defer func() {
 			_, _ = send(relay.Head{Kind: relay.Stop, Number: head.Number}.With(nil)) // It fails only if nothing was started.
 			for _, file := range s.files {
@@ -46,7 +44,7 @@ func Command(name string, send func([]byte) ([]byte, error)) proc.Command {
 			case err != nil:
 				p.Fatalf(killed, "%v", err)
 			case request.Kind == relay.Failed:
-				p.Fatalf(killed, "%s", content)
+				p.Fatalf(int(request.Number), "%s", content)
 			case request.Kind == relay.Exited:
 				p.Exit(int(request.Number))
 			case len(message) == 0:
@@ -75,9 +73,10 @@ func errorNumber(err error) byte {
 // server is what the system would keep for one run of a program.
 type server struct {
 	*proc.Proc
-	name   string
-	files  map[byte]io.ReadCloser
-	buffer []byte
+	name    string
+	files   map[byte]io.ReadCloser
+	written map[byte]io.Writer // the same files, of which only a device takes a write
+	buffer  []byte
 }
 
 func (s *server) serve(request relay.Head, content []byte) ([]byte, error) {
@@ -95,12 +94,15 @@ func (s *server) serve(request relay.Head, content []byte) ([]byte, error) {
 	case kind == relay.Write && request.FD == 2:
 		_, err := s.Stderr.Write(content)
 		return nil, err
+	case kind == relay.Write && s.written[request.FD] != nil:
+		_, err := s.Checked(s.written[request.FD]).Write(content)
+		return nil, err
 	case kind == relay.Open && s.IsDir("/"+string(content)):
 		return nil, syscall.EISDIR
 	case kind == relay.Open:
 		file, err := s.OpenFile("/"+string(content), os.O_RDONLY)
 		if err == nil {
-			s.files[request.FD] = file
+			s.files[request.FD], s.written[request.FD] = file, file
 		}
 		return nil, err
 	case kind == relay.Stat && len(content) > 0:
@@ -113,8 +115,12 @@ func (s *server) serve(request relay.Head, content []byte) ([]byte, error) {
 		return describe(s.Stat("/dev/stdin"))
 	case kind == relay.Read:
 		return s.read(file, request.Number)
+	case kind == relay.Unread && request.FD == 0:
+		s.files[0] = io.NopCloser(io.MultiReader(bytes.NewReader(content), file))
+		return nil, nil
 	case kind == relay.Close:
 		delete(s.files, request.FD)
+		delete(s.written, request.FD)
 		return nil, file.Close()
 	}
 	return nil, syscall.EBADF
@@ -122,7 +128,7 @@ func (s *server) serve(request relay.Head, content []byte) ([]byte, error) {
 
 func (s *server) read(from io.Reader, offset int64) ([]byte, error) {
 	if s.buffer == nil {
-		s.buffer = make([]byte, chunk)
+		s.buffer = make([]byte, relay.Chunk)
 	}
 	if file, ok := from.(*os.File); ok {
 		n, err := file.ReadAt(s.buffer, offset)

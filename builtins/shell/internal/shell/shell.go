@@ -134,7 +134,7 @@ func exitStatus(status int) error {
 
 // program gives the command that a name, or its usual path, stands for.
 func (s *shell) program(name string) proc.Command {
-	if dir := path.Dir(name); dir == "/bin" || dir == "/usr/bin" {
+	if dir := path.Dir(name); dir == "/bin" || dir == "/usr/bin" || dir == "/usr/local/bin" {
 		name = path.Base(name)
 	}
 	switch name {
@@ -161,8 +161,11 @@ func (s *shell) find(name string) proc.Command {
 		}
 		text := p.ReadFile(name, 127)
 		first, _, _ := strings.Cut(text, "\n")
+		if options, ok := pythonOptions(first); ok {
+			p.Exit(p.Child(slices.Concat([]string{"python3"}, options, []string{name}, p.Args)...).Start())
+		}
 		if strings.HasPrefix(first, "#!") && !slices.ContainsFunc(strings.Fields(first[2:]), isShell) || strings.Contains(first, "\x00") {
-			p.Fatalf(126, "%s: cannot execute: this sandbox runs only shell scripts", name)
+			p.Fatalf(126, "%s: cannot execute: this sandbox runs only shell and Python scripts", name)
 		}
 		var options []string
 		if fields := strings.Fields(first); strings.HasPrefix(first, "#!") && strings.HasPrefix(fields[len(fields)-1], "-") {
@@ -170,6 +173,17 @@ func (s *shell) find(name string) proc.Command {
 		}
 		s.interpret(p, script{text, name, name}, slices.Concat(options, []string{"--"}, p.Args))
 	}
+}
+
+// pythonOptions gives what follows Python's name in a script's first line, if that asks for Python 3.
+func pythonOptions(first string) ([]string, bool) {
+	line, isShebang := strings.CutPrefix(strings.TrimPrefix(first, "\uFEFF"), "#!")
+	fields := strings.Fields(line)
+	i := slices.IndexFunc(fields, func(field string) bool {
+		name := path.Base(field)
+		return name == "python" || strings.HasPrefix(name, "python3")
+	})
+	return fields[i+1:], isShebang && i >= 0
 }
 
 func isShell(program string) bool { return path.Base(program) == "bash" || path.Base(program) == "sh" }

@@ -1,0 +1,71 @@
+"""Fits the pack's libraries to the sandbox."""
+
+import dataclasses
+import os
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from _deerflow_host import after_import, around_import
+
+FONT = "/usr/share/fonts/truetype/wqy-microhei.ttc"
+# These are what scripts ask for on Windows, macOS and Linux. Each gets the one font.
+FONT_NAMES = (
+    "SimHei, SimSun, NSimSun, KaiTi, FangSong, DengXian, Microsoft YaHei, Microsoft YaHei UI, Microsoft JhengHei, 黑体, 宋体, 楷体, 仿宋, 微软雅黑, "
+    "Arial Unicode MS, PingFang SC, PingFang TC, PingFang HK, Heiti SC, Heiti TC, Songti SC, STHeiti, STSong, Hiragino Sans GB, Hiragino Sans, "
+    "Noto Sans CJK SC, Noto Sans CJK TC, Noto Sans CJK JP, Noto Serif CJK SC, Noto Sans SC, Source Han Sans SC, Source Han Sans CN, "
+    "WenQuanYi Micro Hei, WenQuanYi Zen Hei, Droid Sans Fallback, AR PL UMing CN, MS Gothic, Meiryo, Yu Gothic, Malgun Gothic"
+)
+
+
+def fit() -> None:
+    around_import("matplotlib", fit_matplotlib)
+    around_import("matplotlib.font_manager", fit_fonts)
+    after_import("tqdm.std", lambda module: setattr(module.tqdm, "monitor_interval", 0))
+
+
+def close_files() -> None:
+    """Closes the fonts that start-up has used, since a snapshot can hold no open file."""
+    if fonts := sys.modules.get("matplotlib.font_manager"):
+        fonts._get_font.cache_clear()
+
+
+def fit_matplotlib(matplotlib: Any) -> Iterator[None]:
+    """Keeps matplotlib from making folders for its settings among the user's files."""
+    folder, given = "/usr/share/fonts", os.environ.get("MPLCONFIGDIR")
+    os.environ["MPLCONFIGDIR"] = folder
+    try:
+        yield
+    finally:
+        del os.environ["MPLCONFIGDIR"]
+        if given is not None:
+            os.environ["MPLCONFIGDIR"] = given
+    matplotlib.get_configdir = matplotlib.get_cachedir = lambda: folder
+    matplotlib.rcParams["backend"] = "agg"
+
+
+def fit_fonts(fonts: Any) -> Iterator[None]:
+    """Makes Chinese text work in any font: a glyph that one lacks comes from the pack's, or else from DejaVu."""
+    import logging
+    import threading
+
+    # The first listing of fonts sets a timer for a warning, and warns that it can't be saved.
+    log, start = logging.getLogger(fonts.__name__), threading.Timer.start
+    log.disabled, threading.Timer.start = True, lambda self: None  # type: ignore[method-assign]
+    try:
+        yield
+    finally:
+        log.disabled, threading.Timer.start = False, start  # type: ignore[method-assign]
+
+    manager = fonts.fontManager
+    entry = fonts.ttfFontProperty(fonts.get_font(FONT))
+    manager.ttflist = [font for font in manager.ttflist if font.name != entry.name]
+    manager.ttflist += [dataclasses.replace(entry, name=name, weight=weight) for name in FONT_NAMES.split(", ") for weight in (400, 700)]
+    fallbacks = [manager.findfont(entry.name), manager.findfont("DejaVu Sans")]
+    find = fonts.FontManager._find_fonts_by_props
+
+    def with_fallbacks(self: Any, prop: Any, fontext: str = "ttf", *args: Any, **options: Any) -> Any:
+        found = find(self, prop, fontext, *args, **options)
+        return found + [path for path in fallbacks if fontext == "ttf" and path not in found]
+
+    fonts.FontManager._find_fonts_by_props = with_fallbacks
