@@ -32,8 +32,12 @@ tasks:
 
   test:race:
     desc: Run the tests of the concurrent core under the race detector (needs a C compiler)
+    vars:
+      # Instrumented, wazero's compiler takes minutes for a built-in guest. It shares nothing with our code.
+      COMPILER: github.com/tetratelabs/wazero/internal/engine/wazevo
     cmd: >-
-      go test -race . ./agent ./gateway ./gateway/internal/... ./hostfuncs ./internal/app/runs
+      go test -race -gcflags={{.COMPILER}}/backend/...=-race=false -gcflags={{.COMPILER}}/frontend=-race=false -gcflags={{.COMPILER}}/ssa=-race=false
+      . ./agent ./gateway ./gateway/internal/... ./hostfuncs ./internal/app/runs
       ./internal/store/... ./internal/contention/... ./runtime ./runtime/internal/sandbox
 
   test:modules:

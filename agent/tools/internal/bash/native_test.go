@@ -3,7 +3,6 @@
 package bash
 
 import (
-	"agent"
 	"fmt"
 	"log/slog"
 	"net"
@@ -12,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
 )
 
