@@ -44,6 +44,7 @@ func connectMCP(t *testing.T, transport mcp.Transport, options *mcp.ClientOption
 func (d *deployment) mcp(args ...string) mcpSession {
 	cmd := d.command(append([]string{"mcp"}, args...)...)
 	cmd.Stdin, cmd.Stderr, cmd.Env = nil, d.t.Output(), append(cmd.Env, "XDG_CACHE_HOME="+d.path("cache"))
+	cmd.Env = append(cmd.Env, "XDG_CONFIG_HOME="+d.path("home"))
 	return connectMCP(d.t, &mcp.CommandTransport{Command: cmd, TerminateDuration: patience}, nil)
 }
 
@@ -93,6 +94,22 @@ func TestMCPOnStandardInputAndOutput(t *testing.T) {
 
 	d.fail("no such file or folder", "mcp", "gone.zip")
 	d.fail("no enabled plugin has a tool", "mcp", filepath.Join(guesttest.Root(), "testdata", "bundles", "valid"))
+}
+
+func TestMCPKeepsWhatAPluginStoresWithNoDataFolderNamed(t *testing.T) {
+	t.Parallel()
+	d := newMCPDeployment(t)
+	for _, name := range []string{"counter", "impostor"} {
+		must(t, os.CopyFS(d.path(name), os.DirFS(guesttest.Bundle(t, "agent/tools/testdata/guest"))))
+	}
+	const count = `{"do": "count"}`
+	first, second := d.mcp("counter"), d.mcp("counter")
+	expectContains(t, first.call("act", count), `"text":"1"`)
+	expectContains(t, second.call("act", count), `"text":"2"`)
+	must(t, first.Close())
+	must(t, second.Close())
+	expectContains(t, d.mcp("counter").call("act", count), `"text":"3"`)
+	expectContains(t, d.mcp("impostor").call("act", count), `"text":"1"`)
 }
 
 func TestMCPOnTheGateway(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/author/offline"
 	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/store"
@@ -92,9 +93,9 @@ func (f *callerFlags) sources(paths []string) ([]runtime.Source, error) {
 }
 
 // openRegistry gives an empty registry whose storage is that of --data-dir, if any.
-func (f *callerFlags) openRegistry(logger *slog.Logger) (registry *runtime.Registry, closeAll func(), err error) {
+func (f *callerFlags) openRegistry(otherwise hostfuncs.Store, logger *slog.Logger) (registry *runtime.Registry, closeAll func(), err error) {
 	if f.dataDir == "" {
-		registry, err = offline.NewRegistry(nil, logger)
+		registry, err = offline.NewRegistry(otherwise, logger)
 		return registry, func() { registry.Close() }, err
 	}
 	db, err := store.Open(f.dataDir)

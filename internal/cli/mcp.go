@@ -32,11 +32,12 @@ func newMCPCommand() *cobra.Command {
 		Long: `Serve the tools of the bundles over the Model Context Protocol, in the same sandbox
 as the server's. An MCP client starts this command, and talks to it on standard
 input and output. The bundles have no grants but those of --plugin-config.`,
-		Example: `  deerflow mcp --data-dir ~/.deer-flow/mcp notes.zip time.wasm`,
+		Example: `  deerflow mcp notes.zip time.wasm`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE:    c.run,
 	}
 	c.register(cmd)
+	cmd.Flags().Lookup("data-dir").Usage = "keep what the plugins store in this `DIR` (default one for each bundle, in the user's configuration folder)"
 	cmd.Flags().StringVar(&c.files, "files", "", "`DIR` that tools with the files grant see as /mnt/user-data")
 	return cmd
 }
@@ -51,7 +52,8 @@ func (c *mcpCommand) run(cmd *cobra.Command, paths []string) error {
 	}
 	tellIfStale(cmd, paths...)
 	logger := newLogger(cmd)
-	registry, closeAll, err := c.openRegistry(logger)
+	folders := new(bundleFolders)
+	registry, closeAll, err := c.openRegistry(folders, logger)
 	if err != nil {
 		return err
 	}
@@ -59,6 +61,9 @@ func (c *mcpCommand) run(cmd *cobra.Command, paths []string) error {
 	ctx, stop := untilStopped(cmd)
 	defer stop()
 	if err := offline.LoadAll(ctx, registry, sources); err != nil {
+		return err
+	}
+	if err := folders.note(registry); err != nil {
 		return err
 	}
 	service := mcpserver.Service{
@@ -69,8 +74,10 @@ func (c *mcpCommand) run(cmd *cobra.Command, paths []string) error {
 		return fmt.Errorf("no enabled plugin has a tool; `deerflow plugin inspect %s` shows what it offers", paths[0])
 	}
 	logger.Info("serving MCP on standard input and output", "tools", len(service.Tools))
-	if c.dataDir == "" {
-		logger.Info("what plugins store is lost at exit; --data-dir keeps it")
+	for namespace := range folders.places {
+		if folder, err := folders.folder(namespace); err == nil && c.dataDir == "" {
+			logger.Info("what the plugin stores is kept in its own data folder", "plugin", namespace, "folder", folder)
+		}
 	}
 	if err := service.Run(ctx, &mcp.StdioTransport{}); err != nil && !errors.Is(err, context.Canceled) {
 		return fmt.Errorf("talking to the MCP client: %w", err)

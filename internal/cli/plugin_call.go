@@ -63,7 +63,7 @@ func (c *callCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	limits.Timeout = max(c.timeout, limits.Timeout, defaultCallTimeout) // it bounds start-up too
 
-	registry, closeAll, err := c.openRegistry(newAuthorLogger(cmd))
+	registry, closeAll, err := c.openRegistry(nil, newAuthorLogger(cmd))
 	if err != nil {
 		return err
 	}

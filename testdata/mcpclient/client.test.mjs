@@ -20,7 +20,7 @@ const stdio = (sdk) =>
     command: DEERFLOW,
     args: ["mcp", "notes", "tools.wasm"],
     cwd: DEERFLOW_DIR,
-    env: { XDG_CACHE_HOME: `${DEERFLOW_DIR}/cache` },
+    env: { XDG_CACHE_HOME: `${DEERFLOW_DIR}/cache`, XDG_CONFIG_HOME: `${DEERFLOW_DIR}/home` },
   });
 
 const http = (sdk, token = DEERFLOW_TOKEN) =>

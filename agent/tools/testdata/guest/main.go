@@ -23,6 +23,12 @@ func act(c *pdk.Call, in order) (any, error) {
 		return nil, errors.New("private detail")
 	case "overflow":
 		return strings.Repeat("x", 64<<10), nil
+	case "count":
+		var n int
+		if _, err := c.Storage().Get("n", &n); err != nil {
+			return nil, err
+		}
+		return n + 1, c.Storage().Put("n", n+1)
 	case "read":
 		data, err := os.ReadFile(in.Text)
 		return []any{string(data), err == nil}, nil
