@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -170,7 +171,7 @@ func (a *App) configure() (err error) {
 		return err
 	}
 	idle, err := a.checkGuardrails()
-	a.Config.Warnings = append(a.Config.Warnings, idle...)
+	a.Config.Warnings = slices.Concat(a.Config.Warnings, idle, a.Config.IgnoredProxies())
 	return err
 }
 

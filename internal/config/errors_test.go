@@ -183,3 +183,15 @@ func TestSingleSignOnNeedsARuleForWhoMayHaveAnAccount(t *testing.T) {
 		}
 	}
 }
+
+func TestAProxyThatIsOnlyInDotEnvIsWarnedOf(t *testing.T) {
+	c := &Config{Dir: t.TempDir()}
+	t.Setenv("HTTPS_PROXY", "")
+	os.Unsetenv("HTTPS_PROXY")
+	if err := os.WriteFile(filepath.Join(c.Dir, ".env"), []byte("HTTPS_PROXY=http://127.0.0.1:9\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got := fmt.Sprint(c.IgnoredProxies()); !strings.Contains(got, "HTTPS_PROXY has no effect in .env") {
+		t.Errorf("got %s", got)
+	}
+}
