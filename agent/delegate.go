@@ -21,7 +21,7 @@ func (c Call) Delegate(ctx context.Context, to *Agent, prompt string, steps int,
 	r.mu.Unlock()
 
 	store := &MemoryCheckpointer{threads: map[ThreadKey][][]byte{r.Thread(): slices.Clip(waiting.Records)}}
-	in := Input{Principal: r.Principal(), ThreadID: r.Thread().ThreadID, RunID: r.ID(), RecursionLimit: steps}
+	in := Input{Principal: r.Principal(), ThreadID: r.Thread().ThreadID, RunID: r.ID(), RecursionLimit: steps, parent: r}
 	if waiting.Records == nil {
 		in.Messages = []Message{Human(prompt)}
 		for name, value := range r.State().fields {

@@ -18,6 +18,7 @@ func CallTool(ctx context.Context, config Config, in Input, call ToolCall) (Resu
 	for i, tool := range config.Tools {
 		a.tools[tool.Name] = &config.Tools[i]
 	}
+	in.Unattended = true
 	key := in.withDefaults()
 	run := &Run{agent: a, input: in, thread: &writer{key: key}, node: stepTools}
 	defer run.close()

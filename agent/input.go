@@ -47,6 +47,10 @@ type Input struct {
 	// RecursionLimit is the most steps, of model and of tools, that the run may take.
 	// The default is DefaultRecursionLimit.
 	RecursionLimit int
+	// Unattended says that nobody will answer if the run is suspended. See [Run.CanWait].
+	Unattended bool
+
+	parent *Run // the run whose call this one does the work of
 }
 
 // withDefaults fills in the user and the IDs, and returns the thread's key.

@@ -38,6 +38,8 @@ func workspacePage(c *call) error {
 	}
 	c.setHeader("Content-Security-Policy", workspacePolicy+origin+prefix+framesPath)
 	c.setHeader("Referrer-Policy", "same-origin")
+	// A browser may look up the host of a link that nobody clicked, and a model can put data in that name.
+	c.setHeader("X-DNS-Prefetch-Control", "off")
 	c.send(http.StatusOK, "text/html; charset=utf-8", page)
 	return nil
 }

@@ -77,6 +77,9 @@ func (x *exchange) run(ctx context.Context, request fetchRequest) (fetchResponse
 		if err := x.redirect(response); err != nil {
 			return fetchResponse{}, err
 		}
+		if !internalapi.MayRedirect(ctx, x.url) {
+			return fetchResponse{}, errorf(statusFailed, "the page redirects to %.2000s, which is on another host; to go on, fetch that address", x.url)
+		}
 	}
 	return fetchResponse{}, errorf(statusLimit, "a request is over the limit of %d redirects", maxRedirects)
 }

@@ -385,6 +385,9 @@ func TestTheProvidersOwnSearchGivesPages(t *testing.T) {
 			"[{茶 https://example.com/b 绿茶 is not oxidised.} {Oolong https://example.com/c Oolong partly is.}]https://example.com/a" {
 			t.Errorf("%s found %q, %v", name, found, err)
 		}
+		if sent := string(s.Requests()[0].Body); protocol == modeltest.OpenAI && !strings.Contains(sent, `"external_web_access":false`) {
+			t.Errorf("the provider's model may open an address in the query: %s", sent)
+		}
 		for _, want := range []string{"without searching", "Not with ***"} {
 			if _, err := search(t.Context(), "tea"); !strings.Contains(fmt.Sprint(err), want) {
 				t.Errorf("%s: %v", name, err)

@@ -121,7 +121,8 @@ func (m *remote) searchResponses(ctx context.Context, query string, f *findings)
 	res, err := m.endpoint.post(ctx, "responses", object{
 		"model": m.plain.Model, "stream": true, "store": false, "instructions": searchInstructions,
 		"input": []inputItem{{Type: "message", Role: "user", Content: query}},
-		"tools": []object{{"type": "web_search"}}, "tool_choice": "required", "include": []string{"web_search_call.action.sources"},
+		// With live access the provider's model could open an address in the query, which nobody has approved.
+		"tools": []object{{"type": "web_search", "external_web_access": false}}, "tool_choice": "required", "include": []string{"web_search_call.action.sources"},
 	})
 	if err != nil {
 		return err

@@ -40,5 +40,5 @@ func ModelSearch(search model.SearchFunc, w WebOptions) agent.Tool {
 		return agent.Result{Text: strings.TrimSpace(text.String())}, err
 	})
 	tool.Group = "web"
-	return tool
+	return vouching(tool, false)
 }

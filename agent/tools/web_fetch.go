@@ -9,6 +9,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/vouch"
 	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles/document"
 	"github.com/deerflow-wasm/deerflow/internal/schema/wire"
 )
@@ -20,11 +21,22 @@ type fetcher struct {
 	guest     *builtin.Guest
 	documents *documents
 	maxChars  int
+	gate      vouch.Gate
 }
 
 func (f fetcher) fetch(ctx context.Context, call agent.Call, in wire.WebFetch) (agent.Result, error) {
+	address, ok := vouch.Parse(in.URL)
+	if !ok {
+		return builtin.Failed(fmt.Errorf("%.200q is not an address that starts with http:// or https://", in.URL)), nil
+	}
+	admitted, err := f.gate.Admit(ctx, call, in.URL, address)
+	if errors.Is(err, agent.ErrSuspended) {
+		return agent.Result{}, err
+	} else if err != nil {
+		return builtin.Failed(err), nil
+	}
 	var reply wire.Fetched
-	err := f.guest.Call(ctx, call.Run.Thread(), "web_fetch", in, &reply)
+	err = f.guest.Call(admitted, call.Run.Thread(), "web_fetch", wire.WebFetch{URL: address.URL}, &reply)
 	text := string(reply.Body)
 	switch {
 	case err != nil:
@@ -36,7 +48,7 @@ func (f fetcher) fetch(ctx context.Context, call agent.Call, in wire.WebFetch) (
 	if err != nil {
 		return builtin.Failed(err), ctx.Err()
 	}
-	return agent.Result{Text: f.options.saver().Start(ctx, call, text, f.maxChars)}, nil
+	return agent.Result{Text: f.options.saver().Start(ctx, call, text, f.maxChars)}, vouch.Page(call.Run, address, text)
 }
 
 // documentTypes give the extension of a document whose name does not tell.

@@ -17,6 +17,7 @@ type opener func(tools.Options, tools.WebOptions) (*tools.Set, error)
 func webRig(t *testing.T, open opener, w tools.WebOptions) rig {
 	t.Helper()
 	o := options(t)
+	w.TrustedHosts = []string{"*"}
 	set, err := open(o, w)
 	if err != nil {
 		t.Fatal(err)

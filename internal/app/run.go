@@ -23,6 +23,7 @@ func (a *App) StartRun(ctx context.Context, options AgentOptions, req runs.Reque
 	if req.Options == nil {
 		req.Options, _ = json.Marshal(map[string]any{"context": options}) // strings, numbers and switches
 	}
+	req.Input.Unattended = req.Input.Unattended || req.Temporary
 	req.Unlisted = !a.threadsInStore()
 	return a.Runs.Start(ctx, req)
 }

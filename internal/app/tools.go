@@ -52,7 +52,7 @@ func (a *App) openWebTool(name string, open func(tools.Options, tools.WebOptions
 	}
 	w := tool.Web
 	set, err := open(common, tools.WebOptions{
-		Provider: w.Provider, APIKey: w.APIKey, BaseURL: w.BaseURL, PrivateHosts: w.PrivateHosts,
+		Provider: w.Provider, APIKey: w.APIKey, BaseURL: w.BaseURL, PrivateHosts: w.PrivateHosts, TrustedHosts: w.TrustedHosts,
 		MaxResults: int(w.MaxResults), MaxChars: int(w.MaxChars), Timeout: time.Duration(w.Timeout),
 	})
 	switch {

@@ -101,7 +101,7 @@ func (c *chatCommand) run(cmd *cobra.Command, args []string) (err error) {
 	}
 
 	session := &chatSession{next: c.turn, view: newChatView(cmd.OutOrStdout(), cmd.ErrOrStderr())}
-	session.next.Thread = cmp.Or(c.turn.Thread, uuid.NewString())
+	session.next.Thread, session.next.Unattended = cmp.Or(c.turn.Thread, uuid.NewString()), !attended
 	for _, path := range c.uploads {
 		if err := session.attach(path); err != nil {
 			return err

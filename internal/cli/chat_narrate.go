@@ -66,7 +66,7 @@ func (n *narrator) conclude() chatEvent {
 	}
 	switch ending := state.Ending(); {
 	case len(n.last.Interrupts) > 0:
-		return chatEvent{Kind: chatSuspended, Text: readable(n.last.Interrupts[0].Value)}
+		return decision(n.last.Interrupts[0].Value)
 	case ending == agent.EndingFinished:
 		return chatEvent{Kind: chatReply, Text: n.answer.Text}
 	case n.answer.IsError:
@@ -153,6 +153,19 @@ func (n *narrator) progress(before, state agent.State) {
 	for _, path := range state.Artifacts[min(len(before.Artifacts), len(state.Artifacts)):] {
 		n.say(chatNote, "file: "+filepath.Join(n.files.HostDir(), strings.TrimPrefix(path, threadfiles.Mount)))
 	}
+}
+
+// decision is the event for a question on which the turn is suspended.
+func decision(question json.RawMessage) chatEvent {
+	var fetch struct {
+		Tool, Host string
+		Args       struct{ URL string }
+	}
+	if json.Unmarshal(question, &fetch) != nil || fetch.Tool != "web_fetch" || fetch.Host == "" {
+		return chatEvent{Kind: chatSuspended, Text: readable(question)}
+	}
+	return chatEvent{Kind: chatSuspended, Host: fetch.Host, Text: fmt.Sprintf("Open this address? It did not come from you, a search result or a fetched page, "+
+		"and all that is in it goes to that site.\n  %s\nyes opens it; host also allows all of %s in this thread.", fetch.Args.URL, fetch.Host)}
 }
 
 // readable shows all of what a person must decide on, with nothing cut.

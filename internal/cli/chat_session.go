@@ -161,12 +161,16 @@ func (s *chatSession) complete(ctx context.Context, turn chatTurn) error {
 		}
 		s.view.note("The agent needs your decision:\n%s", last.Text)
 		waiting := fmt.Errorf("the turn is waiting; answer with --thread %s --resume yes|no|TEXT", turn.Thread)
-		line := ""
+		line, prompt := "", "yes, no, or another answer> "
+		if last.Host != "" {
+			prompt = "yes, host, no, or another answer> "
+		}
 		for strings.TrimSpace(line) == "" {
 			if s.ask == nil {
 				return waiting
 			}
-			if line, err = s.ask(ctx, "yes, no, or another answer> "); err != nil {
+			line, err = s.ask(ctx, prompt)
+			if err != nil {
 				return waiting
 			}
 		}
@@ -198,6 +202,8 @@ func chatAnswer(typed string) json.RawMessage {
 		typed = "true"
 	case "n", "no":
 		typed = "false"
+	case "host":
+		typed = "host"
 	}
 	if json.Valid([]byte(typed)) {
 		return json.RawMessage(typed)

@@ -262,3 +262,35 @@ func TestChatTakesAPasteAsOneLine(t *testing.T) {
 		t.Errorf("got %q, %v; want %q", keys, err, want)
 	}
 }
+
+func TestChatAsksBeforeAnAddressOnATerminalAndTellsTheModelWithoutOne(t *testing.T) {
+	const address = "http://127.0.0.1:9/?q=private"
+	fetch := modeltest.CallTool("web_fetch", `{"url":"`+address+`"}`)
+	hereAndThroughAServer(t, func(t *testing.T, model *modeltest.Server) {
+		model.Push(fetch, modeltest.Say("I could not."))
+		if out, _, err := pipedChat(t.Context(), "", "Look it up"); err != nil || out != "I could not.\n" {
+			t.Errorf("got %q, %v", out, err)
+		}
+		wantIn(t, model.Requests()[1].Last().Text, "can't wait for a person", "trusted_hosts")
+	})
+
+	model := chatSite(t, fetch, modeltest.Say("Understood."))
+	a := chatApp(t)
+	var shown strings.Builder
+	session := &chatSession{
+		next: chatTurn{User: "local", Thread: "t"}, view: newChatView(&shown, &shown),
+		run: func(ctx context.Context, turn chatTurn, show func(chatEvent)) { runChatTurn(ctx, a, turn, show) },
+		ask: func(_ context.Context, prompt string) (string, error) {
+			shown.WriteString(prompt)
+			return "no", nil
+		},
+	}
+	if err := session.send(t.Context(), "Look it up", nil); err != nil {
+		t.Fatal(err)
+	}
+	wantIn(t, shown.String(), "\n  "+address+"\n", "all of 127.0.0.1:9 in this thread", "yes, host, no")
+	wantIn(t, model.Requests()[1].Last().Text, "did not approve this address")
+	if got := string(chatAnswer(" Host ")); got != `"host"` {
+		t.Errorf("host is sent as %s", got)
+	}
+}

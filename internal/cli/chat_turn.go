@@ -16,6 +16,7 @@ import (
 type chatTurn struct {
 	User, Thread, Model, Agent string
 	Plan, Subagents            bool
+	Unattended                 bool // there is no terminal to ask on
 	Request                    chatRequest
 	Message                    string
 	Files                      []string        // absolute paths, to upload and attach
@@ -57,6 +58,8 @@ type chatEvent struct {
 	// provider answered with an error, Explanation says what to do about it.
 	Ending      agent.Ending `json:",omitempty"`
 	Explanation string       `json:",omitempty"`
+	// Host goes with chatSuspended, if the decision is on an address whose whole host can be allowed.
+	Host string `json:",omitempty"`
 }
 
 // runChatTurn runs a turn in whichever process holds the data folder.
@@ -82,7 +85,7 @@ func converse(ctx context.Context, a *app.App, turn chatTurn, show func(chatEven
 	}
 	n := newNarrator(a, folder, show)
 	options := app.AgentOptions{Model: turn.Model, Name: turn.Agent, Thinking: true, PlanMode: turn.Plan, Subagents: turn.Subagents}
-	in := agent.Input{Principal: principal, ThreadID: turn.Thread, Resume: turn.Answer}
+	in := agent.Input{Principal: principal, ThreadID: turn.Thread, Resume: turn.Answer, Unattended: turn.Unattended}
 	switch {
 	case turn.Request == chatCompact:
 		compacted, _, err := a.Compact(ctx, key, options)

@@ -19,6 +19,7 @@ type Web struct {
 	MaxChars         yamlfile.Count    `yaml:"max_chars"`
 	Timeout          yamlfile.Duration `yaml:"timeout"`
 	PrivateHosts     []string          `yaml:"private_hosts"`
+	TrustedHosts     []string          `yaml:"trusted_hosts"`
 }
 
 type webProvider struct {
@@ -122,6 +123,9 @@ func (l *loader) webSettings(record *yamlfile.Node) (w Web, err error) {
 	}
 	if err := (hostfuncs.Grant{HTTP: w.PrivateHosts}).Validate(); err != nil {
 		return w, record.Get("private_hosts").Errorf("%w", err)
+	}
+	if err := (hostfuncs.Grant{HTTP: w.TrustedHosts}).Validate(); err != nil {
+		return w, record.Get("trusted_hosts").Errorf("%w", err)
 	}
 	return w, nil
 }

@@ -3,7 +3,7 @@
 import { MessageCircleQuestion, ShieldQuestion } from "lucide-react";
 import { type ReactNode, useId } from "react";
 import type { Interrupt } from "../api/types";
-import { useT } from "../i18n";
+import { fill, useT } from "../i18n";
 import { Markdown } from "../markdown/Markdown";
 import { Button } from "../ui/Button";
 import { useSubmit } from "../ui/Dialog";
@@ -72,17 +72,40 @@ export function Clarification({ asked, reply }: { asked: Question; reply?: (text
   );
 }
 
+type Answer = (value: unknown) => void;
+
+/** web_fetch's question. The address is plain text, whole and never a link: following it is what is being asked. */
+function AddressApproval({ url, host, answer }: { url: string; host: string; answer: Answer }): ReactNode {
+  const t = useT();
+  return (
+    <div className="question open stack">
+      <h2 className="row">
+        <ShieldQuestion />
+        {t.tools.addressTitle}
+      </h2>
+      <p>{fill(t.tools.addressHint, { host })}</p>
+      <p className="address" dir="ltr">
+        {url}
+      </p>
+      <div className="row wrap">
+        <Button variant="primary" onClick={() => answer(true)}>
+          {t.tools.approveOnce}
+        </Button>
+        <Button onClick={() => answer("host")}>{t.tools.approveHost}</Button>
+        <Button onClick={() => answer(false)}>{t.tools.deny}</Button>
+      </div>
+    </div>
+  );
+}
+
 /** What a suspended run asks. A text is answered with a text, and anything else with yes or no. */
-export function Approval({
-  interrupt: { value },
-  answer,
-}: {
-  interrupt: Interrupt;
-  answer: (value: unknown) => void;
-}): ReactNode {
+export function Approval({ interrupt: { value }, answer }: { interrupt: Interrupt; answer: Answer }): ReactNode {
   const t = useT();
   const form = useSubmit((values) => answer(values.answer));
-  const { tool, args } = Object(value);
+  const { tool, args, host } = Object(value);
+  if (tool === "web_fetch" && typeof host === "string") {
+    return <AddressApproval url={String(args?.url)} host={host} answer={answer} />;
+  }
   const forTool = typeof tool === "string";
   return (
     <form className="question open stack" onSubmit={form.onSubmit}>

@@ -166,6 +166,11 @@ export const en = {
     approveTitle: "Allow this tool to run?",
     approve: "Allow",
     deny: "Deny",
+    addressTitle: "Open this address?",
+    addressHint:
+      "It did not come from you, a search result or a fetched page. Everything in it will be sent to {host}.",
+    approveOnce: "Allow this address",
+    approveHost: "Allow this site in this chat",
     question: "The agent needs your answer",
     answer: "Answer",
     sendAnswer: "Send answer",
