@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/deerflow-wasm/deerflow/internal/files/diskroom"
+	"github.com/deerflow-wasm/deerflow/internal/files/privatedir"
 	"github.com/deerflow-wasm/deerflow/internal/store/boltdb"
 	"github.com/deerflow-wasm/deerflow/internal/store/postgres"
 	"github.com/deerflow-wasm/deerflow/internal/store/record"
@@ -81,7 +82,7 @@ func ConnectToImport(ctx context.Context, dir string, config Config) (*Store, er
 	case exists(dir, markerName) && !exists(dir, FileName):
 		err = errors.New("its data is in PostgreSQL, but the configuration has no database.url; name the server's file with --config")
 	default:
-		err = os.MkdirAll(dir, 0o700)
+		err = privatedir.MkdirAll(dir)
 		if err == nil {
 			s.db, err = boltdb.Open(filepath.Join(dir, FileName))
 		}
@@ -112,7 +113,7 @@ func mark(dir string) error {
 	if exists(dir, markerName) {
 		return nil
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := privatedir.MkdirAll(dir); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(dir, markerName), []byte("This folder has the files of a deployment whose records are in PostgreSQL.\n"), 0o600)

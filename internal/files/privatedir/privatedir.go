@@ -1,19 +1,13 @@
-// Package privatedir makes folders for native code, which runs unchecked.
+// Package privatedir makes folders for users' data, and for native code, which runs unchecked.
 package privatedir
 
-import (
-	"fmt"
-	"os"
-)
+// MkdirAll creates a folder and any above it, closed to other users. One that exists is left as it is.
+func MkdirAll(dir string) error { return mkdirAll(dir) }
 
 // Make creates a folder, and fails unless only this user can write to it.
 func Make(dir string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := mkdirAll(dir); err != nil {
 		return err
 	}
-	info, err := os.Stat(dir)
-	if err == nil && !isPrivate(info) {
-		err = fmt.Errorf("other users can write to %s; own it, and run chmod 700 on it", dir)
-	}
-	return err
+	return check(dir)
 }
