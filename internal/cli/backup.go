@@ -103,9 +103,14 @@ func backupRoutes(mux *http.ServeMux, db *store.Store, logger *slog.Logger) {
 func runJob(cmd *cobra.Command, run func(context.Context, *backup.Job) error) error {
 	ctx, stop := untilStopped(cmd)
 	defer stop()
-	job := &backup.Job{Skipped: func(name string, cause error) {
-		fmt.Fprintf(cmd.ErrOrStderr(), "warning: left out %.300q: %v\n", name, cause)
-	}}
+	job := &backup.Job{
+		Skipped: func(name string, cause error) {
+			fmt.Fprintf(cmd.ErrOrStderr(), "warning: left out %.300q: %v\n", name, cause)
+		},
+		Unsettled: func(name string) {
+			fmt.Fprintf(cmd.ErrOrStderr(), "warning: %.300q is still being written, so its copy may not be whole\n", name)
+		},
+	}
 	done := make(chan error)
 	go func() { done <- run(ctx, job) }()
 	for tick := time.Tick(2 * time.Second); ; {

@@ -5,7 +5,8 @@
 //
 //	backup.json     its format, and that of the records
 //	records.jsonl   the store at one moment, the same from either database
-//	files/...       the data folder's own files, read after the records
+//	files/...       the data folder's own files, read after the records; of two
+//	                neighbours with one name, the second counts
 package backup
 
 import (
@@ -55,7 +56,7 @@ func (j *Job) Write(ctx context.Context, w io.Writer, records Records, dataDir s
 	if err := Encode(part, j.countRecords(records)); err != nil {
 		return fmt.Errorf("records: %w", err)
 	}
-	err = j.countFiles(ctx, j.inFolder(dataDir))(func(f file) error {
+	err = j.countFiles(ctx, j.inFolder(ctx, dataDir))(func(f file) error {
 		header := &zip.FileHeader{Name: filesPrefix + f.name, Modified: f.changed, Method: zip.Deflate}
 		header.SetMode(f.mode)
 		if f.mode.IsDir() {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"sync/atomic"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -15,8 +16,12 @@ import (
 type Job struct {
 	// Skipped is told of a file that is left out because it can't be read.
 	Skipped func(name string, cause error)
+	// Unsettled is told of a file that kept changing, and so may be half written in the copy.
+	Unsettled func(name string)
 
 	records, files, bytes atomic.Int64
+	// waited is the time spent so far on files that were being written.
+	waited time.Duration
 }
 
 // Progress says how much has been copied. It may be called while the job runs.
@@ -30,7 +35,7 @@ func (j *Job) Migrate(ctx context.Context, from, to *store.Store, fromDir, toDir
 	if toDir == "" {
 		return to.Import(ctx, j.countRecords(In(ctx, from)))
 	}
-	return j.fill(ctx, to, toDir, In(ctx, from), j.inFolder(fromDir))
+	return j.fill(ctx, to, toDir, In(ctx, from), j.inFolder(ctx, fromDir))
 }
 
 // fill puts the files in place before the import ends, so a store that opens has them all.
@@ -64,14 +69,16 @@ func (j *Job) countRecords(records Records) Records {
 
 func (j *Job) countFiles(ctx context.Context, from files) files {
 	return func(visit func(file) error) error {
+		var previous string
 		return from(func(f file) error {
 			f.content = counted{ctx, f.content, &j.bytes}
 			if err := visit(f); err != nil {
 				return fmt.Errorf("%s: %w", f.name, err)
 			}
-			if !f.mode.IsDir() {
+			if !f.mode.IsDir() && f.name != previous {
 				j.files.Add(1)
 			}
+			previous = f.name
 			return ctx.Err()
 		})
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deerflow-wasm/deerflow/internal/files/privatedir"
 	"github.com/deerflow-wasm/deerflow/internal/store"
 )
 
@@ -26,7 +27,7 @@ func checkVacant(dataDir string) error {
 // place writes files into a data folder: all of them, durably, or none.
 func place(dataDir string, from files) error {
 	stage := filepath.Join(dataDir, store.Staging)
-	if err := errors.Join(os.RemoveAll(stage), os.MkdirAll(stage, 0o700)); err != nil {
+	if err := errors.Join(os.RemoveAll(stage), privatedir.MkdirAll(stage)); err != nil {
 		return err
 	}
 	defer os.RemoveAll(stage)
@@ -48,10 +49,18 @@ func writeAll(dir string, from files) error {
 		return err
 	}
 	defer root.Close()
+	var previous string
 	return from(func(f file) error {
 		if top, _, _ := strings.Cut(f.name, "/"); !slices.Contains(folders, top) || path.Clean(f.name) != f.name {
 			return errors.New("a backup has no such file")
 		}
+		// Any other clash, as of two names that this file system takes for one, is an error.
+		if f.name == previous {
+			if err := root.Remove(f.name); err != nil {
+				return err
+			}
+		}
+		previous = f.name
 		if f.mode.IsDir() {
 			return root.MkdirAll(f.name, 0o700)
 		}

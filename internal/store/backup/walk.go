@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -25,12 +26,13 @@ type file struct {
 	content io.Reader
 }
 
-// files visits each folder before what is in it, and stops at the first error.
+// files visits each folder before what is in it, and stops at the first error. A file that
+// changed as it was read is visited again at once, and the later visit counts.
 type files func(visit func(file) error) error
 
 // inFolder walks a data folder that tools may be changing. Each folder is opened as a
 // root of its own, so swapping a file for a symlink gets nobody another's file.
-func (j *Job) inFolder(dataDir string) files {
+func (j *Job) inFolder(ctx context.Context, dataDir string) files {
 	return func(visit func(file) error) error {
 		for _, name := range folders {
 			root, err := os.OpenRoot(filepath.Join(dataDir, name))
@@ -39,7 +41,7 @@ func (j *Job) inFolder(dataDir string) files {
 			} else if err != nil {
 				return err
 			}
-			if err := errors.Join(walker{j, visit}.folder(root, name), root.Close()); err != nil {
+			if err := errors.Join(walker{ctx, j, visit}.folder(root, name), root.Close()); err != nil {
 				return err
 			}
 		}
@@ -48,6 +50,7 @@ func (j *Job) inFolder(dataDir string) files {
 }
 
 type walker struct {
+	ctx   context.Context
 	job   *Job
 	visit func(file) error
 }
@@ -97,7 +100,7 @@ func (w walker) entry(parent *os.Root, entry fs.DirEntry, name string) error {
 	if err != nil || !info.Mode().IsRegular() {
 		return err
 	}
-	return w.visit(file{name, info.Mode().Perm(), info.ModTime(), io.LimitReader(f, info.Size())})
+	return w.whole(f, name)
 }
 
 // skip keeps one user's odd file from stopping everyone's backup. A fault of the disk does stop it.
