@@ -91,6 +91,8 @@ func (s *Server) pluginFrame(c *call) error {
 	c.setHeader("Content-Security-Policy", fmt.Sprintf(framePolicy, origin+prefix+frameScript, assets))
 	c.setHeader("Referrer-Policy", "no-referrer")
 	c.setHeader("X-Dns-Prefetch-Control", "off")
+	// The policy has no word for WebRTC or for looking up a name. A redirect is allowed since the policy checks its target.
+	c.setHeader("Connection-Allowlist", "(response-origin);webrtc=block;redirects=allow")
 	document := fmt.Sprintf(frameDocument, html.EscapeString(declared.Title), html.EscapeString(prefix+frameScript))
 	c.send(http.StatusOK, "text/html; charset=utf-8", []byte(document))
 	return nil

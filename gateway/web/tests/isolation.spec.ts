@@ -1,5 +1,6 @@
 // What an isolated plugin cannot do. The other site is a server of the test's own, on loopback.
 
+import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -170,26 +171,57 @@ test("it cannot reach another server, except by a link that the user agrees to",
   await expect.poll(() => reached[0]).toBe("/link?q=1");
 });
 
-test("one that takes the keyboard while hidden has to give it back, and is then stopped", async ({ page, open }) => {
+test("it cannot reach another server by WebRTC", async ({ page, open }) => {
   await open({ config: { plugins: [record(probeBundle())] } });
+  const stun = createSocket("udp4").on("message", () => reached.push("stun"));
+  await once(stun.bind(0, "127.0.0.1").unref(), "listening");
+  const home = await openProbe(page);
+  const connection = await home.evaluateHandle(async (urls) => {
+    const peer = new RTCPeerConnection({ iceServers: [{ urls }] });
+    peer.createDataChannel("data");
+    await peer.setLocalDescription();
+    return peer;
+  }, `stun:127.0.0.1:${stun.address().port}`);
+  await expect.poll(() => connection.evaluate((peer) => peer.iceConnectionState)).toBe("failed");
+  expect(reached).toEqual([]);
+  stun.close();
+});
+
+test("one that takes the keyboard while hidden is stopped, unless the user has just used it", async ({
+  page,
+  open,
+}) => {
+  await open({ config: { plugins: [record(probeBundle())] } });
+  await converse(page, "chat", [{ type: "human", content: "Hello" }]);
+  await go(page, "/workspace/chats/chat");
+  await page.reload();
   await expect(sidebarLink(page, "Probe")).toBeVisible();
+  const stopped = async (): Promise<void> => {
+    await expect(page.locator("iframe")).toHaveCount(0);
+    await expect(composer(page)).toBeFocused();
+  };
+  await composer(page).click();
+  await (await homeOf(page, "isolated")).evaluate(() => void setTimeout(() => window.focus(), 100));
+  await stopped();
+
+  await page.reload();
+  await choose(page, "Actions for chat", "Export in en-US");
   const home = await homeOf(page, "isolated");
   await composer(page).click();
   await composer(page).evaluate((field) => field.addEventListener("focus", () => field.classList.add("regained")));
   await home.evaluate(() => {
-    addEventListener("keydown", ({ key }) => probe.events.push(key));
+    addEventListener("keydown", ({ key }) => probe.events.push(`key ${key}`));
     window.focus();
   });
   await expect(composer(page)).toHaveClass("regained");
   await page.keyboard.type("typed");
   await expect(composer(page)).toHaveValue("typed");
-  expect(await home.evaluate(() => probe.events)).toEqual([]);
+  expect(await home.evaluate(() => probe.events.join())).not.toContain("key ");
 
   await home.evaluate(() => void setInterval(() => window.focus(), 100));
-  await expect(page.locator("iframe")).toHaveCount(0);
-  await expect(composer(page)).toBeFocused();
+  await stopped();
   await go(page, probePage);
-  await expect(page.getByText("It kept taking the keyboard.")).toBeVisible();
+  await expect(page.getByText("It took the keyboard while hidden.")).toBeVisible();
 });
 
 test("one that floods the page with messages is stopped, and one that spins does not stop it", async ({

@@ -64,7 +64,8 @@ export async function connectFrame(
 
 /**
  * A frame can take the focus, and so read what is typed next, even while it is hidden and inert.
- * No attribute or policy prevents that, so the page takes it back, and calls `taken`.
+ * No style prevents that, and Chromium does not enforce focus-without-user-activation,
+ * so the page takes it back, and calls `taken`.
  */
 export function guardFocus(frame: HTMLIFrameElement, signal: AbortSignal, taken: () => void): void {
   let last = document.activeElement as HTMLElement | null;

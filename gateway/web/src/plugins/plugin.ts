@@ -13,7 +13,7 @@ import { connectFrame, createFrame, guardFocus } from "./isolate";
 const loadDeadline = 30_000;
 /** An action that did not wait for its own work may still report on it for this long. */
 const actionGrace = 5000;
-/** A frame may have the focus as its page is left, or take it by accident during an action. */
+/** A frame may have the focus as its page is left, or take it by accident during an action. At no other time. */
 const maxFocusTaken = 2;
 
 /**
@@ -38,6 +38,7 @@ export class Plugin {
   #mayNavigate = false;
   /** Times that it had the focus while hidden, since the user last turned to it. */
   #focusTaken = 0;
+  #leftAt = Number.NEGATIVE_INFINITY;
 
   constructor(listed: ListedPlugin, changed: () => void) {
     this.listed = listed;
@@ -64,11 +65,7 @@ export class Plugin {
     this.element = container.appendChild(Object.assign(element, { inert: true }));
     const fail = (error: unknown): void => this.fail(error);
     const deadline = setTimeout(fail, loadDeadline, new Error("It did not load within 30 seconds."));
-    if (element instanceof HTMLIFrameElement) {
-      const taken = (): unknown =>
-        ++this.#focusTaken > maxFocusTaken && fail(new Error("It kept taking the keyboard."));
-      guardFocus(element, this.signal, taken);
-    }
+    if (element instanceof HTMLIFrameElement) guardFocus(element, this.signal, () => this.#tookFocus());
     try {
       const host = createHost(this);
       const guest =
@@ -146,9 +143,15 @@ export class Plugin {
     return allowed;
   }
 
+  #tookFocus(): void {
+    const inUse = this.acting() || performance.now() - this.#leftAt < actionGrace;
+    if (!inUse || ++this.#focusTaken > maxFocusTaken) this.fail(new Error("It took the keyboard while hidden."));
+  }
+
   #leave(): void {
     if (!this.visit) return;
     this.visit = undefined;
+    this.#leftAt = performance.now();
     this.element?.setAttribute("inert", "");
     this.#guest?.unmount().catch((error: unknown) => this.#report("its dispose failed", error));
   }
