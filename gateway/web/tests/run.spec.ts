@@ -120,4 +120,6 @@ test("a subagent's steps show as it takes them", async ({ page, open, model }) =
   await call.locator("summary").click();
   await expect(call.locator("pre")).toContainText(["List the files.", "2. It is empty.", "It is empty."]);
   await expect(replies(page)).toHaveCount(2); // none of the subagent's own
+  await page.reload();
+  await expect(page.getByText("4,936 tokens")).toBeVisible(); // two replies of the agent's, and two of the subagent's
 });

@@ -1,6 +1,10 @@
 package subagent
 
-import "github.com/deerflow-wasm/deerflow/agent"
+import (
+	"encoding/json"
+
+	"github.com/deerflow-wasm/deerflow/agent"
+)
 
 // The types of event. A task's last is one of the last four, unless it is suspended.
 const (
@@ -67,6 +71,12 @@ func (p *progress) emit(e event) {
 		e.Usage = p.usage
 	}
 	p.call.Run.Emit(e)
+}
+
+// artifact goes with the task's result, so that the thread has its tokens when the events are gone.
+func (p *progress) artifact() json.RawMessage {
+	text, _ := json.Marshal(map[string]agent.Usage{"usage": p.usage}) // only numbers
+	return text
 }
 
 // Usage returns the tokens that a subagent used, if custom is the last event of its task.

@@ -58,7 +58,7 @@ func (s Subagent) run(ctx context.Context, call agent.Call, args arguments) (age
 		if report.Text != "" && !report.IsError {
 			text += "\nThe last that the subagent wrote: " + report.Text
 		}
-		return agent.Result{Text: text, IsError: true}, nil
+		return agent.Result{Text: text, IsError: true, Artifact: p.artifact()}, nil
 	}
 	switch {
 	case err == nil && report.IsError:
@@ -68,7 +68,7 @@ func (s Subagent) run(ctx context.Context, call agent.Call, args arguments) (age
 	case err == nil:
 		result := cmp.Or(report.Text, "(The subagent gave no report.)")
 		p.emit(event{Type: completed, Result: result})
-		return agent.Result{Text: "Task Succeeded. Result: " + result}, nil
+		return agent.Result{Text: "Task Succeeded. Result: " + result, Artifact: p.artifact()}, nil
 	case errors.Is(err, agent.ErrSuspended):
 		return agent.Result{}, err
 	case ctx.Err() != nil:

@@ -5,7 +5,7 @@ import { memo, type ReactNode, use, useCallback, useEffect, useMemo, useRef, use
 import { useLocation } from "wouter";
 import { useAccount } from "../account/session";
 import { ApiError } from "../api/http";
-import type { Thread, Usage, Values } from "../api/types";
+import type { Message, Thread, Usage, Values } from "../api/types";
 import { baseName, FilePreview } from "../files/FilePreview";
 import { useT } from "../i18n";
 import { FilesContext } from "../markdown/links";
@@ -136,11 +136,16 @@ function Chat({ conversation, state, offered, threadId }: ChatProps): ReactNode 
   );
 }
 
+/** A subagent's tokens come with the result of its task. */
+function usageOf({ type, name, artifact, usage_metadata }: Message): Usage | undefined {
+  return type === "tool" && name === "task" ? Object(artifact).usage : usage_metadata;
+}
+
 const Tools = memo(function Tools(props: { thread: Thread; values: Values; showUsage: boolean }): ReactNode {
   const t = useT();
   const files = use(FilesContext);
   const { messages, artifacts = [] } = props.values;
-  const sum = (key: keyof Usage): number => messages?.reduce((n, m) => n + (m.usage_metadata?.[key] ?? 0), 0) ?? 0;
+  const sum = (key: keyof Usage): number => messages?.reduce((n, m) => n + (usageOf(m)?.[key] ?? 0), 0) ?? 0;
   const usage = {
     input_tokens: sum("input_tokens"),
     output_tokens: sum("output_tokens"),
