@@ -47,7 +47,7 @@ func writtenEditedAndRead(r rig) {
 	r.says("write_file", args{"path": path, "content": "a longer first draft\n"}, "OK")
 	r.says("write_file", args{"description": "why", "path": path, "content": "<a> 一 一\n"}, "OK")
 	r.says("write_file", args{"path": path, "content": "一\n", "append": true}, "OK")
-	r.says("str_replace", args{"path": path, "old_str": "一", "new_str": "one"}, "OK")
+	r.says("str_replace", args{"path": path, "old_str": "一", "new_str": "one"}, "OK. old_str has 3 matches, and only the first, at line 1, was replaced.")
 	r.says("read_file", args{"path": path}, "<a> one 一\n一\n")
 	r.says("str_replace", args{"path": path, "old_str": "一", "new_str": "", "replace_all": true}, "OK")
 	r.holds(path, "<a> one \n\n")

@@ -94,13 +94,21 @@ func strReplace(in wire.StrReplace) (string, error) {
 	if !utf8.Valid(text) && utf8.RuneCount(to) < len(to) {
 		return "", fmt.Errorf("the encoding of %s is not UTF-8, so new_str can only be ASCII. %s", name, convertHint)
 	}
-	if !in.All {
+	result := "OK"
+	if !in.All && count > 1 {
+		result = fmt.Sprintf("OK. old_str has %d matches, and only the first, at line %d, was replaced.", count, lineAt(text, bytes.Index(text, from)))
 		count = 1
 	}
 	if len(text)+count*(len(to)-len(from)) > maxEditBytes {
 		return "", tooLarge
 	}
-	return "OK", store(name, bytes.Replace(text, from, to, count), false)
+	return result, store(name, bytes.Replace(text, from, to, count), false)
+}
+
+// lineAt counts lines as read_file does: LF, CRLF and CR each end one.
+func lineAt(text []byte, at int) int {
+	before := text[:at]
+	return 1 + bytes.Count(before, []byte("\n")) + bytes.Count(before, []byte("\r")) - bytes.Count(before, []byte("\r\n"))
 }
 
 func isUTF16(text []byte) bool {
