@@ -1,6 +1,31 @@
 //! Holds an action's payload to the bounds in its schema, which serde knows nothing of.
 
+use schemars::Schema;
+use schemars::transform::transform_subschemas;
 use serde_json::Value;
+
+/// The rules that neither serde nor [`check`] enforces.
+const UNCHECKED: [&str; 7] = [
+    "pattern",
+    "multipleOf",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "contains",
+    "minProperties",
+    "maxProperties",
+];
+
+/// Names a rule of the schema that a payload could break unnoticed.
+pub fn unchecked(schema: &Value) -> Option<&'static str> {
+    fn find(schema: &mut Schema, found: &mut Option<&'static str>) {
+        let own = UNCHECKED.into_iter().find(|key| schema.get(*key).is_some());
+        *found = found.or(own);
+        transform_subschemas(&mut |inner: &mut Schema| find(inner, found), schema);
+    }
+    let mut found = None;
+    find(&mut Schema::try_from(schema.clone()).ok()?, &mut found);
+    found
+}
 
 /// Checks a value that has been decoded, with no error, into the schema's type.
 pub fn check(schema: &Value, value: &Value) -> Result<(), String> {

@@ -23,6 +23,9 @@ pub struct Handler {
     input_schema: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     group: Option<String>,
+    /// A rule in an action's input type that nothing would enforce.
+    #[serde(skip)]
+    pub(crate) unchecked: Option<&'static str>,
     #[serde(skip)]
     run: Box<Run>,
 }
@@ -32,7 +35,8 @@ impl Handler {
     ///
     /// The payload is decoded into `In`, and the result encoded, by `serde_json`. A payload that
     /// doesn't fit `In`, or is outside a `#[schemars(length(…))]` or `#[schemars(range(…))]`, is
-    /// invalid input, and `run` is not called.
+    /// invalid input, and `run` is not called. A rule that only a tool can have, such as
+    /// `#[schemars(regex(…))]`, stops the load.
     ///
     /// If `run` returns an error or panics, none of its writes to storage are kept.
     pub fn action<In, Out>(name: &str, run: impl Fn(&Call, In) -> Result<Out> + 'static) -> Self
@@ -42,11 +46,14 @@ impl Handler {
     {
         // The host holds only a tool's input to its schema.
         let schema = schema::of::<In>();
-        Self::new(name, move |call, input| {
-            let decoded = decode(input)?;
-            bounds::check(&schema, &decode(input)?).map_err(Error::invalid)?;
-            Ok(serde_json::to_vec(&run(call, decoded)?)?)
-        })
+        Self {
+            unchecked: bounds::unchecked(&schema),
+            ..Self::new(name, move |call, input| {
+                let decoded = decode(input)?;
+                bounds::check(&schema, &decode(input)?).map_err(Error::invalid)?;
+                Ok(serde_json::to_vec(&run(call, decoded)?)?)
+            })
+        }
     }
 
     /// Makes a handler that the model calls. It is like an action, and the model sees the
@@ -76,6 +83,7 @@ impl Handler {
             description: None,
             input_schema: None,
             group: None,
+            unchecked: None,
             run: Box::new(run),
         }
     }

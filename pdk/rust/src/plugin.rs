@@ -116,6 +116,15 @@ impl Plugin {
 
     /// Applies the operator's config, and gives the declaration.
     pub(crate) fn declare(&mut self, config: &Config) -> Result<Vec<u8>> {
+        for action in &self.backend {
+            if let Some(rule) = action.unchecked {
+                return Err(Error::failed(format!(
+                    "the input of the action {} has the rule `{rule}`, which is checked only for a tool; \
+                     remove it and check in the handler, or for a type that checks itself write #[schemars(with = \"String\")]",
+                    action.name
+                )));
+            }
+        }
         config.replace("enabled", &mut self.enabled)?;
         for field in &mut self.fields {
             config.replace(&field.key, &mut field.default)?;

@@ -18,6 +18,9 @@ use serde_json::{Value, json};
 deerflow_pdk::export!(plugin);
 
 fn plugin(config: &Config) -> Result<Plugin> {
+    if config.get("rust_pattern")? == Some(true) {
+        return Ok(types::with_pattern());
+    }
     if config.get("rust_types")? == Some(true) {
         return Ok(types::plugin());
     }

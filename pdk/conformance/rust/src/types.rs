@@ -12,6 +12,17 @@ pub fn plugin() -> Plugin {
         .tool("count", "Counts nodes.", |_, tree: Tree| Ok(tree.size()))
 }
 
+/// Has an action with a rule that nothing would check.
+pub fn with_pattern() -> Plugin {
+    plugin().action("tag", |_, tags: Tags| Ok(tags.all.len()))
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Tags {
+    #[schemars(inner(regex(pattern = "^[a-z]+$")))]
+    all: Vec<String>,
+}
+
 #[derive(Deserialize, JsonSchema, Serialize)]
 #[serde(tag = "kind")]
 enum Edit {

@@ -16,3 +16,7 @@ cases:
     steps:
       - {tool: count, input: {id: root, children: [{id: 2, children: [{children: []}]}]}, result: 3}
       - {tool: count, input: {children: [7]}, error: invalid}
+
+  - name: a rule that an action would not check stops the load
+    config: {rust_pattern: true}
+    load_error: the input of the action tag has the rule `pattern`
