@@ -2,10 +2,13 @@ package main
 
 import (
 	"bytes"
+	"encoding/base64"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -88,6 +91,42 @@ func TestARemovedUserLeavesNothingInTheDataFolder(t *testing.T) {
 			expectContains(t, s.expect(200, other, "GET /api/threads/t19", ""), "stays")
 			d.fail("in use by another", "run", "--listen", "127.0.0.1:0")
 		})
+	}
+}
+
+// This deployment has a compile cache of its own, and its audit file in the data folder.
+func TestNoCacheOrLogHasARemovedUsersText(t *testing.T) {
+	t.Parallel()
+	d := newKeeping(t, "observability: {audit_file: .deer-flow/audit.jsonl}\n")
+	must(t, os.Remove(d.path(".deer-flow/cache")))
+	first := d.serve()
+	d.succeed("user", "add", "other@example.com", "--admin", "--password-stdin")
+	token := storeOneOfEach(d, first)
+
+	// Large parts are stored apart, and a replaced message stays in the thread's history.
+	picture := bytes.Repeat([]byte("own picture "), 20_000)
+	encoded := base64.StdEncoding.EncodeToString(picture)
+	for _, content := range []string{
+		strconv.Quote(strings.Repeat("a long secret ", 20_000)), `[{"type":"image_url","image_url":{"url":"data:image/png;base64,` + encoded + `"}}]`, `"its successor"`,
+	} {
+		first.expect(200, token, "POST "+keptThread+"/state", `{"values":{"messages":[{"role":"user","id":"m","content":`+content+`}]}}`)
+	}
+	first.expect(422, token, notesCall+"add", `{"text":["a refused note"]}`)
+	stored := slices.Concat(keepersText[1:], []string{"a long secret", "its successor"})
+	if found := d.find(stored...); len(found) != len(stored) || d.find("own picture", encoded[:64]) == nil {
+		t.Fatalf("the search finds only %q to begin with", found)
+	}
+
+	d.succeed("user", "remove", keeper)
+	first.stop(syscall.SIGTERM)
+	second := d.serve()
+	written := append(stored, "own picture", encoded[:64], "a refused note")
+	inLog := func(text string) bool { return strings.Contains(first.logged()+second.logged(), text) }
+	if left := d.find(written...); left != nil || slices.ContainsFunc(written, inLog) {
+		t.Errorf("the data folder has %q, or the log has their text", left)
+	}
+	if searched := d.find("module-", "user_removed"); len(searched) != 2 {
+		t.Errorf("of the cache and the audit file, the search reaches only %q", searched)
 	}
 }
 
