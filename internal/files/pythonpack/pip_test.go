@@ -1,0 +1,5 @@
+//go:build python
+
+package pythonpack
+
+func init() { realPip = true }
