@@ -25,7 +25,7 @@ var specRefusals = map[string]string{
 }
 
 func TestLoweredModulesAgreeWithTheInterpreterOnTheSpecTests(t *testing.T) {
-	compared := 0
+	var valid, invalid, compared, leftOut int
 	for _, name := range []string{"tag", "throw", "throw_ref", "try_table"} {
 		var script struct {
 			Commands []struct {
@@ -44,6 +44,7 @@ func TestLoweredModulesAgreeWithTheInterpreterOnTheSpecTests(t *testing.T) {
 		for _, c := range script.Commands {
 			switch c.Type {
 			case "module":
+				valid++
 				wasm := guesttest.Wazero(t, specFolder+c.Filename)
 				if c.Filename == "try_table.1.wasm" {
 					wasm = selfContained(wasm)
@@ -56,11 +57,13 @@ func TestLoweredModulesAgreeWithTheInterpreterOnTheSpecTests(t *testing.T) {
 					original = interpret(t, wasm)
 				}
 			case "assert_invalid":
+				invalid++
 				if _, err := instantiateLowered(t, guesttest.Wazero(t, specFolder+c.Filename)); err == nil {
 					t.Errorf("%s is invalid, and was loaded", c.Filename)
 				}
 			case "assert_return", "assert_trap", "assert_exception":
 				if lowered == nil {
+					leftOut++
 					continue
 				}
 				var args []uint64
@@ -75,6 +78,8 @@ func TestLoweredModulesAgreeWithTheInterpreterOnTheSpecTests(t *testing.T) {
 			}
 		}
 	}
+	t.Logf("%d modules were lowered and %d refused by name; %d invalid ones were refused; %d calls were compared, and %d left out",
+		valid-len(specRefusals), len(specRefusals), invalid, compared, leftOut)
 	if compared < 60 {
 		t.Errorf("only %d calls were compared", compared)
 	}
