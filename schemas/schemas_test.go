@@ -133,6 +133,8 @@ func TestAClosedObjectHasTheKeysThatTheLoaderHas(t *testing.T) {
 		{"plugin_test", "/definitions/http/items", `http: [{?}]`},
 		{"config", "/definitions/plugin", `plugins: [{use: a.zip, ?}]`},
 		{"config", "/properties/guardrails", `guardrails: {?}`},
+		{"config", "/properties/sandbox/properties/grant", `sandbox: {grant: {?}}`},
+		{"config", "/properties/sandbox/properties/python", `sandbox: {python: {?}}`},
 		{"config", "/properties/server", `server: {?}`},
 		{"config", "/properties/observability", `observability: {?}`},
 		{"config", "/properties/auth/properties/sso", `auth: {sso: {?}}`},

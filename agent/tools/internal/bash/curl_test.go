@@ -144,7 +144,7 @@ func TestCurl(t *testing.T) {
 	var log bytes.Buffer
 	r := open(t, Options{Env: env, Grant: hostfuncs.Grant{HTTP: hosts, Secrets: map[string]hostfuncs.Secret{"TOKEN": {Value: shellToken, Hosts: []string{u.host}}}}},
 		func(o *builtin.Options) { o.Logger = slog.New(slog.NewTextHandler(&log, nil)) })
-	testCurlLines(t, r)
+	testCurlLines(t, open(t, Options{Env: env, Grant: hostfuncs.Grant{HTTP: hosts}}))
 
 	t.Run("a secret is sent and never seen", func(t *testing.T) {
 		r.expect(t, "secret", `echo "$TOKEN"`, "{{secret:TOKEN}}\n")
@@ -155,9 +155,19 @@ func TestCurl(t *testing.T) {
 		}
 		r.expect(t, "secret", `curl -s -H "X-Key: $TOKEN" $V/token`, "sending the secret TOKEN", "Exit Code: 7")
 		r.expect(t, "secret", `curl -sL -H "X-Key: $TOKEN" "$U/status?is=302&to=$V/token"`, "false \n")
+		r.expect(t, "secret", `curl -s -r 0-3 $U/header?name=Range`, "[]\n") // A range would give an echo of it in slices.
 		r.expect(t, "secret", `curl -s -d key=$TOKEN $U`, "not in the body", "Exit Code: 2")
 		if text := r.Tool().Description; !strings.Contains(text, "$TOKEN (for "+u.host+")") || strings.Contains(text+log.String(), shellToken) {
 			t.Errorf("the description is %s\nthe log is %s", text, &log)
+		}
+	})
+	t.Run("a request is in the audit log, without its path", func(t *testing.T) {
+		log.Reset()
+		r.expect(t, "audit", `curl -s $U/private`, "GET /private")
+		for part, want := range map[string]bool{"audit=outgoing_request": true, "origin=" + u.URL: true, "deerflow.shell": true, "user=": true, "private": false} {
+			if strings.Contains(log.String(), part) != want {
+				t.Errorf("%s is in the log: %t\n%s", part, !want, &log)
+			}
 		}
 	})
 	t.Run("another host is denied", func(t *testing.T) {
