@@ -40,7 +40,7 @@ type Skill struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
 	License     string `json:"license"`
-	// Category is "public" or "custom".
+	// Category is "builtin", "public" or "custom".
 	Category string `json:"category"`
 	Enabled  bool   `json:"enabled"`
 }

@@ -86,3 +86,62 @@ func TestNoToolOrPluginReadsASkillThatIsOff(t *testing.T) {
 	s.contains(listing, "plain", true)
 	s.contains(listing, "payroll", false)
 }
+
+// withPip decides whether Python can be had. The pip is never run, and would fail.
+func (s site) withPip(has bool) {
+	s.Setenv("XDG_CACHE_HOME", s.TempDir())
+	s.Setenv("HOME", s.TempDir())
+	bin := s.TempDir()
+	s.Setenv("PATH", bin)
+	if has {
+		s.ok(os.WriteFile(filepath.Join(bin, "pip3"), nil, 0o700))
+	}
+}
+
+func TestOurOwnSkillsAreOfferedOnlyWhereTheShellRunsPython(t *testing.T) {
+	const offer = "/mnt/skills/builtin/python-slides/SKILL.md"
+	for config, want := range map[string]bool{
+		"": true, "sandbox: {python: {fetch: false}}": false, "tools: [{name: bash, enabled: false}]": false,
+	} {
+		s := newSite(t)
+		s.withPip(true)
+		s.configure("memory: {enabled: false}\n" + config)
+		s.write("agents/reader/config.yaml", "tool_groups: ['file:read']")
+		client := s.open(deerflow.Options{})
+		s.contains(s.ask(client, "Hello").System, offer, want)
+		s.contains(s.ask(client, "Hello", deerflow.WithAgent("reader")).System, offer, false)
+		s.withPip(false)
+		s.contains(s.ask(client, "Hello").System, offer, false)
+	}
+}
+
+func TestOurOwnSkillsAreReadAndSwitchedAsAnyOther(t *testing.T) {
+	s := newSite(t)
+	s.ok(os.Mkdir(filepath.Join(s.dir, "data"), 0o700))
+	_ = os.Symlink(guesttest.CacheDir(t), filepath.Join(s.dir, "data", "cache")) // only saves time
+	s.withPip(true)
+	client := s.open(deerflow.Options{})
+	results := func() string {
+		s.model.Push(modeltest.Reply{Calls: []modeltest.Call{
+			{Name: "read_file", Args: `{"path":"/mnt/skills/builtin/python-slides/SKILL.md"}`},
+			{Name: "glob", Args: `{"pattern":"**/SKILL.md","path":"/mnt/skills"}`},
+			{Name: "write_file", Args: `{"path":"/mnt/skills/builtin/python-data/SKILL.md","content":"x"}`},
+		}})
+		return toolResults(s.ask(client, "Read it"))
+	}
+	// There is no skills folder yet.
+	on := results()
+	s.contains(on, "from pptx import Presentation", true)
+	s.contains(on, "builtin/python-documents/SKILL.md", true)
+	s.contains(on, "read-only", true)
+
+	s.write("skills/custom/mine/SKILL.md", "---\nname: python-data\ndescription: My own.\n---\n")
+	s.ok(client.SetSkillEnabled("python-slides", false))
+	off := results()
+	s.contains(off, "from pptx", false)
+	s.equal("skills that are found", strings.Count(strings.Split(off, "|")[1], "SKILL.md"), 3)
+	system := s.lastRequest().System
+	s.contains(system, "custom/mine", true)
+	s.contains(system, "builtin/python-documents", true)
+	s.equal("ours that are offered", strings.Count(system, "builtin/"), 1)
+}

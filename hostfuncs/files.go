@@ -24,6 +24,8 @@ type Folders struct {
 	Skills string
 	// HiddenSkills, if not nil, gives the folders within Skills that the call can't see.
 	HiddenSkills func() []string
+	// BuiltinSkills, if not nil, gives a folder whose entry "builtin" is seen within Skills, or "".
+	BuiltinSkills func() string
 }
 
 type files struct {
@@ -56,6 +58,9 @@ func (s *Session) openFiles() *files {
 	})
 	if hidden := s.call.Folders.HiddenSkills; hidden != nil {
 		f.skills.Hide(hidden)
+	}
+	if builtin := s.call.Folders.BuiltinSkills; builtin != nil {
+		f.skills.Graft("builtin", builtin)
 	}
 	s.files = f
 	return f

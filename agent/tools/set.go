@@ -18,8 +18,9 @@ import (
 type Options struct {
 	// DataDir holds the threads' files, and SkillsDir the skills.
 	DataDir, SkillsDir string
-	// HiddenSkills is that of hostfuncs.Folders.
-	HiddenSkills func() []string
+	// HiddenSkills and BuiltinSkills are those of hostfuncs.Folders.
+	HiddenSkills  func() []string
+	BuiltinSkills func() string
 	// CacheDir and Budget are those of runtime.Options.
 	CacheDir string
 	Budget   *runtime.Budget

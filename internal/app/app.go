@@ -162,6 +162,9 @@ func (a *App) configure() (err error) {
 	}
 	a.Extensions = extensions.Open(filepath.Join(a.Config.Dir, extensions.FileName))
 	a.Skills = skills.New(a.Config.SkillsDir, a.Extensions, a.Logger)
+	if a.hasPythonShell() {
+		a.Skills.WithBuiltin(filepath.Join(a.options.DataDir, "cache"), a.python().Available)
+	}
 	a.agentsDir = filepath.Join(a.Config.Dir, "agents")
 	if info, err := os.Stat(a.agentsDir); err != nil || !info.IsDir() {
 		a.agentsDir = filepath.Join(a.options.DataDir, "agents")
@@ -176,8 +179,7 @@ func (a *App) configure() (err error) {
 }
 
 func (a *App) warn() {
-	_, _ = a.Skills.List() // which logs what is wrong with a skill or a switch
-	for _, warning := range a.Config.Warnings {
+	for _, warning := range append(a.missingSecrets(), a.Config.Warnings...) {
 		a.Logger.Warn(warning)
 	}
 	if len(a.Config.Unsupported) > 0 {

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -58,7 +59,7 @@ func Diagnose(ctx context.Context, configPath string, timeout time.Duration, rep
 func (a *App) checkConfiguration(report func(Finding)) {
 	c := a.Config
 	report(Finding{Passed, "configuration", "it is valid"})
-	for _, warning := range append(a.Skills.Warnings(), c.Warnings...) {
+	for _, warning := range slices.Concat(a.Skills.Warnings(), a.missingSecrets(), c.Warnings) {
 		report(Finding{Warning, "configuration", warning})
 	}
 	if len(c.Unsupported) > 0 {
@@ -74,6 +75,7 @@ func (a *App) checkConfiguration(report func(Finding)) {
 		report(Finding{Failed, "tools", err.Error()})
 		return
 	}
+	a.checkPython(report)
 	switch search, on := c.Tools[webSearch]; {
 	case !on:
 	case hasTool(a.builtins.tools, webSearch):

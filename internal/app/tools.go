@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"time"
@@ -24,7 +25,7 @@ func (a *App) openTools() error {
 	common := tools.Options{
 		DataDir: a.options.DataDir, SkillsDir: c.SkillsDir, CacheDir: filepath.Join(a.options.DataDir, "cache"),
 		Budget: a.budget, FileQuota: a.Files.Quota, Logger: a.Logger, Observe: a.Observer.PluginCall,
-		HiddenSkills: a.Skills.Hidden,
+		HiddenSkills: a.Skills.Hidden, BuiltinSkills: a.Skills.BuiltinDir,
 	}
 	a.builtins.add(tools.Files(common), c.Tools)
 	if _, on := c.Tools["bash"]; on {
@@ -65,6 +66,20 @@ func (a *App) openWebTool(name string, open func(tools.Options, tools.WebOptions
 	default:
 		a.Logger.Warn(name+" is left out", "reason", err, "fix", w.Fix(name))
 	}
+}
+
+// missingSecrets describes the required-secrets that the shell lacks. Listing the skills also logs what else is wrong with one.
+func (a *App) missingSecrets() (warnings []string) {
+	list, _ := a.Skills.List()
+	for _, skill := range list {
+		for _, name := range skill.RequiredSecrets {
+			_, isGranted := a.Config.Sandbox.Grant.Secrets[name]
+			if _, isSet := a.Config.Sandbox.Env[name]; skill.Enabled && !isGranted && !isSet {
+				warnings = append(warnings, fmt.Sprintf("the skill %s requires the secret %.80q, which the shell lacks; add it under sandbox.grant.secrets", skill.Name, name))
+			}
+		}
+	}
+	return warnings
 }
 
 const webSearch = "web_search"

@@ -18,8 +18,8 @@ func newDoctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the configuration, the models and the MCP servers",
-		Long: `Check the configuration, have each model make one short tool call, and connect to each
-MCP server. Every failure comes with what to mend, and makes the exit status 1.
+		Long: `Check the configuration and Python, have each model make one short tool call, and connect to
+each MCP server. Every failure comes with what to mend, and makes the exit status 1.
 
 It costs two small requests to each model. It opens no data folder, so a server may be running.`,
 		Args: cobra.NoArgs,

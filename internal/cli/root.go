@@ -26,8 +26,8 @@ func newRootCommand() *cobra.Command {
 	}
 	root.SetVersionTemplate("deerflow {{.Version}}\n")
 	root.AddCommand(
-		newRunCommand(), newChatCommand(), newDoctorCommand(), newMCPCommand(), newPluginCommand(), newUserCommand(), newTokenCommand(),
-		newReloadCommand(), newBackupCommand(), newRestoreCommand(), newMigrateCommand(), newVersionCommand(),
+		newRunCommand(), newChatCommand(), newDoctorCommand(), newRuntimeCommand(), newMCPCommand(), newPluginCommand(),
+		newUserCommand(), newTokenCommand(), newReloadCommand(), newBackupCommand(), newRestoreCommand(), newMigrateCommand(), newVersionCommand(),
 	)
 	root.InitDefaultCompletionCmd()
 	requireSubcommands(root)

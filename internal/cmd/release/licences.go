@@ -62,12 +62,15 @@ func (r release) licences(env []string) ([]byte, error) {
 		}
 	}
 	texts["PDFium"] = pdfiumNotice
+	return notices("deerflow", texts), nil
+}
 
-	all := bytes.NewBufferString("deerflow includes the software below, under these terms.\n")
+func notices(of string, texts map[string][]byte) []byte {
+	all := bytes.NewBufferString(of + " includes the software below, under these terms.\n")
 	for _, title := range slices.Sorted(maps.Keys(texts)) {
 		fmt.Fprintf(all, "\n%[1]s\n%s\n%[1]s\n\n%[3]s\n", strings.Repeat("=", 80), title, bytes.TrimSpace(texts[title]))
 	}
-	return all.Bytes(), nil
+	return all.Bytes()
 }
 
 // addModules adds the licences of every other module that some packages of the module in dir import.

@@ -1,6 +1,6 @@
 // Release builds the archives of a release, and their checksums. Run it at the top of a checkout:
 //
-//	go run ./internal/cmd/release [-o dist] [-version v1.2.3] [-quick] [GOOS/GOARCH...]
+//	go run ./internal/cmd/release [-o dist] [-version v1.2.3] [-python-pack FILE] [-quick] [GOOS/GOARCH...]
 //
 // The same checkout, version and toolchain give the same bytes.
 package main
@@ -31,6 +31,8 @@ const (
 // release is one run of the program.
 type release struct {
 	root, out, version string
+	// pythonPack is the file for the full archives, of which there are none if it is empty.
+	pythonPack string
 	// env and flags are for every go command that concerns the binary.
 	env, flags []string
 }
@@ -40,6 +42,7 @@ func main() {
 	r := release{root: ".", env: []string{"CGO_ENABLED=0"}, flags: []string{"-trimpath"}}
 	flag.StringVar(&r.out, "o", "dist", "the `folder` for the archives")
 	flag.StringVar(&r.version, "version", "", "the `version` to stamp (default: what git describe says)")
+	flag.StringVar(&r.pythonPack, "python-pack", "", "also make full archives with this `file`, which pip downloads if it is missing")
 	quick := flag.Bool("quick", false, "compile sooner, to a slower binary that is not for publishing")
 	flag.Parse()
 	if *quick {
@@ -74,50 +77,62 @@ func (r release) run(targets []string) (err error) {
 	if err := os.MkdirAll(r.out, 0o755); err != nil {
 		return err
 	}
+	var python []member
+	if r.pythonPack != "" {
+		if python, err = pythonMembers(r.pythonPack); err != nil {
+			return fmt.Errorf("the Python pack: %w", err)
+		}
+	}
 	var sums bytes.Buffer
 	for _, target := range targets {
 		began := time.Now()
-		name, sum, err := r.build(target)
-		if err != nil {
+		if err := r.build(target, python, &sums); err != nil {
 			return fmt.Errorf("%s: %w", target, err)
 		}
-		fmt.Fprintf(&sums, "%x  %s\n", sum, name)
-		log.Printf("%s (%.0f s)", filepath.Join(r.out, name), time.Since(began).Seconds())
+		log.Printf("%s is in %s (%.0f s)", target, r.out, time.Since(began).Seconds())
 	}
 	return os.WriteFile(filepath.Join(r.out, "SHA256SUMS"), sums.Bytes(), 0o644)
 }
 
-// build writes one target's archive, and gives its name and checksum.
-func (r release) build(target string) (name string, sum []byte, err error) {
+// build writes one target's archive, and its full one if there is python. It adds their lines to sums.
+func (r release) build(target string, python []member, sums io.Writer) error {
 	goos, goarch, _ := strings.Cut(target, "/")
 	env := append([]string{"GOOS=" + goos, "GOARCH=" + goarch}, r.env...)
-	notices, err := r.licences(env)
+	terms, err := r.licences(env)
 	if err != nil {
-		return "", nil, err
+		return err
 	}
 	binary, err := r.compile(env)
 	if err != nil {
-		return "", nil, err
+		return err
 	}
-	members, err := r.members(goos, binary, notices)
+	members, err := r.members(goos, binary, terms)
 	if err != nil {
-		return "", nil, err
+		return err
 	}
 	top := strings.Join([]string{"deerflow", r.version, goos, goarch}, "_")
+	if err := r.write(top, goos, members, sums); err != nil || python == nil {
+		return err
+	}
+	return r.write(top+"_full", goos, append(members, python...), sums)
+}
+
+func (r release) write(top, goos string, members []member, sums io.Writer) error {
 	name, pack := top+".tar.gz", packTar
 	if goos == "windows" {
 		name, pack = top+".zip", packZip
 	}
 	file, err := os.Create(filepath.Join(r.out, name))
 	if err != nil {
-		return "", nil, err
+		return err
 	}
 	defer file.Close()
 	hash := sha256.New()
 	if err := pack(io.MultiWriter(file, hash), top, members); err != nil {
-		return "", nil, err
+		return err
 	}
-	return name, hash.Sum(nil), file.Close()
+	fmt.Fprintf(sums, "%x  %s\n", hash.Sum(nil), name)
+	return file.Close()
 }
 
 func (r release) compile(env []string) ([]byte, error) {

@@ -15,6 +15,7 @@ type File struct {
 	file                     *os.File
 	name                     string
 	isDir, writable, appends bool
+	listing                  bool // ReadDir has been called since the last Seek.
 }
 
 // IsDir reports whether it is a folder.
@@ -25,11 +26,15 @@ func (f *File) Appends() bool { return f.appends }
 
 // These are the methods of os.File.
 
-func (f *File) Stat() (fs.FileInfo, error)                   { return f.file.Stat() }
-func (f *File) Read(p []byte) (int, error)                   { return f.file.Read(p) }
-func (f *File) ReadAt(p []byte, offset int64) (int, error)   { return f.file.ReadAt(p, offset) }
-func (f *File) Seek(offset int64, whence int) (int64, error) { return f.file.Seek(offset, whence) }
-func (f *File) Sync() error                                  { return f.file.Sync() }
+func (f *File) Stat() (fs.FileInfo, error)                 { return f.file.Stat() }
+func (f *File) Read(p []byte) (int, error)                 { return f.file.Read(p) }
+func (f *File) ReadAt(p []byte, offset int64) (int, error) { return f.file.ReadAt(p, offset) }
+func (f *File) Sync() error                                { return f.file.Sync() }
+
+func (f *File) Seek(offset int64, whence int) (int64, error) {
+	f.listing = false
+	return f.file.Seek(offset, whence)
+}
 
 func (f *File) Write(p []byte) (int, error) {
 	whence := io.SeekCurrent

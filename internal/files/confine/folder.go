@@ -31,6 +31,9 @@ type Folder struct {
 	root   *os.Root
 	usage  *usage               // nil until something is written
 	hidden func() []fs.FileInfo // nil unless Hide was called
+
+	hiddenNames func() []string
+	graft       *graft // nil unless Graft was called
 }
 
 // open is the way in for every operation.
@@ -56,6 +59,7 @@ func (f *Folder) open(write bool) (_ *os.Root, err error) {
 
 // OpenFile opens a regular file or a folder, with the flags of os.OpenFile.
 func (f *Folder) OpenFile(name string, flag int) (*File, error) {
+	f = f.holder(name)
 	writable := flag&(os.O_WRONLY|os.O_RDWR) != 0
 	root, err := f.openFor(name, writable || flag&(os.O_CREATE|os.O_TRUNC) != 0)
 	if err != nil {
@@ -96,7 +100,7 @@ func (f *Folder) reserveEntry(name string) error {
 
 // Stat describes a file, following links within the folder.
 func (f *Folder) Stat(name string) (fs.FileInfo, error) {
-	root, err := f.openFor(name, false)
+	root, err := f.holder(name).openFor(name, false)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +109,7 @@ func (f *Folder) Stat(name string) (fs.FileInfo, error) {
 
 // Lstat describes a file or a link.
 func (f *Folder) Lstat(name string) (fs.FileInfo, error) {
-	root, err := f.openFor(name, false)
+	root, err := f.holder(name).openFor(name, false)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +118,7 @@ func (f *Folder) Lstat(name string) (fs.FileInfo, error) {
 
 // Readlink gives a link's target, unless that is outside, and so a path of the host.
 func (f *Folder) Readlink(name string) (string, error) {
-	root, err := f.openFor(name, false)
+	root, err := f.holder(name).openFor(name, false)
 	if err != nil {
 		return "", err
 	}

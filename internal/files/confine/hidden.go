@@ -11,8 +11,9 @@ import (
 // Hide takes some folders below f out of sight, with all that is in them. list gives their paths
 // within f, and is called at most once, when f is first used. It is for a folder that is only read.
 func (f *Folder) Hide(list func() []string) {
+	f.hiddenNames = sync.OnceValue(list)
 	f.hidden = sync.OnceValue(func() (folders []fs.FileInfo) {
-		for _, name := range list() {
+		for _, name := range f.hiddenNames() {
 			if info, err := os.Stat(filepath.Join(f.path, name)); err == nil {
 				folders = append(folders, info)
 			}
@@ -49,13 +50,21 @@ func (f *Folder) hides(name string) bool {
 	return false
 }
 
-// ReadDir is that of os.File, without what is hidden.
+// ReadDir is that of os.File, without what is hidden, and with what is grafted.
 func (f *File) ReadDir(n int) (entries []fs.DirEntry, err error) {
+	grafted := f.grafted()
+	if grafted != nil && !f.listing {
+		entries = append(entries, grafted)
+	}
+	f.listing = true
+	if n == 1 && len(entries) == 1 {
+		return entries, nil
+	}
 	for {
 		var more []fs.DirEntry
 		more, err = f.file.ReadDir(n - len(entries))
 		entries = append(entries, slices.DeleteFunc(more, func(entry fs.DirEntry) bool {
-			return !entry.Type().IsRegular() && f.folder.hides(f.name+"/"+entry.Name())
+			return grafted != nil && entry.Name() == grafted.Name() || !entry.Type().IsRegular() && f.folder.hides(f.name+"/"+entry.Name())
 		})...)
 		switch {
 		case n > 0 && len(entries) > 0 && err != nil:

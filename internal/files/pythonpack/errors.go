@@ -1,6 +1,9 @@
 package pythonpack
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+)
 
 // The reasons that there is no pack which anyone may be told.
 var (
@@ -12,6 +15,14 @@ var (
 // FromFile says how to install the pack on a machine with no pip or no network.
 const FromFile = "run `deerflow runtime download python` on a machine with pip and a network, copy " + FileName +
 	" to this one, and run `deerflow runtime install python --from " + FileName + "`"
+
+// Advise adds the way around a failure of pip to an error of [Installer.Install].
+func Advise(err error) error {
+	if errors.Is(err, errNoPip) || errors.Is(err, errPipFailed) {
+		return fmt.Errorf("Python is not installed: %w\nTo do without pip, %s", err, FromFile) //nolint:staticcheck // Python is a name.
+	}
+	return err
+}
 
 // unavailable words a failure for a user or a model. Its cause may name the host's paths and pip's index.
 type unavailable struct{ cause error }

@@ -21,7 +21,7 @@ type Status struct {
 // Status reads all of an installed pack, and changes nothing. The error is for an added wheel that Ensure would refuse.
 func (i *Installer) Status() (Status, error) {
 	if i.noDir != nil {
-		return Status{Text: i.noDir.Error()}, nil
+		return Status{Text: "not installed, and " + i.noDir.Error() + "; set HOME"}, nil
 	}
 	s := Status{Dir: i.options.Dir, Bytes: sizeOf(i.options.Dir), Installed: verify(i.packDir()) == nil, Usable: true}
 	state := "not installed"

@@ -39,8 +39,8 @@ func Lead(o Options) string {
 	if o.Agent.Name != "" {
 		parts = append(parts, strings.TrimSpace(fmt.Sprintf("## Your Role\nYour name is %s. %s\n\n%s", o.Agent.Name, o.Agent.Description, o.Agent.Soul)))
 	}
-	if len(o.Skills) > 0 {
-		parts = append(parts, skillsSection(o.Skills, has(o.Tools, "read_file")))
+	if listed := usable(o.Skills, o.Tools); len(listed) > 0 {
+		parts = append(parts, skillsSection(listed, has(o.Tools, "read_file")))
 	}
 	if has(o.Tools, "task") {
 		parts = append(parts, fmt.Sprintf(`## Subagent Delegation
@@ -62,7 +62,7 @@ func Subagent(role string, listed []skills.Skill, tools []agent.Tool) string {
 	if role != "" {
 		parts = append(parts, "## Your Role\n"+strings.TrimSpace(role))
 	}
-	if len(listed) > 0 && has(tools, "read_file") {
+	if listed := usable(listed, tools); len(listed) > 0 && has(tools, "read_file") {
 		parts = append(parts, skillsSection(listed, true))
 	}
 	return strings.Join(parts, "\n\n")
@@ -70,6 +70,12 @@ func Subagent(role string, listed []skills.Skill, tools []agent.Tool) string {
 
 func has(tools []agent.Tool, name string) bool {
 	return slices.ContainsFunc(tools, func(t agent.Tool) bool { return t.Name == name })
+}
+
+// usable leaves out our own skills for an agent that could not follow them.
+func usable(list []skills.Skill, tools []agent.Tool) []skills.Skill {
+	runsOurs := has(tools, "bash") && has(tools, "read_file")
+	return slices.DeleteFunc(slices.Clone(list), func(s skills.Skill) bool { return s.Category == skills.Builtin && !runsOurs })
 }
 
 func skillsSection(list []skills.Skill, readable bool) string {

@@ -77,6 +77,7 @@ func parse(text string) (Skill, error) {
 	case skill.Description == "":
 		return Skill{}, errors.New("description must have some text: say when to use the skill")
 	}
+	skill.RequiredSecrets = secretNames(keys["required-secrets"])
 	var err error
 	skill.AllowedTools, err = toolNames(head.AllowedTools)
 	return skill, err
@@ -91,6 +92,20 @@ func quoteProse(text string) string {
 		return text
 	}
 	return key + ": '" + strings.ReplaceAll(strings.Join(strings.Fields(value), " "), "'", "''") + "'"
+}
+
+// secretNames reads DeerFlow's list, of names or of {name, optional}. It only serves a warning, so nothing is an error.
+func secretNames(value any) (names []string) {
+	list, _ := value.([]any)
+	for _, item := range list {
+		if entry, isMap := item.(map[string]any); isMap && entry["optional"] != true {
+			item = entry["name"]
+		}
+		if name, ok := item.(string); ok {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // toolNames reads DeerFlow's list, or the Agent Skills format's string of names.

@@ -1,5 +1,5 @@
 // Package skills finds the folders of instructions that an agent can consult. Each has a
-// SKILL.md, and lies at any depth below DIR/public or DIR/custom.
+// SKILL.md, and lies at any depth below DIR/public or DIR/custom, or is built in.
 package skills
 
 import (
@@ -28,12 +28,14 @@ type Skill struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
 	License     string `json:"license"`
-	// Category is "public" or "custom". Only custom skills are editable.
+	// Category is "builtin", "public" or "custom". Only custom skills are editable.
 	Category string `json:"category"`
 	Enabled  bool   `json:"enabled"`
 	Editable bool   `json:"editable"`
 	// AllowedTools is nil if the skill sets no limit.
 	AllowedTools []string `json:"-"`
+	// RequiredSecrets are the variables that its scripts can't do without.
+	RequiredSecrets []string `json:"-"`
 	// Path is where tools find its SKILL.md, below Mount.
 	Path string `json:"-"`
 }
@@ -44,6 +46,9 @@ type Library struct {
 	switches *extensions.File
 	logger   *slog.Logger
 	reported sync.Map // the faults that have been logged, so that each is logged once
+
+	cacheDir  string
+	hasPython func() bool // nil unless WithBuiltin was called
 }
 
 // New returns the skills in dir, which need not exist. switches says which are off.
@@ -52,7 +57,7 @@ func New(dir string, switches *extensions.File, logger *slog.Logger) *Library {
 }
 
 // List returns all usable skills, by name. A bad one is left out, and its reason logged.
-// A custom skill takes the place of a public one with the same name.
+// A custom skill takes the place of a public one with the same name, and either that of a built-in one.
 func (l *Library) List() ([]Skill, error) {
 	found, warnings, err := l.survey()
 	if err != nil {
@@ -85,7 +90,7 @@ func (l *Library) survey() (found []Skill, warnings []string, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	found = slices.Concat(l.misplaced(), l.scan("public"), l.scan("custom"))
+	found = slices.Concat(l.ours(), l.misplaced(), l.scan("public"), l.scan("custom"))
 	return found, applySwitches(found, switches), nil
 }
 
@@ -180,8 +185,9 @@ func (l *Library) SetEnabled(name string, enabled bool) (Skill, error) {
 // lists. A nil list sets no limit.
 func (l *Library) Available(limits ...[]string) ([]Skill, error) {
 	list, err := l.List()
+	runsOurs := l.hasPython != nil && l.hasPython()
 	return slices.DeleteFunc(list, func(s Skill) bool {
-		return !s.Enabled || slices.ContainsFunc(limits, func(names []string) bool {
+		return !s.Enabled || s.Category == Builtin && !runsOurs || slices.ContainsFunc(limits, func(names []string) bool {
 			return names != nil && !slices.Contains(names, s.Name)
 		})
 	}), err

@@ -61,7 +61,8 @@ func (l *Library) Hidden() (folders []string) {
 		return []string{"."}
 	}
 	for _, skill := range found {
-		if !skill.Enabled {
+		// The bubblewrap provider can only cover a folder that is there.
+		if isThere := l.hasPython != nil || path.Dir(skill.folder()) != Builtin; isThere && !skill.Enabled {
 			folders = append(folders, skill.folder())
 		}
 	}

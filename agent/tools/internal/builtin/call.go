@@ -68,7 +68,7 @@ func (g *Guest) Call(ctx context.Context, thread agent.ThreadKey, handler string
 	} else if l.err != nil {
 		return errors.New("this tool could not be loaded; the server's log has the cause")
 	}
-	folders := hostfuncs.Folders{Skills: g.options.SkillsDir, HiddenSkills: g.options.HiddenSkills}
+	folders := hostfuncs.Folders{Skills: g.options.SkillsDir, HiddenSkills: g.options.HiddenSkills, BuiltinSkills: g.options.BuiltinSkills}
 	if g.options.DataDir != "" {
 		files := g.options.Files().Of(thread.UserID, thread.ThreadID)
 		folders.UserData, folders.Quota = files.HostDir(), files.Quota()

@@ -12,7 +12,7 @@ import { path } from "../urls";
 interface Skill {
   name: string;
   description: string;
-  category: "public" | "custom";
+  category: "builtin" | "public" | "custom";
   enabled: boolean;
 }
 

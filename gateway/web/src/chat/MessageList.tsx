@@ -93,7 +93,7 @@ function batch(key: number, rows: ReactNode[]): ReactNode {
 function Activity({ state: { reconnecting, progress } }: { state: ChatState }): ReactNode {
   const t = useT();
   const locale = useLocale();
-  const { retry, waited } = progress;
+  const { retry, waited, python } = progress;
   const retrying =
     retry &&
     fill(t.chat.retrying, {
@@ -102,11 +102,18 @@ function Activity({ state: { reconnecting, progress } }: { state: ChatState }): 
       wait: formatDuration(retry.wait_ms, locale),
     });
   const waiting = waited === undefined ? undefined : fill(t.chat.waiting, { wait: formatDuration(waited, locale) });
+  const preparing =
+    python &&
+    python.stage !== "ready" &&
+    fill(t.chat.python[python.stage], {
+      done: (python.done_bytes ?? 0) >> 20,
+      total: (python.total_bytes ?? 0) >> 20,
+    });
   const trouble = reconnecting ? t.chat.reconnecting : (waiting ?? retrying);
   return (
     <p className={trouble ? "row notice" : "row muted"}>
       <Spinner />
-      {trouble ?? t.chat.working}
+      {trouble ?? (preparing || t.chat.working)}
     </p>
   );
 }

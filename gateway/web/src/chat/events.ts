@@ -9,6 +9,13 @@ export interface Retry {
   wait_ms: number;
 }
 
+/** Why a command is waiting for Python, at its first use. */
+export interface PythonSetup {
+  stage: "downloading" | "unpacking" | "compiling" | "ready";
+  done_bytes?: number;
+  total_bytes?: number;
+}
+
 export interface Step {
   number: number;
   text: string;
@@ -25,6 +32,7 @@ export interface Progress {
   retry?: Retry;
   /** How long the model has been silent, in milliseconds, once that is worth saying. */
   waited?: number;
+  python?: PythonSetup;
   /** Each subagent's steps, by the ID of the call that started it. */
   steps?: Record<string, Step[]>;
 }
@@ -43,6 +51,7 @@ type Update = Omit<Values, "messages"> & { messages?: (Message | { type: "remove
 type Custom =
   | ({ type: "llm_retry" } & Retry)
   | { type: "llm_wait"; waited_ms: number }
+  | ({ type: "python_setup" } & PythonSetup)
   | { type: "task_running"; task_id: string; message: Message; message_index: number }
   | { type: "task_started" | "task_completed" };
 
@@ -89,6 +98,7 @@ export function applyEvent(view: View, part: RunEvent): View {
       progress.missed = false;
       progress.retry = undefined;
       progress.waited = undefined;
+      progress.python = undefined;
       if ("model" in part.data) progress.draft = undefined;
       break;
     case "custom":
@@ -98,6 +108,8 @@ export function applyEvent(view: View, part: RunEvent): View {
         progress.draft = undefined;
       } else if (part.data?.type === "llm_wait") {
         progress.waited = part.data.waited_ms;
+      } else if (part.data?.type === "python_setup") {
+        progress.python = part.data;
       } else if (part.data?.type === "task_running") {
         const { task_id, message, message_index } = part.data;
         const earlier = progress.steps?.[task_id]?.filter((step) => step.number < message_index) ?? [];

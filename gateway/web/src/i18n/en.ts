@@ -2,6 +2,7 @@ export const en = {
   // Plugins read these, under the names that DeerFlow gives them.
   common: {
     artifacts: "Files",
+    builtin: "Built in",
     cancel: "Cancel",
     close: "Close",
     code: "Source",
@@ -131,6 +132,11 @@ export const en = {
     retrying: "The model did not answer (attempt {attempt} of {max}). Trying again in {wait}.",
     reconnecting: "The connection was lost. Reconnecting…",
     waiting: "Still waiting for the model, after {wait}.",
+    python: {
+      downloading: "Downloading Python for its first use: {done} of {total} MiB",
+      unpacking: "Unpacking Python…",
+      compiling: "Compiling Python. This is done once, and takes a minute or two.",
+    },
     endings: {
       length: "This reply was cut off at the model's limit. Ask it to continue, or:",
       content_filter: "The provider's content filter stopped this reply.",

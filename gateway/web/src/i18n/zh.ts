@@ -3,6 +3,7 @@ import type { Words } from "./en";
 export const zh: Words = {
   common: {
     artifacts: "文件",
+    builtin: "内置",
     cancel: "取消",
     close: "关闭",
     code: "源码",
@@ -132,6 +133,11 @@ export const zh: Words = {
     retrying: "模型没有响应（第 {attempt} 次，共 {max} 次）。将在 {wait}后重试。",
     reconnecting: "连接已断开，正在重连…",
     waiting: "已等待模型 {wait}，仍在等待。",
+    python: {
+      downloading: "首次使用，正在下载 Python：{done} / {total} MiB",
+      unpacking: "正在解压 Python…",
+      compiling: "正在编译 Python。只需一次，大约一两分钟。",
+    },
     endings: {
       length: "这条回复达到了模型的长度上限，已被截断。可以让它继续，或者：",
       content_filter: "服务商的内容过滤拦截了这条回复。",
