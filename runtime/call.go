@@ -123,9 +123,12 @@ func (p *Plugin) run(ctx context.Context, call Call, export string) (json.RawMes
 // invoke runs the guest. Its time starts now, when the call has what it needs.
 func (p *Plugin) invoke(ctx context.Context, account *account, export string, input []byte, session *hostfuncs.Session) (sandbox.Result, error) {
 	defer account.stop()
-	ctx, cancel := context.WithTimeout(internalapi.WithAccount(ctx, account), p.limits.Timeout)
+	ctx, cancel := internalapi.RelayOf(ctx).Clock.WithTimeout(internalapi.WithAccount(ctx, account), p.limits.Timeout)
 	defer cancel()
 	returned, err := p.guest.Call(tracing.Allow(ctx, maxHostSpans), export, input, callHost{session})
+	if errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
+		err = context.DeadlineExceeded
+	}
 	return returned, classify(err, ErrFailed)
 }
 

@@ -103,6 +103,9 @@ func (r *Registry) start(ctx context.Context, p *Plugin, source Source, e *Exami
 		Memory: p.limits.Memory, Timeout: p.limits.Timeout, Instances: p.limits.Concurrency,
 		Values: values, Mounts: mountPaths, Install: install, InstallHost: installHost,
 	}
+	if source.Library != nil {
+		guest.Interpreter, guest.Mounts = sandbox.OfLibrary(source.Library), nil
+	}
 	if source.Script != nil {
 		p.guest, err = python.Start(ctx, source.Script, sandboxFunctions(), r.logger, guest)
 	} else {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/files/pythonpack"
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
@@ -23,6 +24,8 @@ type Source struct {
 	Module []byte
 	// Script is Python source, to load in place of Path. Only this module can make one.
 	Script *pythonpack.Script
+	// Library, if set, says how to call Module, which is then a C library. Only this module can make one.
+	Library *internalapi.Library
 	// Config is private to the plugin, which gets it when it is installed. Its
 	// key "enabled" is the plugin's own switch.
 	Config map[string]any

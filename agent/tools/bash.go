@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"context"
 	"io"
 	"time"
 
@@ -31,12 +32,22 @@ type BashOptions struct {
 	PythonWheels []string
 }
 
-// Bash returns bash, in the group bash. It fails if the provider can't work on this machine.
-func Bash(o Options, b BashOptions) (*Set, error) {
-	shell, err := bash.Open(builtin.Options(o).WithDefaults(), bash.Options{
+func (b BashOptions) internal() bash.Options {
+	return bash.Options{
 		Provider: b.Provider, Timeout: b.Timeout, Network: b.Network, Env: b.Env, Grant: b.Grant,
 		Python: pythonpack.Options{NoFetch: b.NoPythonFetch, Wheels: b.PythonWheels},
-	})
+	}
+}
+
+// PreparePython downloads and compiles the Python of a wasm shell ahead of its first use, which takes
+// minutes once. The result is kept in the user's cache folder. report gets a line for each step.
+func PreparePython(ctx context.Context, o Options, b BashOptions, report func(message string)) error {
+	return bash.PreparePython(ctx, builtin.Options(o), b.internal(), report)
+}
+
+// Bash returns bash, in the group bash. It fails if the provider can't work on this machine.
+func Bash(o Options, b BashOptions) (*Set, error) {
+	shell, err := bash.Open(builtin.Options(o).WithDefaults(), b.internal())
 	if err != nil {
 		return nil, err
 	}

@@ -41,7 +41,7 @@ type threadFile struct {
 
 func newDocuments(o Options) *documents {
 	common := builtin.Options(o).WithDefaults()
-	return &documents{options: o, pdf: pdf.New(o.CacheDir, common.Logger), office: builtin.New(common, builtin.Spec{
+	return &documents{options: o, pdf: pdf.New(common, maxConvertTime), office: builtin.New(common, builtin.Spec{
 		Name: "office", Grant: hostfuncs.Grant{Files: hostfuncs.FilesWrite},
 		Limits: runtime.Limits{Memory: 768 << 20, Timeout: maxConvertTime},
 	}), readers: fair.New(fair.Options{Capacity: maxReaders, PerUser: maxReadersPerUser, Queue: 1024})}
@@ -72,7 +72,7 @@ func (d *documents) prepare(ctx context.Context, thread agent.ThreadKey, path st
 	case info.Size() > maxDocumentBytes:
 		err = fmt.Errorf("it is over the limit of %d MiB", maxDocumentBytes>>20)
 	default:
-		err = d.convert(ctx, thread, path, file, info.Size())
+		err = d.convert(ctx, thread, path, io.NewSectionReader(file, 0, info.Size()))
 	}
 	if err != nil {
 		return fmt.Errorf("the text of %s can't be read: %w. The file is kept as it is", path, err)
@@ -81,14 +81,14 @@ func (d *documents) prepare(ctx context.Context, thread agent.ThreadKey, path st
 }
 
 // convert reads none of the file until it has a reader.
-func (d *documents) convert(ctx context.Context, thread agent.ThreadKey, path string, file io.Reader, size int64) error {
+func (d *documents) convert(ctx context.Context, thread agent.ThreadKey, path string, file *io.SectionReader) error {
 	reader, err := d.readers.Acquire(ctx, thread.UserID, 1)
 	if err != nil {
 		return builtin.ErrNoRoom
 	}
 	defer reader.Release()
 	if document.Format(path) == "pdf" {
-		return d.convertPDF(ctx, thread, path, file, size)
+		return d.convertPDF(ctx, thread, path, file)
 	}
 	return d.convertOffice(ctx, thread, path)
 }
@@ -102,18 +102,8 @@ func (d *documents) convertOffice(ctx context.Context, thread agent.ThreadKey, p
 	return err
 }
 
-func (d *documents) convertPDF(ctx context.Context, thread agent.ThreadKey, path string, file io.Reader, size int64) error {
-	// The file is held here and in the engine, which also needs room to work.
-	memory, err := builtin.Options(d.options).Memory().Acquire(ctx, thread.UserID, 24<<20+3*size)
-	if err != nil {
-		return builtin.ErrNoRoom
-	}
-	defer memory.Release()
-	data := make([]byte, size)
-	if _, err := io.ReadFull(file, data); err != nil {
-		return errors.New("reading it failed") // err names the host's path
-	}
-	text, err := d.pdf.Text(ctx, data, maxConvertTime)
+func (d *documents) convertPDF(ctx context.Context, thread agent.ThreadKey, path string, file *io.SectionReader) error {
+	text, err := d.pdf.Text(ctx, thread, file)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,19 @@
 package app
 
-import "github.com/deerflow-wasm/deerflow/internal/files/pythonpack"
+import (
+	"context"
+	"log/slog"
+
+	"github.com/deerflow-wasm/deerflow/agent/tools"
+	"github.com/deerflow-wasm/deerflow/internal/config"
+	"github.com/deerflow-wasm/deerflow/internal/files/pythonpack"
+)
+
+// PreparePython compiles an installed Python, and takes the snapshots that a shell with this configuration
+// starts from. It opens no data folder, so it can run beside a server.
+func PreparePython(ctx context.Context, c *config.Config, logger *slog.Logger, report func(message string)) error {
+	return tools.PreparePython(ctx, tools.Options{Logger: logger}, bashOptions(c.Sandbox), report)
+}
 
 // hasPythonShell reports whether the configuration gives the agent the shell that runs the Python pack.
 func (a *App) hasPythonShell() bool {

@@ -29,11 +29,7 @@ func (a *App) openTools() error {
 	}
 	a.builtins.add(tools.Files(common), c.Tools)
 	if _, on := c.Tools["bash"]; on {
-		s := c.Sandbox
-		bash, err := tools.Bash(common, tools.BashOptions{
-			Provider: s.Provider, Timeout: time.Duration(s.Timeout), Network: s.Network, Env: s.Env, Grant: s.Grant,
-			NoPythonFetch: s.Python.NoFetch, PythonWheels: s.Python.Wheels,
-		})
+		bash, err := tools.Bash(common, bashOptions(c.Sandbox))
 		if err != nil {
 			return err
 		}
@@ -43,6 +39,13 @@ func (a *App) openTools() error {
 	a.openWebTool("web_fetch", tools.WebFetch, common)
 	a.openWebTool("image_search", tools.ImageSearch, common)
 	return nil
+}
+
+func bashOptions(s config.Sandbox) tools.BashOptions {
+	return tools.BashOptions{
+		Provider: s.Provider, Timeout: time.Duration(s.Timeout), Network: s.Network, Env: s.Env, Grant: s.Grant,
+		NoPythonFetch: s.Python.NoFetch, PythonWheels: s.Python.Wheels,
+	}
 }
 
 // openWebTool leaves out a tool with no usable provider, since the agent can do without it.

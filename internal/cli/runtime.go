@@ -2,11 +2,13 @@ package cli
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/files/pythonpack"
 )
@@ -31,7 +33,10 @@ func onlyPython(_ *cobra.Command, args []string) error {
 }
 
 func newRuntimeInstallCommand() *cobra.Command {
-	var from string
+	var (
+		from, configFile string
+		noCompile        bool
+	)
 	cmd := &cobra.Command{
 		Use:   "install python",
 		Short: "Download Python with pip, or take it from a file, and compile it",
@@ -42,19 +47,29 @@ func newRuntimeInstallCommand() *cobra.Command {
 			if _, err := os.Stat(from); from != "" && err != nil {
 				return err
 			}
-			meter := pythonMeter{newTransferMeter(cmd, "Downloading Python:")}
-			installer := pythonpack.New(pythonpack.Options{Logger: newLogger(cmd)})
-			_, err := installer.Install(ctx, from, meter.show)
+			c, err := config.Load(configFile)
+			if err != nil {
+				return err
+			}
+			// The meter says what is under way, and a failure is the command's own to report.
+			c.Sandbox.Python.Logger = slog.New(slog.DiscardHandler)
+			meter, installer := pythonMeter{newTransferMeter(cmd, "Downloading Python:")}, pythonpack.New(c.Sandbox.Python)
+			_, err = installer.Install(ctx, from, meter.show)
 			meter.finish()
+			if err == nil && !noCompile {
+				err = app.PreparePython(ctx, c, c.Sandbox.Python.Logger, func(line string) { fmt.Fprintln(cmd.ErrOrStderr(), line) })
+			}
 			if err != nil {
 				return pythonpack.Advise(err)
 			}
-			status, _ := installer.Status() // which has no added wheels to refuse
+			status, _ := installer.Status() // Install has refused any wheel that this would.
 			fmt.Fprintf(cmd.OutOrStdout(), "Python %s is installed in %s\n", pythonpack.Version, status.Dir)
 			return nil
 		},
 	}
 	cmd.Flags().StringVar(&from, "from", "", "the `FILE` that \"runtime download\" wrote, or a folder of its wheels")
+	cmd.Flags().BoolVar(&noCompile, "no-compile", false, "leave compiling to the first use")
+	cmd.Flags().StringVar(&configFile, "config", "", "configuration `FILE` (default config.yaml, if there is one)")
 	return cmd
 }
 

@@ -14,6 +14,8 @@ type Relay struct {
 	Held *atomic.Int64
 	// HTTP counts their requests in the same way.
 	HTTP *HTTPUse
+	// Clock measures their time.
+	Clock *Clock
 }
 
 // HTTPUse is how many requests a call has made, and how many bytes their responses had.

@@ -11,11 +11,13 @@ import (
 // Stage is a step in getting Python ready for its first use.
 type Stage string
 
-// The stages, in order. Compiling is for whoever loads the module to report.
+// The stages, in order. The last two are for whoever loads the module to report.
 const (
 	Downloading Stage = "downloading"
 	Unpacking   Stage = "unpacking"
 	Compiling   Stage = "compiling"
+	// Ready ends a wait, however it went. It has no words.
+	Ready Stage = "ready"
 )
 
 // Progress is how far an installation has come.
@@ -32,8 +34,10 @@ func (p Progress) String() string {
 		return fmt.Sprintf("Downloading Python: %d of %d MiB", p.Done>>20, p.Total>>20)
 	case Unpacking:
 		return "Unpacking Python"
+	case Compiling:
+		return "Compiling Python, which is done once and takes a minute or two"
 	}
-	return "Compiling Python, which is done once and takes a minute or two"
+	return ""
 }
 
 const watchInterval = 250 * time.Millisecond

@@ -11,6 +11,7 @@ import (
 
 	extism "github.com/extism/go-sdk"
 
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/prepare"
 )
 
@@ -55,6 +56,9 @@ type call struct {
 	refusal        error // why the last memory.grow was refused
 	fault          error // why an import ended the call
 	sliceStart     time.Time
+
+	clock *internalapi.Clock
+	epoch time.Time // by that clock, and zero until the guest asks the time
 
 	shared *atomic.Int64 // counts held with that of other calls, if it is not nil
 

@@ -4,12 +4,22 @@ import (
 	"encoding/binary"
 	"slices"
 	"time"
+
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 )
 
 // epoch is the zero of every guest's monotonic clock.
 var epoch = time.Now().Add(-time.Second)
 
-func monotonic() int64 { return int64(time.Since(epoch)) }
+// monotonic is the real clock when a call first reads it, so it is never behind a snapshot's. From
+// then on it follows the clock of the call's job, which may stand still.
+func (c *call) monotonic() int64 {
+	if c.epoch.IsZero() {
+		c.clock = internalapi.RelayOf(c.Context).Clock
+		c.epoch = epoch.Add(-time.Since(c.clock.Now()))
+	}
+	return int64(c.clock.Now().Sub(c.epoch))
+}
 
 // makeRelative turns each absolute time among the subscriptions of poll_oneoff into a
 // duration, since wazero takes no other. It gives the function that changes them back.
@@ -28,7 +38,7 @@ func (c *call) makeRelative(stack []uint64) (restore func()) {
 		if original == nil {
 			original = slices.Clone(subscriptions)
 		}
-		now, until := uint64(monotonic()), word(s[timeAt:])
+		now, until := uint64(c.monotonic()), word(s[timeAt:])
 		if uint32(word(s[clockAt:])) == realTime {
 			now = uint64(time.Now().UnixNano())
 		}

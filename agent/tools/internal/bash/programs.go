@@ -23,11 +23,12 @@ const (
 )
 
 // programs carries messages between the shell of one command line and the programs that it runs.
-// Their calls end with the shell's, and share its limits on memory and HTTP.
+// Their calls end with the shell's, and share its limits on time, memory and HTTP.
 type programs struct {
 	run     runProgram
 	held    atomic.Int64
 	http    internalapi.HTTPUse
+	clock   internalapi.Clock
 	running map[int64]*program // which only the shell's call uses
 	asked   chan struct{}      // Some program has a request, so the shell should not wait for another.
 	calls   sync.WaitGroup
@@ -41,7 +42,7 @@ func newPrograms(run runProgram) *programs {
 }
 
 func (ps *programs) relay(send func(context.Context, []byte) ([]byte, error)) internalapi.Relay {
-	return internalapi.Relay{Send: send, Held: &ps.held, HTTP: &ps.http}
+	return internalapi.Relay{Send: send, Held: &ps.held, HTTP: &ps.http, Clock: &ps.clock}
 }
 
 // program is one run. It waits for the reply to each request, so neither channel ever holds two.

@@ -17,7 +17,7 @@ type progressEvent struct {
 	Stage   pythonpack.Stage `json:"stage"`
 	Done    int64            `json:"done_bytes,omitempty"`
 	Total   int64            `json:"total_bytes,omitempty"`
-	Message string           `json:"message"`
+	Message string           `json:"message,omitempty"`
 }
 
 type progressKey struct{}
@@ -26,7 +26,7 @@ type progressKey struct{}
 func withProgress(ctx context.Context, emit func(any)) context.Context {
 	var (
 		mu    sync.Mutex // A pipeline may have several Pythons waiting.
-		stage pythonpack.Stage
+		stage = pythonpack.Ready
 		sent  time.Time
 	)
 	return context.WithValue(ctx, progressKey{}, func(p pythonpack.Progress) {
@@ -39,8 +39,12 @@ func withProgress(ctx context.Context, emit func(any)) context.Context {
 	})
 }
 
-// progressOf gives the function that shows Python's first use to whoever follows the run. Pass it to
-// the installer's Ensure, and call it with the stage Compiling before a compilation that is not cached.
+func showCompiling(ctx context.Context) (done func()) {
+	progressOf(ctx)(pythonpack.Progress{Stage: pythonpack.Compiling})
+	return func() { progressOf(ctx)(pythonpack.Progress{Stage: pythonpack.Ready}) }
+}
+
+// progressOf gives the function that shows Python's first use to whoever follows the run.
 func progressOf(ctx context.Context) func(pythonpack.Progress) {
 	if report, ok := ctx.Value(progressKey{}).(func(pythonpack.Progress)); ok {
 		return report

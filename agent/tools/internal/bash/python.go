@@ -10,6 +10,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
 	"github.com/deerflow-wasm/deerflow/internal/files/pythonpack"
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 	"github.com/deerflow-wasm/deerflow/internal/schema/wire/transcript"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
@@ -49,7 +50,7 @@ func newPython(common builtin.Options, o Options, limits runtime.Limits) *python
 		config["namespace"], config["libraries"] = "deerflow."+name, libraries
 		return builtin.New(common, builtin.Spec{
 			Name: name, Script: p.script, Config: config, Grant: o.guestGrant(), Limits: limits, Quiet: o.pythonQuiet,
-			Compiling: func(ctx context.Context) { progressOf(ctx)(pythonpack.Progress{Stage: pythonpack.Compiling}) },
+			Compiling: showCompiling,
 		})
 	}
 	p.bare, p.libraries = guest("python", false), guest("python-libraries", true)
@@ -63,7 +64,7 @@ func (p *python) script(ctx context.Context) (*pythonpack.Script, error) {
 
 // run runs one command, whose arguments and streams come through the relay in ctx.
 func (p *python) run(ctx context.Context, thread agent.ThreadKey) (int64, error) {
-	if _, err := p.installer.Ensure(ctx, progressOf(ctx)); err != nil {
+	if err := p.ensure(ctx); err != nil {
 		return notFound, err
 	}
 	// Only the guest knows what the command line means, so the bare one says if the other should run it.
@@ -76,6 +77,33 @@ func (p *python) run(ctx context.Context, thread agent.ThreadKey) (int64, error)
 		}
 	}
 	return killed, errors.New("the interpreter ended with no status")
+}
+
+// ensure waits for the pack, which takes none of the command line's time.
+func (p *python) ensure(ctx context.Context) error {
+	defer internalapi.RelayOf(ctx).Clock.Stop()()
+	defer progressOf(ctx)(pythonpack.Progress{Stage: pythonpack.Ready})
+	_, err := p.installer.Ensure(ctx, progressOf(ctx))
+	return err
+}
+
+// PreparePython does all that Python's first use would, so that a shell with these options starts it at once.
+func PreparePython(ctx context.Context, common builtin.Options, o Options, report func(message string)) error {
+	o.Python.Logger = common.WithDefaults().Logger
+	p := newPython(common, o, runtime.Limits{Memory: wasmMemory, Timeout: time.Hour})
+	defer p.close()
+	ctx = withProgress(ctx, func(event any) {
+		if message := event.(progressEvent).Message; message != "" {
+			report(message)
+		}
+	})
+	if err := p.ensure(ctx); err != nil {
+		return err
+	}
+	if err := p.bare.Load(ctx); err != nil {
+		return err
+	}
+	return p.libraries.Load(ctx)
 }
 
 func (p *python) describe() string {

@@ -23,6 +23,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/contention/fair"
 	"github.com/deerflow-wasm/deerflow/internal/files/pythonpack"
 	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
@@ -70,9 +71,12 @@ type Spec struct {
 	// Limits default to 256 MiB of memory, a minute, 64 calls at once and a result of 1 MiB.
 	Limits runtime.Limits
 	// Script, if set, gives the guest in place of an embedded module. Compiling is then
-	// called with the context of each call that must wait for the interpreter to be compiled.
+	// called with the context of each call that must wait for the interpreter to be compiled, and its result
+	// when that wait ends.
 	Script    func(context.Context) (*pythonpack.Script, error)
-	Compiling func(context.Context)
+	Compiling func(context.Context) (done func())
+	// Library, if set, is the guest in place of an embedded module.
+	Library *internalapi.Library
 	// Quiet, if set, is how long after its last call the guest is unloaded.
 	Quiet time.Duration
 }
@@ -184,7 +188,9 @@ func (g *Guest) start(compiling func()) (_ *runtime.Registry, err error) {
 		return nil, err
 	}
 	source := runtime.Source{Name: g.namespace(), Config: g.spec.Config, Grant: g.spec.Grant, Limits: g.spec.Limits, Required: true}
-	if g.spec.Script == nil {
+	if g.spec.Library != nil {
+		source.Module, source.Library = g.spec.Library.Module, g.spec.Library
+	} else if g.spec.Script == nil {
 		source.Module, err = Module(g.spec.Name)
 	} else if source.Script, err = g.spec.Script(g.closed); err == nil {
 		source.Script.Compiling = compiling

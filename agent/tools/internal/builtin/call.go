@@ -12,6 +12,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/internal/files/pythonpack"
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 	"github.com/deerflow-wasm/deerflow/internal/schema/wire"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
@@ -83,8 +84,19 @@ func (g *Guest) Call(ctx context.Context, thread agent.ThreadKey, handler string
 	return json.Unmarshal(result, output)
 }
 
-// await waits for a load to end, whether it succeeds or not.
+// Load compiles and starts the guest, and calls nothing. Its error is for an operator.
+func (g *Guest) Load(ctx context.Context) error {
+	l := g.loading()
+	defer g.release()
+	if err := g.await(ctx, l); err != nil {
+		return err
+	}
+	return l.err
+}
+
+// await waits for a load to end, whether it succeeds or not. That takes none of the time of the caller's job.
 func (g *Guest) await(ctx context.Context, l *load) error {
+	defer internalapi.RelayOf(ctx).Clock.Stop()()
 	for compiling := l.compiling; ; compiling = nil {
 		select {
 		case <-l.done:
@@ -96,7 +108,7 @@ func (g *Guest) await(ctx context.Context, l *load) error {
 			return ctx.Err()
 		case <-l.done:
 		case <-compiling:
-			g.spec.Compiling(ctx)
+			defer g.spec.Compiling(ctx)()
 		}
 	}
 }

@@ -2,13 +2,10 @@ package pdf
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/klippa-app/go-pdfium/enums"
-	"github.com/klippa-app/go-pdfium/references"
-	"github.com/klippa-app/go-pdfium/requests"
 )
 
 // These bound the work for one page, and for one annotation.
@@ -41,33 +38,27 @@ var annotationNames = map[enums.FPDF_ANNOTATION_SUBTYPE]string{
 }
 
 // annotations also marks the glyphs that one strikes out.
-func (d *document) annotations(page requests.Page, glyphs []glyph) (all annotations, err error) {
-	count, err := d.FPDFPage_GetAnnotCount(&requests.FPDFPage_GetAnnotCount{Page: page})
-	if err != nil {
-		return all, err
+func (d *document) annotations(page pointer, glyphs []glyph) (all annotations, err error) {
+	count, size := d.call("FPDFPage_GetAnnotCount", page), 0
+	if count > maxAnnotations {
+		all.listed = append(all.listed, fmt.Sprintf("[Not shown: %d more fields or annotations]", count-maxAnnotations))
 	}
-	size := 0
-	if count.Count > maxAnnotations {
-		all.listed = append(all.listed, fmt.Sprintf("[Not shown: %d more fields or annotations]", count.Count-maxAnnotations))
-	}
-	for i := range min(count.Count, maxAnnotations) {
-		opened, err := d.FPDFPage_GetAnnot(&requests.FPDFPage_GetAnnot{Page: page, Index: i})
-		if err != nil {
+	for i := range min(count, maxAnnotations) {
+		a := d.call("FPDFPage_GetAnnot", page, i)
+		if a == 0 {
 			all.listed = append(all.listed, mark("Damaged annotation", ""))
 			continue
 		}
-		a := opened.Annotation
-		kind := optional(d.FPDFAnnot_GetSubtype(&requests.FPDFAnnot_GetSubtype{Annotation: a})).Subtype
-		bounds := boxOf(optional(d.FPDFAnnot_GetRect(&requests.FPDFAnnot_GetRect{Annotation: a})).Rect)
+		kind := enums.FPDF_ANNOTATION_SUBTYPE(d.call("FPDFAnnot_GetSubtype", a))
+		bounds := d.rect("FPDFAnnot_GetRect", a)
 		text := d.describe(a, kind, bounds, glyphs)
-		flags := optional(d.FPDFAnnot_GetFlags(&requests.FPDFAnnot_GetFlags{Annotation: a})).Flags
-		if text != "" && flags&enums.FPDF_ANNOT_FLAG_HIDDEN != 0 {
+		if text != "" && enums.FPDF_ANNOT_FLAG(d.call("FPDFAnnot_GetFlags", a))&enums.FPDF_ANNOT_FLAG_HIDDEN != 0 {
 			text = mark("hidden", text)
 		}
-		_, _ = d.FPDFPage_CloseAnnot(&requests.FPDFPage_CloseAnnot{Annotation: a})
+		d.call("FPDFPage_CloseAnnot", a)
 		switch size += len(text); {
 		case size > maxTextBytes:
-			return all, errors.New("the annotations have too much text")
+			return all, errTooLarge
 		case text == "":
 		case kind == enums.FPDF_ANNOT_SUBTYPE_WIDGET || kind == enums.FPDF_ANNOT_SUBTYPE_FREETEXT:
 			all.placed = append(all.placed, label{bounds, text})
@@ -78,7 +69,7 @@ func (d *document) annotations(page requests.Page, glyphs []glyph) (all annotati
 	return all, nil
 }
 
-func (d *document) describe(a references.FPDF_ANNOTATION, kind enums.FPDF_ANNOTATION_SUBTYPE, bounds box, glyphs []glyph) string {
+func (d *document) describe(a pointer, kind enums.FPDF_ANNOTATION_SUBTYPE, bounds box, glyphs []glyph) string {
 	words := d.entry(a, "Contents")
 	switch kind {
 	case enums.FPDF_ANNOT_SUBTYPE_WIDGET:
@@ -121,33 +112,27 @@ func (d *document) describe(a references.FPDF_ANNOTATION, kind enums.FPDF_ANNOTA
 }
 
 // entry gives a string or a name from an annotation's own dictionary.
-func (d *document) entry(a references.FPDF_ANNOTATION, key string) string {
-	return optional(d.FPDFAnnot_GetStringValue(&requests.FPDFAnnot_GetStringValue{Annotation: a, Key: key})).Value
+func (d *document) entry(a pointer, key string) string {
+	return d.wide("FPDFAnnot_GetStringValue", a, d.key(key))
 }
 
 // address gives where a link leads, if that is outside the file.
-func (d *document) address(a references.FPDF_ANNOTATION) string {
-	link := optional(d.FPDFAnnot_GetLink(&requests.FPDFAnnot_GetLink{Annotation: a})).Link
-	action := optional(d.FPDFLink_GetAction(&requests.FPDFLink_GetAction{Link: link})).Action
-	if action == nil {
-		return ""
-	}
-	if path := optional(d.FPDFAction_GetURIPath(&requests.FPDFAction_GetURIPath{Document: d.ref, Action: *action})).URIPath; path != nil {
-		return *path
-	}
-	return ""
+func (d *document) address(a pointer) string {
+	action := d.call("FPDFLink_GetAction", d.call("FPDFAnnot_GetLink", a))
+	return narrow(d.filled(func(buffer pointer, size int) int {
+		return d.call("FPDFAction_GetURIPath", d.handle, action, buffer, size)
+	}))
 }
 
 // areas gives a box for each line that an annotation marks, or else its bounds.
-func (d *document) areas(a references.FPDF_ANNOTATION, bounds box) (areas []box) {
-	count := optional(d.FPDFAnnot_CountAttachmentPoints(&requests.FPDFAnnot_CountAttachmentPoints{Annotation: a})).Count
-	if count == 0 || count > maxAreas {
+func (d *document) areas(a pointer, bounds box) (areas []box) {
+	count := d.call("FPDFAnnot_CountAttachmentPoints", a)
+	if count <= 0 || count > maxAreas {
 		return []box{bounds}
 	}
 	for i := range count {
-		q := optional(d.FPDFAnnot_GetAttachmentPoints(&requests.FPDFAnnot_GetAttachmentPoints{Annotation: a, Index: i})).QuadPoints
-		at := func(x, y float32) point { return point{float64(x), float64(y)} }
-		areas = append(areas, around(at(q.X1, q.Y1), at(q.X2, q.Y2), at(q.X3, q.Y3), at(q.X4, q.Y4)))
+		q := d.floats("FPDFAnnot_GetAttachmentPoints", a, i, d.scratch)
+		areas = append(areas, around(point{q[0], q[1]}, point{q[2], q[3]}, point{q[4], q[5]}, point{q[6], q[7]}))
 	}
 	return areas
 }

@@ -7,11 +7,9 @@ import (
 	"strings"
 
 	"github.com/klippa-app/go-pdfium/enums"
-	"github.com/klippa-app/go-pdfium/references"
-	"github.com/klippa-app/go-pdfium/requests"
 )
 
-// The library keeps a handle for each object until the file is closed, so only so many are looked at.
+// Each object takes several calls, so only so many are looked at.
 const (
 	maxObjects     = 500_000
 	maxPageObjects = 20_000
@@ -30,22 +28,18 @@ type artwork struct {
 	isPartial   bool
 }
 
-func (d *document) artwork(page requests.Page) (*artwork, error) {
-	count, err := d.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: page})
-	if err != nil {
-		return nil, err
-	}
-	allowed := min(d.objectsLeft, maxPageObjects)
+func (d *document) artwork(page pointer) *artwork {
+	count := d.call("FPDFPage_CountObjects", page)
+	allowed := min(*d.objectsLeft, maxPageObjects)
 	art := &artwork{objectsLeft: allowed}
-	for i := 0; i < count.Count && art.spend(); i++ {
-		object := optional(d.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: page, Index: i})).PageObject
-		d.inspect(art, object, func(p point) point { return p })
+	for i := 0; i < count && art.spend(); i++ {
+		d.inspect(art, d.call("FPDFPage_GetObject", page, i), func(p point) point { return p })
 	}
-	d.objectsLeft -= allowed - art.objectsLeft
+	*d.objectsLeft -= allowed - art.objectsLeft
 	for _, rules := range art.rules {
 		slices.SortFunc(rules, func(a, b box) int { return cmp.Compare(a.centre().y, b.centre().y) })
 	}
-	return art, nil
+	return art
 }
 
 // spend reports whether one more object may be looked at.
@@ -58,15 +52,14 @@ func (a *artwork) spend() bool {
 }
 
 // inspect adds an object, whose points onPage moves to their places on the page.
-func (d *document) inspect(art *artwork, object references.FPDF_PAGEOBJECT, onPage func(point) point) {
+func (d *document) inspect(art *artwork, object pointer, onPage func(point) point) {
 	bounds := func() box {
-		b := optional(d.FPDFPageObj_GetBounds(&requests.FPDFPageObj_GetBounds{PageObject: object}))
-		return box{float64(b.Left), float64(b.Bottom), float64(b.Right), float64(b.Top)}.moved(onPage)
+		b := d.floats("FPDFPageObj_GetBounds", object, d.scratch, d.scratch+4, d.scratch+8, d.scratch+12)
+		return box{b[0], b[1], b[2], b[3]}.moved(onPage)
 	}
-	switch optional(d.FPDFPageObj_GetType(&requests.FPDFPageObj_GetType{PageObject: object})).Type {
+	switch enums.FPDF_PAGEOBJ(d.call("FPDFPageObj_GetType", object)) {
 	case enums.FPDF_PAGEOBJ_TEXT:
-		mode := optional(d.FPDFTextObj_GetTextRenderMode(&requests.FPDFTextObj_GetTextRenderMode{PageObject: object}))
-		if mode.TextRenderMode == enums.FPDF_TEXTRENDERMODE_INVISIBLE {
+		if enums.FPDF_TEXT_RENDERMODE(d.call("FPDFTextObj_GetTextRenderMode", object)) == enums.FPDF_TEXTRENDERMODE_INVISIBLE {
 			b := bounds()
 			// These bounds are those of the ink, and a glyph's box is taller.
 			margin := min(b.width(), b.height()) / 4
@@ -86,15 +79,13 @@ func (d *document) inspect(art *artwork, object references.FPDF_PAGEOBJECT, onPa
 		}
 		// A rectangle, which has four or five segments, is most often a cell's border or shading.
 		if min(b.width(), b.height()) > thin && !art.hasShapes {
-			segments := optional(d.FPDFPath_CountSegments(&requests.FPDFPath_CountSegments{PageObject: object})).Count
+			segments := d.call("FPDFPath_CountSegments", object)
 			art.hasShapes = segments != 4 && segments != 5
 		}
 	case enums.FPDF_PAGEOBJ_FORM:
-		m := optional(d.FPDFPageObj_GetMatrix(&requests.FPDFPageObj_GetMatrix{PageObject: object})).Matrix
-		count := optional(d.FPDFFormObj_CountObjects(&requests.FPDFFormObj_CountObjects{PageObject: object})).Count
+		m, count := d.matrix("FPDFPageObj_GetMatrix", object), d.call("FPDFFormObj_CountObjects", object)
 		for i := 0; i < count && art.spend(); i++ {
-			inner := optional(d.FPDFFormObj_GetObject(&requests.FPDFFormObj_GetObject{PageObject: object, Index: uint64(i)})).PageObject
-			d.inspect(art, inner, func(p point) point { return onPage(transform(m, p)) })
+			d.inspect(art, d.call("FPDFFormObj_GetObject", object, i), func(p point) point { return onPage(m.transform(p)) })
 		}
 	}
 }

@@ -5,43 +5,23 @@ import (
 	"strings"
 
 	"github.com/klippa-app/go-pdfium/enums"
-	"github.com/klippa-app/go-pdfium/references"
-	"github.com/klippa-app/go-pdfium/requests"
-	"github.com/klippa-app/go-pdfium/structs"
 )
-
-// noViewer has the callbacks that the library requires of a form that is never shown or edited.
-var noViewer = structs.FPDF_FORMFILLINFO{
-	FFI_Invalidate:         func(references.FPDF_PAGE, float64, float64, float64, float64) {},
-	FFI_SetCursor:          func(enums.FXCT) {},
-	FFI_SetTimer:           func(int, func(int)) int { return 0 },
-	FFI_KillTimer:          func(int) {},
-	FFI_GetLocalTime:       func() structs.FPDF_SYSTEMTIME { return structs.FPDF_SYSTEMTIME{} },
-	FFI_GetPage:            func(references.FPDF_DOCUMENT, int) *references.FPDF_PAGE { return nil },
-	FFI_GetRotation:        func(references.FPDF_PAGE) enums.FPDF_PAGE_ROTATION { return 0 },
-	FFI_ExecuteNamedAction: func(string) {},
-}
 
 // field gives a form's field with its name and value. The form has what a field inherits; the
 // annotation's own entries serve where a program that joined files has dropped the form.
-func (d *document) field(a references.FPDF_ANNOTATION) string {
-	if d.form == "" {
-		d.form = optional(d.FPDFDOC_InitFormFillEnvironment(&requests.FPDFDOC_InitFormFillEnvironment{Document: d.ref, FormFillInfo: noViewer})).FormHandle
+func (d *document) field(a pointer) string {
+	if d.form == 0 {
+		d.openForm()
 	}
-	name := cmp.Or(
-		optional(d.FPDFAnnot_GetFormFieldAlternateName(&requests.FPDFAnnot_GetFormFieldAlternateName{FormHandle: d.form, Annotation: a})).FormFieldAlternateName,
-		optional(d.FPDFAnnot_GetFormFieldName(&requests.FPDFAnnot_GetFormFieldName{FormHandle: d.form, Annotation: a})).FormFieldName,
-		d.entry(a, "T"))
-	value := cmp.Or(
-		optional(d.FPDFAnnot_GetFormFieldValue(&requests.FPDFAnnot_GetFormFieldValue{FormHandle: d.form, Annotation: a})).FormFieldValue,
-		d.entry(a, "V"))
+	name := cmp.Or(d.wide("FPDFAnnot_GetFormFieldAlternateName", d.form, a), d.wide("FPDFAnnot_GetFormFieldName", d.form, a), d.entry(a, "T"))
+	value := cmp.Or(d.wide("FPDFAnnot_GetFormFieldValue", d.form, a), d.entry(a, "V"))
 	state := d.entry(a, "AS")
-	switch kind := optional(d.FPDFAnnot_GetFormFieldType(&requests.FPDFAnnot_GetFormFieldType{FormHandle: d.form, Annotation: a})).FormFieldType; {
+	switch kind := enums.FPDF_FORMFIELD_TYPE(d.call("FPDFAnnot_GetFormFieldType", d.form, a)); {
 	case kind == enums.FPDF_FORMFIELD_TYPE_PUSHBUTTON:
 		return mark("Button", name)
 	case kind == enums.FPDF_FORMFIELD_TYPE_SIGNATURE || d.entry(a, "FT") == "Sig":
 		value = "not signed"
-		if optional(d.FPDFAnnot_HasKey(&requests.FPDFAnnot_HasKey{Annotation: a, Key: "V"})).HasKey {
+		if d.call("FPDFAnnot_HasKey", a, d.key("V")) != 0 {
 			value = "signed, not verified"
 		}
 	case kind == enums.FPDF_FORMFIELD_TYPE_RADIOBUTTON && isOn(state):
@@ -66,19 +46,20 @@ func checkBox(isTicked bool) string {
 }
 
 // choices gives the labels that are chosen in a list, whose value may be only a code.
-func (d *document) choices(a references.FPDF_ANNOTATION) string {
+func (d *document) choices(a pointer) string {
 	var labels []string
-	for i := range optional(d.FPDFAnnot_GetOptionCount(&requests.FPDFAnnot_GetOptionCount{FormHandle: d.form, Annotation: a})).OptionCount {
-		if optional(d.FPDFAnnot_IsOptionSelected(&requests.FPDFAnnot_IsOptionSelected{FormHandle: d.form, Annotation: a, Index: i})).IsOptionSelected {
-			labels = append(labels, optional(d.FPDFAnnot_GetOptionLabel(&requests.FPDFAnnot_GetOptionLabel{FormHandle: d.form, Annotation: a, Index: i})).OptionLabel)
+	for i := range min(d.call("FPDFAnnot_GetOptionCount", d.form, a), maxGlyphs) {
+		if d.call("FPDFAnnot_IsOptionSelected", d.form, a, i) != 0 {
+			labels = append(labels, d.wide("FPDFAnnot_GetOptionLabel", d.form, a, i))
 		}
 	}
 	return strings.Join(labels, "; ")
 }
 
-// closeForm takes the form out of a table that the library keeps for the whole process.
-func (d *document) closeForm() {
-	if d.form != "" {
-		_, _ = d.FPDFDOC_ExitFormFillEnvironment(&requests.FPDFDOC_ExitFormFillEnvironment{FormHandle: d.form})
-	}
+// openForm passes an FPDF_FORMFILLINFO that has its version and no callbacks, since the form is never shown or edited.
+func (d *document) openForm() {
+	const size, version = 256, 2
+	info := d.alloc(size)
+	copy(d.bytes(info, size), []byte{version})
+	d.form = d.call("FPDFDOC_InitFormFillEnvironment", d.handle, info)
 }

@@ -1,7 +1,5 @@
 package pdf
 
-import "github.com/klippa-app/go-pdfium/structs"
-
 // point is a place on a page, in points from the bottom left.
 type point struct{ x, y float64 }
 
@@ -17,10 +15,6 @@ func (t turns) upright(p point) point {
 }
 
 type box struct{ left, bottom, right, top float64 }
-
-func boxOf(r structs.FPDF_FS_RECTF) box {
-	return around(point{float64(r.Left), float64(r.Bottom)}, point{float64(r.Right), float64(r.Top)})
-}
 
 // around gives the smallest box that holds the points.
 func around(first point, rest ...point) box {
@@ -50,6 +44,9 @@ func (b box) moved(move func(point) point) box {
 	return around(move(point{b.left, b.bottom}), move(point{b.right, b.bottom}), move(point{b.left, b.top}), move(point{b.right, b.top}))
 }
 
-func transform(m structs.FPDF_FS_MATRIX, p point) point {
-	return point{float64(m.A)*p.x + float64(m.C)*p.y + float64(m.E), float64(m.B)*p.x + float64(m.D)*p.y + float64(m.F)}
+// matrix is a transformation, with the names that PDF gives its parts.
+type matrix struct{ a, b, c, d, e, f float64 }
+
+func (m matrix) transform(p point) point {
+	return point{m.a*p.x + m.c*p.y + m.e, m.b*p.x + m.d*p.y + m.f}
 }

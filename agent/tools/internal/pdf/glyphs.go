@@ -1,14 +1,11 @@
 package pdf
 
 import (
-	"errors"
+	"encoding/binary"
 	"math"
 	"strings"
 	"unicode"
 	"unicode/utf16"
-
-	"github.com/klippa-app/go-pdfium/references"
-	"github.com/klippa-app/go-pdfium/requests"
 )
 
 // maxGlyphs is several times what a newspaper's page has. It bounds the work of laying a page out.
@@ -20,6 +17,7 @@ type glyph struct {
 	setting
 	char           rune
 	afterSpace     bool
+	afterBreak     bool // That space is one of the line breaks that PDFium adds.
 	struck, hidden bool
 }
 
@@ -36,13 +34,12 @@ func (g glyph) upright() box { return g.moved(g.turns.upright) }
 
 // glyphs gives a page's characters in the order in which they are drawn. Calls into the module are
 // most of the cost, so it asks about whole words, and about the type only where that changes.
-func (d *document) glyphs(page requests.Page) ([]glyph, error) {
-	loaded, err := d.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: page})
-	if err != nil {
-		return nil, err
+func (d *document) glyphs(page pointer) ([]glyph, error) {
+	text := d.call("FPDFText_LoadPage", page)
+	if text == 0 {
+		return nil, errDamaged
 	}
-	text := loaded.TextPage
-	defer func() { _, _ = d.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: text}) }()
+	defer d.call("FPDFText_ClosePage", text)
 	chars, err := d.chars(text)
 	if err != nil {
 		return nil, err
@@ -56,16 +53,14 @@ func (d *document) glyphs(page requests.Page) ([]glyph, error) {
 		if unicode.IsSpace(word[0]) {
 			continue
 		}
-		boxes, err := d.boxes(text, start, len(word))
-		if err != nil {
-			return nil, err
-		}
+		boxes := d.boxes(text, start, len(word))
 		for i, char := range word {
 			if pair := utf16.DecodeRune(last.char, char); pair != unicode.ReplacementChar {
 				last.char, glyphs[len(glyphs)-1].char = pair, pair
 				continue
 			}
 			g := glyph{box: boxes[i], setting: last.setting, char: d.meant(text, start+i, char), afterSpace: i == 0}
+			g.afterBreak = i == 0 && start > 2 && chars[start-1] == '\n' && !unicode.IsSpace(chars[start-3])
 			if this, that := g.upright(), last.upright(); len(glyphs) == 0 || this.top != that.top || this.bottom != that.bottom {
 				g.setting = d.setting(text, start+i)
 			}
@@ -76,62 +71,64 @@ func (d *document) glyphs(page requests.Page) ([]glyph, error) {
 }
 
 // chars gives a page's characters by PDFium's indexes.
-func (d *document) chars(text references.FPDF_TEXTPAGE) ([]rune, error) {
-	counted, err := d.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: text})
-	if err != nil || counted.Count <= 0 {
-		return nil, err
-	} else if counted.Count > maxGlyphs {
-		return nil, errors.New("the page has too many characters")
+func (d *document) chars(text pointer) ([]rune, error) {
+	count := d.call("FPDFText_CountChars", text)
+	if count <= 0 {
+		return nil, nil
+	} else if count > maxGlyphs {
+		return nil, errTooLarge
 	}
 	// The text as a whole leaves out what has no Unicode, and so may be out of step.
-	whole := optional(d.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: text, Count: counted.Count})).Text
-	if chars := []rune(whole); len(chars) == counted.Count {
+	buffer := d.alloc(2 * (count + 1))
+	defer d.call("free", buffer)
+	written := d.call("FPDFText_GetText", text, 0, count, buffer)
+	if chars := []rune(decode(d.bytes(buffer, 2*min(written, count+1)))); len(chars) == count {
 		return chars, nil
 	}
-	chars := make([]rune, counted.Count)
+	chars := make([]rune, count)
 	for i := range chars {
-		code, err := d.FPDFText_GetUnicode(&requests.FPDFText_GetUnicode{TextPage: text, Index: i})
-		if err != nil {
-			return nil, err
-		}
-		chars[i] = rune(code.Unicode)
+		chars[i] = rune(d.call("FPDFText_GetUnicode", text, i))
 	}
-	return chars, nil
+	return chars, d.err
 }
 
 // boxes gives the places of a word's characters. If one instruction drew them all, they have one
 // size and baseline, and those between the first and the last are taken to be evenly spread.
-func (d *document) boxes(text references.FPDF_TEXTPAGE, start, count int) ([]box, error) {
-	isEven := count > 2 && optional(d.FPDFText_CountRects(&requests.FPDFText_CountRects{TextPage: text, StartIndex: start, Count: count})).Count == 1
+func (d *document) boxes(text pointer, start, count int) []box {
+	isEven := count > 2 && d.call("FPDFText_CountRects", text, start, count) == 1
 	boxes := make([]box, count)
 	for i := range boxes {
 		if isEven && i > 0 && i < count-1 {
 			continue
 		}
-		loose, err := d.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: text, Index: start + i})
-		if err != nil {
-			return nil, err
-		}
-		boxes[i] = boxOf(loose.Rect)
+		boxes[i] = d.rect("FPDFText_GetLooseCharBox", text, start+i)
 	}
 	for i := 1; isEven && i < count-1; i++ {
 		boxes[i] = boxes[0].towards(boxes[count-1], float64(i)/float64(count-1))
 	}
-	return boxes, nil
+	return boxes
 }
 
-func (d *document) setting(text references.FPDF_TEXTPAGE, i int) setting {
-	m := optional(d.FPDFText_GetMatrix(&requests.FPDFText_GetMatrix{TextPage: text, Index: i})).Matrix
-	size := optional(d.FPDFText_GetFontSize(&requests.FPDFText_GetFontSize{TextPage: text, Index: i})).FontSize
-	origin := optional(d.FPDFText_GetCharOrigin(&requests.FPDFText_GetCharOrigin{TextPage: text, Index: i}))
-	quarters := math.Atan2(float64(m.B)*size, float64(m.A)*size) / (math.Pi / 2)
+func (d *document) setting(text pointer, i int) setting {
+	m := d.matrix("FPDFText_GetMatrix", text, i)
+	size := d.double("FPDFText_GetFontSize", text, i)
+	quarters := math.Atan2(m.b*size, m.a*size) / (math.Pi / 2)
 	s := setting{turns: turns(math.Round(quarters)) & 3, isSlanted: math.Abs(quarters-math.Round(quarters)) > 0.1}
-	s.baseline = s.turns.upright(point{origin.X, origin.Y}).y
-	s.size = math.Abs(size) * math.Hypot(float64(m.C), float64(m.D))
+	s.baseline = s.turns.upright(d.origin(text, i)).y
+	s.size = math.Abs(size) * math.Hypot(m.c, m.d)
 	if !(s.size >= 1) {
 		s.size = 1
 	}
 	return s
+}
+
+func (d *document) origin(text pointer, i int) point {
+	if d.call("FPDFText_GetCharOrigin", text, i, d.scratch, d.scratch+8) == 0 {
+		return point{}
+	}
+	var doubles [2]float64
+	_, _ = binary.Decode(d.bytes(d.scratch, 16), binary.LittleEndian, doubles[:]) // It is short only once err is set.
+	return point{doubles[0], doubles[1]}
 }
 
 // pictorial has what common fonts draw at codes that word processors leave in the private-use area.
@@ -142,14 +139,14 @@ var pictorial = map[string]map[rune]rune{
 }
 
 // meant gives the character that PDFium's code stands for.
-func (d *document) meant(text references.FPDF_TEXTPAGE, i int, char rune) rune {
+func (d *document) meant(text pointer, i int, char rune) rune {
 	switch {
 	case char == 2 || char == 0xFFFE || char == 0xAD: // These are hyphens at the end of a line.
 		return '-'
 	case unicode.IsControl(char):
 		return unicode.ReplacementChar
 	case char>>8 == 0xF0:
-		font := optional(d.FPDFText_GetFontInfo(&requests.FPDFText_GetFontInfo{TextPage: text, Index: i})).FontName
+		font := narrow(d.filled(func(buffer pointer, size int) int { return d.call("FPDFText_GetFontInfo", text, i, buffer, size, 0) }))
 		font = font[strings.Index(font, "+")+1:] // A subset's name has a prefix.
 		for name, drawn := range pictorial {
 			if strings.HasPrefix(font, name) && !strings.ContainsAny(font, "23") && drawn[char&0xFF] != 0 {

@@ -5,59 +5,50 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/klippa-app/go-pdfium"
 	"github.com/klippa-app/go-pdfium/enums"
-	"github.com/klippa-app/go-pdfium/references"
-	"github.com/klippa-app/go-pdfium/requests"
 )
 
-// document is an open file.
+// document is an open file. Whatever it leaves open goes when the call ends.
 type document struct {
-	pdfium.Pdfium
-	ref         references.FPDF_DOCUMENT
-	form        references.FPDF_FORMHANDLE // empty until a field is met
-	objectsLeft int
-}
-
-// optional gives an answer, or its zero value if there is none. PDFium reports a property that
-// is absent as a failure. Each page starts with calls whose errors are checked.
-func optional[T any](answer *T, err error) (value T) {
-	if err == nil {
-		value = *answer
-	}
-	return value
+	pdfium
+	handle      pointer
+	form        pointer // 0 until a field is met
+	objectsLeft *int
 }
 
 // notes names what a file has besides its pages.
 func (d *document) notes() (notes []string) {
-	if optional(d.FPDF_GetFormType(&requests.FPDF_GetFormType{Document: d.ref})).FormType == enums.FPDF_FORMTYPE_XFA_FULL {
+	if enums.FPDF_FORMTYPE(d.call("FPDF_GetFormType", d.handle)) == enums.FPDF_FORMTYPE_XFA_FULL {
 		notes = append(notes, "[This file is an XFA form. Its fields and their values are not shown.]")
 	}
-	for i := range optional(d.FPDFDoc_GetAttachmentCount(&requests.FPDFDoc_GetAttachmentCount{Document: d.ref})).AttachmentCount {
-		file := optional(d.FPDFDoc_GetAttachment(&requests.FPDFDoc_GetAttachment{Document: d.ref, Index: i})).Attachment
-		name := optional(d.FPDFAttachment_GetName(&requests.FPDFAttachment_GetName{Attachment: file})).Name
+	count := d.call("FPDFDoc_GetAttachmentCount", d.handle)
+	for i := range min(count, maxAnnotations) {
+		name := d.wide("FPDFAttachment_GetName", d.call("FPDFDoc_GetAttachment", d.handle, i))
 		notes = append(notes, mark("Attached file, not shown", fmt.Sprintf("%.255s", name)))
+	}
+	if count > maxAnnotations {
+		notes = append(notes, fmt.Sprintf("[Not shown: %d more attached files]", count-maxAnnotations))
 	}
 	return notes
 }
 
 // page gives a page's text as it is laid out, after a note on what is drawn and before its comments.
 func (d *document) page(index int) (string, error) {
-	page := requests.Page{ByIndex: &requests.PageByIndex{Document: d.ref, Index: index}}
+	page := d.call("FPDF_LoadPage", d.handle, index)
+	if page == 0 {
+		return "", errDamaged
+	}
+	defer d.call("FPDF_ClosePage", page)
 	glyphs, err := d.glyphs(page)
 	if err != nil {
 		return "", err
 	}
-	art, err := d.artwork(page)
-	if err != nil {
-		return "", err
-	}
+	art := d.artwork(page)
 	annotations, err := d.annotations(page, glyphs)
 	if err != nil {
 		return "", err
 	}
-	area := optional(d.FPDF_GetPageWidth(&requests.FPDF_GetPageWidth{Page: page})).Width *
-		optional(d.FPDF_GetPageHeight(&requests.FPDF_GetPageHeight{Page: page})).Height
+	area := d.double("FPDF_GetPageWidth", page) * d.double("FPDF_GetPageHeight", page)
 	share := art.pictureArea / area
 
 	// Text that a program recognised lies unseen over its scan, in sizes that mean nothing.

@@ -2,13 +2,11 @@ package pdf
 
 import (
 	"fmt"
-	"log/slog"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/internal/testing/documenttest"
-	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 )
 
 // at draws text in ten points, and in draws it in any size. A digit is 0.556 ems wide.
@@ -93,16 +91,15 @@ func drawnPages() []drawnPage {
 }
 
 func TestAPageKeepsItsMeaning(t *testing.T) {
-	r := New(guesttest.CacheDir(t), slog.New(slog.DiscardHandler))
-	defer r.Close()
+	r := open(t, time.Minute)
 	for _, c := range drawnPages() {
-		text, err := r.Text(t.Context(), documenttest.Drawn(c.content, c.catalog, c.annotations...), time.Minute)
+		text, err := read(t, r, documenttest.Drawn(c.content, c.catalog, c.annotations...))
 		if want := "## Page 1\n\n" + c.want + "\n"; err != nil || text != want {
 			t.Errorf("%s: got %v\n%s\nwant\n%s", c.name, err, text, want)
 		}
 	}
 	attached := documenttest.Drawn(at(50, 700, "Text"), "/Names << /EmbeddedFiles << /Names [(a) << /F (sums.xlsx) >>] >> >>")
-	if text, err := r.Text(t.Context(), attached, time.Minute); err != nil || !strings.HasPrefix(text, "[Attached file, not shown: sums.xlsx]\n") {
+	if text, err := read(t, r, attached); err != nil || !strings.HasPrefix(text, "[Attached file, not shown: sums.xlsx]\n") {
 		t.Errorf("an attachment gave %q, %v", text, err)
 	}
 }
@@ -112,10 +109,9 @@ func FuzzPage(f *testing.F) {
 	for _, c := range drawnPages() {
 		f.Add(c.content, strings.Join(c.annotations, ""))
 	}
-	r := New(guesttest.CacheDir(f), slog.New(slog.DiscardHandler))
-	defer r.Close()
+	r := open(f, time.Minute)
 	f.Fuzz(func(t *testing.T, content, annotation string) {
-		text, _ := r.Text(t.Context(), documenttest.Drawn(content, "", annotation), time.Minute)
+		text, _ := read(t, r, documenttest.Drawn(content, "", annotation))
 		if size := len(content) + len(annotation); len(text) > 200+300*size {
 			t.Errorf("%d bytes gave %d", size, len(text))
 		}

@@ -1,108 +1,89 @@
-// Package pdf reads the text of PDF files with PDFium, in WebAssembly.
-//
-// PDFium's module is no plugin: it needs Emscripten's imports and exception handling,
-// which the sandbox refuses. So it has an engine of its own, in which each file gets a
-// new instance with bounded memory, and no files, network or environment.
+// Package pdf reads the text of PDF files with PDFium, which is a built-in guest like the others,
+// and has no grant. PDFium finds the characters, and this package lays them out.
 package pdf
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"log/slog"
-	"path/filepath"
-	"runtime"
-	"sync"
+	"time"
 
-	"github.com/klippa-app/go-pdfium"
-	"github.com/klippa-app/go-pdfium/webassembly"
-	"github.com/tetratelabs/wazero"
-	"github.com/tetratelabs/wazero/api"
-	"github.com/tetratelabs/wazero/experimental"
-
-	"github.com/deerflow-wasm/deerflow/internal/files/privatedir"
+	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/tools/internal/builtin"
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
+	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
 const (
 	maxMemory = 512 << 20
-	maxAtOnce = 16 // The caller shares these among users.
+	// maxTraps bounds how often a file is opened again, after a page that ended the call.
+	maxTraps = 10
 )
+
+const declaration = `{"api_version": 1, "namespace": "deerflow.pdf", "title": "PDF", "enabled": true,
+	"tools": [{"name": "read", "export": "read", "description": "Reads the pages of a PDF file.", "input_schema": {"type": "object"}}]}`
+
+var library = &internalapi.Library{Module: module, Stubs: stubs, Enter: enter}
 
 // Reader is safe for concurrent use.
 type Reader struct {
-	cacheDir string
-	logger   *slog.Logger
-	closed   context.Context
-	close    context.CancelFunc
-
-	inUse   sync.RWMutex // Close waits for the readers
-	compile sync.Once
-	ready   chan struct{}
-	cache   wazero.CompilationCache
-	pool    pdfium.Pool // nil if the module did not load
+	guest *builtin.Guest
+	limit time.Duration
 }
 
-// New does no work: the module is compiled for the first file. cacheDir may be empty.
-func New(cacheDir string, logger *slog.Logger) *Reader {
-	r := &Reader{cacheDir: cacheDir, logger: logger, ready: make(chan struct{})}
-	r.closed, r.close = context.WithCancel(context.Background())
-	return r
-}
-
-// instance waits for a place, and gives an instance that the caller must kill.
-func (r *Reader) instance(ctx context.Context) (pdfium.Pdfium, error) {
-	r.compile.Do(func() { go r.load() })
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case <-r.ready:
-	}
-	if r.pool == nil {
-		return nil, errors.New("the PDF reader could not be loaded; the server's log has the cause")
-	}
-	return r.pool.GetInstanceWithContext(ctx)
-}
-
-func (r *Reader) load() {
-	defer close(r.ready)
-	config := wazero.NewRuntimeConfig().WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
-		WithMemoryLimitPages(maxMemory >> 16).WithCloseOnContextDone(true)
-	if r.cacheDir != "" {
-		err := privatedir.Make(r.cacheDir)
-		if err == nil {
-			r.cache, err = wazero.NewCompilationCacheWithDir(filepath.Join(r.cacheDir, "pdfium"))
-		}
-		if err == nil {
-			config = config.WithCompilationCache(r.cache)
-		} else {
-			r.logger.Warn("the PDF reader is compiled without a cache", "error", err)
-		}
-	}
-	var err error
-	r.pool, err = webassembly.Init(webassembly.Config{
-		// Only with several workers does the compiler stop when its context ends.
-		Context:       experimental.WithCompilationWorkers(r.closed, max(2, runtime.GOMAXPROCS(0))),
-		RuntimeConfig: config, MaxTotal: maxAtOnce, Stdout: io.Discard, Stderr: io.Discard,
-		FSConfig: wazero.NewFSConfig(), // the default mounts the host's root
-	})
-	if err != nil && r.closed.Err() == nil {
-		r.logger.Error("the PDF reader failed to load", "error", err)
-	}
+// New does no work: the module is compiled for the first file. limit is the time for one file.
+func New(o builtin.Options, limit time.Duration) *Reader {
+	return &Reader{limit: limit, guest: builtin.New(o, builtin.Spec{
+		Name: "pdf", Library: library,
+		Limits: runtime.Limits{Memory: maxMemory, Timeout: limit},
+	})}
 }
 
 // Close stops the work under way, and frees the module.
-func (r *Reader) Close() (err error) {
-	r.close()
-	r.inUse.Lock()
-	defer r.inUse.Unlock()
-	r.compile.Do(func() { close(r.ready) })
-	<-r.ready
-	if r.pool != nil {
-		err = r.pool.Close()
+func (r *Reader) Close() error { return r.guest.Close() }
+
+type jobKey struct{}
+
+func enter(ctx context.Context, instance internalapi.Instance, handler string) ([]byte, error) {
+	p := pdfium{instance: instance}
+	if handler == "install" {
+		p.call("_initialize")
+		p.call("FPDF_InitLibrary")
+		return []byte(declaration), p.err
 	}
-	if r.cache != nil {
-		err = errors.Join(err, r.cache.Close(context.Background()))
+	return []byte("{}"), ctx.Value(jobKey{}).(*job).run(ctx, p)
+}
+
+// Text gives a file's text, under a heading for each page. The time limit starts when
+// its turn comes. The text of an error is fit for a model.
+func (r *Reader) Text(ctx context.Context, thread agent.ThreadKey, file *io.SectionReader) (string, error) {
+	j := &job{file: file, objectsLeft: maxObjects}
+	ctx = context.WithValue(ctx, jobKey{}, j)
+	// A page that traps, as one that is too large does, is passed over by a new call from the snapshot.
+	for traps := 1; ; traps++ {
+		err := r.guest.Call(ctx, thread, "read", struct{}{}, &struct{}{})
+		switch {
+		case err == nil:
+			return j.result()
+		case errors.Is(err, runtime.ErrTimeout), traps > 1 && errors.Is(err, context.DeadlineExceeded):
+			return "", fmt.Errorf("stopped at the time limit of %g seconds", r.limit.Seconds())
+		case !errors.Is(err, runtime.ErrFailed):
+			return "", err
+		case j.pages == 0:
+			return "", errors.New("it is damaged, or too large to open")
+		}
+		if traps == 1 { // The calls that follow have what is left of the first one's time.
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithDeadline(ctx, j.began.Add(r.limit))
+			defer cancel()
+		}
+		j.add(damagedPage)
+		if traps == maxTraps {
+			j.leaveOut("too many pages before them are damaged")
+		}
+		if j.next == j.pages {
+			return j.result()
+		}
 	}
-	r.pool, r.cache = nil, nil
-	return err
 }

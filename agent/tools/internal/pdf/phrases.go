@@ -105,9 +105,10 @@ func (p *phrase) render(withScripts bool) {
 		if unicode.Is(unicode.Co, g.char) { // Only its font knows what such a character is.
 			pieces[i].text = fmt.Sprintf("[symbol %X]", g.char)
 		}
-		// PDFium also reports a space where the baseline moves, so a space needs room as well.
+		// PDFium also reports a space where the baseline moves, and on a page that it takes for vertical
+		// writing a line break after each instruction. Such a space needs room as well.
 		isSpaced := i > 0 && g.afterSpace &&
-			(g.isSlanted || g.baseline == p.glyphs[i-1].baseline || gap(p.glyphs[i-1], g) > wordGap*g.size)
+			(g.isSlanted || !g.afterBreak && g.baseline == p.glyphs[i-1].baseline || gap(p.glyphs[i-1], g) > wordGap*g.size)
 		if isSpaced {
 			pieces[i].text = " " + pieces[i].text
 		}
