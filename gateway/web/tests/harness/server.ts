@@ -14,6 +14,8 @@ export interface ServerOptions {
   files?: Record<string, string>;
   /** More arguments of `deerflow run`, such as bundles. */
   args?: string[];
+  /** Variables to add to its environment. */
+  env?: Record<string, string>;
 }
 
 /** The real program, running in a folder of its own. */
@@ -42,7 +44,7 @@ export function bundle(source: string): string {
   return out;
 }
 
-export async function startServer({ config, files, args = [] }: ServerOptions = {}): Promise<Server> {
+export async function startServer({ config, files, args = [], env: added }: ServerOptions = {}): Promise<Server> {
   const dir = mkdtempSync(join(scratch(), "server-"));
   const all = { "config.yaml": JSON.stringify({ memory: { enabled: false }, ...config }, null, 1), ...files };
   for (const [name, text] of Object.entries(all)) {
@@ -58,7 +60,8 @@ export async function startServer({ config, files, args = [] }: ServerOptions = 
   // DEERFLOW_SERVE may be a shell command that takes the place of `deerflow run`, to test another deployment.
   const other = process.env.DEERFLOW_SERVE;
   const [program, ...first] = other ? ["sh", "-c", `exec ${other} "$@"`, "serve"] : [binary(), "run"];
-  const child = spawn(program as string, [...first, "--listen", "127.0.0.1:0", ...args], { cwd: dir, env });
+  const options = { cwd: dir, env: { ...env, ...added } };
+  const child = spawn(program as string, [...first, "--listen", "127.0.0.1:0", ...args], options);
   child.stdout.resume();
   const closed = once(child, "close");
   let log = "";
