@@ -3,10 +3,10 @@ package deerflow
 import (
 	"embed"
 
-	"github.com/deerflow-wasm/deerflow/internal/author/scaffold"
+	"github.com/deerflow-wasm/deerflow/internal/author/guestbuild"
 )
 
-// kit is the source of both PDKs, and of the packages that pdktest imports. Only
+// kit is the source of the PDKs, and of the packages that pdktest imports. Only
 // a package at the top can embed them all.
 //
 //go:embed LICENSE pdk/*.d.ts
@@ -16,4 +16,4 @@ import (
 //go:embed pdk/Cargo.lock pdk/rust/Cargo.toml pdk/rust/src
 var kit embed.FS
 
-func init() { scaffold.Kit = kit }
+func init() { guestbuild.Kit = kit }

@@ -61,7 +61,7 @@ func (r *Registry) load(ctx context.Context, source Source, e *Examination) (*Pl
 		name: source.name(), grant: source.Grant, limits: limits, trustedUI: source.TrustedUI,
 		shares: newShares(limits.Concurrency, r.budget),
 	}
-	if e.Bundle.Wasm() == nil {
+	if e.Bundle.WasmName() == "" {
 		e.check(nil, source.Config, nil)
 	} else {
 		err = r.start(ctx, p, source, e)
@@ -106,9 +106,12 @@ func (r *Registry) start(ctx context.Context, p *Plugin, source Source, e *Exami
 	if source.Library != nil {
 		guest.Interpreter, guest.Mounts = sandbox.OfLibrary(source.Library), nil
 	}
-	if source.Script != nil {
+	switch {
+	case source.Script != nil:
 		p.guest, err = python.Start(ctx, source.Script, sandboxFunctions(), r.logger, guest)
-	} else {
+	case b.Source() != nil:
+		p.guest, err = r.startSource(ctx, source, b.Source(), guest)
+	default:
 		p.guest, err = r.engine.Start(ctx, b.Wasm(), guest)
 	}
 	e.moduleRan = ran.Load()

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -45,11 +44,6 @@ func (c *chatCommand) openHost(cmd *cobra.Command, view *chatView) (chatHost, er
 	}, nil
 }
 
-func needsBuild(path string) bool {
-	_, err := os.Stat(filepath.Join(path, "plugin.wasm"))
-	return err != nil && guestbuild.IsSource(path)
-}
-
 func (c *chatCommand) openHere(cmd *cobra.Command, view *chatView) (chatHost, error) {
 	ctx, stop := untilStopped(cmd)
 	defer stop()
@@ -57,7 +51,7 @@ func (c *chatCommand) openHere(cmd *cobra.Command, view *chatView) (chatHost, er
 	for i := range sources {
 		source := &sources[i]
 		source.Required = true
-		if !needsBuild(source.Path) {
+		if !guestbuild.IsUnbuilt(source.Path) {
 			continue
 		}
 		view.note("building %s", source.Name)

@@ -76,8 +76,8 @@ func (f *pluginConfigFlag) builtSource(cmd *cobra.Command, path string) (runtime
 // it, since the folder may be a stranger's and a crate's build script has no sandbox.
 func tellIfStale(cmd *cobra.Command, bundles ...string) {
 	for _, dir := range bundles {
-		if changed := guestbuild.ChangedSinceBuild(dir); changed != "" {
-			tell(cmd, "Warning: %s is newer than plugin.wasm, which is used as it is; `deerflow plugin build %s` builds it again.", changed, dir)
+		if changed, backend := guestbuild.ChangedSinceBuild(dir); changed != "" {
+			tell(cmd, "Warning: %s is newer than %s, which is used as it is; `deerflow plugin build %s` builds it again.", changed, backend, dir)
 		}
 	}
 }

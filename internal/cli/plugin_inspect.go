@@ -71,6 +71,9 @@ func writeOffer(w io.Writer, c *bundle.Contribution) error {
 	if c.Description != "" {
 		line("  %.1000s", c.Description)
 	}
+	if c.Engine != "" {
+		line("  Its source runs on the %s engine.", c.Engine)
+	}
 	for _, kind := range slices.Backward(bundle.Kinds()) { // Tools matter more to a reader than actions.
 		handlers := c.HandlersOf(kind)
 		heading(kind.Traits().Heading+":", len(handlers))
@@ -131,6 +134,7 @@ type offer struct {
 	Description string                   `json:"description"`
 	Version     string                   `json:"version"`
 	Dialect     string                   `json:"dialect,omitempty"`
+	Engine      string                   `json:"engine,omitempty"`
 	Tools       []offeredTool            `json:"tools"`
 	Actions     []string                 `json:"actions"`
 	Others      map[bundle.Kind][]string `json:"other_handlers,omitempty"` // the names of each kind that has no key above
@@ -151,7 +155,7 @@ type offeredTool struct {
 
 func writeOfferJSON(w io.Writer, c *bundle.Contribution, signer string) error {
 	o := offer{
-		Namespace: c.Namespace, Title: c.Title, Description: c.Description, Version: c.Version, Dialect: c.Dialect,
+		Namespace: c.Namespace, Title: c.Title, Description: c.Description, Version: c.Version, Dialect: c.Dialect, Engine: c.Engine,
 		Tools: []offeredTool{}, Actions: []string{}, Others: map[bundle.Kind][]string{},
 		Settings: c.Settings(), Permissions: c.Permissions, Files: c.Paths, Signer: signer,
 	}

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
-	_ "github.com/deerflow-wasm/deerflow" // sets scaffold.Kit
+	_ "github.com/deerflow-wasm/deerflow" // sets guestbuild.Kit
+	"github.com/deerflow-wasm/deerflow/internal/author/guestbuild"
 	"github.com/deerflow-wasm/deerflow/internal/author/scaffold"
 )
 
@@ -15,13 +17,12 @@ const nextSteps = `Made a plugin with a page, actions, tools and tests. In its f
   deerflow run --dev .    serves it, and rebuilds it on change
 `
 
-const rustNeeds = `
-It needs Rust with the target wasm32-unknown-unknown. Its first build downloads
-the crates that the PDK uses, unless Cargo already has them.
-`
-
 func newNewCommand() *cobra.Command {
-	var language string
+	var name string
+	var names []string
+	for _, language := range guestbuild.Languages {
+		names = append(names, language.Name)
+	}
 	cmd := &cobra.Command{
 		Use:   "new DIR",
 		Short: "Start a plugin, and print its folder",
@@ -35,17 +36,18 @@ In Go it builds with no network. In Rust, Cargo needs to download its crates onc
 			if args[0] == "" {
 				return usagef("DIR is empty; write . for the current folder")
 			}
+			language := guestbuild.Languages[slices.Index(names, name)]
 			if err := scaffold.Write(args[0], language); err != nil {
 				return err
 			}
 			cmd.PrintErr(nextSteps)
-			if language == "rust" {
-				cmd.PrintErr(rustNeeds)
+			if language.Advice != "" {
+				cmd.PrintErrf("\n%s\n", language.Advice)
 			}
 			_, err := fmt.Fprintln(cmd.OutOrStdout(), args[0])
 			return err
 		},
 	}
-	registerChoice(cmd, &language, "lang", "the `LANGUAGE`", scaffold.Languages...)
+	registerChoice(cmd, &name, "lang", "the `LANGUAGE`", names...)
 	return cmd
 }

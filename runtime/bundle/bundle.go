@@ -28,7 +28,8 @@ type Bundle struct {
 	viaSymlink  bool
 	archive     fs.FS
 	wasm        []byte
-	wasmName    string
+	source      *Source
+	wasmName    string // of the module or the source
 	declaration []byte // nil with no plugin.json
 }
 
@@ -81,8 +82,8 @@ func (b *Bundle) open(name string) (*Bundle, error) {
 	if p := b.readTop(files, top); p != nil {
 		return nil, p
 	}
-	if b.wasm == nil && b.declaration == nil {
-		return nil, problem(RuleNotBundle, outside(name), "it has no plugin.wasm or plugin.json at its top; %s", b.whereElse(files, top))
+	if b.wasmName == "" && b.declaration == nil {
+		return nil, problem(RuleNotBundle, outside(name), "it has no plugin.wasm, plugin.source or plugin.json at its top; %s", b.whereElse(files, top))
 	}
 	return b, nil
 }
@@ -94,17 +95,19 @@ func (b *Bundle) whereElse(files *tree, top []fs.DirEntry) string {
 			continue
 		}
 		inside, _ := files.list(entry.Name())
-		if slices.ContainsFunc(inside, func(e fs.DirEntry) bool { return e.Name() == wasmFile || e.Name() == declarationFile }) {
+		if slices.ContainsFunc(inside, func(e fs.DirEntry) bool {
+			return slices.Contains([]string{wasmFile, SourceFile, declarationFile}, e.Name())
+		}) {
 			return fmt.Sprintf("the folder %.80q has one, so zip that folder with nothing beside it", entry.Name())
 		}
 	}
 	return "if it is a source folder, run `deerflow plugin build` on it first"
 }
 
-// Wasm is the backend module, or nil in a plugin that has only browser code.
+// Wasm is the backend module, or nil in a bundle of source or of only browser code.
 func (b *Bundle) Wasm() []byte { return b.wasm }
 
-// WasmName is the module's file, or empty if there is none.
+// WasmName is the back end's file, which is the module or [SourceFile], or empty if there is none.
 func (b *Bundle) WasmName() string { return b.wasmName }
 
 // HasPluginJSON reports whether the bundle declares itself in a file.
@@ -119,6 +122,11 @@ func (b *Bundle) readTop(files *tree, top []fs.DirEntry) (p *fault) {
 		if p != nil {
 			return p
 		}
+	}
+	if has(SourceFile) && has(wasmFile) {
+		return problem(ruleManyModules, outside(wasmFile+" and "+SourceFile), "remove the one that is left from a build in another language")
+	} else if has(SourceFile) {
+		return b.readSource(files)
 	}
 	modules := []string{wasmFile}
 	if !has(wasmFile) {

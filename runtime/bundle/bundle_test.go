@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -83,6 +84,32 @@ func TestTheBackendIsTheOneModuleThatIsNoAsset(t *testing.T) {
 		broken{"linked module", valid().with(files{"plugin.wasm": link + "a.css"}), "is a symlink"},
 		broken{"linked declaration", valid().with(files{"plugin.json": link + "../plugin.json"}), "is a symlink"},
 		broken{"another case", files{"Plugin.JSON": "{}"}, `rename "Plugin.JSON" to "plugin.json"`})
+}
+
+func TestSourceIsABackendOfOneFile(t *testing.T) {
+	pack := func(s bundle.Source) string {
+		packed, err := s.Pack()
+		must(t, err)
+		return string(packed)
+	}
+	source := bundle.Source{Engine: "javascript", Files: bundle.Files{"lib/a.js": []byte("1")}}
+	bare := valid().with(files{"plugin.wasm": remove})
+	b, err := bundle.Open(bare.with(files{"plugin.source": pack(source)}).zip(t))
+	must(t, err)
+	expectEqual(t, *b.Source(), source)
+	c, err := declare(b, nil, nil)
+	must(t, err)
+	if c.Engine != "javascript" || !slices.Contains(c.Paths, "plugin.source") {
+		t.Errorf("the engine is %q, and the files are %q", c.Engine, c.Paths)
+	}
+
+	with := func(text string) files { return bare.with(files{"plugin.source": text}) }
+	expectRule(t, "A bundle must have at most one backend module",
+		broken{"both", valid().with(files{"plugin.source": pack(source)}), "another language"})
+	expectRule(t, "Invalid bundle archive", broken{"cut short", with(pack(source)[:40]), "it is damaged"})
+	expectRule(t, "The host has no engine for this source", broken{"no name", with(pack(bundle.Source{})), "it names no engine"})
+	expectRule(t, "Bundle size limit exceeded",
+		broken{"a bomb", with(pack(bundle.Source{Engine: "javascript", Files: bundle.Files{"a": make([]byte, 64<<20+1)}})), "of 64 MiB each"})
 }
 
 func TestAPluginMayBeOnlyBrowserCode(t *testing.T) {

@@ -28,6 +28,8 @@ type Contribution struct {
 	// mcp.run, and otherwise empty. Such a module declares no permissions, so its
 	// Permissions are whatever it is granted.
 	Dialect string
+	// Engine is that of a bundle of [Source], and otherwise empty.
+	Engine string
 	// Paths are the files of the bundle that the plugin is made of, sorted.
 	Paths []string
 }

@@ -101,6 +101,9 @@ func (d *declarer) run() (*Contribution, []*Problem) {
 	if d.bundle.wasmName != "" {
 		d.out.Paths = append(d.out.Paths, d.bundle.wasmName)
 	}
+	if d.bundle.source != nil {
+		d.out.Engine = d.bundle.source.Engine
+	}
 	slices.Sort(d.out.Paths)
 	d.out.Paths = slices.Compact(d.out.Paths)
 	declared := d.out // It is copied because a pointer into d would keep the whole bundle in memory.

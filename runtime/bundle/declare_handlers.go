@@ -114,7 +114,7 @@ func (d *declarer) export(name string, r Rule, at place) {
 	if slices.Contains(d.badExports, name) {
 		return
 	}
-	if d.bundle.wasm == nil {
+	if d.bundle.wasmName == "" {
 		d.report(r, at, "the bundle has no module to handle it; add plugin.wasm")
 	} else if err := d.checkExport(name); err != nil {
 		d.report(r, at.at("export"), "%v", err)

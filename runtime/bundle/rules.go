@@ -65,6 +65,7 @@ var (
 	ruleDeclaration = failure("declaration-format", "Invalid plugin declaration")
 	rulePermissions = failure("permissions", "Invalid plugin permissions")
 	RuleSignature   = failure("signature", "Invalid bundle signature")
+	RuleEngine      = failure("engine", "The host has no engine for this source")
 	RuleWasm        = failure("wasm-invalid", "The sandbox cannot run this module")
 	RuleStart       = failure("wasm-start", "The module fails as it starts")
 )

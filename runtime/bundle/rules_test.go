@@ -28,7 +28,7 @@ var faultAt = map[string]string{
 	"namespace": "plugin.json:2", "settings": "plugin.json:3", "permissions": "plugin.json:7",
 	"field-declaration": "plugin.json:6", "field-length-bound": "plugin.json:6", "field-numeric-bounds": "plugin.json:6", "field-value": "plugin.json:6",
 	"duplicate-namespace": "plugin.json:2", "duplicate-module": "plugin.json:4",
-	"not-a-bundle": ":0", "archive": ":0", "many-modules": ":0", "signature": "plugin.sig:0",
+	"not-a-bundle": ":0", "archive": ":0", "many-modules": ":0", "signature": "plugin.sig:0", "engine": "plugin.source:0",
 	"bundle-file": "plugin.wasm:0", "bundle-size": "plugin.wasm:0", "wasm-invalid": "plugin.wasm:0", "wasm-start": "plugin.wasm:0",
 
 	"script-syntax": "plugin.json:4", "import-bare": "index.mjs:1", "import-absolute": "index.mjs:1", "import-unlisted": "index.mjs:1",
@@ -57,6 +57,10 @@ func brokenBundle(t *testing.T, name string) runtime.Source {
 		path += "-link"
 	case "asset-symlink":
 		must(t, os.Symlink("index.mjs", filepath.Join(path, "link.mjs")))
+	case "engine":
+		packed, err := bundle.Source{Engine: "cobol"}.Pack()
+		must(t, err)
+		must(t, os.WriteFile(filepath.Join(path, bundle.SourceFile), packed, 0o600))
 	case "bundle-file":
 		must(t, os.Symlink("plugin.json", filepath.Join(path, "plugin.wasm")))
 	case "asset-size":

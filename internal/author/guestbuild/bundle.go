@@ -10,41 +10,15 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// A toolchain compiles the source in dir to a module at out.
-type toolchain struct {
-	name    string
-	marker  string // the pattern of a file at the top of its source
-	compile func(ctx context.Context, dir, out string) error
-}
-
-var toolchains = []toolchain{
-	{"Go", "*.go", func(ctx context.Context, dir, out string) error { return Go(ctx, dir, out) }},
-	{"Rust, with the target wasm32-unknown-unknown", "Cargo.toml", rust},
-}
-
-func toolchainOf(dir string) (toolchain, bool) {
-	for _, t := range toolchains {
-		if found, _ := fs.Glob(os.DirFS(dir), t.marker); len(found) > 0 {
-			return t, true
-		}
-	}
-	return toolchain{}, false
-}
-
-// IsSource reports whether dir holds a plugin's source: Go files or a Cargo.toml at its top.
-func IsSource(dir string) bool {
-	_, ok := toolchainOf(dir)
-	return ok
-}
-
-// Bundle compiles the source in dir to out/plugin.wasm and, unless out is dir
+// Bundle builds the source in dir to a back end in out and, unless out is dir
 // itself, copies the declaration and the browser files beside it. It removes
-// nothing from out, and a failed compile changes nothing there.
+// nothing from out, and a failed build changes nothing there.
 //
 // It does not judge the result: a file that is missing or malformed is left for
 // the loader to name.
@@ -54,15 +28,19 @@ func Bundle(ctx context.Context, dir, out string) error {
 		return err
 	}
 	defer source.Close()
-	if t, ok := toolchainOf(dir); ok {
-		err := t.compile(ctx, dir, filepath.Join(out, "plugin.wasm"))
-		if errors.Is(err, exec.ErrNotFound) {
-			return fmt.Errorf("building %s needs %s; install it, and put it on the PATH", dir, t.name)
+	if l, ok := languageOf(dir); ok {
+		err := l.build(ctx, dir, out)
+		if errors.Is(err, exec.ErrNotFound) && l.tool != "" {
+			return fmt.Errorf("building %s needs %s; install it, and put it on the PATH", dir, l.tool)
 		} else if err != nil {
 			return err
 		}
 	} else if _, err := source.Stat("plugin.json"); err != nil {
-		return fmt.Errorf("%s has no Go files, Cargo.toml or plugin.json; give the folder of a plugin, or start one with `deerflow plugin new`", dir)
+		var markers []string
+		for _, l := range Languages {
+			markers = append(markers, l.marker)
+		}
+		return fmt.Errorf("%s has no %s or plugin.json; give the folder of a plugin, or start one with `deerflow plugin new`", dir, strings.Join(markers, ", "))
 	}
 	if sameFolder(dir, out) {
 		return nil
@@ -97,7 +75,7 @@ func bundleFiles(source fs.FS, withModules bool) []string {
 		modules, _ := fs.Glob(source, "*.wasm")
 		return append(names, modules...)
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return name == "plugin.wasm" })
+	return slices.DeleteFunc(names, func(name string) bool { return name == moduleFile })
 }
 
 func readJSON(source fs.FS, name string, into any) {

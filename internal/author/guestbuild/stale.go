@@ -3,29 +3,28 @@ package guestbuild
 import (
 	"io/fs"
 	"os"
-	"path"
-	"slices"
 	"strings"
 )
 
-// ChangedSinceBuild names a Go or Rust file in dir that is newer than dir/plugin.wasm,
-// or gives "". It runs no compiler, so it is safe on a stranger's folder, and it
+// ChangedSinceBuild names a source file in dir that is newer than the back end there, which it
+// names too, or gives "". It runs no compiler, so it is safe on a stranger's folder, and it
 // knows nothing of the files that the code embeds.
-func ChangedSinceBuild(dir string) (changed string) {
+func ChangedSinceBuild(dir string) (changed, backend string) {
 	source := os.DirFS(dir)
-	module, err := fs.Stat(source, "plugin.wasm")
-	if err != nil || !IsSource(dir) {
-		return ""
+	l, ok := languageOf(dir)
+	module, err := fs.Stat(source, l.backend)
+	if err != nil || !ok {
+		return "", ""
 	}
 	_ = fs.WalkDir(source, ".", func(name string, entry fs.DirEntry, err error) error { // what can't be read is left out
 		if err != nil || name == "." {
 			return nil
 		}
-		isOwn := !strings.HasPrefix(entry.Name(), ".") && name != "target" && entry.Name() != "node_modules"
+		isOwn := !strings.HasPrefix(entry.Name(), ".") && !IsClutter(entry.Name())
 		if entry.IsDir() && !isOwn {
 			return fs.SkipDir
 		}
-		if isOwn && isCompiled(entry.Name()) {
+		if isOwn && l.isInput(entry.Name()) {
 			if info, err := entry.Info(); err == nil && info.ModTime().After(module.ModTime()) {
 				changed = name
 				return fs.SkipAll
@@ -33,10 +32,5 @@ func ChangedSinceBuild(dir string) (changed string) {
 		}
 		return nil
 	})
-	return changed
-}
-
-func isCompiled(name string) bool {
-	return name == "go.mod" || name == "Cargo.toml" ||
-		slices.Contains([]string{".go", ".rs"}, path.Ext(name)) && !strings.HasSuffix(name, "_test.go")
+	return changed, l.backend
 }

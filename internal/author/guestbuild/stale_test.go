@@ -21,10 +21,14 @@ func TestOnlyCompiledFilesMakeAModuleStale(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		write("main.go", built)
+		if filepath.Ext(edited) == ".rs" || edited == "Cargo.toml" {
+			write("Cargo.toml", built)
+		} else {
+			write("main.go", built)
+		}
 		write("plugin.wasm", built)
 		write(edited, built.Add(time.Minute))
-		if got := ChangedSinceBuild(dir); isStale && got != edited || !isStale && got != "" {
+		if got, _ := ChangedSinceBuild(dir); isStale && got != edited || !isStale && got != "" {
 			t.Errorf("after an edit of %s, got %q", edited, got)
 		}
 	}

@@ -21,9 +21,10 @@ func (r *Report) schemas() {
 }
 
 // permissions goes by the module's imports, since linkers drop those that no code calls.
+// An engine imports the same for every script, so it tells nothing.
 func (r *Report) permissions() {
 	c, wasm := r.found.Contribution, r.found.Bundle.Wasm()
-	if c.Dialect != "" || wasm != nil && r.found.Imports == nil {
+	if c.Dialect != "" || r.found.Bundle.Source() != nil || wasm != nil && r.found.Imports == nil {
 		return
 	}
 	imports := func(prefix string) bool {

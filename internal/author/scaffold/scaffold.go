@@ -17,22 +17,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-)
 
-// Kit holds the PDKs, at their paths in this module. The root package sets it.
-var Kit fs.FS
+	"github.com/deerflow-wasm/deerflow/internal/author/guestbuild"
+)
 
 //go:embed all:template
 var templates embed.FS
 
-// kitDir is where a plugin keeps its copy of the PDK.
-const kitDir = "third_party/deerflow"
-
-// Languages are those that Write knows.
-var Languages = []string{"go", "rust"}
-
 // Write makes a plugin in dir, which must be new or empty, and names it after dir.
-func Write(dir, language string) error {
+func Write(dir string, language guestbuild.Language) error {
 	if err := checkEmpty(dir); err != nil {
 		return err
 	}
@@ -70,37 +63,23 @@ func checkEmpty(dir string) error {
 }
 
 // render gives the text of each file, by its path.
-func render(folder, language string) (map[string]string, error) {
+func render(folder string, language guestbuild.Language) (map[string]string, error) {
 	name, title := names(folder)
-	fill := strings.NewReplacer("my-plugin", name, "My plugin", title, "../../../../../../pdk/", "../"+kitDir+"/pdk/")
+	fill := strings.NewReplacer("my-plugin", name, "My plugin", title, "../../../../../../pdk/", "../"+guestbuild.KitDir+"/pdk/")
 	files := map[string]string{}
 	add := func(name, text string) { files[strings.TrimSuffix(name, ".tmpl")] = fill.Replace(text) }
 	err := errors.Join(
 		each(templates, "template/common", add),
-		each(templates, "template/"+language, add),
-		each(Kit, ".", func(name, text string) {
-			if target := placeInKit(name, language); target != "" {
+		each(templates, "template/"+language.Name, add),
+		each(guestbuild.Kit, ".", func(name, text string) {
+			if name == "LICENSE" || name == "pdk/browser.d.ts" {
+				files[path.Join(guestbuild.KitDir, name)] = text
+			} else if target := language.PlaceInKit(name); target != "" {
 				files[target] = text
 			}
 		}),
 	)
 	return files, err
-}
-
-// placeInKit gives the path of one of Kit's files in a plugin, or "" if it has no use there.
-func placeInKit(name, language string) string {
-	switch {
-	case strings.HasSuffix(name, "_test.go"):
-		return ""
-	case language == "rust" && name == "pdk/Cargo.lock":
-		// It pins the versions that the PDK is tested with. Cargo drops the entries that it doesn't need.
-		return "Cargo.lock"
-	case name == "LICENSE", strings.HasSuffix(name, ".d.ts"),
-		language == "go" && strings.HasSuffix(name, ".go"),
-		language == "rust" && strings.HasPrefix(name, "pdk/rust/"):
-		return path.Join(kitDir, name)
-	}
-	return ""
 }
 
 func each(files fs.FS, dir string, use func(name, text string)) error {

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+
+	"github.com/deerflow-wasm/deerflow/internal/author/guestbuild"
 )
 
 // settle is how long files must be left alone: one save can be several events.
@@ -131,8 +133,7 @@ func within(folder, path string) (string, bool) {
 // isClutter knows hidden files, editors' backups, logs and other tools' folders.
 func isClutter(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "#") ||
-		strings.HasSuffix(name, "~") || strings.HasSuffix(name, ".log") ||
-		name == "node_modules" || name == "target"
+		strings.HasSuffix(name, "~") || strings.HasSuffix(name, ".log") || guestbuild.IsClutter(name)
 }
 
 // isOwnOutput keeps a log that is redirected into a watched folder from causing
