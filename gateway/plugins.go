@@ -142,6 +142,7 @@ var pluginErrors = []struct {
 	{runtime.ErrOverloaded, http.StatusServiceUnavailable, "Plugin is busy; try again shortly."},
 	{runtime.ErrUnavailable, http.StatusServiceUnavailable, unavailable},
 	{runtime.ErrOutcomeUnknown, http.StatusServiceUnavailable, outcomeUnknown},
+	{runtime.ErrStorageFull, http.StatusInsufficientStorage, "Your storage in this plugin is full. Delete something in it, or ask an administrator for more."},
 	{runtime.ErrInvalidInput, http.StatusUnprocessableEntity, "Invalid plugin KIND input."},
 	{runtime.ErrTimeout, http.StatusGatewayTimeout, "Plugin KIND timed out."},
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 
+	"github.com/deerflow-wasm/deerflow/internal/files/blockfs"
 	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 )
 
@@ -18,6 +19,10 @@ type Session struct {
 	http    internalapi.HTTPUse // The requests of a batch share it.
 	storage *storage            // nil until first used
 	files   *files              // likewise
+
+	data, tmp   *blockfs.FS // likewise
+	dataFailure error       // why what the call saw of /data can't be trusted
+	full        error       // set once a write is refused for the quota
 }
 
 // Begin starts the session of a call. The caller must close it.
@@ -30,6 +35,12 @@ func (h *Host) Begin(call Call) *Session {
 func BeginInstall(logger *slog.Logger) *Session {
 	h := &Host{logger: cmp.Or(logger, slog.Default())}
 	return h.Begin(Call{Kind: kindInstall})
+}
+
+// BeginInstall starts the session of a start-up that runs on behalf of this call. It can do
+// no more than any other start-up, and holds nothing that needs closing.
+func (s *Session) BeginInstall() *Session {
+	return s.host.Begin(Call{Kind: kindInstall, RequestID: s.call.RequestID})
 }
 
 // reserve counts bytes that the host holds for a call toward the server's memory budget.

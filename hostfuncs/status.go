@@ -37,9 +37,13 @@ type statusError struct {
 	text   string
 	// toAllow is, for a denial, the operator's YAML that would lift it.
 	toAllow string
+	// kind, if set, is the exported error that this one is.
+	kind error
 }
 
 func (e *statusError) Error() string { return e.text }
+
+func (e *statusError) Unwrap() error { return e.kind }
 
 func errorf(status byte, format string, args ...any) error {
 	return &statusError{status: status, text: fmt.Sprintf(format, args...)}
@@ -56,5 +60,5 @@ func notGranted(what string, need Permissions) error {
 	if len(need.Secrets) > 0 { // need's hosts are then only where the secret is to go
 		has.HTTP = need.HTTP
 	}
-	return &statusError{statusDenied, what + " is denied: the operator has not granted it", has.Missing(need)}
+	return &statusError{status: statusDenied, text: what + " is denied: the operator has not granted it", toAllow: has.Missing(need)}
 }

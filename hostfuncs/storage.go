@@ -30,7 +30,9 @@ type scopeView struct {
 	locked  bool
 	writes  sortedWrites
 	written int64 // the size of writes
-	size    int64 // the scope's size with writes applied; known once there is a write
+
+	measured         bool
+	size, storedSize int64 // the scope's size with writes applied, and without; known once it is measured
 }
 
 type scopeFunction func(*scopeView, context.Context, [][]byte) ([]byte, error)
@@ -129,11 +131,19 @@ func (s *Session) Commit(ctx context.Context) error {
 	if s.storage == nil {
 		return nil
 	}
+	data, err := s.dataChange(ctx)
+	if err != nil {
+		return err
+	}
 	var changes []Change
-	for _, v := range []*scopeView{&s.storage.shared, &s.storage.own} {
-		if len(v.writes) > 0 {
-			changes = append(changes, Change{v.scope, v.writes, v.size})
-		}
+	if v := &s.storage.shared; len(v.writes) > 0 {
+		changes = append(changes, Change{v.scope, v.writes, v.size})
+	}
+	if v := &s.storage.own; len(v.writes) > 0 || len(data.Writes) > 0 {
+		changes = append(changes, Change{v.scope, v.writes, v.size})
+	}
+	if len(data.Writes) > 0 {
+		changes = append(changes, data)
 	}
 	if changes == nil {
 		return nil
@@ -189,20 +199,21 @@ func (v *scopeView) write(ctx context.Context, key []byte, next Write) error {
 		return err
 	}
 	next.Key = current.Key
-	if len(v.writes) == 0 {
-		v.size, err = v.session.storage.tx.Size(ctx, v.scope)
-		if err != nil {
-			return v.session.storeFailure(ctx, err)
-		}
+	if err := v.measure(ctx); err != nil {
+		return err
+	}
+	size := v.size
+	if data := v.session.data; data != nil && !v.scope.Shared {
+		size += min(data.Growth(), 0) // What /data gains may be a journal, so that is left to the commit.
 	}
 	growth := next.size() - current.size()
 	written := v.written + next.size()
 	if buffered {
 		written -= current.size()
 	}
-	switch quota := v.session.host.quota; {
-	case growth > 0 && v.size+growth > quota: // a scope over a lowered quota can still shrink
-		return errorf(statusLimit, "storage is full: the quota is %d bytes", quota)
+	switch {
+	case growth > 0 && size+growth > v.session.host.quota: // a scope over a lowered quota can still shrink
+		return v.session.storageFull()
 	case written > maxWrittenSize || !buffered && len(v.writes) == maxWrittenKeys:
 		return errorf(statusLimit, "writes are over the limit of %d keys or 16 MiB a call", maxWrittenKeys)
 	}
@@ -214,6 +225,27 @@ func (v *scopeView) write(ctx context.Context, key []byte, next Write) error {
 	v.written = written
 	return nil
 }
+
+func (v *scopeView) measure(ctx context.Context) error {
+	if v.measured {
+		return nil
+	}
+	size, err := v.session.storage.tx.Size(ctx, v.scope)
+	if err != nil {
+		return v.session.storeFailure(ctx, err)
+	}
+	v.size, v.storedSize, v.measured = size, size, true
+	return nil
+}
+
+func (s *Session) storageFull() error {
+	text := fmt.Sprintf("%v: the quota is %d bytes", ErrStorageFull, s.host.quota)
+	s.full = &statusError{status: statusLimit, text: text, kind: ErrStorageFull}
+	return s.full
+}
+
+// StorageFull gives an ErrStorageFull if a write of the call's was refused for the quota, or else nil.
+func (s *Session) StorageFull() error { return s.full }
 
 // size is how much of the quota the key takes after the write.
 func (w Write) size() int64 {

@@ -10,6 +10,9 @@ import (
 // ErrOutcomeUnknown means that a commit may or may not have been made.
 var ErrOutcomeUnknown = errors.New("it is not known whether the writes were kept")
 
+// ErrStorageFull means that a scope would be over its quota.
+var ErrStorageFull = errors.New("storage is full")
+
 // Scope is one keyspace of a plugin: a user's, or the one that its users share.
 type Scope struct {
 	// Namespace is the plugin's.
@@ -18,6 +21,9 @@ type Scope struct {
 	UserID string
 	// Shared marks the shared scope.
 	Shared bool
+	// Files marks the keyspace of the user's /data. It is never locked itself, and its Size is 0:
+	// the lock and the size of the user's own scope cover it.
+	Files bool
 }
 
 // Store keeps the data of all plugins. It is safe for concurrent use. Limits,

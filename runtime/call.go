@@ -103,15 +103,20 @@ func (p *Plugin) run(ctx context.Context, call Call, export string) (json.RawMes
 	if err == nil {
 		result, err = p.resultOf(traits, returned)
 	}
-	if err != nil && session.StorageFailed() {
+	switch {
+	case err != nil && session.StorageFailed():
 		return nil, because(ErrUnavailable, err)
-	} else if err != nil {
+	case errors.Is(err, ErrFailed) && session.StorageFull() != nil:
+		return nil, fmt.Errorf("%w: %w", session.StorageFull(), err)
+	case err != nil:
 		return nil, account.blame(err)
 	}
 	// Giving up now would leave the caller not knowing whether the writes were kept.
 	switch err := session.Commit(context.WithoutCancel(ctx)); {
 	case errors.Is(err, ErrOutcomeUnknown):
 		return nil, because(ErrOutcomeUnknown, err)
+	case errors.Is(err, ErrStorageFull):
+		return nil, fmt.Errorf("%w: %w", err, ErrFailed)
 	case errors.Is(err, ErrNoRoom):
 		return nil, err
 	case err != nil:
@@ -125,7 +130,8 @@ func (p *Plugin) invoke(ctx context.Context, account *account, export string, in
 	defer account.stop()
 	ctx, cancel := internalapi.RelayOf(ctx).Clock.WithTimeout(internalapi.WithAccount(ctx, account), p.limits.Timeout)
 	defer cancel()
-	returned, err := p.guest.Call(tracing.Allow(ctx, maxHostSpans), export, input, callHost{session})
+	host := &callHost{Session: session, ctx: tracing.Allow(ctx, maxHostSpans), plugin: p}
+	returned, err := host.call(export, input)
 	if errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 		err = context.DeadlineExceeded
 	}

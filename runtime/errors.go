@@ -42,6 +42,9 @@ var (
 	ErrOutcomeUnknown = hostfuncs.ErrOutcomeUnknown
 	// ErrNoRoom means that the handler's writes would take the caller past their share of the disk.
 	ErrNoRoom = diskroom.ErrNone
+	// ErrStorageFull means that the handler failed after meeting Limits.Storage, or left /data over it.
+	// Such an error is an ErrFailed too.
+	ErrStorageFull = hostfuncs.ErrStorageFull
 	// ErrFailed is any other failure of the handler.
 	ErrFailed = errors.New("the call failed")
 )

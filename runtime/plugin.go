@@ -27,6 +27,7 @@ type Plugin struct {
 	guest   *sandbox.Guest   // nil if the bundle has no module
 	adapter *dialect.Adapter // nil unless the module was written for another host
 	host    *hostfuncs.Host
+	setup   dataSetup
 	shares  *shares
 	calls   sync.WaitGroup
 }
@@ -94,14 +95,19 @@ func (r *Registry) start(ctx context.Context, p *Plugin, source Source, e *Exami
 		return err
 	}
 	b, logger := e.Bundle, r.logger.With("plugin", p.name)
-	var ran atomic.Bool
+	var first atomic.Pointer[callHost]
 	installHost := func() sandbox.Host {
-		ran.Store(true)
-		return callHost{hostfuncs.BeginInstall(logger)}
+		// Start-up's folders are in no budget, and wait for nothing.
+		host := &callHost{Session: hostfuncs.BeginInstall(logger), ctx: context.Background()}
+		first.CompareAndSwap(nil, host)
+		return host
 	}
 	guest := sandbox.Config{
 		Memory: p.limits.Memory, Timeout: p.limits.Timeout, Instances: p.limits.Concurrency,
 		Values: values, Mounts: mountPaths, Install: install, InstallHost: installHost,
+	}
+	if source.NoOwnFolders {
+		guest.Mounts = mountPaths[:mountData]
 	}
 	if source.Library != nil {
 		guest.Interpreter, guest.Mounts = sandbox.OfLibrary(source.Library), nil
@@ -114,9 +120,14 @@ func (r *Registry) start(ctx context.Context, p *Plugin, source Source, e *Exami
 	default:
 		p.guest, err = r.engine.Start(ctx, b.Wasm(), guest)
 	}
-	e.moduleRan = ran.Load()
+	started := first.Swap(&callHost{}) // This lets go of the scratch folders.
+	e.moduleRan = started != nil
 	if err != nil {
 		return err
+	}
+	if e.moduleRan && started.data != nil {
+		p.setup = dataSetupOf(started.data, b, install)
+		p.guest.DoNotSave() // A saved snapshot would not tell what start-up did there.
 	}
 
 	declaration := p.guest.Installed()

@@ -39,6 +39,9 @@ type Source struct {
 	// TrustedUI runs the plugin's browser code in the page itself, with the user's
 	// full power, and not in an isolated frame.
 	TrustedUI bool
+	// NoOwnFolders leaves out /data and /tmp. It is for a guest that runs a model's commands
+	// on the conversation's files, and must not offer a place to keep others.
+	NoOwnFolders bool
 	// Required makes the whole Load fail if this source does.
 	Required bool
 

@@ -103,6 +103,8 @@ func PluginFailure(err error) string {
 		return "Invalid plugin tool input."
 	case errors.Is(err, runtime.ErrOutcomeUnknown):
 		return "The plugin's changes may or may not have been saved. Check before you call it again."
+	case errors.Is(err, runtime.ErrStorageFull):
+		return "The plugin stored nothing. Tell the user: their storage in this plugin is full; they can delete something in it, or ask an administrator for more."
 	case errors.Is(err, runtime.ErrResultTooLarge):
 		return "Plugin result exceeds 64 KiB."
 	}

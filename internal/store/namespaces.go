@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"context"
+	"strings"
 
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
 	"github.com/deerflow-wasm/deerflow/internal/store/record"
@@ -52,7 +53,7 @@ func (s *Store) DropPluginData(ctx context.Context, namespace string) error {
 // scopesOf finds the scopes that a plugin has written: each has a size.
 func scopesOf(tx kv.Tx, namespace string) (scopes [][]byte, err error) {
 	err = tx.Scan(kv.Table(pluginSizes), kv.Range{}, func(k, _ []byte) bool {
-		if parts := splitKey(k); len(parts) == 3 && parts[2] == namespace {
+		if parts := splitKey(k); len(parts) == 3 && strings.TrimSuffix(parts[2], filesSuffix) == namespace {
 			scopes = append(scopes, bytes.Clone(k))
 		}
 		return true

@@ -17,10 +17,16 @@ const (
 	pluginSizes table[int64] = "plugin_sizes" // by scope
 )
 
+// filesSuffix sets the keyspace of /data apart. No namespace has a slash.
+const filesSuffix = "/data"
+
 // pluginScope starts with the owner, so that all of a user's data has one prefix.
 func pluginScope(scope hostfuncs.Scope) []byte {
 	if scope.Shared {
 		return key("shared", "", scope.Namespace)
+	}
+	if scope.Files {
+		return key("user", scope.UserID, scope.Namespace+filesSuffix)
 	}
 	return key("user", scope.UserID, scope.Namespace)
 }

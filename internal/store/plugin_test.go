@@ -295,3 +295,35 @@ func pluginDataOutlives(t *testing.T, d database) {
 		call.Close()
 	}
 }
+
+func TestAPluginsFilesGoWithTheirUserOrTheirPlugin(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, d database) {
+		ctx, s := t.Context(), d.open()
+		// makes reports whether the folder could be made, and so was not there.
+		makes := func(namespace, user string) bool {
+			call := beginPluginCall(s.PluginStorage(), namespace, user, false)
+			defer call.Close()
+			made := must(call.Data(ctx)).Mkdir("folder") == nil
+			must(0, call.Commit(ctx))
+			return made
+		}
+		for _, user := range []string{"a", "aa"} {
+			must(0, s.AddUser(ctx, record.User{ID: user, Email: user + "@example.com"}, record.Password{}))
+			if !makes("notes", user) || !makes("notes.more", user) || makes("notes", user) {
+				t.Errorf("%s does not have a folder of their own in each plugin", user)
+			}
+		}
+		if !must(s.HasPluginData(ctx, "notes")) {
+			t.Error("files do not count as a plugin's data")
+		}
+		must(0, s.DropPluginData(ctx, "notes"))
+		if must(s.HasPluginData(ctx, "notes")) || !makes("notes", "aa") || makes("notes.more", "aa") {
+			t.Error("dropping a plugin's data did not remove exactly its files")
+		}
+		must(0, s.RemoveUser(ctx, "a"))
+		must(0, s.RemoveUser(ctx, "aa"))
+		if must(s.HasPluginData(ctx, "notes.more")) {
+			t.Error("removed users' files are still there")
+		}
+	})
+}

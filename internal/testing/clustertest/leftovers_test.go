@@ -44,3 +44,23 @@ func TestAKillLeavesNoStatelessThreadAndNoHalfOfAnUpload(t *testing.T) {
 		})
 	})
 }
+
+func TestDataKeepsOnlyWhatSucceededAcrossAKill(t *testing.T) {
+	onEachStore(t, func(t *testing.T, databaseURL string) {
+		d := deploy(t, databaseURL)
+		users := d.users(2)
+		server := d.gateway()
+		user, other := users[0].at(server.url), users[1].at(server.url)
+		user.expect(200, "POST", ledger+"add", `{"id":"first"}`)
+		user.expect(502, "POST", ledger+"add", `{"id":"failing"}`)
+		user.expect(200, "POST", ledger+"add", `{"id":"second"}`)
+
+		server.kill()
+		server.start()
+
+		own, others := ask[[]string](user, "POST", ledger+"journal", "{}"), ask[[]string](other, "POST", ledger+"journal", "{}")
+		if strings.Join(own, " ") != "first second" || len(others) > 0 {
+			t.Errorf("the user has %q, and another %q", own, others)
+		}
+	})
+}

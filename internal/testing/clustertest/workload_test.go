@@ -174,6 +174,9 @@ func (load *workload) verify() (interrupted int) {
 		if !slices.Equal(b.Credits, b.Debits) || b.Own != len(b.Credits) {
 			t.Errorf("%s has %d credits, %d debits and a count of %d", user.user, len(b.Credits), len(b.Debits), b.Own)
 		}
+		if lines := ask[[]string](user, "POST", ledger+"journal", "{}"); !slices.Equal(lines, b.Credits) {
+			t.Errorf("%s has %d lines in /data, for %d credits", user.user, len(lines), len(b.Credits))
+		}
 		entries, shared = entries+b.Own, b.Shared
 	}
 	if shared != entries {

@@ -1,7 +1,10 @@
-//! The conversation's files, with the names and errors of `std::fs`.
+//! Files, with the names and errors of `std::fs`.
 //!
-//! A path is under `/mnt/user-data` or `/mnt/skills`, and a relative one starts at the first.
-//! Files need [`crate::Permissions::files`], and a tool call in a conversation. Without the grant,
+//! `/data` is the calling user's own folder. It lies in the plugin's storage, needs no grant, and
+//! keeps a call's writes only if the handler succeeds. `/tmp` starts empty in each call.
+//!
+//! The conversation's files are under `/mnt/user-data` and `/mnt/skills`, and a relative path starts
+//! at the first. They need [`crate::Permissions::files`], and a tool call in a conversation. Without the grant,
 //! the error is of kind `PermissionDenied`. Writes are not undone if the handler fails.
 
 mod file;
@@ -94,11 +97,11 @@ fn locate(path: &str) -> io::Result<(wasi::Fd, &str)> {
         path.strip_prefix(mount)
             .filter(|rest| rest.is_empty() || rest.starts_with('/'))
     };
-    let (mount, inner) = match (under("/mnt/user-data"), under("/mnt/skills")) {
-        (Some(inner), _) => (3, inner),
-        (_, Some(inner)) => (4, inner),
-        _ if path.starts_with('/') => return Err(ErrorKind::NotFound.into()),
-        _ => (3, path),
+    let mut mounts = (3..).zip(["/mnt/user-data", "/mnt/skills", "/data", "/tmp"]);
+    let (mount, inner) = match mounts.find_map(|(fd, mount)| Some((fd, under(mount)?))) {
+        Some(found) => found,
+        None if path.starts_with('/') => return Err(ErrorKind::NotFound.into()),
+        None => (3, path),
     };
     let inner = inner.trim_start_matches('/');
     Ok((mount, if inner.is_empty() { "." } else { inner }))

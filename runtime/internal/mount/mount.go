@@ -41,19 +41,23 @@ var openFlags = map[sys.Oflag]int{
 	sys.O_APPEND: os.O_APPEND, sys.O_CREAT: os.O_CREATE, sys.O_EXCL: os.O_EXCL, sys.O_TRUNC: os.O_TRUNC,
 }
 
-func (f folder) OpenFile(path string, flag sys.Oflag, _ fs.FileMode) (sys.File, sys.Errno) {
-	if flag&sys.O_NOFOLLOW != 0 {
-		if info, err := f.dir.Lstat(local(path)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-			return nil, sys.ELOOP
-		}
-	}
+func osFlags(flag sys.Oflag) int {
 	osFlag := os.O_RDONLY
 	for from, to := range openFlags {
 		if flag&from != 0 {
 			osFlag |= to
 		}
 	}
-	opened, err := f.dir.OpenFile(local(path), osFlag)
+	return osFlag
+}
+
+func (f folder) OpenFile(path string, flag sys.Oflag, _ fs.FileMode) (sys.File, sys.Errno) {
+	if flag&sys.O_NOFOLLOW != 0 {
+		if info, err := f.dir.Lstat(local(path)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			return nil, sys.ELOOP
+		}
+	}
+	opened, err := f.dir.OpenFile(local(path), osFlags(flag))
 	if err != nil {
 		return nil, errno(err)
 	}

@@ -37,7 +37,8 @@ const (
 // An engine frees that when its last guest is closed.
 var engines sync.Map
 
-// Start is [sandbox.Engine.Start] for a script. The host's mounts must be /mnt/user-data and /mnt/skills.
+// Start is [sandbox.Engine.Start] for a script. The host's mounts must be /mnt/user-data and /mnt/skills,
+// and then /data and /tmp unless the script is a command of the shell.
 func Start(ctx context.Context, script *pythonpack.Script, functions []sandbox.Function, logger *slog.Logger, config sandbox.Config) (*sandbox.Guest, error) {
 	pack := script.Pack
 	engine, known := engines.Load(pack.CacheDir)

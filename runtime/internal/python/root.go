@@ -28,11 +28,12 @@ type root struct {
 	pack, mplData sys.FS
 	shell         *shell // nil unless the script is a command of the shell
 	madeTmp       bool
+	ownFolders    bool // The host has /data and /tmp, as it has for a plugin.
 }
 
 // newRoot also gives the frame its files and streams.
 func newRoot(f *sandbox.Frame, script *pythonpack.Script) *root {
-	r := &root{frame: f, budget: confine.Budget{OpenFiles: maxPackFiles, Exceeded: func(string) {}}}
+	r := &root{frame: f, ownFolders: !script.InShell, budget: confine.Budget{OpenFiles: maxPackFiles, Exceeded: func(string) {}}}
 	readOnly := func(write bool) error {
 		if write {
 			return confine.ErrReadOnly
@@ -69,6 +70,8 @@ var above sys.FS = &sysfs.AdaptFS{FS: fstest.MapFS{
 const (
 	userData = iota
 	skills
+	data
+	tmp
 )
 
 // find gives the file system that has a name, and the name in it.
@@ -85,6 +88,10 @@ func (r *root) find(name string) (sys.FS, string) {
 		return r.frame.HostMount(userData), from("/mnt/user-data")
 	case under("/mnt/skills"):
 		return r.frame.HostMount(skills), from("/mnt/skills")
+	case under("/data") && r.ownFolders:
+		return r.frame.HostMount(data), from("/data")
+	case under("/tmp") && r.ownFolders:
+		return r.frame.HostMount(tmp), from("/tmp")
 	case under("/tmp") && r.shell != nil:
 		files := r.frame.HostMount(userData)
 		if !r.madeTmp {
@@ -158,7 +165,7 @@ func (r *root) Utimens(name string, accessed, modified int64) sys.Errno {
 	return r.change(name, func(in sys.FS, inside string) sys.Errno { return in.Utimens(inside, accessed, modified) })
 }
 
-// Rename needs no way across file systems, since only one can be written.
+// Rename has no way across file systems. shutil.move then copies.
 func (r *root) Rename(from, to string) sys.Errno {
 	return r.change(from, func(in sys.FS, inside string) sys.Errno {
 		target, name := r.find(to)

@@ -128,7 +128,7 @@ func (g *Guest) start(ctx context.Context) (err error) {
 		}
 	}
 	if !g.restored {
-		g.installed, err = g.first.startUp(ctx)
+		g.installed, err = g.first.startUp(ctx, g.config.InstallHost())
 	}
 	return err
 }
@@ -225,7 +225,7 @@ func (g *Guest) newInstance(ctx context.Context) (*instance, error) {
 	if err != nil || g.unresettable == "" {
 		return in, err
 	}
-	if _, err := in.startUp(ctx); err != nil {
+	if _, err := in.startUp(ctx, g.config.InstallHost()); err != nil {
 		in.close()
 		return nil, err
 	}

@@ -36,7 +36,16 @@ type instance struct {
 
 // instantiate makes an instance in the state of the guest's snapshot. No code runs.
 func (g *Guest) instantiate() (*instance, error) {
-	memory, err := g.snapshot.NewMemory(int(g.config.Memory))
+	in, err := g.instantiateFrom(g.snapshot)
+	if err == nil {
+		in.restoreGlobals()
+	}
+	return in, err
+}
+
+// instantiateFrom leaves the globals as the module declares them.
+func (g *Guest) instantiateFrom(snapshot linear.Snapshot) (*instance, error) {
+	memory, err := snapshot.NewMemory(int(g.config.Memory))
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +54,6 @@ func (g *Guest) instantiate() (*instance, error) {
 		in.close()
 		return nil, err
 	}
-	in.restoreGlobals()
 	return in, nil
 }
 
@@ -89,11 +97,10 @@ func (in *instance) link() (err error) {
 
 // startUp runs what the module's toolchain expects to run first, and then install,
 // whose output it gives.
-func (in *instance) startUp(ctx context.Context) (installed []byte, err error) {
+func (in *instance) startUp(ctx context.Context, host Host) (installed []byte, err error) {
 	g := in.guest
 	ctx, cancel := context.WithTimeoutCause(ctx, g.config.Timeout, errSlowStart)
 	defer cancel()
-	host := g.config.InstallHost()
 
 	constructors := "__wasm_call_ctors"
 	if g.exports["_initialize"] != nil {

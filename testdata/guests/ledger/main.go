@@ -4,6 +4,10 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/pdk"
@@ -13,12 +17,36 @@ type entry struct {
 	ID string `json:"id"`
 }
 
-// add writes both sides of an entry, and raises the user's counter and the shared one.
+// add writes both sides of an entry and a line in /data, and raises the user's counter and the shared one.
 func add(c *pdk.Call, in entry) (entry, error) {
 	filler := []byte(strings.Repeat(in.ID, 100)) // so that a call's writes span pages
-	return in, errors.Join(
+	var failure error
+	if in.ID == "failing" {
+		failure = errors.New("it fails after writing")
+	}
+	return in, errors.Join(record(in.ID), failure,
 		c.Storage().Put("credit/"+in.ID, filler), raise(c.Storage()),
 		c.Storage().Put("debit/"+in.ID, filler), raise(c.SharedStorage()))
+}
+
+const journalFile = "/data/journal"
+
+func record(id string) error {
+	file, err := os.OpenFile(journalFile, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(file, "%-1000s\n", id) // so that the lines span blocks
+	return errors.Join(err, file.Close())
+}
+
+// journal gives the entries that /data has, sorted.
+func journal(*pdk.Call, struct{}) ([]string, error) {
+	text, err := os.ReadFile(journalFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return slices.Sorted(strings.FieldsSeq(string(text))), err
 }
 
 func raise(s pdk.Storage) error {
@@ -54,7 +82,9 @@ func init() {
 	pdk.Register(pdk.Plugin{
 		Namespace: "test.ledger", Title: "Ledger", Enabled: true,
 		Permissions: pdk.Permissions{SharedStorage: true},
-		Handlers:    []pdk.Handler{pdk.Action("add", add), pdk.Action("audit", audit), pdk.Tool("add", "Adds an entry.", add)},
+		Handlers: []pdk.Handler{
+			pdk.Action("add", add), pdk.Action("audit", audit), pdk.Action("journal", journal), pdk.Tool("add", "Adds an entry.", add),
+		},
 	})
 }
 

@@ -106,8 +106,8 @@ func init() {
 		Namespace: "test.probe", Title: "Probe", Enabled: true,
 		Install: func(p *pdk.Plugin, raw json.RawMessage) error {
 			config := struct {
-				Namespace, Version, Refuse string
-				Tenant                     bool
+				Namespace, Version, Refuse, Data string
+				Tenant                           bool
 			}{Namespace: p.Namespace}
 			if err := json.Unmarshal(raw, &config); err != nil || config.Refuse != "" {
 				return errors.Join(err, errors.New(config.Refuse))
@@ -115,6 +115,9 @@ func init() {
 			p.Namespace, version = config.Namespace, config.Version
 			if config.Tenant {
 				addTenant(p)
+			}
+			if config.Data != "" {
+				return addData(p, config.Data)
 			}
 			return nil
 		},

@@ -187,7 +187,7 @@ func (g *Guest) start(compiling func()) (_ *runtime.Registry, err error) {
 	if err := g.closed.Err(); err != nil {
 		return nil, err
 	}
-	source := runtime.Source{Name: g.namespace(), Config: g.spec.Config, Grant: g.spec.Grant, Limits: g.spec.Limits, Required: true}
+	source := runtime.Source{Name: g.namespace(), Config: g.spec.Config, Grant: g.spec.Grant, Limits: g.spec.Limits, NoOwnFolders: true, Required: true}
 	if g.spec.Library != nil {
 		source.Module, source.Library = g.spec.Library.Module, g.spec.Library
 	} else if g.spec.Script == nil {
