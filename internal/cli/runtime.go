@@ -55,7 +55,7 @@ func newRuntimeInstallCommand() *cobra.Command {
 			c.Sandbox.Python.Logger = slog.New(slog.DiscardHandler)
 			meter, installer := pythonMeter{newTransferMeter(cmd, "Downloading Python:")}, pythonpack.New(c.Sandbox.Python)
 			_, err = installer.Install(ctx, from, meter.show)
-			meter.finish()
+			meter.end(err == nil)
 			if err == nil && !noCompile {
 				err = app.PreparePython(ctx, c, c.Sandbox.Python.Logger, func(line string) { fmt.Fprintln(cmd.ErrOrStderr(), line) })
 			}
@@ -84,7 +84,7 @@ func newRuntimeDownloadCommand() *cobra.Command {
 			defer stop()
 			meter := pythonMeter{newTransferMeter(cmd, "Downloading Python:")}
 			err := pythonpack.Download(ctx, file, meter.show)
-			meter.finish()
+			meter.end(err == nil)
 			if err == nil {
 				fmt.Fprintln(cmd.OutOrStdout(), file)
 			}
@@ -148,10 +148,15 @@ func (m pythonMeter) show(p pythonpack.Progress) {
 		m.update(p.Done, p.Total)
 		return
 	}
-	if m.done > 0 {
-		m.done = m.total // The last look at the download came before its end.
+	m.end(true)
+	fmt.Fprintln(m.out, p)
+}
+
+// end closes the download's line, if it has one. The last look at a whole download came before its end.
+func (m pythonMeter) end(isWhole bool) {
+	if isWhole {
+		m.done = m.total
 	}
 	m.finish()
-	m.done = 0
-	fmt.Fprintln(m.out, p)
+	m.done, m.total = 0, 0
 }

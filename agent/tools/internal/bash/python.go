@@ -22,6 +22,9 @@ const pythonLibraries = "numpy pandas scipy sklearn statsmodels sympy networkx m
 // pythonQuiet is how long Python stays loaded after its last use.
 const pythonQuiet = 10 * time.Minute
 
+// pythonStart is the least time that the imports before a snapshot are given.
+const pythonStart = 10 * time.Minute
+
 //go:embed python/*.py
 var pythonSources embed.FS
 
@@ -45,6 +48,8 @@ func newPython(common builtin.Options, o Options, limits runtime.Limits) *python
 	if len(o.Grant.HTTP) == 0 {
 		p.input.NoNetwork = transcript.ErrNoNetwork.Error()
 	}
+	// This bounds start-up, which a short limit on commands must not. A call ends with the shell's.
+	limits.Timeout = max(limits.Timeout, pythonStart)
 	guest := func(name string, libraries bool) *builtin.Guest {
 		config := o.guestConfig()
 		config["namespace"], config["libraries"] = "deerflow."+name, libraries
@@ -90,7 +95,7 @@ func (p *python) ensure(ctx context.Context) error {
 // PreparePython does all that Python's first use would, so that a shell with these options starts it at once.
 func PreparePython(ctx context.Context, common builtin.Options, o Options, report func(message string)) error {
 	o.Python.Logger = common.WithDefaults().Logger
-	p := newPython(common, o, runtime.Limits{Memory: wasmMemory, Timeout: time.Hour})
+	p := newPython(common, o, runtime.Limits{Memory: wasmMemory})
 	defer p.close()
 	ctx = withProgress(ctx, func(event any) {
 		if message := event.(progressEvent).Message; message != "" {
