@@ -12,7 +12,7 @@ import (
 //go:embed LICENSE pdk/*.d.ts
 //go:embed pdk/*.go pdk/internal pdk/pdkhttp pdk/pdktest
 //go:embed hostfuncs/*.go hostfuncs/internal/hostrule/*.go identity/*.go
-//go:embed internal/files/confine/*.go internal/internalapi/*.go internal/contention/keylock/*.go
+//go:embed internal/files/blockfs/*.go internal/files/confine/*.go internal/internalapi/*.go internal/contention/keylock/*.go
 //go:embed pdk/Cargo.lock pdk/rust/Cargo.toml pdk/rust/src
 var kit embed.FS
 

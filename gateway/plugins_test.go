@@ -65,7 +65,7 @@ func TestPluginsAreListedInLoadOrder(t *testing.T) {
 		"*.module", `["notes.v1","pages.v1",null]`,
 		"*.transport", `["inline-v1","assets-v1",null]`,
 		"*.settings", `[{"enabled":true,"max_notes":50},{"enabled":false},{"enabled":true}]`,
-		"0.title", "Notes", "0.backend_actions", `["add","list"]`, "1.backend_actions", "[]", "2.entry", "null",
+		"0.title", "Notes", "0.backend_actions", `["add","list","delete"]`, "1.backend_actions", "[]", "2.entry", "null",
 	).headers("Cache-Control", "private, no-store")
 }
 

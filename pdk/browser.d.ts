@@ -58,6 +58,12 @@ export interface Translations {
  */
 export type CallBackend = <Result = unknown>(action: string, payload: object) => Promise<Result>;
 
+/** Why `callBackend` rejected. */
+export interface BackendError extends Error {
+  /** The HTTP status, if the server answered: 422 for input that the handler refused, 507 for full storage. */
+  status?: number;
+}
+
 /** A page, at /workspace/extensions/{namespace}/{id}. */
 export interface Surface {
   /** Matches `[a-z][a-z0-9-]{0,63}`, and is unique in the module. */

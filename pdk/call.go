@@ -54,12 +54,13 @@ func ask[T any](c *Call, f host.Func0) (value T) {
 }
 
 // Path gives the name by which package os reaches a file of the conversation.
-// The name is under /mnt/user-data or /mnt/skills; a relative one starts at the
-// first. Those are the real names in the sandbox, but only a handler that goes
-// through Path can be tested with pdktest.
+// The name is under /data, /tmp, /mnt/user-data or /mnt/skills; a relative one
+// starts at /mnt/user-data. Those are the real names in the sandbox, but only a
+// handler that goes through Path can be tested with pdktest.
 //
-// Files need Permissions.Files, and a tool call in a conversation. Without
-// them, package os gives an error.
+// /data is the user's own folder, which is part of their Storage, and /tmp lasts
+// for the call. The other two need Permissions.Files, and a tool call in a
+// conversation. Without them, package os gives an error.
 func (c *Call) Path(name string) string {
 	if !path.IsAbs(name) {
 		name = "/mnt/user-data/" + name

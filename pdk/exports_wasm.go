@@ -39,7 +39,7 @@ func finish(output []byte, err error) int32 {
 		host.SetOutput(output)
 		return 0
 	}
-	host.SetError(err.Error())
+	host.SetError(advise(err.Error()))
 	if errors.Is(err, ErrInvalid) {
 		return 2
 	}

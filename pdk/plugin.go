@@ -1,6 +1,10 @@
 package pdk
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"github.com/deerflow-wasm/deerflow/pdk/internal/host"
+)
 
 // Plugin is all that a plugin offers and asks for. The host checks it when it
 // loads the bundle, as does "deerflow plugin validate".
@@ -23,12 +27,19 @@ type Plugin struct {
 	Handlers []Handler
 	// Permissions are the powers asked of the operator.
 	Permissions Permissions
-	// Install, if set, runs once, when the plugin is loaded. It gets the
+	// Install, if set, runs when the plugin is loaded. It gets the
 	// operator's private config, a JSON object, and the plugin with Enabled and
 	// the fields already set from it. It may change the plugin, and fill
 	// variables that every call will start with. An error stops the load.
+	// If it writes to /data, which is then an empty scratch folder, it also runs
+	// on each user's own, once for each version. It must close what it opens.
 	Install func(p *Plugin, config json.RawMessage) error
+
+	host host.Conn
 }
+
+// Path is Call.Path for use in Install, which has only /data and /tmp.
+func (p *Plugin) Path(name string) string { return (&Call{p.host}).Path(name) }
 
 // Field is a setting. A key of the same name in the operator's config replaces
 // its default. It is no place for a secret.

@@ -48,6 +48,11 @@ func TestCompiledGuest(t *testing.T) {
 			t.Error(err)
 		}
 	})
+	t.Run("says which folders there are", func(t *testing.T) {
+		if _, err := p.Call(bundle.Tool, "files", "owner", `{"do":"fail","name":"/var/notes"}`); !strings.Contains(fmt.Sprint(err), "only the folders /data") {
+			t.Error(err)
+		}
+	})
 	t.Run("uses package os on the thread's files", func(t *testing.T) { testFiles(t, p) })
 }
 
@@ -66,9 +71,16 @@ func testFiles(t *testing.T, p *plugintest.Plugin) {
 		{"link", "outputs/link", "Operation not permitted"},
 		{"read", "/mnt/skills/SKILL.md", "skill"},
 		{"write", "/mnt/skills/SKILL.md", "Read-only file system"},
-		{"read", p.Folders.Skills + "/SKILL.md", "Bad file number"},
+		{"read", "/etc/passwd", "Bad file number"},
 		{"remove", "outputs", ""},
 		{"walk", ".", "."},
+		{"temporary", ".", "/tmp"},
+		{"write", "/data/a/报告.md", ""},
+		{"append", "/data/a/报告.md", ""},
+		{"walk", "/data", ". a a/报告.md"},
+		{"read", "/data/a/报告.md", "写!"},
+		{"remove", "/data/a", ""},
+		{"walk", "/data", "."},
 	} {
 		input, _ := json.Marshal(map[string]string{"do": c[0], "name": filepath.ToSlash(c[1])})
 		if got, err := p.Call(bundle.Tool, "files", "owner", string(input)); got != fmt.Sprintf("%q", c[2]) {

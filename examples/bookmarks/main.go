@@ -12,7 +12,7 @@ var plugin = pdk.Plugin{
 	Frontend:    pdk.Frontend{Module: "bookmarks.v1"},
 	Handlers: []pdk.Handler{
 		pdk.Action("save", save),
-		pdk.Action("search", search),
+		pdk.Action("search", browse),
 		pdk.Action("get", get),
 		pdk.Action("rename", rename),
 		pdk.Action("delete", remove),

@@ -48,7 +48,7 @@ func TestBookmarkIsSavedOnceRenamedAndDeleted(t *testing.T) {
 	}
 }
 
-func TestSearchFoldsCaseAndGivesTheNewestTen(t *testing.T) {
+func TestSearchFoldsCaseAndGivesTenAtATime(t *testing.T) {
 	owner := pdktest.New(t, plugin, pdktest.Options{}).As("owner")
 	for i := range 12 {
 		act[reference](t, owner, "save", answer{"t", fmt.Sprint(i), fmt.Sprint("Straße ", i), strings.Repeat("文", 990+i)})
@@ -58,7 +58,11 @@ func TestSearchFoldsCaseAndGivesTheNewestTen(t *testing.T) {
 			t.Errorf("%q matched %d, with %d items", text, got.Total, len(got.Items))
 		}
 	}
-	items := act[matches](t, owner, "search", query{}).Items
+	first := act[matches](t, owner, "search", query{})
+	if rest := act[matches](t, owner, "search", paged{After: first.Next}); len(rest.Items) != 2 || rest.Items[1].MessageID != "0" || rest.Next != "" {
+		t.Errorf("after the newest ten come %d, and then %q", len(rest.Items), rest.Next)
+	}
+	items := first.Items
 	if a, b := items[0], items[1]; a.MessageID != "11" || !a.Truncated || b.Truncated || a.Text != b.Text || items[9].MessageID != "2" {
 		t.Errorf("the newest are %s (cut: %v) and %s (cut: %v)", a.MessageID, a.Truncated, b.MessageID, b.Truncated)
 	}

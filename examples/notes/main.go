@@ -1,8 +1,10 @@
-// Notes is a small but complete plugin: a page, two actions, a tool and a setting.
+// Notes is a small but complete plugin: a page, three actions, a tool and a setting.
 package main
 
 import (
 	_ "embed"
+	"errors"
+	"slices"
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/pdk"
@@ -21,6 +23,7 @@ var plugin = pdk.Plugin{
 	Handlers: []pdk.Handler{
 		pdk.Action("add", add).WithExtraKeys(),
 		pdk.Action("list", list).WithExtraKeys(),
+		pdk.Action("delete", remove),
 		pdk.Tool("count_notes", "Returns how many notes the user has written. Changes nothing.", countNotes),
 	},
 }
@@ -53,6 +56,21 @@ func add(c *pdk.Call, in note) (count, error) {
 		return count{}, pdk.Invalid("a user may keep %d notes", most)
 	}
 	book.Notes = append(book.Notes, text)
+	err = c.Storage().Put("notebook", book)
+	if errors.Is(err, pdk.ErrLimit) {
+		return count{}, pdk.Invalid("the notebook has no room for this note: %w", err)
+	}
+	return count{len(book.Notes)}, err
+}
+
+// remove finds the note by its text. A position could mean another note by now, if a second tab changed the list.
+func remove(c *pdk.Call, in note) (count, error) {
+	book, err := list(c, struct{}{})
+	i := slices.Index(book.Notes, in.Text)
+	if err != nil || i < 0 {
+		return count{len(book.Notes)}, err
+	}
+	book.Notes = slices.Delete(book.Notes, i, i+1)
 	return count{len(book.Notes)}, c.Storage().Put("notebook", book)
 }
 

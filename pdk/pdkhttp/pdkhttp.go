@@ -1,4 +1,6 @@
-// Package pdkhttp lets a plugin use a library that wants an http.Client.
+// Package pdkhttp lets a plugin use a library that wants an http.Client. In the sandbox,
+// importing it also makes http.Get and http.DefaultClient work, and "deerflow plugin build"
+// imports it for a plugin that may use them.
 //
 // It is apart from package pdk because importing net/http makes a plugin much
 // larger. A plugin that makes its own requests needs only [pdk.Call.Fetch].
@@ -20,6 +22,15 @@ import (
 // [pdk.Call.Fetch], under the same grants and limits. Bodies are not streamed, and
 // goroutines' requests go one after another. A context's deadline is the request's timeout.
 func Client(c *pdk.Call) *http.Client { return &http.Client{Transport: transport{c}} }
+
+// divert sends a standard transport's requests through the host. It stays an *http.Transport,
+// since libraries assert that of the default one.
+func divert(standard *http.Transport, c *pdk.Call) {
+	standard.Protocols = new(http.Protocols)
+	standard.Protocols.SetHTTP1(true) // HTTP/2 would register https for itself.
+	standard.RegisterProtocol("http", transport{c})
+	standard.RegisterProtocol("https", transport{c})
+}
 
 type transport struct{ call *pdk.Call }
 

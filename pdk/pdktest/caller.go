@@ -87,8 +87,19 @@ func (h *Host) run(call hostfuncs.Call, payload []byte) ([]byte, error) {
 	session := h.funcs.Begin(call)
 	defer session.Close()
 	files := h.mount(call)
+	own, done := h.ownFolders(ctx, session)
+	defer done()
+	var mu sync.Mutex // A guest's single thread makes one request at a time.
+	path := func(name string) string {
+		mu.Lock()
+		defer mu.Unlock()
+		if real, ok := own.path(name); ok {
+			return real
+		}
+		return files.path(name)
+	}
 
-	result, err := h.invoke(host.Conn{Run: runner(ctx, session), Path: files.path}, payload)
+	result, err := h.invoke(host.Conn{Run: runner(ctx, session, &mu), Path: path}, payload)
 	switch {
 	case ctx.Err() != nil:
 		return nil, fmt.Errorf("the call ran past its deadline: %w", ctx.Err())
@@ -102,12 +113,17 @@ func (h *Host) run(call hostfuncs.Call, payload []byte) ([]byte, error) {
 	if err := files.checkUnchanged(); err != nil {
 		return nil, err
 	}
-	return result, session.Commit(ctx)
+	err = own.save()
+	if err == nil {
+		err = session.Commit(ctx)
+	}
+	if err != nil && session.StorageFull() != nil {
+		return nil, fmt.Errorf("%w: %w", pdk.ErrLimit, session.StorageFull())
+	}
+	return result, err
 }
 
-// runner takes one request at a time, as a guest's single thread makes them.
-func runner(ctx context.Context, session *hostfuncs.Session) func(string, ...[]byte) []byte {
-	var mu sync.Mutex
+func runner(ctx context.Context, session *hostfuncs.Session, mu *sync.Mutex) func(string, ...[]byte) []byte {
 	funcs := hostfuncs.Funcs()
 	return func(name string, args ...[]byte) []byte {
 		mu.Lock()

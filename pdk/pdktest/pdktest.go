@@ -17,12 +17,16 @@ package pdktest
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -58,6 +62,12 @@ type Host struct {
 	funcs       *hostfuncs.Host
 	invoke      host.Invoke
 	log         syncedText
+
+	dir        string // holds the folders of calls
+	calls      atomic.Int64
+	installTop string                // Install's folder, if it asked for /data
+	turn       sync.Mutex            // guards that folder
+	setUp      func(host.Conn) error // runs Install again, if it wrote there
 }
 
 // New is Install for a plugin that should load: it ends the test if not.
@@ -80,9 +90,8 @@ func Install(t testing.TB, plugin pdk.Plugin, options Options) (*Host, error) {
 	if err != nil {
 		return nil, fmt.Errorf("config: %w", err)
 	}
-	h := &Host{options: options}
-	h.declaration, h.invoke, err = host.Install(plugin, input)
-	if err != nil {
+	h := &Host{options: options, dir: t.TempDir()}
+	if err := h.install(plugin, input); err != nil {
 		return nil, fmt.Errorf("install: %w", err)
 	}
 	config, err := readDeclaration(h.declaration)
@@ -96,6 +105,21 @@ func Install(t testing.TB, plugin pdk.Plugin, options Options) (*Host, error) {
 	config.Logger = slog.New(slog.NewTextHandler(io.MultiWriter(&h.log, t.Output()), &slog.HandlerOptions{Level: slog.LevelDebug}))
 	h.allowed, h.funcs = options.Grant.Allowed(config.Permissions), hostfuncs.NewHost(config)
 	return h, nil
+}
+
+func (h *Host) install(plugin pdk.Plugin, input []byte) (err error) {
+	scratch := &ownFolders{top: filepath.Join(h.dir, "install")}
+	h.declaration, h.invoke, err = host.Install(scratch.conn(), plugin, input)
+	if scratch.used {
+		h.installTop = scratch.top
+	}
+	if written, _ := os.ReadDir(filepath.Join(scratch.top, "data")); len(written) > 0 {
+		h.setUp = func(conn host.Conn) error {
+			_, _, err := host.Install(conn, plugin, input)
+			return err
+		}
+	}
+	return errors.Join(err, scratch.err, os.RemoveAll(scratch.top))
 }
 
 func readDeclaration(text []byte) (hostfuncs.Config, error) {

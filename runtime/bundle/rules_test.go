@@ -32,7 +32,7 @@ var faultAt = map[string]string{
 	"bundle-file": "plugin.wasm:0", "bundle-size": "plugin.wasm:0", "wasm-invalid": "plugin.wasm:0", "wasm-start": "plugin.wasm:0",
 
 	"script-syntax": "plugin.json:4", "import-bare": "index.mjs:1", "import-absolute": "index.mjs:1", "import-unlisted": "index.mjs:1",
-	"module-mismatch": "index.mjs:3", "inner-html": "index.mjs:2", "gateway-fetch": "index.mjs:2",
+	"module-mismatch": "index.mjs:3", "surface-refused": "index.mjs:4", "inner-html": "index.mjs:2", "gateway-fetch": "index.mjs:2",
 	"asset-secret": "index.mjs:1", "source-map": "index.mjs.map:0", "permission-unused": "plugin.json:7", "grant-missing": ":0",
 	"schema-portability": "plugin.json:5", "slow-path": "plugin.wasm:0", "never-enabled": "plugin.wasm:0",
 }

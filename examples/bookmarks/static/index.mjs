@@ -2,14 +2,17 @@
 import { mount } from "./page.mjs";
 import { wordsFor } from "./words.mjs";
 
-/** @import { ConversationAction, PluginModule } from "../../../pdk/browser.js" */
+/** @import { BackendError, ConversationAction, PluginModule } from "../../../pdk/browser.js" */
 
 /**
- * Cuts by code points, as the backend counts.
+ * Cuts by code points, as the backend counts, and marks the cut.
  * @param {string} text
  * @param {number} length
  */
-const cut = (text, length) => [...text].slice(0, length).join("");
+function cut(text, length) {
+  const points = [...text];
+  return points.length > length ? `${points.slice(0, length - 1).join("")}…` : text;
+}
 
 /**
  * The first line with words in it, without Markdown's marks.
@@ -54,8 +57,9 @@ export default {
           text: cut(text, 12000),
         };
         const outcome = await services.callBackend("save", payload).then(
-          () => words.saved,
-          () => words.saveFailed,
+          () => (payload.text === text ? words.saved : words.savedStart),
+          // The payload is within the backend's bounds, so only the number of bookmarks can make it a 422.
+          (/** @type {BackendError} */ { status }) => (status === 422 || status === 507 ? words.full : words.saveFailed),
         );
         services.showMessage(outcome);
       },

@@ -13,9 +13,9 @@ const asset = (name) => new URL(name, import.meta.url).href;
 /**
  * @param {Bookmark} bookmark
  * @param {PageContext} context
- * @param {() => Promise<void>} refresh
+ * @param {(item: HTMLElement) => void} removed
  */
-function card(bookmark, context, refresh) {
+function card(bookmark, context, removed) {
   const words = wordsFor(context.locale);
   const { id } = bookmark;
   const created = new Date(`${bookmark.created_at.replace(" ", "T")}Z`);
@@ -78,7 +78,7 @@ function card(bookmark, context, refresh) {
   }
 
   function askToRemove() {
-    const confirm = button(words.confirmRemove, () => context.callBackend("delete", { id }).then(refresh));
+    const confirm = button(words.confirmRemove, () => context.callBackend("delete", { id }).then(() => removed(item)));
     const cancel = button(words.cancel, backToControls);
     confirm.className = "failed";
     controls.replaceChildren(confirm, cancel);
@@ -87,7 +87,8 @@ function card(bookmark, context, refresh) {
 
   showControls();
   const time = element("time", { dateTime: created.toISOString(), textContent: when });
-  return element("li", {}, heading, time, text, controls, problem);
+  const item = element("li", {}, heading, time, text, controls, problem);
+  return item;
 }
 
 /**
@@ -101,33 +102,58 @@ export function mount(root, context) {
   const status = element("p", { role: "status", textContent: words.loading });
   const picture = element("img", { crossOrigin, src: asset("ribbon.svg"), alt: "", hidden: true });
   const list = element("ul", {});
-  const page = element("div", { className: "bookmarks", hidden: true }, query, picture, status, list);
+  const more = element("button", { className: "more", textContent: words.more, hidden: true, onclick: () => load(next) });
+  const page = element("div", { className: "bookmarks", hidden: true }, query, picture, status, list, more);
   const reveal = () => page.removeAttribute("hidden"); // not before its styles have come
   root.append(element("link", { rel: "stylesheet", crossOrigin, href: asset("page.css"), onload: reveal, onerror: reveal }), page);
 
   let latest = 0; // an earlier search may answer after a later one
-  async function refresh() {
+  let total = 0;
+  let next = ""; // where the older bookmarks begin, if there are any
+
+  function showCount() {
+    status.className = "";
+    picture.hidden = total > 0;
+    more.hidden = !next;
+    if (total > 0) status.textContent = words.count(list.children.length, total);
+    else status.textContent = query.value.trim() ? words.noMatch : words.empty;
+  }
+
+  /** @param {HTMLElement} item */
+  function removed(item) {
+    if (!item.isConnected) return load(); // A search has replaced the list meanwhile.
+    ((item.nextElementSibling ?? item.previousElementSibling)?.querySelector("button") ?? query).focus();
+    item.remove();
+    total--;
+    showCount();
+  }
+
+  /** Shows the newest matches, or adds those that follow `after`. */
+  async function load(after = "") {
     const mine = ++latest;
-    /** @type {Promise<{ items: Bookmark[], total: number }>} */
-    const search = context.callBackend("search", { query: query.value });
+    /** @type {Promise<{ items: Bookmark[], total: number, next?: string }>} */
+    const search = context.callBackend("search", after ? { query: query.value, after } : { query: query.value });
     const found = await search.catch(() => null);
     if (mine !== latest || context.signal.aborted) return;
-    status.classList.toggle("failed", !found);
-    picture.hidden = found?.total !== 0;
-    list.replaceChildren(...(found?.items ?? []).map((bookmark) => card(bookmark, context, refresh)));
-    if (!found) status.textContent = words.loadFailed;
-    else if (found.total > 0) status.textContent = words.count(found.items.length, found.total);
-    else status.textContent = query.value.trim() ? words.noMatch : words.empty;
+    if (!after) list.replaceChildren();
+    if (!found) return void Object.assign(status, { textContent: words.loadFailed, className: "failed" });
+    const cards = found.items.map((bookmark) => card(bookmark, context, removed));
+    list.append(...cards);
+    if (after) cards[0]?.querySelector("button")?.focus();
+    total = found.total;
+    next = found.next ?? "";
+    showCount();
   }
 
   let pause = 0;
   function searchSoon() {
+    more.hidden = true; // It would continue the search before.
     clearTimeout(pause);
-    pause = window.setTimeout(refresh, 200);
+    pause = window.setTimeout(() => load(), 200);
   }
 
   query.addEventListener("input", searchSoon, { signal: context.signal });
-  refresh();
+  load();
   return {
     dispose() {
       clearTimeout(pause);

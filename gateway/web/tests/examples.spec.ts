@@ -1,8 +1,8 @@
-import type { Page } from "@playwright/test";
+import type { Page, Route } from "@playwright/test";
 import { bundle, expect, password, type Server } from "./harness";
-import { answered, button, choose, replies, say, test } from "./harness/chat";
+import { answered, button, choose, post, replies, say, test } from "./harness/chat";
 import type { LocalModel } from "./harness/model";
-import { type Mode, modes, record, shown, sidebarLink } from "./harness/plugins";
+import { converse, type Mode, modes, record, shown, sidebarLink } from "./harness/plugins";
 import { proxy } from "./harness/sites";
 
 const examples = (mode: Mode): unknown[] =>
@@ -64,7 +64,7 @@ async function mainFlow(page: Page, server: Server, model: LocalModel, mode: Mod
   await sidebarLink(page, "My notes").click();
   await view.getByLabel("Write a note").fill("Order more");
   await page.keyboard.press("Enter");
-  await expect(view.getByRole("listitem")).toHaveText(["Order more", /^# Green tea/]);
+  await expect(view.getByRole("listitem")).toHaveText([/^Order more/, /^# Green tea/]);
   expect(strays).toEqual([]);
 }
 
@@ -80,4 +80,48 @@ test("the same works behind a proxy, under a path prefix", async ({ page, serve,
   const config = { server: { url }, models: [model.config], plugins: examples("isolated") };
   const server: Server = await serve({ config });
   await mainFlow(page, server, model, "isolated", url);
+});
+
+test("the examples lose nothing in silence, and say what went wrong", async ({ page, open }) => {
+  const notes = { use: bundle("examples/notes"), config: { enabled: true, max_notes: 2 } };
+  const server = await open({ config: { plugins: [notes, record(bundle("examples/bookmarks"))] } });
+  for (let i = 0; i < 11; i++) {
+    const bookmark = { thread_id: "t", message_id: `${i}`, label: `Old ${i}`, text: "Brew it for **three** minutes." };
+    await post(page, "/api/plugins/community.bookmarks/actions/save", bookmark);
+  }
+  const long = `${"Green tea. ".repeat(1200)}The end.`;
+  await converse(page, "long", [{ type: "ai", id: "a", content: long }]);
+  await page.goto(`${server.url}/workspace/chats/long`);
+  await page.route("**/actions/save", (route) => route.abort(), { times: 1 });
+  await choose(page, "Bookmarks", "Bookmark the last answer");
+  await expect(page.getByText("could not be bookmarked. Try again.")).toBeVisible();
+  await choose(page, "Bookmarks", "Bookmark the last answer");
+  await expect(page.getByText("only its first 12,000 characters")).toBeVisible();
+  await choose(page, "Notes", "Keep the last answer as a note");
+  await expect(page.getByText("Added to your notes.")).toBeVisible();
+
+  const view = shown(page, "isolated");
+  await sidebarLink(page, "My bookmarks").click();
+  await expect(view.getByRole("status")).toHaveText("The newest 10 of 12");
+  await button(view, "Show older").click();
+  await expect(view.getByRole("heading").last()).toHaveText("Old 0");
+  await expect(button(view, "Show older")).toBeHidden();
+
+  await sidebarLink(page, "My notes").click();
+  await expect(view.getByRole("listitem")).toContainText("The end.");
+  const input = view.getByLabel("Write a note");
+  const typeDuringSave = async (route: Route): Promise<void> => {
+    await input.pressSequentially("Milk");
+    await route.continue();
+  };
+  await page.route("**/actions/add", typeDuringSave, { times: 1 });
+  await input.fill("Order more");
+  await input.press("Enter");
+  await expect(view.getByRole("listitem")).toHaveCount(2);
+  await input.press("Enter");
+  await expect(view.locator("p.failed")).toHaveText("You have no room for more notes. Delete one first.");
+  await expect(input).toHaveValue("Milk");
+  await button(view, "Delete").last().click();
+  await button(view, "Delete for good").click();
+  await expect(view.getByRole("listitem")).toHaveText([/^Order more/]);
 });

@@ -45,7 +45,9 @@ const moduleFile = "plugin.wasm"
 var Languages = []Language{
 	{
 		Name: "go", marker: "*.go", tool: "Go", backend: moduleFile,
-		build: func(ctx context.Context, dir, out string) error { return Go(ctx, dir, filepath.Join(out, moduleFile)) },
+		build: func(ctx context.Context, dir, out string) error {
+			return goPlugin(ctx, dir, filepath.Join(out, moduleFile))
+		},
 		isInput: func(name string) bool {
 			return name == "go.mod" || path.Ext(name) == ".go" && !strings.HasSuffix(name, "_test.go")
 		},

@@ -182,6 +182,7 @@ func TestRepeatsAreBounded(t *testing.T) {
 func FuzzScript(f *testing.F) {
 	f.Add("import './a.mjs'; const u = `/api/${a}`; fetch(u); a.innerHTML = /名/ + b" + goodExport)
 	f.Add("module.exports = {apiVersion: 1}\u2028`\u2029`")
+	f.Add("const a = {id: `a`, mount() { /[}]/.test(1 / 2) }}; export default f({surfaces: [a, {...a, slot: 1}]})")
 	f.Fuzz(func(t *testing.T, code string) {
 		r := &Report{counts: map[string]int{}, found: &runtime.Examination{Contribution: &bundle.Contribution{Frontend: &bundle.Frontend{
 			Module: "page.v1", Entry: "a.mjs", Files: map[string]bundle.Asset{"a.mjs": {MediaType: javaScript, Data: []byte(code)}},
@@ -193,4 +194,30 @@ func FuzzScript(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestSurfacesAreHeldToTheWorkspacesRules(t *testing.T) {
+	const good = `id: "a", slot: "page", title: "A", mount() {}`
+	for want, lists := range map[string][]string{
+		"surface-refused index.mjs:3": {
+			`[{id: "a", slot: "thread-toolbar", title: "A", mount() {}}]`, `[{...base, slot: toolbar}]`, "[{...base, 'slot': `x`}]",
+			`[{id: "My page", slot: "page", title: "A", mount}]`, `[{id: "a", slot: "page", title: " ", mount}]`,
+			`[{id: "a", title: "A", mount}]`, `[{id: "a", slot: "page", title: "A"}]`, `[{` + good + `}, {` + good + `}]`,
+			`[{...base, async mount() {}}]`, `[{...base, mount: async () => {}}]`, `[{...base, mount: later}]`,
+			`[{` + good + `, navigation: {title: "A"}}]`, `[` + strings.Repeat("base(), ", 17) + `]`,
+			"[{mount(a) { a(/[}\"]/, `}${a({b: '}'})}`, a / 2, {slot: 1}) /* } */ }, /* one, */ id: 'a', title: 'A', slot: 'x'}]",
+		},
+		"surface-refused index.mjs:1": {`[wrong]`},
+		"": {
+			`[]`, `[{` + good + `}]`, `[{` + good + `, navigation: {label: "A"}}]`, `[{slot: "x", ...base}]`, `[{...base, slot: toolbar + ""}]`,
+			`[{id: "a"}].map(base)`, `[base({slot: "x"})]`, `[{...base, id: "a" + b, title: ` + "`${b}`" + `}]`,
+			`[{id: "a", slot: "page", title: "A", mount(root) { root.append(make({slot: "header", id: "A B"})) }}]`,
+		},
+	} {
+		for _, list := range lists {
+			script := "const toolbar = 'thread-toolbar', wrong = {...base, slot: 'x'}; function mount() {} async function later() {}\n" +
+				"export default {apiVersion: 1, module: 'page.v1', surfaces:\n" + list + "};"
+			expect(t, page(t, files{"ui/index.mjs": script}), list, want)
+		}
+	}
 }

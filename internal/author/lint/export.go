@@ -30,6 +30,7 @@ func (b browser) defaultExport(entry, module string) {
 	from, to := s.definitionOf(exported[1])
 	b.property(s, from, to, entry, "apiVersion", "1")
 	b.property(s, from, to, entry, "module", strconv.Quote(module))
+	b.surfaces(s, span{from, to})
 }
 
 // definitionOf gives the span of the expression that a top-level name stands for.

@@ -20,6 +20,7 @@ var (
 	ruleAbsoluteImport   = warning("import-absolute", "Browser code loads an absolute URL")
 	ruleUnlistedImport   = warning("import-unlisted", "Browser code loads a file that is not served")
 	ruleModuleMismatch   = warning("module-mismatch", "The default export does not match the declaration")
+	ruleSurface          = warning("surface-refused", "The workspace refuses a surface of the module")
 	ruleInnerHTML        = warning("inner-html", "Text is written into the page as HTML")
 	ruleGatewayFetch     = warning("gateway-fetch", "Browser code calls the gateway's own routes")
 	ruleAssetSecret      = warning("asset-secret", "Browser code holds what looks like a key")

@@ -29,4 +29,4 @@ type Invoke func(conn Conn, input []byte) (output []byte, err error)
 
 // Install stands for a guest's install export, for a pdk.Plugin. Package pdk
 // sets it, so that pdktest can run a plugin by nothing that authors see.
-var Install func(plugin any, input []byte) (declaration []byte, invoke Invoke, err error)
+var Install func(conn Conn, plugin any, input []byte) (declaration []byte, invoke Invoke, err error)

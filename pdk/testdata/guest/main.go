@@ -40,6 +40,9 @@ type step struct {
 func files(c *pdk.Call, in step) (string, error) {
 	text, err := onFile(in.Do, c.Path(in.Name))
 	if err != nil {
+		if in.Do == "fail" {
+			return "", err
+		}
 		text = errors.Unwrap(err).Error()
 	}
 	return text, nil
@@ -63,6 +66,12 @@ func onFile(do, name string) (string, error) {
 		return "", os.Rename(name, name+".old")
 	case "remove":
 		return "", os.RemoveAll(name)
+	case "temporary":
+		file, err := os.CreateTemp("", "")
+		if err != nil {
+			return "", err
+		}
+		return path.Dir(file.Name()), file.Close()
 	case "link":
 		return "", os.Symlink("target", name)
 	case "walk":

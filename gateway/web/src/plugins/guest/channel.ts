@@ -20,16 +20,21 @@ export function connect<Other extends Methods<Other>>(port: MessagePort, own: ob
       if (!method || !Array.isArray(args) || args.length > 3) throw new Error("There is no such request.");
       port.postMessage({ id, value: await method(...args) });
     } catch (error) {
-      port.postMessage({ id, error: error instanceof Error ? error.message : String(error) });
+      const { status } = Object(error);
+      const message = error instanceof Error ? error.message : String(error);
+      port.postMessage({ id, error: message, status: typeof status === "number" ? status : undefined });
     }
   }
 
   port.onmessage = ({ data }: MessageEvent<unknown>) => {
-    const { id, name, args, value, error } = Object(data);
+    const { id, name, args, value, error, status } = Object(data);
     if (typeof id !== "number") return;
     if (name !== undefined) return answer(id, name, args);
-    if (typeof error === "string") waiting.get(id)?.reject(new Error(error.slice(0, 500)));
-    else waiting.get(id)?.resolve(value);
+    if (typeof error === "string") {
+      waiting.get(id)?.reject(Object.assign(new Error(error.slice(0, 500)), typeof status === "number" && { status }));
+    } else {
+      waiting.get(id)?.resolve(value);
+    }
     waiting.delete(id);
   };
   signal?.addEventListener("abort", () => {

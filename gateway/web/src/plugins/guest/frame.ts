@@ -4,6 +4,7 @@
 import { connect } from "./channel";
 import { createGuest } from "./guest";
 import type { FrameGuest, FrameHost } from "./protocol";
+import { allowWorkers } from "./workers";
 
 addEventListener("message", function start({ source, ports: [port] }) {
   if (source !== parent || !port) return;
@@ -19,6 +20,7 @@ addEventListener("message", function start({ source, ports: [port] }) {
   for (const name of ["localStorage", "sessionStorage"]) Object.defineProperty(window, name, { value: storage() });
   const writeText = async (text: string): Promise<void> => void (await host.copy(String(text)));
   Object.defineProperty(navigator, "clipboard", { value: { writeText } });
+  allowWorkers();
   passLinks((url) => host.openLink(url).catch(console.error));
 });
 

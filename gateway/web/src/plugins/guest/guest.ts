@@ -8,6 +8,7 @@ import type {
   Services,
 } from "../../../../../pdk/browser";
 import { visibleText } from "../../chat/transcript";
+import { importEntry, withPlace } from "./locate";
 import type { Guest, Host, Identity } from "./protocol";
 
 const pageStyle = "box-sizing: border-box; max-width: 64rem; margin: 0 auto; padding: 1.5rem 1rem 3rem";
@@ -54,7 +55,7 @@ export function createGuest(
   return {
     async load(given) {
       identity = { ...given, settings: Object.freeze({ ...given.settings }) };
-      module = (await import(/* @vite-ignore */ given.entry)).default;
+      module = (await importEntry(given.entry)).default as PluginModule;
       if (!module) throw new Error("The module has no default export.");
       const surfaces = describeEach(module.surfaces, ({ id, slot, title, navigation, mount }) => ({
         id,
@@ -128,7 +129,7 @@ export function createGuest(
         if (typeof mounted?.dispose !== "function") throw new Error("mount must return { dispose }, and not be async.");
       } catch (error) {
         leave();
-        throw error;
+        throw withPlace(error);
       }
     },
 
