@@ -2,7 +2,7 @@ version: "3"
 
 vars:
   # Every build tag that hides Go code from `go test ./...`.
-  TAGS: author,bubblewrap,clients,cluster,documents,everything,llm,npm,release,ship,toolchains
+  TAGS: author,bubblewrap,clients,cluster,documents,everything,llm,npm,python,release,ship,toolchains
   # The Go modules besides the main one.
   MODULES: builtins internal/testing/openaioracle
 
@@ -10,6 +10,7 @@ includes:
   mcp: {taskfile: tasks/mcp.yml, flatten: true}
   shell: {taskfile: tasks/shell.yml, flatten: true}
   documents: {taskfile: tasks/documents.yml, flatten: true}
+  python: {taskfile: tasks/python.yml, flatten: true}
   web: {taskfile: tasks/web.yml, flatten: true}
   author: {taskfile: tasks/author.yml, flatten: true}
   lint: {taskfile: tasks/lint.yml, flatten: true}

@@ -164,7 +164,7 @@ func changeOneByte(t *testing.T, from, name, to string) {
 
 // startRegistry runs Debian's docker-registry on loopback, and gives its address.
 func startRegistry(t *testing.T) string {
-	d := &deployment{t, t.TempDir()}
+	d := &deployment{t: t, dir: t.TempDir()}
 	d.write("registry.yml", "version: 0.1\nhttp: {addr: '127.0.0.1:0'}\nstorage: {filesystem: {rootdirectory: '"+d.path("data")+"'}}\n")
 	s := &server{t: t, exited: make(chan struct{}), cmd: exec.Command("docker-registry", "serve", d.path("registry.yml"))}
 	s.cmd.Stderr, s.cmd.Env = s, []string{}

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -21,10 +22,11 @@ const patience = 3 * time.Minute
 type deployment struct {
 	t   *testing.T
 	dir string
+	env []string // beyond goEnv
 }
 
 func newDeployment(t *testing.T) *deployment {
-	d := &deployment{t, t.TempDir()}
+	d := &deployment{t: t, dir: t.TempDir()}
 	shareCache(t, d.path(".deer-flow/cache"))
 	return d
 }
@@ -42,7 +44,7 @@ func (d *deployment) command(args ...string) *exec.Cmd {
 	// Not the test's own folder, whose removal would race with a build that a killed server began.
 	scratch, err := os.MkdirTemp(tempDir, "tmp")
 	must(d.t, err)
-	cmd.Dir, cmd.Env = d.dir, append([]string{"TMPDIR=" + scratch}, goEnv...)
+	cmd.Dir, cmd.Env = d.dir, slices.Concat([]string{"TMPDIR=" + scratch}, goEnv, d.env)
 	cmd.Stdin = strings.NewReader("a long password\n")
 	return cmd
 }

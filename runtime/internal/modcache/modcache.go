@@ -6,6 +6,7 @@ package modcache
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"encoding/gob"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"hash/crc32"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -36,8 +38,8 @@ const (
 // Cache is a folder with an entry for each module and rewriter.
 type Cache struct {
 	dir string
-	// engine is wazero's name for its version and system. It is part of an entry's name, since wazero
-	// would not find another's code there, and would compile the module again in this process.
+	// engine stands for wazero's version, the system and the processor's features. It is part of an entry's
+	// name, since wazero would not find another's code there, and would compile the module again in this process.
 	engine string
 }
 
@@ -53,21 +55,30 @@ func Open(dir string) (*Cache, error) {
 	return &Cache{dir, engine}, nil
 }
 
-// engineName gives that of the folder which wazero makes in a new cache.
+// engineName is made of the path at which wazero keeps an empty module in a new cache.
 func engineName(dir string) (string, error) {
 	trial, err := os.MkdirTemp(dir, "trial-")
 	if err != nil {
 		return "", err
 	}
 	defer os.RemoveAll(trial)
-	if _, err := wazero.NewCompilationCacheWithDir(trial); err != nil {
+	cache, err := wazero.NewCompilationCacheWithDir(trial)
+	if err != nil {
 		return "", err
 	}
-	made, err := os.ReadDir(trial)
-	if len(made) == 0 {
+	ctx := context.Background()
+	defer cache.Close(ctx)
+	engine := wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().WithCompilationCache(cache))
+	defer engine.Close(ctx)
+	if _, err := engine.CompileModule(ctx, []byte("\x00asm\x01\x00\x00\x00")); err != nil {
 		return "", err
 	}
-	return made[0].Name(), nil
+	kept, err := fs.Glob(os.DirFS(trial), "*/*")
+	if len(kept) == 0 { // Where wazero has no compiler, it keeps nothing.
+		return "", err
+	}
+	version, key := path.Split(kept[0])
+	return fmt.Sprintf("%s-%.8s", path.Clean(version), key), nil
 }
 
 // Entry is the folder of one module. The engine keeps its native code there.

@@ -122,6 +122,8 @@ func enter(f *sandbox.Frame, script *pythonpack.Script, handler string, input []
 		return sandbox.Result{}, err
 	case c.result == nil:
 		return sandbox.Result{}, errors.New("the interpreter ended with no result")
+	case handler == "install":
+		return *c.result, deepenStack(f)
 	}
 	return *c.result, nil
 }

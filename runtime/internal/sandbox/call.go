@@ -21,6 +21,9 @@ const (
 	// interpreterFuel is the same for an Interpreter. Each of its instructions goes back over
 	// half of one vast function, and so pays for far more than it does.
 	interpreterFuel = 8 * fuelPerTick
+	// interpreterStack lets an Interpreter's real stack, which grows by doubling, hold what the module's
+	// own estimate allows. Python then meets its usual limit of 1,000 calls first.
+	interpreterStack = 2 * prepare.MaxStack
 	// timeSlice is how long a guest runs before it lets other goroutines go first.
 	timeSlice = time.Millisecond
 	// keptStack is the largest stack that an instance keeps for its next call. Only
@@ -215,7 +218,11 @@ func (c *call) mustHold(n int64) {
 // Go's scheduler and collector can't stop compiled WebAssembly, so this is also
 // their chance to run.
 func (c *call) tick(stack []uint64) {
-	if size := c.export.stackSize(); size > prepare.MaxStack {
+	fuel, maxStack := uint64(fuelPerTick), int64(prepare.MaxStack)
+	if c.frame != nil {
+		fuel, maxStack = interpreterFuel, interpreterStack
+	}
+	if size := c.export.stackSize(); size > maxStack {
 		c.fail(errStackOverflow)
 	} else if more := size - keptStack - c.stack; more > 0 {
 		c.mustHold(more)
@@ -228,10 +235,7 @@ func (c *call) tick(stack []uint64) {
 		runtime.Gosched()
 		c.sliceStart = time.Time{}
 	}
-	stack[0] = fuelPerTick
-	if c.frame != nil {
-		stack[0] = interpreterFuel
-	}
+	stack[0] = fuel
 }
 
 func (c *call) sleep(nanoseconds int64) {

@@ -193,6 +193,7 @@ func (e *Engine) compilePrepared(ctx context.Context, s source, prepared *prepar
 	if err != nil {
 		return nil, fmt.Errorf("invalid module: %w", engineError{err})
 	}
+	dropBodies(c.plugin)
 	return c, nil
 }
 

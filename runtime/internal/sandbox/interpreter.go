@@ -60,9 +60,12 @@ func (f *Frame) Run(export string, args ...uint64) (uint64, error) {
 	return f.call.invoke(export, args...)
 }
 
-// Bytes gives a part of the guest's memory, which is valid until the guest runs again.
+// Memory is the guest's, and is valid until the guest runs again.
+func (f *Frame) Memory() []byte { return f.call.instance.memory.Bytes() }
+
+// Bytes gives a part of Memory.
 func (f *Frame) Bytes(pointer, length uint64) ([]byte, error) {
-	memory := f.call.instance.memory.Bytes()
+	memory := f.Memory()
 	start, end := uint64(uint32(pointer)), uint64(uint32(pointer))+uint64(uint32(length))
 	if end > uint64(len(memory)) {
 		return nil, errOutsideMemory

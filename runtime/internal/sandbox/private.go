@@ -14,8 +14,8 @@ import (
 	"github.com/deerflow-wasm/deerflow/runtime/internal/compilechild"
 )
 
-// This file holds the two places that read a library's private field. A program may be
-// built with other versions than ours, so each refuses what it does not recognise.
+// This file holds the three places that use a library's private field. A program may be
+// built with other versions than ours, so each refuses or leaves alone what it does not recognise.
 
 var (
 	errUnknownExtism = errors.New("this version of extism/go-sdk is not supported; use the one in deerflow's go.mod")
@@ -79,4 +79,30 @@ func (e export) stackSize() int64 {
 		return 0
 	}
 	return int64(e.stack.Len())
+}
+
+// dropBodies frees the WebAssembly of a compiled module's functions, which wazero keeps and never reads
+// again. For Python that is 97 MiB. It reports whether it found them.
+func dropBodies(plugin *extism.CompiledPlugin) bool {
+	value := reflect.ValueOf(plugin)
+	for _, name := range []string{"main", "module", "CodeSection"} {
+		for value.Kind() == reflect.Pointer || value.Kind() == reflect.Interface {
+			value = value.Elem()
+		}
+		if value.Kind() != reflect.Struct {
+			return false
+		}
+		value = value.FieldByName(name)
+	}
+	if value.Kind() != reflect.Slice || value.Type().Elem().Kind() != reflect.Struct {
+		return false
+	}
+	body, found := value.Type().Elem().FieldByName("Body")
+	if !found || body.Type != reflect.TypeFor[[]byte]() {
+		return false
+	}
+	for i := range value.Len() {
+		*(*[]byte)(value.Index(i).FieldByIndex(body.Index).Addr().UnsafePointer()) = nil
+	}
+	return true
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"testing"
 
+	extism "github.com/extism/go-sdk"
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 
@@ -50,5 +51,17 @@ func TestTheInterpreterNeedsNoMeasure(t *testing.T) {
 	}
 	if err != nil {
 		t.Error(err)
+	}
+}
+
+func TestTheBodiesOfCompiledFunctionsAreFound(t *testing.T) {
+	wasm := extism.WasmData{Data: wat.Module(t, `(module (func (export "f")))`)}
+	plugin, err := extism.NewCompiledPlugin(t.Context(), extism.Manifest{Wasm: []extism.Wasm{wasm}}, extism.PluginConfig{}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer plugin.Close(t.Context())
+	if !dropBodies(plugin) || dropBodies(new(extism.CompiledPlugin)) {
+		t.Error("dropBodies does not tell a compiled plugin from an empty one")
 	}
 }

@@ -21,6 +21,8 @@ FONT_NAMES = (
 def fit() -> None:
     around_import("matplotlib", fit_matplotlib)
     around_import("matplotlib.font_manager", fit_fonts)
+    # There is no screen, and scripts that save a chart often show it too.
+    after_import("matplotlib.backend_bases", lambda module: setattr(module.FigureManagerBase, "show", lambda self: None))
     after_import("tqdm.std", lambda module: setattr(module.tqdm, "monitor_interval", 0))
 
 

@@ -36,8 +36,7 @@ def install(data: bytes) -> bytes:
     has_libraries = config["libraries"]
     for name in (STANDARD + " " + LIBRARIES * has_libraries).split():
         __import__(name)
-    if has_libraries:
-        draw_once()
+    rehearse()
     vars(os)["_exit"] = exit_now
     sys.executable = "/usr/bin/python3"
     vars(builtins).update(exit=sys.exit, quit=sys.exit)
@@ -52,10 +51,19 @@ def install(data: bytes) -> bytes:
     ).encode()
 
 
-def draw_once() -> None:
-    """Does the work that matplotlib and Pillow leave for the first chart."""
-    pyplot = sys.modules["matplotlib.pyplot"]
-    pyplot.bar(["a", "b"], [1, 2])
+def rehearse() -> None:
+    """Does the work that modules leave for their first use, so that no command repeats it."""
+    command.parse(["-u", "-c", ""])
+    try:
+        json.loads("")
+    except ValueError:
+        sys.modules["traceback"].format_exc()
+    if not has_libraries:
+        return
+    pandas, pyplot = sys.modules["pandas"], sys.modules["matplotlib.pyplot"]
+    table = pandas.read_csv(io.StringIO("name,count\na,1\nb,2"))
+    str(table.describe())
+    table.groupby("name")["count"].sum().plot.bar(title="title")
     pyplot.savefig(io.BytesIO())
     pyplot.close("all")
 
