@@ -13,7 +13,8 @@ tasks:
     env: {NATIVE_PYTHON: "{{.NATIVE_VENV}}/bin/python"}
     cmds:
       - go test -count=1 -timeout 30m -tags python -run 'WithPython$' ./cmd/deerflow
-      - go test -count=1 -timeout 30m -tags python {{.AS_THE_BINARY}} -run '^TestPython$' ./agent/tools/internal/bash
+      - go test -count=1 -timeout 30m -tags python {{.AS_THE_BINARY}} -p 1 -run '^TestPython$|OurSkills|WaitForPython' ./agent/tools/internal/bash .
+      - go test -count=1 -tags python ./internal/files/pythonpack
 
   bench:python:
     desc: Time Python in the shell beside native Python and bare wazero, and measure its memory (Linux; needs Python 3.11 with pip)

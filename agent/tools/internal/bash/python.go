@@ -119,8 +119,9 @@ func (p *python) describe() string {
 	if p.hasWheels {
 		libraries += ", and others that pip list shows"
 	}
-	return "python3 is Python " + pythonpack.Version + " (32-bit) with " + libraries + ". Nothing can be installed, and it has no subprocess, " +
-		"threads or sockets. Chinese text works in matplotlib as it is; reportlab needs the TTFont " + pythonpack.Font +
+	return "python3 is Python " + pythonpack.Version + " with " + libraries + ". Nothing can be installed, and it has no subprocess, " +
+		"threads or sockets. numpy's default int has 32 bits, so ask for int64 where values may pass 2e9. " +
+		"Chinese text works in matplotlib as it is; reportlab needs the TTFont " + pythonpack.Font +
 		", and PIL has no fonts and no JPEG. There is no Node, git or package manager."
 }
 

@@ -23,6 +23,9 @@ def fit() -> None:
     around_import("matplotlib.font_manager", fit_fonts)
     # There is no screen, and scripts that save a chart often show it too.
     after_import("matplotlib.backend_bases", lambda module: setattr(module.FigureManagerBase, "show", lambda self: None))
+    after_import("pandas.core.dtypes.common", fit_pandas_int)
+    after_import("numpy._core._methods", lambda module: vars(module).update(umr_sum=widening(module.umr_sum), umr_prod=widening(module.umr_prod)))
+    after_import("numpy._core.fromnumeric", fit_numpy_reductions)
     after_import("tqdm.std", lambda module: setattr(module.tqdm, "monitor_interval", 0))
 
 
@@ -30,6 +33,36 @@ def close_files() -> None:
     """Closes the fonts that start-up has used, since a snapshot can hold no open file."""
     if fonts := sys.modules.get("matplotlib.font_manager"):
         fonts._get_font.cache_clear()
+
+
+def fit_pandas_int(common: Any) -> None:
+    """Makes astype(int) give 64 bits, as it does on any machine that a script was written for."""
+    original = common.pandas_dtype
+    common.pandas_dtype = lambda dtype: original("int64" if dtype is int or isinstance(dtype, str) and dtype == "int" else dtype)
+
+
+def widening(reduce: Any) -> Any:
+    """Keeps a sum or a product from wrapping around at 32 bits. One that fits keeps its type, so it can still be an index."""
+
+    def widened(array: Any, axis: Any = None, dtype: Any = None, out: Any = None, *args: Any, **options: Any) -> Any:
+        narrow = getattr(array, "dtype", None)
+        if dtype is not None or out is not None or narrow is None or narrow.kind not in "iu" or narrow.itemsize == 8:
+            return reduce(array, axis, dtype, out, *args, **options)
+        result = reduce(array, axis, narrow.kind + "8", None, *args, **options)
+        usual = result.astype(narrow.kind + "4")
+        return usual if (usual == result).all() else result
+
+    return widened
+
+
+def fit_numpy_reductions(module: Any) -> None:
+    def reduction(values: Any, ufunc: Any, method: str, axis: Any, dtype: Any, out: Any, **options: Any) -> Any:
+        if method not in ("sum", "prod") or type(values) not in (list, tuple, range, module.mu.ndarray):
+            return original(values, ufunc, method, axis, dtype, out, **options)
+        return widening(lambda array, *args: original(array, ufunc, method, *args, **options))(module.asarray(values), axis, dtype, out)
+
+    original = module._wrapreduction
+    module._wrapreduction = reduction
 
 
 def fit_matplotlib(matplotlib: Any) -> Iterator[None]:
