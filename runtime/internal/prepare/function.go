@@ -96,13 +96,13 @@ func (f *function) rewrite(s signature) []byte {
 		w.bytes(typeV128)
 	}
 	w := writer(locals.encode())
-	weight := frameWeight(variables, size)
-	if f.calls {
+	weight, counted := frameWeight(variables, size), f.calls && !f.pinned
+	if counted {
 		f.moveDepth(&w, weight)
 		f.checkDepth(&w)
 	}
 	leave := func() {
-		if f.calls {
+		if counted {
 			f.moveDepth(&w, -weight)
 		}
 	}

@@ -93,8 +93,9 @@ type Import struct{ Module, Name string }
 func Module(wasm []byte) (*Prepared, error) { return rewrite(wasm, false) }
 
 // Pinned is Module for one that deerflow itself chose, and knows by its digest. That
-// is metered and checked like any other, but may be larger, and import functions from
-// any module. The names of its functions are left out.
+// is checked and burns fuel like any other, but may be larger, and import functions from
+// any module. The names of its functions are left out. It does not count its depth, which
+// would cost Python an eighth of its speed, so only the host's measure bounds its stack.
 func Pinned(wasm []byte) (*Prepared, error) { return rewrite(wasm, true) }
 
 func rewrite(wasm []byte, pinned bool) (prepared *Prepared, err error) {

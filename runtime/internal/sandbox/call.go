@@ -21,8 +21,8 @@ const (
 	// interpreterFuel is the same for an Interpreter. Each of its instructions goes back over
 	// half of one vast function, and so pays for far more than it does.
 	interpreterFuel = 8 * fuelPerTick
-	// interpreterStack lets an Interpreter's real stack, which grows by doubling, hold what the module's
-	// own estimate allows. Python then meets its usual limit of 1,000 calls first.
+	// interpreterStack is an Interpreter's limit on its real stack. With less, Python would meet it
+	// before its own limit of 1,000 calls.
 	interpreterStack = 2 * prepare.MaxStack
 	// timeSlice is how long a guest runs before it lets other goroutines go first.
 	timeSlice = time.Millisecond
@@ -39,10 +39,15 @@ const (
 )
 
 var (
-	errStackOverflow = fmt.Errorf("stack overflow: over the limit of %s", mebibytes(prepare.MaxStack))
-	errOutsideMemory = errors.New("an import was given a range outside the guest's memory")
-	errUncaught      = errors.New("the guest threw an exception, and did not catch it")
+	errStackOverflow    = stackOverflow(prepare.MaxStack)
+	errInterpreterStack = stackOverflow(interpreterStack)
+	errOutsideMemory    = errors.New("an import was given a range outside the guest's memory")
+	errUncaught         = errors.New("the guest threw an exception, and did not catch it")
 )
+
+func stackOverflow(limit int64) error {
+	return fmt.Errorf("stack overflow: over the limit of %s", mebibytes(limit))
+}
 
 // call is all the state of one call outside the guest's memory and globals. It is
 // made new for each, so none of it can reach the next. It is also the context that
@@ -218,12 +223,12 @@ func (c *call) mustHold(n int64) {
 // Go's scheduler and collector can't stop compiled WebAssembly, so this is also
 // their chance to run.
 func (c *call) tick(stack []uint64) {
-	fuel, maxStack := uint64(fuelPerTick), int64(prepare.MaxStack)
+	fuel, maxStack, overflow := uint64(fuelPerTick), int64(prepare.MaxStack), errStackOverflow
 	if c.frame != nil {
-		fuel, maxStack = interpreterFuel, interpreterStack
+		fuel, maxStack, overflow = interpreterFuel, interpreterStack, errInterpreterStack
 	}
 	if size := c.export.stackSize(); size > maxStack {
-		c.fail(errStackOverflow)
+		c.fail(overflow)
 	} else if more := size - keptStack - c.stack; more > 0 {
 		c.mustHold(more)
 		c.stack += more

@@ -111,9 +111,10 @@ func testPythonRunaways(t *testing.T, r rig) {
 	for source, want := range map[string]string{
 		"kept = []\nwhile True: kept.append(bytearray(1 << 24))": "memory limit of 512 MiB",
 		"import numpy; numpy.ones(1 << 27)":                      "memory limit of 512 MiB",
+		"a = []\nfor _ in range(10**6): a = [a]\nrepr(a)":        "tack overflow",
 		"def f(): f()\nf()":                                      "RecursionError: maximum recursion depth",
 		"class A:\n def __getattr__(s, n): return s.a\nA().b":    "RecursionError: maximum recursion depth",
-		"import functools, sys; sys.setrecursionlimit(10**9)\nf = functools.cache(lambda n: f(n + 1))\nf(0)": "limit of 16 MiB of stack",
+		"import functools, sys; sys.setrecursionlimit(10**9)\nf = functools.cache(lambda n: f(n + 1))\nf(0)": "stack overflow: over the limit of 32 MiB",
 		"while True: open(\"large\", \"ab\").write(bytes(1 << 20))":                                          fmt.Sprint("limit of ", testQuota, " bytes in a thread's folder"),
 		"kept = [open(f\"f{n}\", \"w\") for n in range(99)]":                                                 "limit of 64 open files",
 		"while True: print(\"x\" * 99999)":                                                                   transcript.ErrOutput.Error(),

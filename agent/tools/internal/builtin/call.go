@@ -137,8 +137,6 @@ func (g *Guest) explain(err error) string {
 		return ErrNoRoom.Error()
 	case errors.Is(err, runtime.ErrInputTooLarge):
 		return fmt.Sprintf("the arguments are over the limit of %d KiB", runtime.MaxInputBytes>>10)
-	case strings.Contains(cause, "stack overflow: over the limit"):
-		return "stopped at the limit of 16 MiB of stack; recurse less deeply"
 	case strings.Contains(cause, "over the memory limit"):
 		return fmt.Sprintf("stopped at the memory limit of %d MiB", limits.Memory>>20)
 	}
