@@ -144,7 +144,9 @@ func compile(cacheDir string, memory int64, size int) error {
 }
 
 func watchMemory(limit int64) {
-	debug.SetMemoryLimit(limit * 3 / 4) // so that garbage is not the cause
+	// The collector works to keep garbage from being the cause, and from being what a small machine runs out for.
+	const enough = 2304 << 20
+	debug.SetMemoryLimit(min(limit*3/4, enough))
 	sample := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	for range time.Tick(10 * time.Millisecond) {
 		metrics.Read(sample)

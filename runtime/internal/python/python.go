@@ -28,8 +28,8 @@ import (
 
 const (
 	compileTimeout = 30 * time.Minute
-	// compileMemory is where the compiler is stopped. Its collector works to stay within three quarters of that.
-	compileMemory = 3 << 30
+	// compileMemory is where the compiler is stopped. It takes half of that on two cores, and more with each further one.
+	compileMemory = 6 << 30
 	idleInShell   = 2
 )
 

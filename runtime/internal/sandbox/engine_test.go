@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bytes"
+	"errors"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/deerflow-wasm/deerflow/runtime/internal/compilechild"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/wat"
 )
 
@@ -116,7 +118,8 @@ func TestCostlyCompilationIsRefused(t *testing.T) {
 		"compiling it takes more than 64 MiB of memory": {CompileMemory: 64 << 20},
 	} {
 		allocated := allocatedBy(func() {
-			if _, err := NewEngine(options).Start(t.Context(), wasm, testConfig()); err == nil || !strings.Contains(err.Error(), want) {
+			_, err := NewEngine(options).Start(t.Context(), wasm, testConfig())
+			if err == nil || !strings.Contains(err.Error(), want) || errors.Is(err, compilechild.ErrMemory) != (options.CompileMemory > 0) {
 				t.Errorf("got %v, want %q", err, want)
 			}
 		})
