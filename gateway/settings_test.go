@@ -25,12 +25,12 @@ func TestModelsAreListedWithoutTheirKeys(t *testing.T) {
 func TestOnlyAnAdministratorSwitchesSkills(t *testing.T) {
 	s := newSite(t)
 	admin := s.user("admin", true)
-	s.owner.get("/api/skills").is(200, "skills.*.category", "[builtin builtin builtin]")
+	s.owner.get("/api/skills").is(200, "skills.*.category", `["builtin","builtin","builtin"]`)
 	writeFile(filepath.Join(s.dir, "skills/custom/review/SKILL.md"), "---\nname: review\ndescription: Reviews text.\n---\n")
 
 	s.owner.do("PUT", "/api/skills/review", `{"enabled":false}`).is(403)
 	admin.do("PUT", "/api/skills/review", `{}`).refused(422, "enabled")
-	s.owner.get("/api/skills").is(200, "skills.*.enabled", "[true true true true]")
+	s.owner.get("/api/skills").is(200, "skills.*.enabled", "[true,true,true,true]")
 	admin.do("PUT", "/api/skills/review", `{"enabled":false}`).is(200)
 	s.owner.get("/api/skills/review").is(200, "enabled", "false", "category", "custom")
 	admin.do("PUT", "/api/skills/unknown", `{"enabled":false}`).is(404)
