@@ -81,6 +81,13 @@ func (h *callHost) forStartUp(files *blockfs.FS) *callHost {
 	return &callHost{Session: h.BeginInstall(), ctx: h.ctx, data: files}
 }
 
+// Returned releases the locks of the files that the guest left open. Once the sandbox has closed those, nothing tells which they were.
+func (h *callHost) Returned() {
+	if h.data != nil {
+		h.data.CloseAll()
+	}
+}
+
 // call runs an export. If /data could not be opened the call fails, whatever the guest made of that.
 func (h *callHost) call(export string, input []byte) (sandbox.Result, error) {
 	guest := h.plugin.guest

@@ -85,6 +85,14 @@ func TestData(t *testing.T) {
 		r.wantNote("ann", `{"text":"d"}`, "[1]ab[2]cd")
 		r.wantNote("dee", `{"text":"e"}`, "e")
 		r.wantNote("ann", `{}`, "[1]ab[2]cd")
+		r.wantNote("ann", `{"then":"lock"}`, "")
+		r.wantNote("ann", `{"then":"lock"}`, "")
+	})
+
+	t.Run("the lock of a file that is left open ends with the call", func(t *testing.T) {
+		load(t, dataProbe(t, "nothing", "5"))
+		r.wantNote("fay", `{"then":"lock"}`, "")
+		r.wantNote("fay", `{"then":"lock"}`, "")
 	})
 
 	t.Run("files and keys share a quota and nothing else", func(t *testing.T) {

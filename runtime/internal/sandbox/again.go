@@ -15,6 +15,7 @@ func (g *Guest) StartAgain(ctx context.Context, host Host) error {
 func (g *Guest) StartAndCall(ctx context.Context, starter Host, export string, input []byte, host Host) (result Result, err error) {
 	err = g.started(ctx, starter, func(in *instance) (err error) {
 		result, err = in.run(ctx, export, input, host)
+		host.Returned()
 		return err
 	})
 	return result, err

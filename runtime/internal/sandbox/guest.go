@@ -27,6 +27,8 @@ type Host interface {
 	HTTP(ctx context.Context, request, body []byte) (status int, header map[string][]string, reply []byte)
 	// Mount gives the file system for Config.Mounts[mount]. It is asked at first use.
 	Mount(mount int) sys.FS
+	// Returned is called when a handler has ended, while the files that it left open still are.
+	Returned()
 	// Reserve asks for n more bytes of the server's memory, and may wait for them. If it
 	// fails, so does the guest's allocation. A negative n gives bytes back.
 	Reserve(ctx context.Context, n int64) error
@@ -208,6 +210,7 @@ func (g *Guest) Call(ctx context.Context, export string, input []byte, host Host
 		}
 	}
 	result, err := in.run(ctx, export, input, host)
+	host.Returned()
 	switch {
 	case g.unresettable != "":
 		in.close()

@@ -37,8 +37,10 @@ func (h *testHost) Reserve(_ context.Context, n int64) error {
 
 func (h *testHost) Call(context.Context, int, [][]byte) (byte, []byte) { return 0, nil }
 func (h *testHost) Log(_ slog.Level, text []byte)                      { h.log = append(h.log, string(text)) }
-func (h *testHost) SharedMemory(context.Context) *atomic.Int64         { return nil }
-func (h *testHost) Mount(int) sys.FS                                   { return sysfs.DirFS(h.folder) }
+func (*testHost) Returned()                                            {}
+
+func (h *testHost) SharedMemory(context.Context) *atomic.Int64 { return nil }
+func (h *testHost) Mount(int) sys.FS                           { return sysfs.DirFS(h.folder) }
 
 func (h *testHost) HTTP(context.Context, []byte, []byte) (int, map[string][]string, []byte) {
 	return http.StatusOK, nil, []byte("reply")

@@ -58,6 +58,9 @@ func note(_ *pdk.Call, in noting) (string, error) {
 	switch in.Then {
 	case "fail":
 		return "", errors.New("it broke")
+	case "lock": // as SQLite does, with a connection that is never closed
+		_, err := os.Open(diary)
+		return "", errors.Join(err, os.Mkdir(diary+".lock", 0o700))
 	case "replace":
 		return "", errors.Join(os.WriteFile(diary+".new", all[1:], 0o600), os.Rename(diary+".new", diary))
 	}
