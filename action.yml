@@ -58,6 +58,16 @@ runs:
         path: ${{ runner.temp }}/deerflow-bin
         key: ${{ steps.cache.outputs.cache-primary-key }}
 
+    # Compiling Python takes minutes, so a repository that has Python plugins keeps it.
+    - if: hashFiles('**/pyproject.toml', '**/plugin.source', '**/*.whl') != ''
+      uses: actions/cache@v4
+      with:
+        path: |
+          ~/.cache/deerflow/python
+          ~/Library/Caches/deerflow/python
+          ~/AppData/Local/deerflow/python
+        key: deerflow-python-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
+
     - id: validate
       shell: bash
       env:

@@ -41,7 +41,7 @@ func TestAFullDeerFlowFileStartsWithOneWarningOfWhatIsIgnored(t *testing.T) {
 	var log bytes.Buffer
 	client := s.open(deerflow.Options{Logger: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn}))})
 
-	s.equal("lines logged", strings.Count(log.String(), "\n"), 2) // the other is for the search key that is not set
+	s.equal("lines logged", strings.Count(log.String(), "\n"), 3) // the others are for the Python plugin, and the search key that is not set
 	for part, want := range map[string]bool{"scheduler": true, "web_search is left out": true, "Python plugin bookmarks": true, "wiki": false} {
 		s.contains(&log, part, want)
 	}

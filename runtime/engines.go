@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deerflow-wasm/deerflow/internal/files/pythonpack"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/sandbox"
 )
@@ -16,7 +17,9 @@ import (
 type engine func(ctx context.Context, r *Registry, source Source, files bundle.Files, config sandbox.Config) (*sandbox.Guest, error)
 
 // engines are listed by the name that bundles give. A change that an existing bundle would notice needs a new name.
-var engines = map[string]engine{}
+var engines = map[string]engine{
+	pythonpack.PluginEngine: startPython,
+}
 
 // startSource is sandbox.Engine.Start for a bundle of source.
 func (r *Registry) startSource(ctx context.Context, source Source, code *bundle.Source, config sandbox.Config) (*sandbox.Guest, error) {

@@ -3,6 +3,8 @@ package runtime
 import (
 	"context"
 	"errors"
+	"regexp"
+	"strconv"
 
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
@@ -52,6 +54,9 @@ func (e *Examination) check(installed []byte, config map[string]any, handler fun
 	e.Contribution, e.Problems = e.Bundle.Check(installed, config, handler)
 }
 
+// fileAndLine finds where an engine says that a script failed.
+var fileAndLine = regexp.MustCompile(`([^\s:]+):(\d{1,9}): `)
+
 // blameModule records why the module failed, and checks plugin.json without it.
 func (e *Examination) blameModule(err error, config map[string]any) {
 	broken, file := bundle.RuleWasm, e.Bundle.WasmName()
@@ -62,5 +67,9 @@ func (e *Examination) blameModule(err error, config map[string]any) {
 		e.check(nil, config, func(string) error { return nil })
 	}
 	first := &bundle.Problem{Rule: broken.ID, Message: broken.Message, File: file, Place: file, Fix: err.Error()}
+	if at := fileAndLine.FindStringSubmatch(first.Fix); at != nil && e.Bundle.Source() != nil && e.Bundle.Source().Files[at[1]] != nil {
+		first.File, first.Place = at[1], at[1]+":"+at[2]
+		first.Line, _ = strconv.Atoi(at[2])
+	}
 	e.Problems = append([]*bundle.Problem{first}, e.Problems...)
 }

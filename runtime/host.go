@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"context"
+	"log/slog"
 	"sync/atomic"
 
 	"github.com/tetratelabs/wazero/experimental/sys"
@@ -35,6 +36,11 @@ const (
 	mountTmp
 	mountCount
 )
+
+// startUpHost is the host of a first start-up. Its folders are in no budget, and wait for nothing.
+func startUpHost(logger *slog.Logger) *callHost {
+	return &callHost{Session: hostfuncs.BeginInstall(logger), ctx: context.Background()}
+}
 
 // callHost binds one call's session to the sandbox.
 type callHost struct {

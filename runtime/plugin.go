@@ -5,6 +5,8 @@ import (
 	"crypto/ed25519"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -77,11 +79,16 @@ func (r *Registry) load(ctx context.Context, source Source, e *Examination) (*Pl
 
 	c := e.Contribution
 	p.contribution = c
+	if c.TakesGrant && c.Dialect == "" {
+		c.Permissions = hostfuncs.Permissions{
+			HTTP: p.grant.HTTP, Secrets: slices.Sorted(maps.Keys(p.grant.Secrets)), Files: p.grant.Files, SharedStorage: p.grant.SharedStorage,
+		}
+	}
 	if source.GrantAsked {
 		p.grant = p.grant.With(c.Permissions)
 	}
 	p.host = hostfuncs.NewHost(hostfuncs.Config{
-		Namespace: c.Namespace, Settings: c.Settings(), Permissions: c.Permissions, CannotAsk: c.Dialect != "", Grant: p.grant,
+		Namespace: c.Namespace, Settings: c.Settings(), Permissions: c.Permissions, CannotAsk: c.TakesGrant, Grant: p.grant,
 		Store: r.storage, StorageQuota: limits.Storage, Transport: r.transport, Logger: r.logger,
 	})
 	return p, nil
@@ -97,8 +104,7 @@ func (r *Registry) start(ctx context.Context, p *Plugin, source Source, e *Exami
 	b, logger := e.Bundle, r.logger.With("plugin", p.name)
 	var first atomic.Pointer[callHost]
 	installHost := func() sandbox.Host {
-		// Start-up's folders are in no budget, and wait for nothing.
-		host := &callHost{Session: hostfuncs.BeginInstall(logger), ctx: context.Background()}
+		host := startUpHost(logger)
 		first.CompareAndSwap(nil, host)
 		return host
 	}
@@ -144,7 +150,7 @@ func (r *Registry) start(ctx context.Context, p *Plugin, source Source, e *Exami
 	}
 	e.check(declaration, config, p.guest.CheckHandler)
 	if isForeign {
-		e.Contribution.Dialect = foreign.Name
+		e.Contribution.Dialect, e.Contribution.TakesGrant = foreign.Name, true
 	} else if err := p.guest.Ready(e.Contribution.Reseeds); err != nil {
 		return err
 	}

@@ -31,6 +31,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/files/pythonpack"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/sandbox"
 )
@@ -64,6 +65,7 @@ type Registry struct {
 	transport http.RoundTripper
 	logger    *slog.Logger
 	observe   func(Call, time.Duration, error)
+	python    pythonKeeper
 
 	changing sync.Mutex // held for the whole of a Load or a Close
 	closed   bool
@@ -117,6 +119,7 @@ func (r *Registry) Load(ctx context.Context, sources []Source) (failures []*Load
 		loads.Go(func() { loaded[i], errs[i] = r.loadVerified(ctx, source) })
 	}
 	loads.Wait()
+	r.python.settle()
 
 	previous := r.Plugins()
 	var next []*Plugin
@@ -134,7 +137,11 @@ func (r *Registry) Load(ctx context.Context, sources []Source) (failures []*Load
 			err = errors.Join(err, fmt.Errorf("required %w", failure))
 			continue
 		}
-		r.logger.Error("plugin failed to load", "plugin", failure.Name, "error", failure.Err)
+		if errors.Is(failure, pythonpack.ErrPreparing) {
+			r.logger.Info("plugin is not loaded yet", "plugin", failure.Name, "because", failure.Err)
+		} else {
+			r.logger.Error("plugin failed to load", "plugin", failure.Name, "error", failure.Err)
+		}
 		old := slices.IndexFunc(previous, func(p *Plugin) bool { return p.name == failure.Name })
 		if old >= 0 && source.trust(previous[old].signer) == nil && conflict(next, previous[old]) == nil {
 			next = append(next, previous[old])
@@ -223,6 +230,7 @@ func (r *Registry) Close() error {
 	defer r.changing.Unlock()
 	r.closed = true
 	r.replace(nil, r.Plugins())
+	r.python.close()
 	r.retiring.Wait()
 	return nil
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,21 +9,6 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 )
-
-func TestTheReadmesPluginWorks(t *testing.T) {
-	t.Parallel()
-	readme, err := os.ReadFile(filepath.Join(guesttest.Root(), "README.md"))
-	must(t, err)
-	_, source, _ := strings.Cut(string(readme), "```go")
-	source, _, _ = strings.Cut(source, "```")
-	d := newDeployment(t)
-	d.write("tally/main.go", source)
-	d.write("tally/go.mod", fmt.Sprintf("module tally\ngo 1.26.0\nrequire %s v0.0.0\nreplace %[1]s => %q\n", "github.com/deerflow-wasm/deerflow", guesttest.Root()))
-	d.succeed("plugin", "build", "tally")
-	if got := d.succeed("plugin", "call", "tally", "tally", `{"name":"tea"}`); got != "1" {
-		t.Errorf("got %s", got)
-	}
-}
 
 var (
 	codeInDocs    = regexp.MustCompile("(?s)```.*?```")

@@ -16,6 +16,8 @@ export default defineConfig({
   timeout: 120_000,
   expect: { timeout: 20_000 },
   forbidOnly: true,
+  // These need the Python pack, so `task test:python` runs them.
+  grepInvert: process.env.DEERFLOW_PYTHON ? [] : /@python/,
   reporter: "list",
   use: {
     locale: "en-US",

@@ -42,6 +42,8 @@ type Options struct {
 	Plugins []runtime.Source
 	// OwnPlugins are an embedding program's.
 	OwnPlugins []runtime.Source
+	// NoWaitForPython loads a Python plugin later if the interpreter must first be fetched or compiled.
+	NoWaitForPython bool
 	// Builds is set under `run --dev`, for the workspace to show.
 	Builds *Builds
 

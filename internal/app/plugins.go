@@ -65,7 +65,7 @@ func (a *App) load(ctx context.Context, set config.PluginSet) ([]*runtime.LoadEr
 		}
 		source.TrustedKeys, source.Validate = set.TrustedKeys, claims.check(set.Origins[source.Name], place)
 	}
-	failures, err := a.Registry.Load(ctx, append(sources, a.options.OwnPlugins...))
+	failures, err := a.Registry.Load(a.supplyPython(ctx), append(sources, a.options.OwnPlugins...))
 	a.plugins.failures = failures
 	if err != nil {
 		return failures, err

@@ -28,6 +28,17 @@ func (a *App) python() *pythonpack.Installer {
 	return pythonpack.New(options)
 }
 
+// supplyPython gives a context in which plugins get the Python that the configuration describes.
+func (a *App) supplyPython(ctx context.Context) context.Context {
+	supply := pythonpack.SupplyOf(ctx)
+	supply.Options = func() pythonpack.Options { return a.Config.Sandbox.Python }
+	if a.options.NoWaitForPython {
+		supply.Progress = nil
+		supply.Later = func() { _, _ = a.Reload(context.Background(), nil) } // which logs how it went
+	}
+	return pythonpack.WithSupply(ctx, supply)
+}
+
 func (a *App) checkPython(report func(Finding)) {
 	if !a.hasPythonShell() {
 		return

@@ -9,6 +9,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/internal/author/guestbuild"
 	"github.com/deerflow-wasm/deerflow/internal/author/offline"
+	"github.com/deerflow-wasm/deerflow/internal/files/pythonpack"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
@@ -26,7 +27,7 @@ load without settings takes them from --plugin-config.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir := folderArgument(args)
-			sources, err := pluginConfig.sources([]string{cmp.Or(out, dir)})
+			sources, err := pluginConfig.sources([]string{cmp.Or(out, guestbuild.DefaultOutput(dir))})
 			if err != nil {
 				return err
 			}
@@ -53,7 +54,9 @@ func buildPlugin(cmd *cobra.Command, dir string, out runtime.Source) error {
 		return err
 	}
 	_, err := offline.Try(ctx, out)
-	if failure, ok := errors.AsType[*runtime.LoadError](err); ok {
+	if failure, ok := errors.AsType[*runtime.LoadError](err); ok && errors.Is(err, pythonpack.ErrNeedsSettings) {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Warning: %s was built but not checked, since it does not load with no settings: %v\n", out.Path, failure.Err)
+	} else if ok {
 		return fmt.Errorf("%s was built, but does not load: %w", out.Path, failure.Err)
 	} else if err != nil {
 		return err

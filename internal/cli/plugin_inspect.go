@@ -99,6 +99,8 @@ func writeOffer(w io.Writer, c *bundle.Contribution) error {
 	switch asks := install.DescribePermissions(c.Permissions); {
 	case c.Dialect != "":
 		heading("It was written for hyper-mcp or mcp.run, so it asks for nothing and gets whatever it is granted.", 1)
+	case c.TakesGrant && len(asks) == 0:
+		heading("It names no permissions, so it gets whatever it is granted. With no grant it can keep data for each user, and reach nothing else.", 1)
 	case len(asks) == 0:
 		heading("It asks for no permissions: it can keep data for each user, and reach nothing else.", 1)
 	default:

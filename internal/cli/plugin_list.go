@@ -130,9 +130,9 @@ func whyNotLoaded(r config.Record, earlier []config.Record) string {
 		return "its record has enabled: false; `deerflow plugin enable " + r.Name + "` switches it on"
 	case r.Err != nil:
 		return "a server refuses the configuration: " + r.Err.Error()
-	case r.Python:
-		return "it is a Python package, which can't be loaded"
-	case slices.ContainsFunc(earlier, func(e config.Record) bool { return e.Enabled && !e.Python && e.Name == r.Name }):
+	case r.Python != "":
+		return r.Python
+	case slices.ContainsFunc(earlier, func(e config.Record) bool { return e.Enabled && e.Python == "" && e.Name == r.Name }):
 		return "a server refuses the configuration: an earlier plugin has this name too"
 	}
 	return ""

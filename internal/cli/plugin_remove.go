@@ -91,7 +91,7 @@ func (c *removeCommand) dataToPurge(ctx context.Context, file *config.PluginFile
 		return "", app.Tenure{}, fmt.Errorf("the namespace of %s can't be learnt, so remove it without --purge and then purge its namespace: %w", r.Name, err)
 	}
 	for _, other := range file.Records {
-		if other.Index == r.Index || other.Python {
+		if other.Index == r.Index || other.Python != "" {
 			continue
 		}
 		if theirs, _ := namespaceOf(ctx, other); theirs == namespace {

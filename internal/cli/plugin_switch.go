@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -12,8 +13,8 @@ import (
 func newEnableCommand() *cobra.Command {
 	return newSwitchCommand("enable", "Switch a plugin on in the configuration", func(file *config.PluginFile, r config.Record) error {
 		switch {
-		case r.Python:
-			return fmt.Errorf("%s is a Python package, which can't be loaded; install a WebAssembly bundle", r.Name)
+		case r.Python != "":
+			return errors.New(r.Python)
 		case r.Err != nil: // with which the server would refuse the whole file
 			return fmt.Errorf("%w; correct that first", r.Err)
 		}

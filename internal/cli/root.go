@@ -41,6 +41,7 @@ func Main() int {
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		started = true
+		supplyPython(cmd)
 		return checkDataDir(cmd)
 	}
 	cmd, err := root.ExecuteC()

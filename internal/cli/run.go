@@ -75,6 +75,7 @@ func (c *runCommand) start(ctx context.Context, cmd *cobra.Command, paths []stri
 	}
 	defer closeLog()
 	options := app.Options{ConfigPath: c.config, Config: settings, DataDir: c.dataDir, Logger: logger, Plugins: bundleSources(paths)}
+	options.NoWaitForPython = !c.dev // An author has nothing to use until their plugin has loaded.
 	var dev *workbench
 	if c.dev {
 		if dev, err = newWorkbench(options.Plugins, c.dataDir, logger); err != nil {

@@ -91,8 +91,10 @@ func TestAFullFileWrittenForDeerFlowLoads(t *testing.T) {
 			})
 			equal(t, "guardrails", c.Guardrails, &Guardrails{Denied: []string{"bash", "write_file"}})
 			equal(t, "registration", c.Auth.AllowRegistration, true)
-			equal(t, "warnings", c.Warnings, []string(nil))
-			for _, want := range []string{"channels", "scheduler", "Python plugin bookmarks", "sandbox.environment", "models[0].pricing"} {
+			if len(c.Warnings) != 1 || !strings.Contains(c.Warnings[0], "`deerflow plugin build . -o "+filepath.Join(c.Dir, "plugins")) {
+				t.Errorf("the warnings are %q, want one with the command that builds the Python plugin", c.Warnings)
+			}
+			for _, want := range []string{"channels", "scheduler", "sandbox.environment", "models[0].pricing"} {
 				if !slices.Contains(c.Unsupported, want) {
 					t.Errorf("%q is not among %q", want, c.Unsupported)
 				}

@@ -61,7 +61,7 @@ func TestErrorsGiveTheLineAndTheFixButNoSecret(t *testing.T) {
 		{guarded + "    use: allowlist\n    config: {approval_tools: [bash，grep]}", "approval_tools[0]: expected a list of whole names"},
 		{"subagents: {custom_agents: {a: {disallowed_tools: [wiki_*]}}}", "with no patterns"},
 
-		{"plugins:\n  - {use: 'acme_notes:install', required: true}", ":2: plugins[0].use: this required plugin is a Python package"},
+		{"plugins:\n  - {use: 'acme_notes:install', required: true}", ":2: plugins[0].use: the Python plugin acme_notes:install is not loaded"},
 		{"plugins: [notes.zip]", "plugins[0]: expected a record"},
 		{"plugins: [{name: a}]", "add use:"},
 		{"plugins:\n  - use: a/notes\n  - use: b/notes.zip", ":3: plugins[1]: the plugin on line 2 is named \"notes\" too"},

@@ -44,8 +44,8 @@ type Record struct {
 	// Index is its place in the list, and Line its place in the file.
 	Index, Line int
 	Enabled     bool
-	// Python is set for a record of DeerFlow's, which names no bundle.
-	Python bool
+	// Python is set for a record of DeerFlow's, which names no bundle. It says how to build one.
+	Python string
 	// Origin is its source:, which only an installed plugin has.
 	Origin string
 	// Unset lists its variables that have no value here. Each reads as its own name.
@@ -104,7 +104,7 @@ func (l loader) lenientRecord(item *yamlfile.Node) Record {
 	l.env = l.env.With(unset)
 
 	record, err := l.recordHead(item)
-	if err == nil && !record.Python {
+	if err == nil && record.Python == "" {
 		err = l.recordBody(item, &record)
 	}
 	record.Unset, record.Err = names, err

@@ -2,9 +2,11 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -95,10 +97,10 @@ func (l *loader) plugin(item *yamlfile.Node) (record Record, load bool, err erro
 	switch {
 	case err != nil || !record.Enabled:
 		return record, false, err
-	case record.Python && record.Required:
-		return record, false, item.Get("use").Errorf("this required plugin is a Python package, which can't be loaded; use a WebAssembly bundle, or remove required: true")
-	case record.Python:
-		l.Unsupported = append(l.Unsupported, "Python plugin "+record.Name)
+	case record.Python != "" && record.Required:
+		return record, false, item.Get("use").Errorf("%s", record.Python)
+	case record.Python != "":
+		l.Warnings = append(l.Warnings, record.Python)
 		return record, false, nil
 	}
 	err = l.recordBody(item, &record)
@@ -117,13 +119,31 @@ func (l *loader) recordHead(item *yamlfile.Node) (Record, error) {
 	if item.Kind != yamlfile.Mapping {
 		err = item.Errorf("expected a record, such as {use: ./plugins/notes.zip, config: {enabled: true}}")
 	}
-	record := Record{Line: item.Line, Enabled: head.Enabled, Python: pythonName.MatchString(head.Use)}
+	record := Record{Line: item.Line, Enabled: head.Enabled}
 	record.Name, record.Required = cmp.Or(head.Name, head.Use), head.Required
-	if head.Use != "" && !record.Python {
+	if pythonName.MatchString(head.Use) {
+		record.Python = l.howToBuild(item, record.Name, head.Use)
+	} else if head.Use != "" {
 		record.Path = l.resolve(head.Use)
 		record.Name = cmp.Or(head.Name, strings.TrimSuffix(filepath.Base(record.Path), ".zip"))
 	}
 	return record, err
+}
+
+// howToBuild words the way from a DeerFlow record to one that loads.
+func (l *loader) howToBuild(item *yamlfile.Node, name, use string) string {
+	module, _, _ := strings.Cut(use, ":")
+	out := filepath.Join(l.Dir, "plugins", module)
+	if strings.ContainsAny(out, " &;()'$") {
+		out = `"` + out + `"`
+	}
+	text := fmt.Sprintf("the Python plugin %s is not loaded, since it must first be built for the sandbox. "+
+		"In the folder that has its pyproject.toml, run `deerflow plugin build . -o %s`, or give its wheel in place of the dot. "+
+		"Then in its record write `use: ./plugins/%s`", name, out, module)
+	if slices.ContainsFunc(item.Children, func(n *yamlfile.Node) bool { return n.Key == "package" }) {
+		text += ", remove package:"
+	}
+	return text + " and move any path in its config: under /data, and run `deerflow reload`"
 }
 
 func (l *loader) recordBody(item *yamlfile.Node, record *Record) error {

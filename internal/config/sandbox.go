@@ -105,3 +105,13 @@ func (l *loader) sandboxEnvironment(section *yamlfile.Node) error {
 	}
 	return nil
 }
+
+// PythonOptions reads only sandbox.python, for a command that needs no more of the file. If that can't
+// be read, nothing is fetched, since the file may forbid it.
+func PythonOptions(path string) pythonpack.Options {
+	l, root, err := openPlugins(path)
+	if err != nil || l.sandboxPython(root.Get("sandbox").Get("python")) != nil {
+		return pythonpack.Options{NoFetch: true}
+	}
+	return l.Sandbox.Python
+}

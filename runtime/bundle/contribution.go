@@ -24,6 +24,8 @@ type Contribution struct {
 	Handlers []Handler
 	// Permissions are what the plugin asks for, which is not what it is granted.
 	Permissions hostfuncs.Permissions
+	// TakesGrant means that the plugin names no permissions, and Permissions are whatever it is granted.
+	TakesGrant bool
 	// Dialect is "mcp-v1" or "mcp-v2" for a module that was written for hyper-mcp or
 	// mcp.run, and otherwise empty. Such a module declares no permissions, so its
 	// Permissions are whatever it is granted.

@@ -153,6 +153,10 @@ func (d *declarer) notEmpty() {
 
 func (d *declarer) permissions() {
 	at, asked := d.at("permissions"), &d.out.Permissions
+	if d.bundle.source != nil && string(d.in.Permissions) == `"granted"` {
+		d.out.TakesGrant = true
+		return
+	}
 	d.decode(d.in.Permissions, asked, rulePermissions, at)
 	whole := asked.Validate()
 	if whole == nil {

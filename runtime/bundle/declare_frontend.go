@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 )
 
 const maxCodeBytes = 512 << 10
@@ -15,15 +16,18 @@ func (d *declarer) frontend() {
 		Module       string   `json:"module"`
 		Code         *string  `json:"code"`
 		Manifest     string   `json:"manifest"`
+		Root         string   `json:"root"`
 		PublicFields []string `json:"public_fields"`
 	}
 	at := d.at("frontend")
 	if absent(d.in.Frontend) || !d.decode(d.in.Frontend, &in, ruleTransport, at) {
 		return
 	}
-	f := &Frontend{Module: in.Module, PublicFields: in.PublicFields}
+	f := &Frontend{Module: in.Module, PublicFields: in.PublicFields, Root: in.Root}
 	d.out.Frontend = f
 	switch name := cmp.Or(in.Manifest, manifestFile); {
+	case in.Root != "" && (d.bundle.source == nil || !fs.ValidPath(in.Root)):
+		d.report(ruleTransport, at.at("root"), "it must be a folder inside a bundle's %s", SourceFile)
 	case in.Code == nil && !validAssetPath(name):
 		d.report(ruleAssetFile, at.at("manifest"), "%.120q: %s", name, assetPathRule)
 	case in.Code == nil:

@@ -23,6 +23,8 @@ type Frontend struct {
 	Code []byte
 	// Entry is the path of the first module in Files, for the Assets transport.
 	Entry string
+	// Root is the folder of [Source.Files] that has the manifest. It is empty if the assets lie in the bundle itself.
+	Root string
 	// Files are the assets, by their paths in the manifest.
 	Files map[string]Asset
 }

@@ -50,12 +50,13 @@ type manifest struct {
 // assets reads the manifest and its files. One that is listed and cannot be read
 // is in f.Files with no data, so that later checks do not take it for unlisted.
 func (d *declarer) assets(f *Frontend, manifestName string) {
-	files, err := d.bundle.files()
+	files, err := d.bundle.assetFiles(f.Root)
 	if err != nil {
 		d.add(unreadable(assetFaults, manifestName, err))
 		return
 	}
 	defer files.close()
+	manifestName = path.Join(f.Root, manifestName)
 	text, p := files.readText(manifestName, maxManifestBytes, assetFaults)
 	if p != nil {
 		d.add(p)
@@ -63,7 +64,7 @@ func (d *declarer) assets(f *Frontend, manifestName string) {
 	}
 	m := d.manifest(text, inFile(manifestName))
 	d.findLines(manifestName, text)
-	if d.bundle.viaSymlink {
+	if d.bundle.viaSymlink && f.Root == "" {
 		d.report(ruleAssetRoot, outside(d.bundle.folder), "give the path of the folder that it points to")
 	}
 
@@ -72,10 +73,10 @@ func (d *declarer) assets(f *Frontend, manifestName string) {
 	for _, name := range m.Files {
 		var data []byte
 		if total <= maxAllAssetBytes {
-			data, p = files.read(name, maxAssetBytes, assetFaults)
+			data, p = files.read(path.Join(f.Root, name), maxAssetBytes, assetFaults)
 			total += len(data)
 			if p != nil {
-				d.add(blameListing(p, text, manifestName))
+				d.add(blameListing(p, text, manifestName, name))
 			} else if total > maxAllAssetBytes {
 				d.report(ruleAssetSize, inFile(name), "with it the files pass %s together; list fewer or smaller ones", byteSize(maxAllAssetBytes))
 			}
@@ -83,15 +84,25 @@ func (d *declarer) assets(f *Frontend, manifestName string) {
 		f.Files[name] = Asset{MediaType: mediaTypes[path.Ext(name)], Data: data}
 	}
 	f.Revision = m.revision(f.Files)
-	d.out.Paths = slices.Concat(d.out.Paths, m.Files, []string{manifestName})
+	if f.Root == "" {
+		d.out.Paths = slices.Concat(d.out.Paths, m.Files, []string{manifestName})
+	}
+}
+
+// assetFiles gives the files among which a frontend with that root has its assets.
+func (b *Bundle) assetFiles(root string) (*tree, error) {
+	if root == "" {
+		return b.files()
+	}
+	return newTree(b.source.Files.fs(), nil), nil
 }
 
 // blameListing moves the problem of a file that does not exist to the line that lists it.
-func blameListing(p *fault, text []byte, manifestName string) *fault {
+func blameListing(p *fault, text []byte, manifestName, name string) *fault {
 	if errors.Is(p, fs.ErrNotExist) {
 		var listed manifest
 		peek(text, &listed)
-		p.File, p.Line = manifestName, place{key: "files"}.item(slices.Index(listed.Files, p.File)).lineIn(text)
+		p.File, p.Line = manifestName, place{key: "files"}.item(slices.Index(listed.Files, name)).lineIn(text)
 	}
 	return p
 }

@@ -19,7 +19,7 @@ var errDeclined = errors.New("nothing was installed")
 func (in *Installation) consent() ([]config.Change, error) {
 	c, wanted := in.plugin.Contribution(), in.wanted()
 	for _, secret := range in.secrets {
-		if c.Dialect == "" && !slices.Contains(c.Permissions.Secrets, secret.name) {
+		if !c.TakesGrant && !slices.Contains(c.Permissions.Secrets, secret.name) {
 			return nil, fmt.Errorf("--secret: %s asks for no secret %q; it asks for %s", c.Namespace, secret.name, cmp.Or(strings.Join(c.Permissions.Secrets, ", "), "none"))
 		}
 	}

@@ -42,7 +42,7 @@ func TryRecord(ctx context.Context, r config.Record) (*runtime.Plugin, error) {
 // a record pins none, only its bundle can tell.
 func (in *Installation) findPredecessor(ctx context.Context) (found *predecessor, _ error) {
 	for _, r := range in.file.Records {
-		if r.Python || r.Namespace != "" && r.Namespace != in.namespace() {
+		if r.Python != "" || r.Namespace != "" && r.Namespace != in.namespace() {
 			continue
 		}
 		old := &predecessor{Record: r, publisher: record.PluginOwner{Source: cmp.Or(r.Origin, r.Path)}}

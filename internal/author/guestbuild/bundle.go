@@ -14,6 +14,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/deerflow-wasm/deerflow/internal/author/pybuild"
 )
 
 // Bundle builds the source in dir to a back end in out and, unless out is dir
@@ -23,6 +25,9 @@ import (
 // It does not judge the result: a file that is missing or malformed is left for
 // the loader to name.
 func Bundle(ctx context.Context, dir, out string) error {
+	if pybuild.IsWheel(dir) {
+		return buildPython(ctx, dir, out)
+	}
 	source, err := os.OpenRoot(dir)
 	if err != nil {
 		return err

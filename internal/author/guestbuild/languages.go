@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/deerflow-wasm/deerflow/internal/author/pybuild"
 )
 
 // Kit holds the PDKs, at their paths in this module. The root package sets it.
@@ -71,6 +73,7 @@ var Languages = []Language{
 			return inKitIf(strings.HasPrefix(name, "pdk/rust/"), name)
 		},
 	},
+	python,
 }
 
 func inKitIf(wanted bool, name string) string {
@@ -86,6 +89,9 @@ func IsClutter(name string) bool {
 }
 
 func languageOf(dir string) (Language, bool) {
+	if pybuild.IsWheel(dir) {
+		return python, true
+	}
 	for _, l := range Languages {
 		if found, _ := fs.Glob(os.DirFS(dir), l.marker); len(found) > 0 {
 			return l, true

@@ -60,7 +60,7 @@ func (r *Report) browserCode(ctx context.Context) error {
 func isCode(a bundle.Asset) bool { return a.MediaType == javaScript || a.MediaType == styleSheet }
 
 func (b browser) at(name string, line int) spot {
-	switch {
+	switch name = path.Join(b.found.Contribution.Frontend.Root, name); {
 	case b.inline != nil:
 		return spot{b.inline.file, b.inline.line, fmt.Sprintf("%s, line %d", b.inline.place, line)}
 	case line == 0:

@@ -1,7 +1,6 @@
 package pythonpack
 
 import (
-	"archive/zip"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -121,20 +120,12 @@ func (i *Installer) usable(pack Pack, wheels []string) (kept []string, err error
 
 // packages gives the version of each package in a pack.
 func packages(pack Pack) (map[string]string, error) {
-	stdlib, err := zip.OpenReader(filepath.Join(pack.Root, Stdlib))
-	if err != nil {
-		return nil, err
-	}
-	defer stdlib.Close()
 	versions := map[string]string{}
-	for _, folder := range []fs.FS{stdlib, os.DirFS(filepath.Join(pack.Root, SitePackages))} {
-		found, _ := fs.Glob(folder, "*.dist-info") // the pattern is well formed
-		for _, info := range found {
-			name, version := distribution(info)
-			versions[name] = version
-		}
-	}
-	return versions, nil
+	return versions, pack.eachDistribution(func(_ fs.FS, info string) error {
+		name, version := distribution(info)
+		versions[name] = version
+		return nil
+	})
 }
 
 // linkTree makes a copy of a folder that takes no room, where the file system has hard links.

@@ -13,9 +13,29 @@ const page = 64 << 10
 func kinds() map[string]func([]byte) (Snapshot, error) {
 	all := map[string]func([]byte) (Snapshot, error){"copied": TakeCopied}
 	if CanPage() {
-		all["paged"] = TakePaged
+		all["paged"], all["over a base"] = TakePaged, takeOverABase
 	}
 	return all
+}
+
+type withBase struct{ Snapshot, base Snapshot }
+
+func (s withBase) Size() int                           { return s.Snapshot.Size() }
+func (s withBase) NewMemory(limit int) (Memory, error) { return s.Snapshot.NewMemory(limit) }
+func (s withBase) Close()                              { s.Snapshot.Close(); s.base.Close() }
+
+// takeOverABase has a base that is shorter than the content, and differs from it here and there.
+func takeOverABase(content []byte) (Snapshot, error) {
+	earlier := bytes.Clone(content[:len(content)/page*3/4*page])
+	for at := 0; at < len(earlier); at += 2*page + 20_000 {
+		earlier[at] ^= 1
+	}
+	base, err := TakePaged(earlier)
+	if err != nil {
+		return nil, err
+	}
+	over, err := TakeOver(base, content)
+	return withBase{over, base}, err
 }
 
 // scribble writes evenly spaced bytes: from one to more runs than one scan returns.

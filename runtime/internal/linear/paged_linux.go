@@ -60,17 +60,47 @@ var canPage = sync.OnceValue(func() bool {
 // pagedSnapshot is a file. One that TakePaged makes is in memory, with holes for its pages of zeros.
 type pagedSnapshot struct {
 	file    *os.File
-	content []byte // the file, mapped for reading
-	filled  []bool // by page: it may hold more than zeros
+	content []byte           // the file, mapped for reading
+	holders []*pagedSnapshot // by page: this snapshot or its base, or nil for zeros
+
+	// The file has the runs in own, and the base, if there is one, has the rest.
+	base *pagedSnapshot
+	own  []run
 }
 
 // TakePaged makes a snapshot whose memories restore only their written pages.
 func TakePaged(content []byte) (Snapshot, error) {
+	return takePaged(content, nil, []run{{0, len(content)}})
+}
+
+// TakeOver is TakePaged for content that has developed from a base, which must outlast the result.
+// It keeps only what differs. It gives nil if the base is not a whole paged snapshot.
+func TakeOver(base Snapshot, content []byte) (Snapshot, error) {
+	paged, ok := base.(*pagedSnapshot)
+	if !ok || paged.base != nil || len(content) < paged.Size() {
+		return nil, nil
+	}
+	// Each run is a mapping in every memory, so they are made of steps larger than a page.
+	const step = 64 << 10
+	var own []run
+	for start := 0; start < len(content); start += step {
+		switch end, last := start+step, len(own)-1; {
+		case end <= paged.Size() && bytes.Equal(content[start:end], paged.content[start:end]):
+		case last >= 0 && own[last].end == start:
+			own[last].end = end
+		default:
+			own = append(own, run{start, end})
+		}
+	}
+	return takePaged(content, paged, own)
+}
+
+func takePaged(content []byte, base *pagedSnapshot, own []run) (Snapshot, error) {
 	fd, err := unix.MemfdCreate("deerflow-snapshot", unix.MFD_CLOEXEC)
 	if err != nil {
 		return nil, fmt.Errorf("creating a snapshot: %w", err)
 	}
-	s := &pagedSnapshot{file: os.NewFile(uintptr(fd), "snapshot"), filled: make([]bool, len(content)/pageSize)}
+	s := &pagedSnapshot{file: os.NewFile(uintptr(fd), "snapshot"), holders: make([]*pagedSnapshot, len(content)/pageSize), base: base, own: own}
 	if err := s.fill(content); err != nil {
 		s.Close()
 		return nil, fmt.Errorf("writing a snapshot: %w", err)
@@ -84,7 +114,9 @@ func loadPaged(file *os.File, size int) (Snapshot, error) {
 		file.Close()
 		return nil, fmt.Errorf("mapping a snapshot: %w", err)
 	}
-	return &pagedSnapshot{file: file, content: content, filled: slices.Repeat([]bool{true}, size/pageSize)}, nil
+	s := &pagedSnapshot{file: file, content: content, own: []run{{0, size}}}
+	s.holders = slices.Repeat([]*pagedSnapshot{s}, size/pageSize)
+	return s, nil
 }
 
 func (s *pagedSnapshot) fill(content []byte) (err error) {
@@ -94,11 +126,18 @@ func (s *pagedSnapshot) fill(content []byte) (err error) {
 	if err := s.file.Truncate(int64(len(content))); err != nil {
 		return err
 	}
-	for i := range s.filled {
-		page := content[i*pageSize:][:pageSize]
-		s.filled[i] = !bytes.Equal(page, zeroPage)
-		if s.filled[i] {
-			if _, err := s.file.WriteAt(page, int64(i*pageSize)); err != nil {
+	if s.base != nil {
+		copy(s.holders, s.base.holders)
+	}
+	for _, run := range s.own {
+		for offset := run.start; offset < run.end; offset += pageSize {
+			page := content[offset:][:pageSize]
+			s.holders[offset/pageSize] = nil
+			if bytes.Equal(page, zeroPage) {
+				continue
+			}
+			s.holders[offset/pageSize] = s
+			if _, err := s.file.WriteAt(page, int64(offset)); err != nil {
 				return err
 			}
 		}
@@ -111,8 +150,8 @@ func (s *pagedSnapshot) Size() int { return len(s.content) }
 
 // page gives what the page at offset must hold after a reset.
 func (s *pagedSnapshot) page(offset int) []byte {
-	if offset < len(s.content) && s.filled[offset/pageSize] {
-		return s.content[offset:][:pageSize]
+	if offset < len(s.content) && s.holders[offset/pageSize] != nil {
+		return s.holders[offset/pageSize].content[offset:][:pageSize]
 	}
 	return zeroPage
 }
@@ -145,14 +184,30 @@ func (s *pagedSnapshot) NewMemory(limit int) (Memory, error) {
 	// Both are hints, which a kernel without huge pages refuses.
 	_ = unix.Madvise(all[:m.near], unix.MADV_NOHUGEPAGE)
 	_ = unix.Madvise(all[m.near:], unix.MADV_HUGEPAGE)
-	if m.size > 0 {
-		_, err := unix.MmapPtr(int(s.file.Fd()), 0, unsafe.Pointer(&all[0]), uintptr(m.size), access, unix.MAP_PRIVATE|unix.MAP_FIXED)
-		if err != nil {
-			m.Close()
-			return nil, fmt.Errorf("mapping a snapshot: %w", err)
-		}
+	if err := s.mapInto(all); err != nil {
+		m.Close()
+		return nil, fmt.Errorf("mapping a snapshot: %w", err)
 	}
 	return m, nil
+}
+
+func (s *pagedSnapshot) mapInto(memory []byte) error {
+	if s.base != nil {
+		if err := s.base.mapInto(memory); err != nil {
+			return err
+		}
+	}
+	for _, run := range s.own {
+		if run.start == run.end {
+			continue
+		}
+		_, err := unix.MmapPtr(int(s.file.Fd()), int64(run.start), unsafe.Pointer(&memory[run.start]), uintptr(run.end-run.start),
+			unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_FIXED)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (m *pagedMemory) Bytes() []byte { return m.all[:m.size:m.size] }

@@ -13,4 +13,7 @@ func CanPage() bool { return false }
 // TakePaged makes a snapshot whose memories restore only their written pages.
 func TakePaged([]byte) (Snapshot, error) { return nil, errors.ErrUnsupported }
 
+// TakeOver gives nil, since no snapshot is paged here.
+func TakeOver(Snapshot, []byte) (Snapshot, error) { return nil, nil }
+
 func loadPaged(*os.File, int) (Snapshot, error) { return nil, errors.ErrUnsupported }

@@ -21,6 +21,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tetratelabs/wazero/experimental/sys"
+
 	"github.com/deerflow-wasm/deerflow/internal/files/pythonpack"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/compilechild"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/sandbox"
@@ -41,30 +43,37 @@ var engines sync.Map
 // and then /data and /tmp unless the script is a command of the shell.
 func Start(ctx context.Context, script *pythonpack.Script, functions []sandbox.Function, logger *slog.Logger, config sandbox.Config) (*sandbox.Guest, error) {
 	pack := script.Pack
-	engine, known := engines.Load(pack.CacheDir)
-	if !known {
-		engine, _ = engines.LoadOrStore(pack.CacheDir, sandbox.NewEngine(sandbox.Options{
-			CacheDir: pack.CacheDir, CompileTimeout: compileTimeout, CompileMemory: compileMemory, Functions: functions, Logger: logger,
-		}))
-	}
 	config.Mounts = []string{"/"}
 	if script.InShell {
 		// An idle instance is in no budget, and where memory is not paged it is a whole copy of the snapshot.
 		config.Instances = min(config.Instances, idleInShell)
 		config.SaveAs = pack.ID + boot(script)
 	}
-	config.Interpreter = &sandbox.Interpreter{
-		Digest: pack.ModuleDigest, Read: func() ([]byte, error) { return os.ReadFile(pack.Module) }, Compiling: script.Compiling,
-		Imports: []sandbox.Import{hostCall},
-		Enter: func(f *sandbox.Frame, handler string, input []byte) (sandbox.Result, error) {
-			return enter(f, script, handler, input)
-		},
-	}
-	guest, err := engine.(*sandbox.Engine).Start(ctx, nil, config)
+	config.Interpreter = interpreterOf(script, func(f *sandbox.Frame, handler string, input []byte) (sandbox.Result, error) {
+		return enter(f, script, nil, handler, input)
+	})
+	guest, err := engineOf(pack, functions, logger).Start(ctx, nil, config)
 	if errors.Is(err, compilechild.ErrMemory) {
 		return nil, errors.Join(pythonpack.ErrCompileMemory, err)
 	}
 	return guest, err
+}
+
+func engineOf(pack pythonpack.Pack, functions []sandbox.Function, logger *slog.Logger) *sandbox.Engine {
+	engine, known := engines.Load(pack.CacheDir)
+	if !known {
+		engine, _ = engines.LoadOrStore(pack.CacheDir, sandbox.NewEngine(sandbox.Options{
+			CacheDir: pack.CacheDir, CompileTimeout: compileTimeout, CompileMemory: compileMemory, Functions: functions, Logger: logger,
+		}))
+	}
+	return engine.(*sandbox.Engine)
+}
+
+func interpreterOf(script *pythonpack.Script, enter func(*sandbox.Frame, string, []byte) (sandbox.Result, error)) *sandbox.Interpreter {
+	return &sandbox.Interpreter{
+		Digest: script.Pack.ModuleDigest, Read: func() ([]byte, error) { return os.ReadFile(script.Pack.Module) }, Compiling: script.Compiling,
+		Imports: []sandbox.Import{hostCall}, Enter: enter,
+	}
 }
 
 //go:embed guest/*.py
@@ -99,11 +108,12 @@ func addModules(modules map[string]string, from fs.FS) {
 	})
 }
 
-// enter runs one handler in the interpreter, whose export turn takes source.
-func enter(f *sandbox.Frame, script *pythonpack.Script, handler string, input []byte) (sandbox.Result, error) {
+// enter runs one handler in the interpreter, whose export turn takes source. bundle is nil unless it is a plugin's.
+func enter(f *sandbox.Frame, script *pythonpack.Script, bundle sys.FS, handler string, input []byte) (sandbox.Result, error) {
 	c := &call{handler: handler, input: input}
 	f.State = c
 	files := newRoot(f, script)
+	files.bundle = bundle
 	defer files.close()
 
 	source := "" // After start-up, turn does nothing but serve.

@@ -26,6 +26,7 @@ type root struct {
 	frame         *sandbox.Frame
 	budget        confine.Budget
 	pack, mplData sys.FS
+	bundle        sys.FS // nil unless the script is a plugin's
 	shell         *shell // nil unless the script is a command of the shell
 	madeTmp       bool
 	ownFolders    bool // The host has /data and /tmp, as it has for a plugin.
@@ -61,10 +62,15 @@ func (r *root) close() {
 }
 
 // above has the folders that lead to the others.
-var above sys.FS = &sysfs.AdaptFS{FS: fstest.MapFS{
+var above sys.FS = readOnlyFS{&sysfs.AdaptFS{FS: fstest.MapFS{
 	"dev": {Mode: fs.ModeDir}, "tmp": {Mode: fs.ModeDir}, "usr": {Mode: fs.ModeDir},
 	"mnt/skills": {Mode: fs.ModeDir}, "mnt/user-data": {Mode: fs.ModeDir},
-}}
+}}}
+
+func isReadOnly(in sys.FS) bool {
+	_, is := in.(readOnlyFS)
+	return is
+}
 
 // The host's mounts.
 const (
@@ -84,6 +90,10 @@ func (r *root) find(name string) (sys.FS, string) {
 		return r.mplData, from(pythonpack.MplData)
 	case under("/usr"):
 		return r.pack, from("")
+	case under(kitDir) && r.shell == nil:
+		return kitFiles, from(kitDir)
+	case under(pluginDir) && r.bundle != nil:
+		return r.bundle, from(pluginDir)
 	case under("/mnt/user-data"):
 		return r.frame.HostMount(userData), from("/mnt/user-data")
 	case under("/mnt/skills"):
@@ -108,7 +118,7 @@ func (r *root) find(name string) (sys.FS, string) {
 // change runs an operation that alters a name, where that is possible.
 func (r *root) change(name string, do func(sys.FS, string) sys.Errno) sys.Errno {
 	in, inside := r.find(name)
-	if in == above || in == sys.FS(r.shell) {
+	if isReadOnly(in) || in == sys.FS(r.shell) {
 		return sys.EROFS
 	}
 	return do(in, inside)
@@ -116,7 +126,7 @@ func (r *root) change(name string, do func(sys.FS, string) sys.Errno) sys.Errno 
 
 func (r *root) OpenFile(name string, flag sys.Oflag, perm fs.FileMode) (sys.File, sys.Errno) {
 	in, inside := r.find(name)
-	if in == above && flag&(sys.O_WRONLY|sys.O_RDWR|sys.O_CREAT) != 0 {
+	if isReadOnly(in) && flag&(sys.O_WRONLY|sys.O_RDWR|sys.O_CREAT) != 0 {
 		return nil, r.refusal(name)
 	}
 	file, errno := in.OpenFile(inside, flag, perm)
@@ -145,7 +155,7 @@ func (r *root) Lstat(name string) (wazerosys.Stat_t, sys.Errno) {
 }
 
 func (r *root) Readlink(name string) (string, sys.Errno) {
-	if in, inside := r.find(name); in != above && in != sys.FS(r.shell) {
+	if in, inside := r.find(name); !isReadOnly(in) && in != sys.FS(r.shell) {
 		return in.Readlink(inside)
 	}
 	return "", sys.EINVAL

@@ -22,15 +22,15 @@ func (g *Guest) StartAndCall(ctx context.Context, starter Host, export string, i
 }
 
 func (g *Guest) started(ctx context.Context, host Host, use func(*instance) error) (err error) {
-	image := g.snapshot
+	image, globals := g.snapshot, g.globals
 	if g.unresettable == "" {
-		image, err = g.engine.options.Snapshot(g.module.image.bytes())
+		image, globals, err = g.origin()
 		if err != nil {
 			return err
 		}
 		defer image.Close()
 	}
-	in, err := g.instantiateFrom(image)
+	in, err := g.instantiateFrom(image, globals)
 	if err != nil {
 		return err
 	}

@@ -60,6 +60,9 @@ type Config struct {
 	// SaveAs, if set, keeps the snapshot in the engine's cache, and a later Start runs no start-up.
 	// It must stand for all that start-up depends on, besides the module and Install.
 	SaveAs string
+	// Base, if set, is a ready guest of the same module and engine, which is reset between calls.
+	// Start-up then begins from its snapshot.
+	Base *Guest
 }
 
 // Result is what an export returned.
@@ -90,6 +93,7 @@ type Guest struct {
 	exports   map[string]api.FunctionDefinition
 	installed []byte
 	pool      pool
+	retained  atomic.Int32
 }
 
 const exportInstall = "install"
@@ -101,6 +105,9 @@ func (e *Engine) Start(ctx context.Context, wasm []byte, config Config) (*Guest,
 		return nil, err
 	}
 	g := &Guest{engine: e, module: m, config: config}
+	if config.Base != nil {
+		config.Base.Retain()
+	}
 	g.pool.open(config.Instances, e.options.IdleTimeout)
 	if err := g.start(ctx); err != nil {
 		g.Close()
@@ -110,11 +117,15 @@ func (e *Engine) Start(ctx context.Context, wasm []byte, config Config) (*Guest,
 }
 
 func (g *Guest) start(ctx context.Context) (err error) {
-	if size := int64(g.module.image.size); size > g.config.Memory {
+	size := int64(g.module.image.size)
+	if g.config.Base != nil {
+		size = g.config.Base.size
+	}
+	if size > g.config.Memory {
 		return fmt.Errorf("module starts with %s of memory: %w", mebibytes(size), g.errMemoryLimit())
 	}
 	if !g.restore() {
-		g.snapshot, err = g.engine.options.Snapshot(g.module.image.bytes())
+		g.snapshot, g.globals, err = g.origin()
 	}
 	if err != nil {
 		return err
@@ -179,12 +190,12 @@ func (g *Guest) Ready(reseeds bool) (err error) {
 	image := g.snapshot // which must outlast first
 	defer image.Close()
 	defer first.close()
-	g.snapshot = nil
+	g.snapshot, g.globals = nil, nil
 	for _, global := range first.globals {
 		g.globals = append(g.globals, global.Get())
 	}
 	if !g.save(first.memory.Bytes()) {
-		g.snapshot, err = g.engine.options.Snapshot(first.memory.Bytes())
+		g.snapshot, err = g.take(first.memory.Bytes())
 	}
 	return err
 }
@@ -237,12 +248,18 @@ func (g *Guest) newInstance(ctx context.Context) (*instance, error) {
 
 // Close frees the guest. No call may be under way.
 func (g *Guest) Close() {
+	if g.retained.Add(-1) >= 0 {
+		return
+	}
 	g.pool.close()
 	if g.first != nil {
 		g.first.close()
 	}
 	if g.snapshot != nil {
 		g.snapshot.Close()
+	}
+	if g.config.Base != nil {
+		g.config.Base.Close()
 	}
 	g.engine.release(g.module)
 }

@@ -36,15 +36,11 @@ type instance struct {
 
 // instantiate makes an instance in the state of the guest's snapshot. No code runs.
 func (g *Guest) instantiate() (*instance, error) {
-	in, err := g.instantiateFrom(g.snapshot)
-	if err == nil {
-		in.restoreGlobals()
-	}
-	return in, err
+	return g.instantiateFrom(g.snapshot, g.globals)
 }
 
-// instantiateFrom leaves the globals as the module declares them.
-func (g *Guest) instantiateFrom(snapshot linear.Snapshot) (*instance, error) {
+// instantiateFrom leaves the globals as the module declares them, if it is given none.
+func (g *Guest) instantiateFrom(snapshot linear.Snapshot, globals []uint64) (*instance, error) {
 	memory, err := snapshot.NewMemory(int(g.config.Memory))
 	if err != nil {
 		return nil, err
@@ -54,6 +50,7 @@ func (g *Guest) instantiateFrom(snapshot linear.Snapshot) (*instance, error) {
 		in.close()
 		return nil, err
 	}
+	in.setGlobals(globals)
 	return in, nil
 }
 
@@ -146,12 +143,12 @@ func (in *instance) reset() bool {
 	if in.memory.Reset() != nil || grown && !in.announceMemory() {
 		return false
 	}
-	in.restoreGlobals()
+	in.setGlobals(in.guest.globals)
 	return true
 }
 
-func (in *instance) restoreGlobals() {
-	for i, value := range in.guest.globals {
+func (in *instance) setGlobals(values []uint64) {
+	for i, value := range values {
 		in.globals[i].Set(value)
 	}
 }

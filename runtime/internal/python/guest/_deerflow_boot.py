@@ -49,7 +49,9 @@ def boot(texts: dict[str, str]) -> None:
         except BaseException as error:  # noqa: BLE001
             import traceback
 
-            host.end(INVALID_INPUT if isinstance(error, ValueError) else FAILED, traceback.format_exc().encode(errors="replace"))
+            # A script may word its own failures.
+            describe = getattr(sys.modules.get("_deerflow_script"), "describe", lambda _: traceback.format_exc())
+            host.end(INVALID_INPUT if isinstance(error, ValueError) else FAILED, describe(error).encode(errors="replace"))
 
     def turn() -> tuple[int, bool]:
         _deerflow_system.renew()

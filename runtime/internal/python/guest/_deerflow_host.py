@@ -56,7 +56,7 @@ class _Importer:
         for finder in sys.meta_path[sys.meta_path.index(cls) + 1 :]:
             if spec := finder.find_spec(name, path, target):
                 # A script's own module may have a library's name.
-                if (spec.origin or "").startswith("/usr/"):
+                if (spec.origin or "").startswith(("/usr/", "/plugin/site-packages/")):
                     spec.loader = cls(spec.loader)  # type: ignore[assignment]
                 return spec
         return None
