@@ -125,6 +125,7 @@ tasks:
       - task: lint:python
       - task: lint:web
       - task: lint:rust
+      - task: lint:typescript
       - task: lint:other
 
   lint:go:

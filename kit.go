@@ -15,6 +15,7 @@ import (
 //go:embed internal/files/blockfs/*.go internal/files/confine/*.go internal/internalapi/*.go internal/contention/keylock/*.go
 //go:embed pdk/Cargo.lock pdk/rust/Cargo.toml pdk/rust/src
 //go:embed pdk/python/pyproject.toml pdk/python/deerflow_*/*.py pdk/python/deerflow_*/py.typed
+//go:embed pdk/typescript/*.ts pdk/typescript/web
 var kit embed.FS
 
 func init() { guestbuild.Kit = kit }

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -67,6 +68,35 @@ func BenchmarkIdlePlugin(b *testing.B) {
 	before := resident(b)
 	use(sources[1:])
 	b.ReportMetric((resident(b)-before)/plugins, "MiB")
+}
+
+// BenchmarkIdleTypeScript measures a plugin like the one that `plugin new` writes, once the engine is loaded.
+func BenchmarkIdleTypeScript(b *testing.B) {
+	const plugins = 20
+	template := filepath.Join(guesttest.Root(), "internal/author/scaffold/template")
+	var sources []Source
+	for i := range 1 + plugins {
+		files := map[string][]byte{}
+		for name, from := range map[string]string{"plugin.ts": "ts/plugin.ts", "ui/index.ts": "ts/ui/index.ts", "ui/page.css": "common/ui/page.css"} {
+			text, err := os.ReadFile(filepath.Join(template, from))
+			if err != nil {
+				b.Fatal(err)
+			}
+			files[name] = bytes.ReplaceAll(text, []byte("my-plugin"), fmt.Append(nil, "todo", i))
+		}
+		sources = append(sources, Source{Path: guesttest.Script(b, folder(b, files)), Config: map[string]any{"enabled": true}})
+	}
+	r := open(b, Options{})
+	use := func(sources []Source) float64 {
+		r.mustLoad(sources...)
+		for _, p := range r.Plugins() {
+			r.must(action(p.contribution.Namespace, "add", "owner", `{"text":"a note"}`))
+		}
+		r.Settle()
+		return resident(b)
+	}
+	one := use(sources[:1])
+	b.ReportMetric((use(sources)-one)/plugins, "MiB")
 }
 
 // barrier holds every call at its first use of storage, until all have come.

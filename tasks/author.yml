@@ -17,6 +17,20 @@ tasks:
     env: {CARGO_TARGET_DIR: "{{.CARGO_TARGET}}"}
     cmd: go test -count=1 -tags author -run Author ./cmd/deerflow
 
+  test:typescript:
+    desc: Run the TypeScript example with its npm packages, and compare the kit's web APIs with Node's (needs Node 20)
+    deps: [setup:typescript]
+    cmd: go test -count=1 -tags npm -run 'TypeScript(Example|HasTheWeb)' ./pdk/conformance ./runtime
+
+  lint:typescript:
+    deps: [setup:web, setup:typescript]
+    cmd: gateway/web/node_modules/.bin/tsc -p pdk/typescript
+
+  setup:typescript:
+    dir: examples/reading-list
+    status: [test node_modules/.package-lock.json -nt package-lock.json]
+    cmd: npm ci --ignore-scripts --no-audit --no-fund
+
   lint:rust:
     deps: [setup:rust]
     env: {CARGO_TARGET_DIR: "{{.CARGO_TARGET}}"}

@@ -30,10 +30,10 @@ func newMCPDeployment(t *testing.T) *deployment {
 
 type mcpSession struct {
 	*mcp.ClientSession
-	t *testing.T
+	t testing.TB
 }
 
-func connectMCP(t *testing.T, transport mcp.Transport, options *mcp.ClientOptions) mcpSession {
+func connectMCP(t testing.TB, transport mcp.Transport, options *mcp.ClientOptions) mcpSession {
 	t.Helper()
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, options).Connect(t.Context(), transport, nil)
 	must(t, err)

@@ -20,12 +20,12 @@ const patience = 3 * time.Minute
 
 // deployment is a working folder in which deerflow runs, with the default data folder.
 type deployment struct {
-	t   *testing.T
+	t   testing.TB
 	dir string
 	env []string // beyond goEnv
 }
 
-func newDeployment(t *testing.T) *deployment {
+func newDeployment(t testing.TB) *deployment {
 	d := &deployment{t: t, dir: t.TempDir()}
 	shareCache(t, d.path(".deer-flow/cache"))
 	return d
@@ -81,7 +81,7 @@ func (d *deployment) signUp(email string) string {
 
 // server is a running `deerflow run`. It is the writer of its own standard error.
 type server struct {
-	t      *testing.T
+	t      testing.TB
 	url    string
 	cmd    *exec.Cmd
 	exited chan struct{}
@@ -187,7 +187,7 @@ func (s *server) expect(status int, token, route, body string) string {
 	return string(text)
 }
 
-func expectContains(t *testing.T, text string, parts ...string) {
+func expectContains(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {

@@ -19,11 +19,11 @@ func newBuildCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "build [DIR]",
 		Short: "Compile a plugin's source into a bundle, and print the bundle's path",
-		Long: `Compile the Go or Rust source in DIR, or in the current folder, and check that it loads.
+		Long: `Build the source in DIR, or in the current folder, and check that it loads.
 
-The module goes to DIR/plugin.wasm, which makes DIR a bundle. With -o, that folder
-gets the module and the browser files, and none of the source. A plugin that does not
-load without settings takes them from --plugin-config.`,
+Go and Rust give DIR/plugin.wasm, and a script gives DIR/plugin.source, which makes DIR
+a bundle. With -o, that folder gets only that file and the browser files. A plugin that
+does not load without settings takes them from --plugin-config.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir := folderArgument(args)

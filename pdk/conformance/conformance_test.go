@@ -21,6 +21,12 @@ func TestGoPDK(t *testing.T) {
 	takesWholeNumbers(t, guest)
 }
 
+func TestTypeScriptPDK(t *testing.T) {
+	guest := guesttest.Script(t, "pdk/conformance/typescript")
+	passes(t, guest, "tests")
+	takesWholeNumbers(t, guest)
+}
+
 // takesWholeNumbers can't be a case in tests/, because YAML does not keep how a number was written.
 func takesWholeNumbers(t *testing.T, guest string) {
 	t.Helper()

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, expectAccessible } from "./harness";
 import { answered, go, say, test } from "./harness/chat";
@@ -41,4 +42,23 @@ test("the page and the agent share the list that `plugin new` writes @archive", 
   expect(model.requests.at(-1)?.messages.at(-1)?.content).toMatch(/Brew it.*Drink it/);
   await sidebarLink(page, "Todo").click();
   await expect(view.getByRole("checkbox", { name: "Drink it" })).toBeVisible();
+});
+
+test("a TypeScript plugin's page works under `run --dev`, and follows a save", async ({ page, open }) => {
+  const dir = join(process.env.DEERFLOW_SCRATCH as string, "chores");
+  execFileSync(process.env.DEERFLOW_BINARY as string, ["plugin", "new", dir, "--lang", "ts"], { stdio: "pipe" });
+  await open({ args: ["--dev", dir] });
+  await sidebarLink(page, "Chores").click();
+
+  const view = shown(page, "isolated");
+  await view.getByLabel("New item").fill("<b>Buy</b> tea");
+  await view.getByRole("button", { name: "Add" }).click();
+  await view.getByRole("checkbox", { name: "<b>Buy</b> tea" }).check();
+  await expect(view.getByRole("status")).toHaveText("1 of 1 done.");
+  await expect(view.getByRole("listitem")).toHaveCSS("display", "flex");
+  await expectAccessible(page);
+
+  const source = join(dir, "ui/index.ts");
+  writeFileSync(source, readFileSync(source, "utf8").replace("} done.", "} finished."));
+  await expect(view.getByRole("status")).toHaveText("1 of 1 finished.");
 });

@@ -17,6 +17,7 @@ var outputs = []output{
 	{"pdk/internal/host/funcs_native.go", goNativeStubs},
 	{"pdk/internal/host/funcs_wasm.go", goWasmStubs},
 	{"pdk/rust/src/host/funcs.rs", rustStubs},
+	{"pdk/typescript/functions.ts", typescriptStubs},
 	{"docs/abi.md", reference},
 }
 

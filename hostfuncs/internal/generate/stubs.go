@@ -77,3 +77,16 @@ unsafe extern "C" {
 	}
 	return text + "}\n", nil
 }
+
+// typescriptStubs are only types, since the engine calls a host function by its name.
+func typescriptStubs(funcs []hostfuncs.Func, _ string) (string, error) {
+	text := header + "type Block = string | Uint8Array;\n\nexport interface HostFunctions {\n"
+	for _, f := range public(funcs) {
+		var params []string
+		for _, name := range f.Params {
+			params = append(params, name+": Block")
+		}
+		text += fmt.Sprintf("  %s: [%s];\n", f.Name, strings.Join(params, ", "))
+	}
+	return text + "}\n", nil
+}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/internal/author/pybuild"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 // Kit holds the PDKs, at their paths in this module. The root package sets it.
@@ -26,6 +27,8 @@ type Language struct {
 	Advice string
 	// PlaceInKit gives the path in a new plugin of one of Kit's files, or "" if it has no use there.
 	PlaceInKit func(name string) string
+	// Omits lists the files of the common template that it has no use for.
+	Omits []string
 	// Clutter names the folders that its tools make. A change in one causes no build.
 	Clutter []string
 
@@ -74,6 +77,14 @@ var Languages = []Language{
 		},
 	},
 	python,
+	{
+		Name: "ts", marker: scriptEntry, backend: bundle.SourceFile, build: typescript,
+		isInput: func(name string) bool {
+			return name == "package.json" || slices.Contains([]string{".ts", ".tsx", ".js", ".mjs", ".css"}, path.Ext(name))
+		},
+		Omits:      []string{"ui/index.mjs", "ui_manifest.json"},
+		PlaceInKit: func(name string) string { return inKitIf(strings.HasPrefix(name, scriptKit+"/"), name) },
+	},
 }
 
 func inKitIf(wanted bool, name string) string {
@@ -92,7 +103,12 @@ func languageOf(dir string) (Language, bool) {
 	if pybuild.IsWheel(dir) {
 		return python, true
 	}
+	// A script declares itself, so one beside a plugin.json is only a part of that plugin's own build.
+	_, err := os.Stat(filepath.Join(dir, "plugin.json"))
 	for _, l := range Languages {
+		if err == nil && l.backend == bundle.SourceFile {
+			continue
+		}
 		if found, _ := fs.Glob(os.DirFS(dir), l.marker); len(found) > 0 {
 			return l, true
 		}

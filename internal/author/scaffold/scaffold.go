@@ -79,6 +79,9 @@ func render(folder string, language guestbuild.Language) (map[string]string, err
 			}
 		}),
 	)
+	for _, name := range language.Omits {
+		delete(files, name)
+	}
 	return files, err
 }
 

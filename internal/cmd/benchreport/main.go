@@ -27,6 +27,7 @@ var ratios = []ratio{
 	{"Small call, against a shared instance", "Call/stock-shared", "Call/isolated", 2},
 	{"The first again, with `json.Unmarshal` on both sides", "Call/stock-fresh", "Call/same-decoder", 0},
 	{"The second again, likewise", "Call/stock-shared", "Call/same-decoder", 0},
+	{"Small call in TypeScript, against Go", "TypeScriptCall/isolated", "TypeScriptCall/typescript", 1 - noise},
 	{"Sorting, against a shared instance", "Compute/stock-shared", "Compute/isolated", 3.5},
 	{"Sorting, against one with no timeout", "Compute/stock-no-timeout", "Compute/isolated", 1 / 1.25},
 	{"256 KiB in and out, with the JSON checks", "Payload/stock-shared", "Payload/isolated", 6},
@@ -47,8 +48,16 @@ var footprints = []struct {
 	most       float64 // MiB
 }{
 	{"An idle plugin", "IdlePlugin", 24},
+	{"A further TypeScript plugin, when idle", "IdleTypeScript", 2},
 	{"A further instance", "FurtherInstance", 0.5},
 	{"Growth from call 50,000 to call 500,000", "Soak", 2},
+}
+
+var waits = []struct {
+	what, name string
+	most       time.Duration
+}{
+	{"From saving a TypeScript file to the new code's answer", "TypeScriptReload", time.Second},
 }
 
 // results holds every measurement of each benchmark: nanoseconds, or MiB where it reports those.
@@ -87,10 +96,11 @@ func main() {
 	log.SetFlags(0)
 	r := results{}
 	for range *rounds { // Taking turns spreads any drift of the machine over both sides of a ratio.
-		r.run("./runtime", "Call|Compute|Payload|Allocate", "0.5s")
+		r.run("./runtime", "Call|TypeScriptCall|Compute|Payload|Allocate", "0.5s")
 		r.run("./gateway", "Action|DurableWrites", "1s")
 	}
 	r.run("./runtime", "Start", "1x")
+	r.run("./cmd/deerflow", "TypeScriptReload", "10x")
 	for _, f := range footprints {
 		r.run("./runtime", f.name, "1x")
 	}
@@ -114,6 +124,11 @@ func main() {
 	fmt.Println("\n| Memory | MiB | At most |\n|---|--:|--:|")
 	for _, row := range footprints {
 		fmt.Printf("| %s | %.2f%s | %g |\n", row.what, r.median(row.name), verdict(r.median(row.name) <= row.most), row.most)
+	}
+	fmt.Println("\n| Wait | Time | At most |\n|---|--:|--:|")
+	for _, row := range waits {
+		took := duration(r.median(row.name))
+		fmt.Printf("| %s | %s%s | %s |\n", row.what, took, verdict(took <= row.most), row.most)
 	}
 	if missed {
 		os.Exit(1)

@@ -1,5 +1,5 @@
 // Buildguests builds the guests in builtins, and leaves each one compressed in
-// agent/tools/internal/builtin/dist.
+// agent/tools/internal/builtin/dist, or for an engine beside the package that runs it.
 //
 //	go run ./internal/cmd/buildguests [-check] [NAME...]
 //
@@ -10,6 +10,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -24,6 +25,13 @@ const (
 	guestsDir = "builtins"
 	distDir   = "agent/tools/internal/builtin/dist"
 )
+
+// engineDirs have the guests that the runtime embeds, which is below the tools.
+var engineDirs = map[string]string{"javascript": "runtime/internal/javascript/dist"}
+
+func storedAs(root, name string) storedGuest {
+	return storedGuest{filepath.Join(root, cmp.Or(engineDirs[name], distDir)), name}
+}
 
 func main() {
 	log.SetFlags(0)
@@ -51,7 +59,7 @@ func run(names []string, check bool) error {
 		if err != nil {
 			return err
 		}
-		stored := storedGuest{filepath.Join(root, distDir), name}
+		stored := storedAs(root, name)
 		if onlyStale && stored.builtFrom() == s.digest() {
 			continue
 		}

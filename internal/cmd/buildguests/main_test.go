@@ -4,7 +4,6 @@ import (
 	"go/parser"
 	"go/token"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -23,7 +22,7 @@ func TestEmbeddedGuestsAreAsNewAsTheirSources(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if (storedGuest{filepath.Join(root, distDir), name}).builtFrom() != s.digest() {
+			if storedAs(root, name).builtFrom() != s.digest() {
 				t.Error("it was built from other sources: run task generate:tools")
 			}
 			watched := []string{"pdk/call.go", "builtins/" + name + "/main.go"}

@@ -18,8 +18,9 @@ import (
 
 const (
 	// crateLicences are written with the Rust guests, so that a release needs no Rust.
-	crateLicences = "agent/tools/internal/builtin/dist/_*.licences.txt"
-	workspaceZip  = "gateway/web/dist/workspace.zip"
+	crateLicences  = "agent/tools/internal/builtin/dist/_*.licences.txt"
+	engineLicences = "runtime/internal/*/dist/_*.licences.txt"
+	workspaceZip   = "gateway/web/dist/workspace.zip"
 )
 
 // pdfiumNotice is for the WebAssembly in go-pdfium, which comes with no licence file of its own.
@@ -54,8 +55,9 @@ func (r release) licences(env []string) ([]byte, error) {
 	if texts["The workspace's npm packages"], err = fs.ReadFile(workspace, "static/licenses.txt"); err != nil {
 		return nil, fmt.Errorf("%s: %w", workspaceZip, err)
 	}
-	guests, _ := fs.Glob(os.DirFS(r.root), crateLicences) // the pattern is well formed
-	for _, name := range guests {
+	guests, _ := fs.Glob(os.DirFS(r.root), crateLicences) // the patterns are well formed
+	engines, _ := fs.Glob(os.DirFS(r.root), engineLicences)
+	for _, name := range append(guests, engines...) {
 		guest, _, _ := strings.Cut(path.Base(name)[1:], ".")
 		if texts["The libraries of the "+guest+" guest"], err = os.ReadFile(filepath.Join(r.root, name)); err != nil {
 			return nil, err

@@ -89,6 +89,27 @@ func Bundle(t testing.TB, dir string) string {
 	return out
 }
 
+// Script builds the TypeScript plugin in dir, which is relative to Root unless it is absolute, into a new folder.
+func Script(t testing.TB, dir string) string {
+	t.Helper()
+	useKit()
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(Root(), dir)
+	}
+	out := t.TempDir()
+	if err := guestbuild.Bundle(t.Context(), dir, out); err != nil {
+		t.Fatal(err)
+	}
+	return out
+}
+
+// useKit spares a test from linking the root package, which embeds the same files.
+var useKit = sync.OnceFunc(func() {
+	if guestbuild.Kit == nil {
+		guestbuild.Kit = os.DirFS(Root())
+	}
+})
+
 var moduleDirs sync.Map // module path → func() ([]byte, error)
 
 // fromModule reads a file of a dependency, from the module cache.

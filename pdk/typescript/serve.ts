@@ -1,0 +1,81 @@
+// Joins a plugin to the engine. The build runs this file before the author's, and then calls register.
+
+import "./web/globals.js";
+
+import { current } from "./call.js";
+import { engine } from "./engine.js";
+import { describe, InvalidInput } from "./errors.js";
+import { type Action, RawJSON, type Tool } from "./handler.js";
+import { forgetTimers, settle, trackRejection } from "./loop.js";
+import type { Plugin } from "./plugin.js";
+import { jsonSchemaOf } from "./schema.js";
+import { configure, valueIn } from "./settings.js";
+
+let plugin: Plugin;
+/** The handlers by their exports' names, such as action/add. */
+const routes: Record<string, Action["handle"]> = Object.create(null);
+
+export function register(exported: Plugin): void {
+  plugin = exported;
+}
+
+engine.serve((handler, input, evaluation) => {
+  try {
+    if (evaluation) return install(input, evaluation);
+    current.input = input;
+    const result = settle((routes[handler] as Action["handle"])(JSON.parse(input)));
+    return result instanceof RawJSON ? result.json : (JSON.stringify(result) ?? "null");
+  } catch (thrown) {
+    if (thrown instanceof InvalidInput && !evaluation) engine.text("end", "2", thrown.message);
+    else engine.text("end", "1", describe(thrown));
+    return undefined;
+  }
+}, trackRejection);
+
+// A mistake in the declaration is thrown as a string, since its stack would hold only the kit.
+function install(input: string, evaluation: Promise<void>): string {
+  settle(evaluation);
+  if (typeof plugin !== "object" || !plugin) throw "the default export of plugin.ts must be definePlugin({...})";
+  const { config } = JSON.parse(input);
+  const enabled = valueIn(config, "enabled", plugin.enabled ?? false);
+  const fields = configure(config);
+  settle(plugin.install?.(config));
+  forgetTimers();
+  current.installing = false;
+
+  // A key that is not known here goes to the host, which refuses it by name.
+  const { actions, tools, frontend, permissions: asked, install: _, ...rest } = plugin;
+  const { sharedStorage, ...permissions } = asked ?? {};
+  return JSON.stringify({
+    ...rest,
+    api_version: 1,
+    reseeds: true,
+    enabled,
+    fields,
+    frontend: frontend && declareFrontend(frontend),
+    permissions: { ...permissions, shared_storage: sharedStorage },
+    backend: declare("action", actions, () => ({})),
+    tools: declare("tool", tools, (t) => ({ description: t.description, group: t.group, input_schema: schemaOf(t) })),
+  });
+}
+
+function declareFrontend({ publicFields, ...frontend }: NonNullable<Plugin["frontend"]>): object {
+  const page = frontend.code === undefined && frontend.manifest === undefined && engine.text("file", "page.js");
+  return { ...frontend, public_fields: publicFields, ...(typeof page === "string" && { code: page }) };
+}
+
+function declare<H extends Action>(kind: string, handlers: Record<string, H> | undefined, more: (h: H) => object) {
+  return Object.entries(handlers ?? {}).map(([name, handler]) => {
+    try {
+      if (typeof handler?.handle !== "function") throw `make it with ${kind}({...})`;
+      routes[`${kind}/${name}`] = handler.handle;
+      return { name, export: `${kind}/${name}`, ...more(handler) };
+    } catch (thrown) {
+      throw `the ${kind} ${name}: ${thrown}`;
+    }
+  });
+}
+
+function schemaOf({ schema, input }: Tool): object {
+  return schema ?? ("~standard" in input ? jsonSchemaOf(input) : input.json);
+}
