@@ -118,11 +118,12 @@ linters:
             - {pkg: github.com/jackc/pgx, desc: only the store knows a database}
         # A new plugin gets a copy of these packages (kit.go), and its go.mod requires nothing else.
         pdktest:
-          files: ["**/pdk/pdktest/*.go", "**/hostfuncs/*.go", "**/hostfuncs/internal/hostrule/*.go", "**/internal/internalapi/*.go", "!$test"]
+          files: ["**/pdk/pdktest/*.go", "**/hostfuncs/*.go", "**/hostfuncs/internal/hostrule/*.go", "**/internal/internalapi/*.go", "**/internal/files/blockfs/*.go", "!$test"]
           allow:
             - $gostd
             - github.com/deerflow-wasm/deerflow/hostfuncs
             - github.com/deerflow-wasm/deerflow/identity
+            - github.com/deerflow-wasm/deerflow/internal/files/blockfs
             - github.com/deerflow-wasm/deerflow/internal/files/confine
             - github.com/deerflow-wasm/deerflow/internal/internalapi
             - github.com/deerflow-wasm/deerflow/internal/contention/keylock

@@ -37,6 +37,7 @@ var ratios = []ratio{
 	{"An action over HTTP, against a native handler", "Action/native", "Action/isolated", 0.25},
 	{"Durable writes by 64 users, against one", "DurableWrites/1-user", "DurableWrites/64-users", 5},
 	{"One user's durable write, against bbolt alone", "DurableWrites/bbolt-lone", "DurableWrites/1-user", 0},
+	{"A write to 10 MiB of SQLite in `/data`, against 100 KiB", "SQLite/100KiB", "SQLite/10MiB", 0.5},
 	{"Starting 20 plugins, warm against cold", "Start/cold", "Start/warm", 10},
 }
 
@@ -65,8 +66,9 @@ type results map[string][]float64
 
 var resultLine = regexp.MustCompile(`(?m)^Benchmark(\S+?)(?:-\d+)?\s+\d+\s+([\d.]+) ns/op(?:\s+(-?[\d.]+) MiB(?:\s|$))?`)
 
-func (r results) run(pkg, pattern, benchtime string) {
+func (r results) run(pkg, pattern, benchtime string, flags ...string) {
 	cmd := exec.Command("go", "test", pkg, "-run", "^$", "-bench", "^Benchmark("+pattern+")$", "-benchtime", benchtime)
+	cmd.Args = append(cmd.Args, flags...)
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		log.Fatalf("%s: %v\n%s", cmd, err, output)
@@ -80,6 +82,17 @@ func (r results) run(pkg, pattern, benchtime string) {
 		value, _ := strconv.ParseFloat(string(number), 64)
 		r[string(match[1])] = append(r[string(match[1])], value)
 	}
+}
+
+// withPython gives the flags of a benchmark that runs Python. A test binary does not know
+// wazero's version. Told it, it shares compiled Python with the real binary.
+func withPython() []string {
+	const wazero = "github.com/tetratelabs/wazero"
+	version, err := exec.Command("go", "list", "-m", "-f", "{{.Version}}", wazero).Output()
+	if err != nil {
+		log.Fatal(err)
+	}
+	return []string{"-tags", "python", "-timeout", "30m", "-ldflags", fmt.Sprintf("-X %s/internal/version.version=%s", wazero, bytes.TrimSpace(version))}
 }
 
 func (r results) median(name string) float64 {
@@ -98,6 +111,7 @@ func main() {
 	for range *rounds { // Taking turns spreads any drift of the machine over both sides of a ratio.
 		r.run("./runtime", "Call|TypeScriptCall|Compute|Payload|Allocate", "0.5s")
 		r.run("./gateway", "Action|DurableWrites", "1s")
+		r.run("./gateway", "SQLite", "1s", withPython()...)
 	}
 	r.run("./runtime", "Start", "1x")
 	r.run("./cmd/deerflow", "TypeScriptReload", "10x")
