@@ -13,7 +13,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/schema/wire/transcript"
 )
 
-// pollWait is how long the shell waits for a busy program. Its one thread does nothing else meanwhile.
+// pollWait is how long the shell waits for a busy program, unless it asks for longer. Its one thread does nothing else meanwhile.
 const pollWait = 5 * time.Millisecond
 
 // The statuses of a program that could not be run, and of one that the system has ended, as for want of memory.
@@ -79,7 +79,7 @@ func (ps *programs) answer(ctx context.Context, message []byte) ([]byte, error) 
 	case request := <-p.requests:
 		return request, nil
 	case <-ps.asked:
-	case <-time.After(pollWait):
+	case <-time.After(max(pollWait, time.Duration(head.FD)*time.Millisecond)):
 	}
 	return nil, nil
 }

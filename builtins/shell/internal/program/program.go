@@ -48,14 +48,24 @@ func Command(guest, name string, send func([]byte) ([]byte, error)) proc.Command
 			case request.Kind == relay.Exited:
 				p.Exit(int(request.Number))
 			case len(message) == 0:
-				head.Kind, data = relay.Poll, nil
-				runtime.Gosched()
+				head.Kind, head.FD, data = relay.Poll, yield(head.FD), nil
 			default:
 				reply, err := s.serve(request, content)
-				head.Kind, data = relay.Reply, append([]byte{errorNumber(err)}, reply...)
+				head.Kind, head.FD, data = relay.Reply, 0, append([]byte{errorNumber(err)}, reply...)
 			}
 		}
 	}
+}
+
+// yield lets the shell's other commands run, and gives how many milliseconds the next poll may wait. That
+// grows while they have nothing to do, since at the shortest wait polling takes a twentieth of a core.
+func yield(last byte) byte {
+	const nothingRan, longest = 50 * time.Microsecond, 50
+	began := time.Now()
+	if runtime.Gosched(); time.Since(began) > nothingRan {
+		return last / 2
+	}
+	return min(last+1, longest)
 }
 
 // errorNumber relies on the numbers of package syscall being WASI's in the guest.

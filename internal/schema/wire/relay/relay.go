@@ -15,7 +15,7 @@ import "encoding/binary"
 const (
 	Start = 'S' // in the guest that follows: Programs or Python
 	Reply = 'R' // to the last request
-	Poll  = 'P'
+	Poll  = 'P' // which may wait for FD milliseconds
 	Stop  = 'K' // ends the run if it has not ended, and forgets it
 )
 
