@@ -23,7 +23,9 @@ func newBuildCommand() *cobra.Command {
 
 Go and Rust give DIR/plugin.wasm, and a script gives DIR/plugin.source, which makes DIR
 a bundle. With -o, that folder gets only that file and the browser files. A plugin that
-does not load without settings takes them from --plugin-config.`,
+does not load without settings takes them from --plugin-config.
+
+DIR may also be a Python plugin's wheel, whose bundle goes to a new folder beside it.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir := folderArgument(args)

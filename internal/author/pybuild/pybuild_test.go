@@ -49,7 +49,7 @@ func TestAFaultyProjectIsRefusedWithTheFix(t *testing.T) {
 		{entryTable + "y = 'a:b'", "", "the entry points x, y"},
 		{entryTable, "other.py", "there is no pkg/ or pkg.py"},
 		{entryTable, "pkg/fast.cpython-311-x86_64-linux-gnu.so", "fast.cpython-311-x86_64-linux-gnu.so is native code"},
-		{entryTable + "[tool.deerflow.permisions]", "pkg.py", `unknown field "permisions"`},
+		{entryTable + "[tool.deerflow.permission]", "pkg.py", `unknown field "permission"`},
 		{entryTable + "[tool.deerflow.permissions]\nhttp = 'a.example'", "pkg.py", "permissions.http has the wrong type"},
 		{entryTable + "[tool.deerflow.permissions]\nfiles = 'all'", "pkg.py", "not read or write"},
 		{"[project]\ndependencies = ['a @ git+https://example.com/a']\n" + entryTable, "pkg.py", "given by a URL"},
