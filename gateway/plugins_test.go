@@ -187,3 +187,9 @@ func TestAFullPluginAnswers503UntilTheClientThatFillsItLeaves(t *testing.T) {
 	eventually(t, "the place is free", func() bool { return s.other.post(probeActions+"count", "{}").status == 200 })
 	s.owner.post(probeActions+"raise", "{}").is(200, "", "1")
 }
+
+func TestAFullStorageQuotaIsNamed(t *testing.T) {
+	s := newSite(t).load(probe(t, runtime.Limits{Storage: 1}))
+	s.owner.post("/api/plugins/test.probe/actions/raise", "{}").is(507,
+		"detail", "Your storage in this plugin is full. Delete something in it, or ask an administrator for more.")
+}

@@ -26,7 +26,7 @@ def fill(data: bytes) -> bytes:
 
 def write(data: bytes) -> bytes:
     """Replaces the text of one row, anywhere in the file, and gives the number of rows changed."""
-    row = random.randint(1, json.loads(data)["rows"])  # noqa: S311
+    row = random.randint(1, json.loads(data)["rows"])
     with closing(sqlite3.connect(DATABASE)) as db, db:
-        changed = db.execute("UPDATE rows SET text = ? WHERE id = ?", (random.randbytes(ROW_BYTES // 2).hex(), row)).rowcount  # noqa: S311
+        changed = db.execute("UPDATE rows SET text = ? WHERE id = ?", (random.randbytes(ROW_BYTES // 2).hex(), row)).rowcount
     return str(changed).encode()
