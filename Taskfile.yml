@@ -176,4 +176,4 @@ tasks:
   setup:python:
     cmds:
       - python3 -m venv .cache/python
-      - .cache/python/bin/pip install -q ruff==0.17.8 mypy==2.5.0 -r internal/cmd/agentbench/requirements.txt -r agent/model/testdata/llm/requirements.txt -r agent/tools/internal/officetest/testdata/requirements.txt
+      - .cache/python/bin/pip install -q ruff==0.17.8 mypy==2.5.0 httpx -r internal/cmd/agentbench/requirements.txt -r agent/model/testdata/llm/requirements.txt -r agent/tools/internal/officetest/testdata/requirements.txt

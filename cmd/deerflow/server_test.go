@@ -196,7 +196,7 @@ func expectContains(t testing.TB, text string, parts ...string) {
 	}
 }
 
-func expectLacks(t *testing.T, text, part string) {
+func expectLacks(t testing.TB, text, part string) {
 	t.Helper()
 	if strings.Contains(text, part) {
 		t.Errorf("%q is in:\n%.2000s", part, text)

@@ -84,8 +84,11 @@ class Installed:
         if registry.contribution is None:
             raise Unsupported("install did not call registry.plugin, so there is no plugin to load")
         self.contribution = c = registry.contribution
-        self.handlers: dict[str, Callable[..., Any]] = {f"action/{action.name}": action.handler for action in c.backend}
-        self.handlers.update((f"tool/{tool.name}", tool.handler) for tool in c.tools)
+        self.handlers: dict[str, Callable[..., Any]] = {}
+        for action in c.backend:
+            self.handlers[f"action/{action.name}"] = action.handler
+        for tool in c.tools:
+            self.handlers[f"tool/{tool.name}"] = tool.handler
 
     def declaration(self) -> dict[str, Any]:
         """Gives the JSON that docs/abi.md specifies, with the root of any assets as the plugin wrote it. The host checks it."""
