@@ -172,9 +172,11 @@ func (h *heavyUser) sendAndFetchMuch() {
 	}
 	for range 40 { // These would take twice the budgets, if they did not wait.
 		requests.Go(func() {
-			response := must(h.open("GET", large, ""))
-			_, err := io.Copy(io.Discard, response.Body)
-			h.wants(reply{status: response.StatusCode, body: fmt.Sprint(errors.Join(err, response.Body.Close()))}, "a large thread", 200, 503)
+			response, err := h.open("GET", large, "")
+			must(0, err)
+			defer response.Body.Close()
+			must(io.Copy(io.Discard, response.Body))
+			h.wants(reply{status: response.StatusCode}, "a large thread", 200, 503)
 		})
 	}
 	requests.Wait()
