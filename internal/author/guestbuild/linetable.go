@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"net/url"
 	"strings"
 )
 
@@ -24,6 +25,8 @@ func lineTable(sourceMap []byte) (lines, files []byte, err error) {
 	for i, name := range m.Sources {
 		if name == "<stdin>" || strings.HasPrefix(name, scriptKit+":") {
 			m.Sources[i] = ""
+		} else if plain, err := url.PathUnescape(name); err == nil { // A source map names files by URL.
+			m.Sources[i] = plain
 		}
 	}
 	file, line, first := 0, 0, true

@@ -10,9 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/evanw/esbuild/pkg/api"
 
+	"github.com/deerflow-wasm/deerflow/internal/author/private"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
@@ -37,10 +39,7 @@ var scriptLoaders = map[string]api.Loader{
 // typescript bundles plugin.ts with the kit and its packages, and the page with its own. It checks no types.
 // The kit is this program's, since it must fit the engine; a plugin's copy is only for the editor.
 func typescript(_ context.Context, dir, out string) error {
-	absolute, err := filepath.Abs(dir)
-	if err == nil {
-		absolute, err = filepath.EvalSymlinks(absolute)
-	}
+	absolute, err := private.RealPath(dir)
 	if err != nil {
 		return err
 	}
@@ -87,8 +86,37 @@ func scriptOptions(dir string, modules map[string]string) api.BuildOptions {
 	return api.BuildOptions{
 		AbsWorkingDir: dir, Bundle: true, Format: api.FormatESModule, Platform: api.PlatformBrowser, Target: api.ES2023,
 		Loader: scriptLoaders, Define: map[string]string{"process.env.NODE_ENV": `"production"`}, LogLevel: api.LogLevelSilent,
-		Plugins: []api.Plugin{{Name: "deerflow", Setup: func(build api.PluginBuild) { serveKit(build, modules) }}},
+		Plugins: []api.Plugin{{Name: "deerflow", Setup: func(build api.PluginBuild) {
+			serveKit(build, modules)
+			build.OnLoad(api.OnLoadOptions{Filter: ".", Namespace: "file"}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
+				return api.OnLoadResult{}, checkImport(dir, args) // With no content given, esbuild loads the file itself.
+			})
+		}}},
 	}
+}
+
+// checkImport keeps a build to the plugin's own public files and to installed packages. Left alone, esbuild
+// would let a stranger's plugin, or any package, put whatever the user can read into the bundle.
+func checkImport(dir string, args api.OnLoadArgs) error {
+	file, err := private.RealPath(args.Path)
+	if err != nil {
+		file = args.Path // Yarn's packages lie inside zips. esbuild reports a file that is missing.
+	}
+	name := strings.TrimPrefix(file, dir+string(filepath.Separator))
+	if strings.Contains("/"+filepath.ToSlash(name), "/node_modules/") {
+		return nil
+	}
+	if err := private.CheckPlace(dir, file); err != nil {
+		return err
+	}
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	if scriptLoaders[filepath.Ext(file)] != api.LoaderDataURL && args.With["type"] != "bytes" && !utf8.Valid(data) {
+		return fmt.Errorf("%s is not UTF-8; save it in that encoding", name)
+	}
+	return private.CheckContent(name, data)
 }
 
 func serveKit(build api.PluginBuild, modules map[string]string) {
@@ -141,7 +169,7 @@ func explain(m api.Message, dir string) string {
 	}
 	at := m.Location
 	switch {
-	case at == nil:
+	case at == nil, at.File == "<stdin>" && m.PluginName != "":
 		return text
 	case at.File == "<stdin>":
 		return fmt.Sprintf("%s: it must have `export default definePlugin({...})` (%s)", filepath.Join(dir, scriptEntry), text)

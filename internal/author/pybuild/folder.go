@@ -19,6 +19,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/author/private"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
@@ -75,6 +76,9 @@ func readFolder(dir string) (*project, error) {
 	}
 
 	g := gatherer{source: root.FS(), files: p.files}
+	if g.dir, err = private.RealPath(dir); err != nil {
+		return nil, err
+	}
 	if p.entry.Path, err = g.gather(&declared, p.entry.Module); err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
@@ -126,6 +130,7 @@ func permissions(table map[string]any) (*hostfuncs.Permissions, error) {
 // gatherer takes only what belongs to the plugin's packages: the folder may also have keys and a server's configuration.
 type gatherer struct {
 	source fs.FS
+	dir    string // the source's real path
 	files  bundle.Files
 	size   int64
 }
@@ -193,7 +198,7 @@ func (g *gatherer) addPackage(name string) error {
 		switch {
 		case err != nil:
 			return err
-		case isLeftOut(entry.Name()) && entry.IsDir():
+		case entry.IsDir() && (isLeftOut(entry.Name()) || g.isEnvironment(name)):
 			return fs.SkipDir
 		case isLeftOut(entry.Name()) || entry.IsDir():
 			return nil
@@ -203,8 +208,14 @@ func (g *gatherer) addPackage(name string) error {
 }
 
 func isLeftOut(name string) bool {
-	return name[0] == '.' || slices.Contains([]string{"__pycache__", "__MACOSX", "node_modules", "Thumbs.db", "desktop.ini"}, name) ||
-		slices.Contains([]string{".pyc", ".key"}, path.Ext(name))
+	return private.IsName(name) || slices.Contains([]string{"__pycache__", "__MACOSX", "node_modules", "Thumbs.db", "desktop.ini"}, name) ||
+		slices.Contains([]string{".pyc", ".orig", ".rej", ".bak"}, path.Ext(name)) || strings.HasSuffix(name, "~")
+}
+
+// isEnvironment knows a virtual environment by its content, since it may have any name.
+func (g *gatherer) isEnvironment(dir string) bool {
+	_, err := fs.Stat(g.source, path.Join(dir, "pyvenv.cfg"))
+	return err == nil
 }
 
 // addLooseModules is for a plugin that is no package. It takes the modules and scripts beside it, and the files of a browser manifest.
@@ -264,10 +275,17 @@ func (g *gatherer) add(name string) error {
 	} else if !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is a link to a folder, or a special file; put a copy there", name)
 	}
+	file, err := private.RealPath(filepath.Join(g.dir, name))
+	if err != nil {
+		return err
+	}
+	if err := private.CheckPlace(g.dir, file); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
 	g.size += info.Size()
 	if g.size > maxBytes {
 		return fmt.Errorf("with %s the plugin's files pass %d MiB; move what it does not need out of its package", name, maxBytes>>20)
 	}
 	g.files[name], err = fs.ReadFile(g.source, name)
-	return err
+	return cmp.Or(err, private.CheckContent(name, g.files[name]))
 }

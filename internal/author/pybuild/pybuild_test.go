@@ -16,7 +16,8 @@ func write(t *testing.T, pyproject, names string) string {
 	dir := t.TempDir()
 	files := map[string]string{Marker: pyproject}
 	for name := range strings.FieldsSeq(names) {
-		files[name] = map[string]string{"ui_manifest.json": `{"files": ["ui/a.css", "absent.js", "../outside.js", ".env"]}`}[name]
+		files[name] = map[string]string{"ui_manifest.json": `{"files": ["ui/a.css", "absent.js", "../outside.js", ".env"]}`,
+			"pkg/account.json": `{"private_key": "-----BEGIN PRIVATE KEY-----\n` + strings.Repeat("A", 64) + `"}`}[name]
 	}
 	for name, text := range files {
 		if os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700) != nil || os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600) != nil {
@@ -30,6 +31,7 @@ func TestOnlyThePluginsOwnFilesAreTaken(t *testing.T) {
 	const private = " .env config.yaml publisher.key credentials.json test_pkg.py tests/a.py .venv/lib/b.py"
 	for _, c := range []struct{ pyproject, has, want string }{
 		{"\uFEFF" + entryTable, "pkg/plugin.py pkg/data/a.csv pkg/.env pkg/._a pkg/a.key pkg/__pycache__/a.pyc other/a.py", "pkg/data/a.csv pkg/plugin.py"},
+		{entryTable, "pkg/a.py pkg/a.py~ pkg/a.py.orig pkg/prod.env pkg/A.KEY pkg/py311/pyvenv.cfg pkg/py311/lib/b.py", "pkg/a.py"},
 		{entryTable, "src/pkg/__init__.py pkg/notes.txt", "src/pkg/__init__.py"},
 		{entryTable + "[tool.hatch.build.targets.wheel]\npackages = ['lib/pkg', 'more']", "lib/pkg/a.py more/b.py less/c.py", "lib/pkg/a.py more/b.py"},
 		{entryTable + "[tool.setuptools.packages.find]\nwhere = ['py']", "py/pkg/a.py", "py/pkg/a.py"},
@@ -49,6 +51,7 @@ func TestAFaultyProjectIsRefusedWithTheFix(t *testing.T) {
 		{entryTable + "y = 'a:b'", "", "the entry points x, y"},
 		{entryTable, "other.py", "there is no pkg/ or pkg.py"},
 		{entryTable, "pkg/fast.cpython-311-x86_64-linux-gnu.so", "fast.cpython-311-x86_64-linux-gnu.so is native code"},
+		{entryTable, "pkg/__init__.py pkg/account.json", "pkg/account.json holds a private key"},
 		{entryTable + "[tool.deerflow.permission]", "pkg.py", `unknown field "permission"`},
 		{entryTable + "[tool.deerflow.permissions]\nhttp = 'a.example'", "pkg.py", "permissions.http has the wrong type"},
 		{entryTable + "[tool.deerflow.permissions]\nfiles = 'all'", "pkg.py", "not read or write"},
@@ -68,6 +71,16 @@ func TestALinkOutOfTheFolderIsNotFollowed(t *testing.T) {
 		t.Skip(err)
 	}
 	if _, err := Build(t.Context(), dir); !strings.Contains(fmt.Sprint(err), "put a copy there") {
+		t.Error(err)
+	}
+}
+
+func TestALinkToAHiddenFileIsNotFollowed(t *testing.T) {
+	dir := write(t, entryTable, "pkg/__init__.py .env")
+	if err := os.Symlink("../.env", filepath.Join(dir, "pkg", "settings.txt")); err != nil {
+		t.Skip(err)
+	}
+	if _, err := Build(t.Context(), dir); !strings.Contains(fmt.Sprint(err), "pkg/settings.txt: .env is hidden") {
 		t.Error(err)
 	}
 }
