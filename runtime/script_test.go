@@ -67,6 +67,8 @@ func TestScripts(t *testing.T) {
 			`setTimeout(() => { throw "late" }); await new Promise((r) => setTimeout(r, 5))`: "late",
 			`throw {code: 7}`:                              `{"code":7}`,
 			`const a = {}; a.a = a; return a`:              "circular",
+			`return {later: (async () => 1)()}`:            `in the handler's result: [object Promise] at "later" has no JSON form` + "\n\tat plugin.ts:",
+			`return [new Map([[1, 2]])]`:                   `[object Map] at "0" has no JSON form`,
 			`kit.storage.put("m", {seen: new Set([1])})`:   `at "seen" has no JSON form`,
 			`kit.files.readText("/etc/passwd")`:            "FileError",
 			`kit.files.readText("/data/../../etc/passwd")`: "FileError",

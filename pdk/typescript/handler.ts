@@ -15,6 +15,8 @@ export interface Action<In = unknown, Out = unknown> {
   readonly input: Shape<unknown> | Schema;
   /** Checks a payload, and runs the handler. */
   readonly handle: (payload: unknown) => unknown;
+  /** The stack at its definition, which is the place of an error in its result. */
+  readonly origin: string | undefined;
   /** It exists only as a type. */
   readonly types?: { in: In; out: Out };
 }
@@ -48,13 +50,14 @@ export function action<Out, Checked = Nothing, In = Checked>(
   definition: Definition<In, Checked, Out>,
 ): Action<In, Awaited<Out>> {
   const { input = s.object({}), run } = definition;
+  const origin = new Error().stack;
   if ("~standard" in input) {
     const standard = input["~standard"];
     const handle = (payload: unknown) => {
       const verdict = standard.validate(payload);
       return verdict instanceof Promise ? verdict.then(accepted).then(run) : run(accepted(verdict));
     };
-    return { input, handle };
+    return { input, handle, origin };
   }
   const { fault } = input;
   if (typeof fault !== "function") {
@@ -65,7 +68,7 @@ export function action<Out, Checked = Nothing, In = Checked>(
     if (why) throw new InvalidInput(why);
     return run(payload as Checked);
   };
-  return { input, handle };
+  return { input, handle, origin };
 }
 
 export function tool<Out, Checked = Nothing, In = Checked>(

@@ -6,6 +6,7 @@ import { current } from "./call.js";
 import { engine } from "./engine.js";
 import { describe, InvalidInput } from "./errors.js";
 import { type Action, RawJSON, type Tool } from "./handler.js";
+import { toJSON } from "./json.js";
 import { forgetTimers, settle, trackRejection } from "./loop.js";
 import type { Plugin } from "./plugin.js";
 import { jsonSchemaOf } from "./schema.js";
@@ -13,7 +14,7 @@ import { configure, valueIn } from "./settings.js";
 
 let plugin: Plugin;
 /** The handlers by their exports' names, such as action/add. */
-const routes: Record<string, Action["handle"]> = Object.create(null);
+const routes: Record<string, Action> = Object.create(null);
 
 export function register(exported: Plugin): void {
   plugin = exported;
@@ -23,14 +24,23 @@ engine.serve((handler, input, evaluation) => {
   try {
     if (evaluation) return install(input, evaluation);
     current.input = input;
-    const result = settle((routes[handler] as Action["handle"])(JSON.parse(input)));
-    return result instanceof RawJSON ? result.json : (JSON.stringify(result) ?? "null");
+    const { handle, origin } = routes[handler] as Action;
+    return encode(settle(handle(JSON.parse(input))), origin);
   } catch (thrown) {
     if (thrown instanceof InvalidInput && !evaluation) engine.text("end", "2", thrown.message);
     else engine.text("end", "1", describe(thrown));
     return undefined;
   }
 }, trackRejection);
+
+function encode(result: unknown, origin: Action["origin"]): string {
+  try {
+    return result instanceof RawJSON ? result.json : (toJSON(result) ?? "null");
+  } catch (thrown) {
+    if (!(thrown instanceof TypeError)) throw thrown;
+    throw Object.assign(new TypeError(`in the handler's result: ${thrown.message}`), { stack: origin });
+  }
+}
 
 // A mistake in the declaration is thrown as a string, since its stack would hold only the kit.
 function install(input: string, evaluation: Promise<void>): string {
@@ -68,7 +78,7 @@ function declare<H extends Action>(kind: string, handlers: Record<string, H> | u
   return Object.entries(handlers ?? {}).map(([name, handler]) => {
     try {
       if (typeof handler?.handle !== "function") throw `make it with ${kind}({...})`;
-      routes[`${kind}/${name}`] = handler.handle;
+      routes[`${kind}/${name}`] = handler;
       return { name, export: `${kind}/${name}`, ...more(handler) };
     } catch (thrown) {
       throw `the ${kind} ${name}: ${thrown}`;

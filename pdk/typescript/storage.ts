@@ -1,5 +1,6 @@
 import { engine, frames, type Refusal } from "./engine.js";
 import { must } from "./errors.js";
+import { toJSON } from "./json.js";
 
 const NOT_FOUND = 5;
 
@@ -40,7 +41,7 @@ export class Storage {
 
   /** Stores a Uint8Array as it is, for getBytes, and any other value as JSON. */
   put(key: string, value: unknown): void {
-    const encoded = value instanceof Uint8Array ? value : JSON.stringify(value, refuseLossy);
+    const encoded = value instanceof Uint8Array ? value : toJSON(value);
     if (encoded === undefined) throw new TypeError(`${typeof value} can't be stored; use delete to remove a key`);
     must(engine.text(`deerflow_${this.#scope}_put`, checked(key), encoded));
   }
@@ -71,16 +72,6 @@ export class Storage {
       }
     }
   }
-}
-
-/** JSON would store these as {} or null, and their content would be lost without a word. */
-function refuseLossy(key: string, value: unknown): unknown {
-  const lossy =
-    typeof value === "object"
-      ? value instanceof Map || value instanceof Set || value instanceof Promise || value instanceof ArrayBuffer
-      : typeof value === "number" && !Number.isFinite(value);
-  if (lossy) throw new TypeError(`${String(value)}${key && ` at "${key}"`} has no JSON form, so it can't be stored`);
-  return value;
 }
 
 /** The calling user's own storage. No other user's can be named. */

@@ -78,7 +78,7 @@ def _plain(value: Any) -> Any:
         return int(value) if value == value.to_integral_value() else float(value)
     if library == "numpy":
         return value.tolist()
-    raise TypeError(f"a {type(value).__name__} can't be written as JSON")
+    raise TypeError(f"a value of the type {type(value).__name__} can't be written as JSON")
 
 
 _encoder = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_plain)

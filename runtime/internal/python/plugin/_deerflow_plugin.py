@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import importlib
+import inspect
 import logging
 import os
 import posixpath
@@ -10,6 +11,7 @@ import sys
 from collections.abc import Coroutine
 from typing import Any
 
+import _deerflow_files
 import _deerflow_host as host
 import _deerflow_libraries
 import _deerflow_sqlite
@@ -21,6 +23,7 @@ from _deerflow_errors import (
     Refusal,
     describe,
     lacks_setting,
+    shown,
 )
 from _deerflow_state import lost_changes
 
@@ -88,6 +91,8 @@ def load(data: bytes) -> bytes:
     _deerflow_libraries.close_files()
     _deerflow_sqlite.opened.clear()
     gc.collect()
+    _deerflow_files.from_start_up += _deerflow_files.listed()
+    _deerflow_files.flush_all()
     gc.freeze()
     return kit.encode(declaration)
 
@@ -105,10 +110,23 @@ def find(name: str, attribute: str) -> Any:
 
 def invoke(data: bytes) -> bytes:
     try:
-        return kit.encode(finish(installed.start(data)))
+        result = encode(finish(installed.start(data)))
+        _deerflow_files.flush_all()
+        return result
     finally:
         _deerflow_sqlite.close_all()
         flush()
+
+
+def encode(result: object) -> bytes:
+    """The handler has returned, so no traceback has its place."""
+    try:
+        return kit.encode(result)
+    except TypeError as error:
+        name = kit.ask("deerflow_handler").decode()
+        code = getattr(inspect.unwrap(installed.handlers[name]), "__code__", None)
+        place = f"{shown(code.co_filename)}:{code.co_firstlineno}: " if code else ""
+        raise Refusal(f"{place}TypeError: in the handler's result: {error}") from None
 
 
 def flush() -> None:

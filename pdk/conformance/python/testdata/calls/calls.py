@@ -96,3 +96,20 @@ def misbehave(how: str) -> Any:
     if how == "program":
         os.system("true")
     return {"nan": float("nan"), "large": "x" * (9 << 20) if how == "large" else ""}.get(how, object())
+
+
+@plugin.action()
+def leave_open() -> None:
+    file = open("/data/open.txt", "w")  # noqa: SIM115
+
+    def count(n: int) -> None:  # It refers to itself, so the file outlives the handler.
+        file.write(str(n))
+        if n:
+            count(n - 1)
+
+    count(3)
+
+
+@plugin.action()
+def read_back() -> str:
+    return Path("/data/open.txt").read_text()

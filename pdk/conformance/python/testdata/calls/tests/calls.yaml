@@ -22,6 +22,10 @@ cases:
     limits: *limits
     steps: [{action: insert, result: 1}, {action: insert, result: 2}, {action: insert, result: 3}]
 
+  - name: what is written to a file that is left open is kept
+    limits: *limits
+    steps: [{action: leave_open, result: null}, {action: read_back, result: "3210"}]
+
   - name: tasks run, and one that is still waiting is named
     limits: *limits
     steps:
@@ -45,6 +49,6 @@ cases:
       - {action: misbehave, input: {how: write}, error: failed, message: Read-only}
       - {action: misbehave, input: {how: program}, error: failed, message: "can't start programs"}
       - {action: misbehave, input: {how: nan}, error: failed, message: JSON}
-      - {action: misbehave, input: {how: object}, error: failed, message: JSON}
+      - {action: misbehave, input: {how: object}, error: failed, message: "calls.py:75: TypeError: in the handler's result"}
       - {action: misbehave, input: {how: large}, error: too_large}
       - {action: keys, result: []}
