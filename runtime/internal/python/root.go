@@ -28,13 +28,14 @@ type root struct {
 	pack, mplData sys.FS
 	bundle        sys.FS // nil unless the script is a plugin's
 	shell         *shell // nil unless the script is a command of the shell
+	locks         sqliteLocks
 	madeTmp       bool
 	ownFolders    bool // The host has /data and /tmp, as it has for a plugin.
 }
 
 // newRoot also gives the frame its files and streams.
 func newRoot(f *sandbox.Frame, script *pythonpack.Script) *root {
-	r := &root{frame: f, ownFolders: !script.InShell, budget: confine.Budget{OpenFiles: maxPackFiles, Exceeded: func(string) {}}}
+	r := &root{frame: f, locks: sqliteLocks{}, ownFolders: !script.InShell, budget: confine.Budget{OpenFiles: maxPackFiles, Exceeded: func(string) {}}}
 	readOnly := func(write bool) error {
 		if write {
 			return confine.ErrReadOnly
@@ -55,6 +56,7 @@ func (r *root) close() {
 	if r.shell == nil {
 		return
 	}
+	r.locks.release(r)
 	if limit := mount.LimitMet(r.frame.HostMount(userData)); limit != "" {
 		fmt.Fprintf(r.frame.Stderr, "python3: a file could not be opened or written, at the limit of %s\n", limit)
 	}
@@ -165,10 +167,21 @@ func (r *root) Mkdir(name string, perm fs.FileMode) sys.Errno {
 	if _, errno := r.Lstat(name); errno == 0 {
 		return sys.EEXIST
 	}
-	return r.change(name, func(in sys.FS, inside string) sys.Errno { return in.Mkdir(inside, perm) })
+	errno := r.change(name, func(in sys.FS, inside string) sys.Errno { return in.Mkdir(inside, perm) })
+	if errno == 0 && r.shell != nil {
+		r.locks.made(name)
+	}
+	return errno
 }
 
-func (r *root) Rmdir(name string) sys.Errno  { return r.change(name, sys.FS.Rmdir) }
+func (r *root) Rmdir(name string) sys.Errno {
+	errno := r.change(name, sys.FS.Rmdir)
+	if errno == 0 {
+		delete(r.locks, path.Clean(name))
+	}
+	return errno
+}
+
 func (r *root) Unlink(name string) sys.Errno { return r.change(name, sys.FS.Unlink) }
 
 func (r *root) Utimens(name string, accessed, modified int64) sys.Errno {

@@ -120,9 +120,8 @@ func (p *python) describe() string {
 		libraries += ", and others that pip list shows"
 	}
 	return "python3 is Python " + pythonpack.Version + " with " + libraries + ". Nothing can be installed, and it has no subprocess, " +
-		"threads or sockets. numpy's default int has 32 bits, so ask for int64 where values may pass 2e9. " +
-		"Chinese text works in matplotlib as it is; reportlab needs the TTFont " + pythonpack.Font +
-		", and PIL has no fonts and no JPEG. There is no Node, git or package manager."
+		"threads or sockets. Chinese text works in matplotlib as it is; reportlab needs the TTFont " + pythonpack.Font +
+		", and PIL has no fonts and no JPEG, though documents take JPEG files as they are. There is no Node, git or package manager."
 }
 
 func (p *python) close() error {

@@ -1,6 +1,8 @@
 """Fits the pack's libraries to the sandbox."""
 
+import copy
 import dataclasses
+import functools
 import os
 import sys
 from collections.abc import Iterator
@@ -16,16 +18,23 @@ FONT_NAMES = (
     "Noto Sans CJK SC, Noto Sans CJK TC, Noto Sans CJK JP, Noto Serif CJK SC, Noto Sans SC, Source Han Sans SC, Source Han Sans CN, "
     "WenQuanYi Micro Hei, WenQuanYi Zen Hei, Droid Sans Fallback, AR PL UMing CN, MS Gothic, Meiryo, Yu Gothic, Malgun Gothic"
 )
+NO_JPEG = (
+    "this sandbox can't read or write the pixels of a JPEG, so save pictures as PNG. "
+    "A JPEG file can still be put as it is into a docx, a pptx, an xlsx or a reportlab PDF"
+)
 
 
 def fit() -> None:
     around_import("matplotlib", fit_matplotlib)
     around_import("matplotlib.font_manager", fit_fonts)
+    after_import("matplotlib._mathtext", fit_formulas)
     # There is no screen, and scripts that save a chart often show it too.
     after_import("matplotlib.backend_bases", lambda module: setattr(module.FigureManagerBase, "show", lambda self: None))
     after_import("pandas.core.dtypes.common", fit_pandas_int)
     after_import("numpy._core._methods", lambda module: vars(module).update(umr_sum=widening(module.umr_sum), umr_prod=widening(module.umr_prod)))
     after_import("numpy._core.fromnumeric", fit_numpy_reductions)
+    after_import("PIL.Image", fit_pillow)
+    after_import("reportlab.pdfgen.canvas", fit_canvas)
     after_import("tqdm.std", lambda module: setattr(module.tqdm, "monitor_interval", 0))
 
 
@@ -33,6 +42,26 @@ def close_files() -> None:
     """Closes the fonts that start-up has used, since a snapshot can hold no open file."""
     if fonts := sys.modules.get("matplotlib.font_manager"):
         fonts._get_font.cache_clear()
+
+
+def fit_pillow(image: Any) -> None:
+    def refuse(*args: object) -> None:
+        raise OSError(NO_JPEG)
+
+    vars(image.core).update(jpeg_decoder=refuse, jpeg_encoder=refuse)
+
+
+def fit_canvas(canvas: Any) -> None:
+    """Lets an ImageReader's JPEG be drawn. It goes into the PDF as it is, and drawImage wants its pixels only to name it."""
+
+    @functools.wraps(original := canvas.Canvas.drawImage)
+    def draw(self: Any, image: Any, *args: Any, **options: Any) -> Any:
+        if isinstance(image, canvas.ImageReader) and (file := image.jpeg_fh()):
+            image = copy.copy(image)
+            image._data, image._dataA = file.read(), None
+        return original(self, image, *args, **options)
+
+    canvas.Canvas.drawImage = draw
 
 
 def fit_pandas_int(common: Any) -> None:
@@ -77,6 +106,20 @@ def fit_matplotlib(matplotlib: Any) -> Iterator[None]:
             os.environ["MPLCONFIGDIR"] = given
     matplotlib.get_configdir = matplotlib.get_cachedir = lambda: folder
     matplotlib.rcParams["backend"] = "agg"
+
+
+def fit_formulas(mathtext: Any) -> None:
+    """Makes Chinese text work in a label that also has a formula, which chooses its fonts in another way."""
+
+    def glyph(self: Any, name: str, kind: str, symbol: str) -> Any:
+        if len(symbol) == 1 and ("\u2e80" <= symbol <= "\ud7af" or "\uff00" <= symbol <= "\uffef"):
+            font = mathtext.get_font(FONT)
+            if font.get_char_index(ord(symbol)):
+                return font, ord(symbol), False
+        return original(self, name, kind, symbol)
+
+    original = mathtext.UnicodeFonts._get_glyph
+    mathtext.UnicodeFonts._get_glyph = glyph
 
 
 def fit_fonts(fonts: Any) -> Iterator[None]:

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import sys
 import time
 from collections.abc import Callable
@@ -14,7 +15,12 @@ NO_THREADS = "this sandbox has no threads; call the function directly, or use as
 NO_WORKERS = "this sandbox has one process and one core; use a plain loop or map"
 NO_SOCKETS = "this sandbox has no sockets, so it can't serve or connect; for HTTP, where that is granted, use requests, httpx or urllib"
 
+# The C library gives no text at all for a format with a directive that it does not know.
+DIRECTIVE = re.compile(r"%([-_0^#]?)([EO]?.?)", re.DOTALL)
+UNUSUAL = re.compile(r"%(?![-_0]?[aAbBcCdDeFgGhHIjmMnprRsStTuUVwWxXyYzZ])")
+
 _began = time.monotonic_ns()
+_strftime = time.strftime
 
 
 def refuse(text: str) -> Callable[..., NoReturn]:
@@ -33,6 +39,7 @@ def no_thread(*args: object, **options: object) -> NoReturn:
 def fit() -> None:
     vars(os).update(system=refuse(NO_PROCESSES), chmod=chmod, cpu_count=lambda: 1, process_cpu_count=lambda: 1)
     vars(time).update(process_time=process_time, process_time_ns=process_time_ns, thread_time=process_time, thread_time_ns=process_time_ns)
+    vars(time).update(strftime=strftime)
     after_import("subprocess", lambda module: setattr(module.Popen, "__init__", refuse(NO_PROCESSES)))
     after_import("_thread", lambda module: vars(module).update(start_new_thread=no_thread, start_joinable_thread=no_thread))
     after_import("threading", fit_threading)
@@ -63,6 +70,25 @@ def process_time_ns() -> int:
 
 def process_time() -> float:
     return process_time_ns() / 1e9
+
+
+def strftime(form: str, fields: Any = None, /) -> str:
+    """Adds the directives and flags of Linux's usual C library, and like it leaves an unknown one as it is."""
+    fields = time.localtime() if fields is None else fields
+
+    def expand(match: re.Match[str]) -> str:
+        flag, letter = match.groups()
+        padding = flag.strip("^#")
+        if letter in ("k", "l"):
+            return _strftime(f"%{padding or '_'}{'H' if letter == 'k' else 'I'}", fields)
+        if letter == "P":
+            return _strftime("%p", fields).lower()
+        text = _strftime(f"%{padding}{letter}", fields) if letter and letter.isascii() else ""
+        if flag == "#" and letter in ("p", "Z"):
+            return text.lower()
+        return (text.upper() if flag in ("^", "#") else text) or ("" if letter in ("z", "Z") else match[0])
+
+    return DIRECTIVE.sub(expand, form) if UNUSUAL.search(form) else _strftime(form, fields)
 
 
 def chmod(path: Any, mode: int, **options: Any) -> None:

@@ -5,11 +5,12 @@ import io
 import json
 import os
 import sys
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import _deerflow_command as command
 import _deerflow_host as host
 import _deerflow_http
+import _deerflow_integers
 import _deerflow_zone
 
 # What scripts often import is in every snapshot.
@@ -34,8 +35,10 @@ def install(data: bytes) -> bytes:
     global has_libraries
     config = json.loads(data)["config"]
     has_libraries = config["libraries"]
+    _deerflow_integers.fit()
     for name in (STANDARD + " " + LIBRARIES * has_libraries).split():
         __import__(name)
+    host.after_import("traceback", fit_traceback)
     rehearse()
     vars(os)["_exit"] = exit_now
     sys.executable = "/usr/bin/python3"
@@ -49,6 +52,19 @@ def install(data: bytes) -> bytes:
     return json.dumps(
         {"namespace": config["namespace"], "title": "Python", "enabled": True, "reseeds": True, "tools": [tool], "permissions": permissions}
     ).encode()
+
+
+def fit_traceback(traceback: Any) -> None:
+    """Replaces Python's advice on a missing module, which is to look for a virtual environment."""
+
+    def init(self: Any, *args: Any, **options: Any) -> None:
+        original(self, *args, **options)
+        text, advised, _ = self._str.partition(". Site initialization is disabled")
+        if advised:
+            self._str = text + ". Nothing can be installed in this sandbox; `pip list` shows what it has"
+
+    original = traceback.TracebackException.__init__
+    traceback.TracebackException.__init__ = init
 
 
 def rehearse() -> None:
