@@ -86,6 +86,11 @@ func BenchmarkIdleTypeScript(b *testing.B) {
 		}
 		sources = append(sources, Source{Path: guesttest.Script(b, folder(b, files)), Config: map[string]any{"enabled": true}})
 	}
+	reportFurtherPlugin(b, sources)
+}
+
+// reportFurtherPlugin reports the memory that each of the sources after the first adds, once it has been used.
+func reportFurtherPlugin(b *testing.B, sources []Source) {
 	r := open(b, Options{})
 	use := func(sources []Source) float64 {
 		r.mustLoad(sources...)
@@ -96,7 +101,7 @@ func BenchmarkIdleTypeScript(b *testing.B) {
 		return resident(b)
 	}
 	one := use(sources[:1])
-	b.ReportMetric((use(sources)-one)/plugins, "MiB")
+	b.ReportMetric((use(sources)-one)/float64(len(sources)-1), "MiB")
 }
 
 // barrier holds every call at its first use of storage, until all have come.

@@ -116,17 +116,7 @@ func BenchmarkIdlePython(b *testing.B) {
 	for i := range 1 + plugins {
 		sources = append(sources, builtPython(b, pythonTodo(b, fmt.Sprint("todo", i))))
 	}
-	r := open(b, Options{})
-	use := func(sources []Source) float64 {
-		r.mustLoad(sources...)
-		for _, p := range r.Plugins() {
-			r.must(action(p.contribution.Namespace, "add", "owner", `{"text":"a note"}`))
-		}
-		r.Settle()
-		return resident(b)
-	}
-	one := use(sources[:1])
-	b.ReportMetric((use(sources)-one)/plugins, "MiB")
+	reportFurtherPlugin(b, sources)
 }
 
 // BenchmarkPythonReload takes the steps of `run --dev`, from a write of the source to the new version's first answer.
