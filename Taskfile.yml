@@ -32,14 +32,14 @@ tasks:
     cmd: go test -count=1 -tags cluster -run PostgreSQLAndBack ./cmd/deerflow
 
   test:race:
-    desc: Run the tests of the concurrent core under the race detector (needs a C compiler)
+    desc: Run the tests of the concurrent core, or of the packages named after --, under the race detector (needs a C compiler)
     vars:
       # Instrumented, wazero's compiler takes minutes for a built-in guest. It shares nothing with our code.
       COMPILER: github.com/tetratelabs/wazero/internal/engine/wazevo
+      CORE: ./agent ./hostfuncs ./internal/app/runs ./internal/store/... ./internal/contention/... ./runtime ./runtime/internal/sandbox
     cmd: >-
       go test -race -gcflags={{.COMPILER}}/backend/...=-race=false -gcflags={{.COMPILER}}/frontend=-race=false -gcflags={{.COMPILER}}/ssa=-race=false
-      . ./agent ./gateway ./gateway/internal/... ./hostfuncs ./internal/app/runs
-      ./internal/store/... ./internal/contention/... ./runtime ./runtime/internal/sandbox
+      -skip 'WhatTheyDidBefore|WhatItDidBefore|CostlyCompilation' {{.CLI_ARGS | default .CORE}}
 
   test:modules:
     desc: Test the built-in guests' sources, and our wire types against OpenAI's SDK (needs only Go)

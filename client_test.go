@@ -140,8 +140,6 @@ func TestPluginToolsReachTheAgentUnderTheGuardrails(t *testing.T) {
 	const tool = "ext_acme_notes_count_notes_d8aad91f72da"
 	s := newSite(t, modeltest.CallTool(tool, "{}"), modeltest.Say("None."), modeltest.CallTool(tool, "{}"), modeltest.Say("Denied."))
 	notes := guesttest.Bundle(t, "examples/notes")
-	s.ok(os.Mkdir(filepath.Join(s.dir, "data"), 0o700))
-	_ = os.Symlink(guesttest.CacheDir(t), filepath.Join(s.dir, "data", "cache")) // only saves time
 	options := deerflow.Options{Plugins: []runtime.Source{{Path: notes, Config: map[string]any{"enabled": true}}}}
 	client := s.open(options)
 	s.collect(client.Stream(t.Context(), "How many?"))

@@ -1,21 +1,17 @@
 package deerflow_test
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/deerflow-wasm/deerflow"
 	"github.com/deerflow-wasm/deerflow/internal/testing/documenttest"
-	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
 func TestUploadedDocumentsReachTheModelAsText(t *testing.T) {
 	s := newSite(t)
-	s.ok(os.Mkdir(filepath.Join(s.dir, "data"), 0o700))
-	_ = os.Symlink(guesttest.CacheDir(t), filepath.Join(s.dir, "data", "cache")) // only saves time
 	client := s.open(deerflow.Options{})
 	for _, c := range []struct {
 		name, want string

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/deerflow-wasm/deerflow"
+	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
@@ -36,6 +37,8 @@ type site struct {
 func newSite(t *testing.T, replies ...modeltest.Reply) site {
 	s := site{t, t.TempDir(), modeltest.New(t, modeltest.Chat, replies...)}
 	s.configure("memory: {enabled: false}")
+	s.ok(os.Mkdir(filepath.Join(s.dir, "data"), 0o700))
+	_ = os.Symlink(guesttest.CacheDir(t), filepath.Join(s.dir, "data", "cache")) // only saves time
 	return s
 }
 

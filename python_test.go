@@ -17,15 +17,8 @@ import (
 
 	"github.com/deerflow-wasm/deerflow"
 	"github.com/deerflow-wasm/deerflow/agent/tools"
-	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
-
-func (s site) openWithCache() *deerflow.Client {
-	s.ok(os.Mkdir(filepath.Join(s.dir, "data"), 0o700))
-	_ = os.Symlink(guesttest.CacheDir(s), filepath.Join(s.dir, "data", "cache")) // only saves time
-	return s.open(deerflow.Options{}, deerflow.WithThread("t"))
-}
 
 func callWith(tool, key, value string) modeltest.Reply {
 	args, _ := json.Marshal(map[string]string{key: value}) // Strings always encode.
@@ -61,7 +54,7 @@ cover.save()
 
 func TestEveryExampleInOurSkillsRuns(t *testing.T) {
 	s := newSite(t)
-	client := s.openWithCache()
+	client := s.open(deerflow.Options{}, deerflow.WithThread("t"))
 	use := func(call modeltest.Reply) string {
 		s.model.Push(call)
 		return toolResults(s.ask(client, "Go on"))
@@ -125,7 +118,7 @@ func TestTheWaitForPythonIsShownAndIsNotTheCommandsTime(t *testing.T) {
 	s.configure(fmt.Sprintf("memory: {enabled: false}\nsandbox: {bash_command_timeout: %s}", limit))
 	s.model.Push(callWith("bash", "command", "timeout 3 python3 -c 'print(6 * 7)'; python3 -c 'while True: pass'"), modeltest.Say("Done."))
 	var stages []string
-	for event, err := range s.openWithCache().Stream(t.Context(), "Go") {
+	for event, err := range s.open(deerflow.Options{}, deerflow.WithThread("t")).Stream(t.Context(), "Go") {
 		s.ok(err)
 		var notice struct{ Type, Stage, Message string }
 		if encoded, _ := json.Marshal(event.Custom); json.Unmarshal(encoded, &notice) != nil || notice.Type != "python_setup" {

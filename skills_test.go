@@ -117,8 +117,6 @@ func TestOurOwnSkillsAreOfferedOnlyWhereTheShellRunsPython(t *testing.T) {
 
 func TestOurOwnSkillsAreReadAndSwitchedAsAnyOther(t *testing.T) {
 	s := newSite(t)
-	s.ok(os.Mkdir(filepath.Join(s.dir, "data"), 0o700))
-	_ = os.Symlink(guesttest.CacheDir(t), filepath.Join(s.dir, "data", "cache")) // only saves time
 	s.withPip(true)
 	client := s.open(deerflow.Options{})
 	results := func() string {

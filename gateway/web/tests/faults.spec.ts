@@ -64,7 +64,7 @@ for (const mode of modes) {
     await expect(button(page, "Faulty")).toHaveCount(0);
 
     await go(page, "/workspace/extensions/mounts/throws");
-    await expect(page.getByRole("alert")).toHaveText("no ink");
+    await expect(page.getByRole("alert")).toHaveText("module.mjs:2: no ink");
     await go(page, "/workspace/extensions/mounts/async");
     await expect(page.getByRole("alert")).toContainText("must return { dispose }");
     await go(page, "/workspace/extensions/mounts/clings");

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
 	"github.com/deerflow-wasm/deerflow/internal/store/record"
@@ -155,4 +156,14 @@ func TestACallersPanicIsNotTakenForDamage(t *testing.T) {
 		}
 	}()
 	_ = d.View(t.Context(), bug)
+}
+
+func TestOpenOutwaitsAReaderThatIsLeaving(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "test.db")
+	check(t, openAt(t, path).Close())
+	reader, err := Salvage(path)
+	check(t, err)
+	time.AfterFunc(20*time.Millisecond, func() { _ = reader.Close() })
+	openAt(t, path)
 }

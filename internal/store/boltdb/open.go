@@ -29,7 +29,7 @@ var ErrLocked = errors.New("in use by another deerflow process")
 // still has the file that they locked.
 const draftInfix = ".new-"
 
-// Open opens or creates a file. It does not wait for one that is held.
+// Open opens or creates a file. It does not wait for one that a writer holds.
 func Open(path string) (*DB, error) {
 	if err := create(path); err != nil {
 		return nil, err
@@ -134,6 +134,10 @@ func headroom(used int64) int64 {
 	return min(64<<30, addressSpace()/16)
 }
 
+// readersLeave is how long a writer waits for a reader's lock. bbolt releases that only by closing the
+// file, so our own outlives the close in a child process that is between its fork and its exec.
+const readersLeave = time.Second
+
 // openForWriting settles for less headroom if there is no space for it.
 func openForWriting(path string, used int64) (handle, error) {
 	for room := headroom(used); ; room /= 4 {
@@ -141,7 +145,7 @@ func openForWriting(path string, used int64) (handle, error) {
 		if room < 1<<20 || size != int64(int(size)) {
 			size = 0
 		}
-		h, err := openFile(path, bolt.Options{InitialMmapSize: int(size)})
+		h, err := openFile(path, bolt.Options{InitialMmapSize: int(size), Timeout: readersLeave})
 		if err == nil || size == 0 || errors.Is(err, ErrLocked) {
 			return h, err
 		}
@@ -149,7 +153,7 @@ func openForWriting(path string, used int64) (handle, error) {
 }
 
 func openFile(path string, options bolt.Options) (h handle, err error) {
-	options.Timeout = time.Nanosecond // one attempt at the lock; zero would wait for ever
+	options.Timeout = max(options.Timeout, time.Nanosecond) // one attempt at the lock; zero would wait for ever
 	options.FreelistType = bolt.FreelistMapType
 	options.OpenFile = func(name string, flag int, mode os.FileMode) (_ *os.File, err error) {
 		h.file, err = os.OpenFile(name, flag&^os.O_CREATE, mode)

@@ -77,7 +77,7 @@ func TestHostWarnsAndKeepsTheModelsPaths(t *testing.T) {
 		t.Errorf("the log has %q", log.String())
 	}
 	got := r.run(t, "t", `pwd; cp /mnt/skills/demo/SKILL.md /mnt/user-data/outputs/; ls -d /mnt/skills/*; echo "[$SERVER_KEY]"`).Text
-	if want := "/mnt/user-data/workspace\n/mnt/skills/demo\n[]\n"; got != want {
+	if want := "/mnt/user-data/workspace\n/mnt/skills/demo\n/mnt/skills/off\n[]\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	wantFile(t, filepath.Join(r.folder("t"), "outputs", "SKILL.md"), "A skill.\n")

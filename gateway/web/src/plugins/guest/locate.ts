@@ -3,6 +3,9 @@
 /** The part of a URL before the path of a plugin's file, in a frame or in the page. */
 const beforeFile = /^.*?\/api\/(plugin-assets\/[^/]+\/[^/]+|plugins\/[^/]+\/assets\/[^/]+|plugins\/modules\/[^/]+)\//;
 
+/** The page knows an inline module by its revision, and a frame as module.mjs. */
+const inlineModule = /^[0-9a-f]{64}\.mjs$/;
+
 /** Imports a plugin's entry. If that fails, the error says where. */
 export async function importEntry(entry: string): Promise<{ default?: unknown }> {
   const folder = beforeFile.exec(new URL(entry, location.href).href)?.[0];
@@ -37,7 +40,8 @@ export function withPlace(error: unknown): unknown {
     event.preventDefault();
     event.stopImmediatePropagation();
     const file = event.filename.replace(beforeFile, "");
-    if (file !== event.filename && event.lineno) place = `${decodeURI(file)}:${event.lineno}`;
+    const name = decodeURI(file).replace(inlineModule, "module.mjs");
+    if (file !== event.filename && event.lineno) place = `${name}:${event.lineno}`;
   }
   addEventListener("error", read, { capture: true });
   reportError(error);
