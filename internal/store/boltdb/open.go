@@ -107,18 +107,27 @@ func (d *DB) hold(used int64) (err error) {
 	if err != nil {
 		return err
 	}
-	removeDrafts(d.path)
-	locked, lockedErr := h.file.Stat()
-	named, namedErr := os.Stat(d.path)
-	err = errors.Join(lockedErr, namedErr)
-	if err == nil && !os.SameFile(locked, named) {
-		err = ErrLocked
+	// A file that has been replaced gives no right to remove drafts: they may be its successor's.
+	if err = stillNamed(h.file, d.path); err == nil {
+		removeDrafts(d.path)
+		err = stillNamed(h.file, d.path)
 	}
 	if err != nil {
 		return errors.Join(err, h.bolt.Close())
 	}
 	d.handle = h
 	return nil
+}
+
+// stillNamed gives ErrLocked if another file has taken the path.
+func stillNamed(file *os.File, path string) error {
+	locked, lockedErr := file.Stat()
+	named, namedErr := os.Stat(path)
+	err := errors.Join(lockedErr, namedErr)
+	if err == nil && !os.SameFile(locked, named) {
+		return ErrLocked
+	}
+	return err
 }
 
 // headroom is how far a file may grow before bbolt must map it again. That waits for every
