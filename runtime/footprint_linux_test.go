@@ -89,7 +89,7 @@ func BenchmarkIdleTypeScript(b *testing.B) {
 	reportFurtherPlugin(b, sources)
 }
 
-// reportFurtherPlugin reports the memory that each of the sources after the first adds, once it has been used.
+// reportFurtherPlugin reports the memory that each of the later sources adds, once it has been used.
 func reportFurtherPlugin(b *testing.B, sources []Source) {
 	r := open(b, Options{})
 	use := func(sources []Source) float64 {
@@ -100,8 +100,10 @@ func reportFurtherPlugin(b *testing.B, sources []Source) {
 		r.Settle()
 		return resident(b)
 	}
-	one := use(sources[:1])
-	b.ReportMetric((use(sources)-one)/float64(len(sources)-1), "MiB")
+	use(sources[:1]) // What the first load leaves behind would hide the growth, as it is freed.
+	half := len(sources) / 2
+	before := use(sources[:half])
+	b.ReportMetric((use(sources)-before)/float64(len(sources)-half), "MiB")
 }
 
 // barrier holds every call at its first use of storage, until all have come.
