@@ -45,16 +45,6 @@ func findWheels(paths []string) (wheels []string, err error) {
 	return slices.Compact(wheels), nil
 }
 
-// Added gives the names of the operator's packages. A wheel that can't be used is an error of Ensure's.
-func (i *Installer) Added() (names []string) {
-	wheels, _ := findWheels(i.options.Wheels)
-	for _, path := range wheels {
-		name, _ := distribution(filepath.Base(path))
-		names = append(names, name)
-	}
-	return slices.Compact(names)
-}
-
 // extend gives the pack with a root of its own, which also has the operator's wheels.
 func (i *Installer) extend(ctx context.Context, pack Pack, wheels []string) (Pack, error) {
 	wheels, err := i.usable(pack, wheels)
