@@ -75,6 +75,9 @@ func New(o Options) *Pool {
 	return p
 }
 
+// Capacity is that of the pool's Options.
+func (p *Pool) Capacity() int64 { return p.options.Capacity }
+
 // Largest is the weight of the heaviest job that the pool accepts.
 func (p *Pool) Largest() int64 { return p.largest }
 

@@ -28,9 +28,8 @@ const (
 	SitePackages = "/usr/local/lib/python3.15/site-packages"
 	// MplData lies under the path of a file, so it needs a mount of its own.
 	MplData = Stdlib + "/matplotlib/mpl-data"
-	// Font is a TrueType collection that covers Chinese, Japanese and Latin text. Its first face is FontFamily.
-	Font       = "/usr/share/fonts/truetype/wqy-microhei.ttc"
-	FontFamily = "WenQuanYi Micro Hei"
+	// Font is a TrueType collection that covers Chinese, Japanese and Latin text.
+	Font = "/usr/share/fonts/truetype/wqy-microhei.ttc"
 )
 
 // Options are the operator's settings.

@@ -19,6 +19,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/internal/files/diskroom"
 	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles/document"
+	"github.com/deerflow-wasm/deerflow/internal/text/errcode"
 )
 
 // ErrTooLarge means that an upload is over one of its Limits.
@@ -75,7 +76,7 @@ func (t Thread) SaveUploads(ctx context.Context, id string, batch iter.Seq2[Uplo
 			return nil, nil, err
 		}
 		if len(saved)+len(skipped) >= limits.MaxFiles {
-			return nil, nil, fmt.Errorf("%w: more than %d files at once", ErrTooLarge, limits.MaxFiles)
+			return nil, nil, errcode.With(fmt.Errorf("%w: more than %d files at once", ErrTooLarge, limits.MaxFiles), "too_many_files", "max", limits.MaxFiles)
 		}
 		name := upload.Name[strings.LastIndexAny(upload.Name, `/\`)+1:]
 		if !validName(name) || len(name) > maxNameBytes {
@@ -87,14 +88,16 @@ func (t Thread) SaveUploads(ctx context.Context, id string, batch iter.Seq2[Uplo
 		case err != nil:
 			return nil, nil, unlessDropped(named(name, err))
 		case size > limits.MaxFileSize:
-			return nil, nil, fmt.Errorf("%w: %s is over the limit of %d bytes for a file", ErrTooLarge, name, limits.MaxFileSize)
+			err := fmt.Errorf("%w: %s is over the limit of %d bytes for a file", ErrTooLarge, name, limits.MaxFileSize)
+			return nil, nil, errcode.With(err, "file_too_large", "name", name, "bytes", limits.MaxFileSize)
 		case room < 0:
-			return nil, nil, fmt.Errorf("%w: the files together are over the limit of %d bytes", ErrTooLarge, limits.MaxTotalSize)
+			err := fmt.Errorf("%w: the files together are over the limit of %d bytes", ErrTooLarge, limits.MaxTotalSize)
+			return nil, nil, errcode.With(err, "files_too_large", "bytes", limits.MaxTotalSize)
 		}
 		saved = append(saved, File{Name: name, Size: size, Modified: time.Now()})
 	}
 	if err := t.roomFor(limits.MaxTotalSize - room); err != nil {
-		return nil, nil, fmt.Errorf("%w: %w", ErrTooLarge, err)
+		return nil, nil, errcode.With(fmt.Errorf("%w: %w", ErrTooLarge, err), "thread_files_full", "bytes", t.Quota())
 	}
 	if err := t.publish(filepath.Base(staging), saved); err != nil {
 		return nil, nil, unlessDropped(err)
