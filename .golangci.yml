@@ -19,7 +19,7 @@ linters:
       rules:
         # The leaves import only each other.
         leaves:
-          files: ["**/identity/**", "**/internal/{files,schema,text,contention,internalapi}/**", "**/internal/telemetry/{logs,tracing}/**", "**/gateway/{edge,control}/**", "!$test"]
+          files: ["**/identity/**", "**/internal/{files,schema,text,contention,internalapi}/**", "**/internal/telemetry/{buildinfo,logs,tracing}/**", "**/gateway/{edge,control}/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/deerflow-wasm/deerflow/identity
@@ -58,10 +58,12 @@ linters:
         importers-of-author:
           files: ["$all", "!$test", "!**/internal/{testing,cmd}/**", "!**/cmd/deerflow/**", "!**/internal/{cli,app/install,author}/**", "!${base-path}/*.go"]
           list-mode: lax
+          allow:
+            - github.com/deerflow-wasm/deerflow/internal/author/standin # pdktest shares it
           deny:
             - {pkg: github.com/deerflow-wasm/deerflow/internal/author, desc: it is above this package}
         importers-of-lead:
-          files: ["$all", "!$test", "!**/internal/{testing,cmd}/**", "!**/internal/{cli,app,config,lead}/**", "!**/gateway/**", "!${base-path}/*.go"]
+          files: ["$all", "!$test", "!**/internal/{testing,cmd}/**", "!**/internal/{cli,app,config,lead,author/cases}/**", "!**/gateway/**", "!${base-path}/*.go"]
           list-mode: lax
           deny:
             - {pkg: github.com/deerflow-wasm/deerflow/internal/lead, desc: it is above this package}
@@ -71,7 +73,7 @@ linters:
           deny:
             - {pkg: github.com/deerflow-wasm/deerflow/internal/telemetry/observe, desc: it is above this package}
         importers-of-auth:
-          files: ["$all", "!$test", "!**/internal/{testing,cmd}/**", "!**/internal/{cli,app,config,auth}/**", "!**/gateway/**"]
+          files: ["$all", "!$test", "!**/internal/{testing,cmd}/**", "!**/internal/{cli,app,config,auth,lead/mcpclient}/**", "!**/gateway/**"]
           list-mode: lax
           allow:
             - github.com/deerflow-wasm/deerflow/internal/author
@@ -116,11 +118,18 @@ linters:
           deny:
             - {pkg: go.etcd.io/bbolt, desc: only the store knows a database}
             - {pkg: github.com/jackc/pgx, desc: only the store knows a database}
-        # A new plugin gets a copy of these packages (kit.go), and its go.mod requires nothing else.
+        # A new plugin gets a copy of these packages (kit.go), and its go.mod (in internal/author/scaffold) requires only these modules.
         pdktest:
-          files: ["**/pdk/pdktest/*.go", "**/hostfuncs/*.go", "**/hostfuncs/internal/hostrule/*.go", "**/internal/internalapi/*.go", "**/internal/files/blockfs/*.go", "!$test"]
+          files: ["**/pdk/pdktest/*.go", "**/hostfuncs/*.go", "**/hostfuncs/internal/hostrule/*.go", "**/internal/internalapi/*.go", "**/internal/files/blockfs/*.go", "**/internal/author/standin/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/go-json-experiment/json
+            - github.com/google/uuid
+            - github.com/netresearch/go-cron
+            - github.com/deerflow-wasm/deerflow/runtime/bundle
+            - github.com/deerflow-wasm/deerflow/internal/author/standin
+            - github.com/deerflow-wasm/deerflow/internal/schema
+            - github.com/deerflow-wasm/deerflow/internal/text/excerpt
             - github.com/deerflow-wasm/deerflow/hostfuncs
             - github.com/deerflow-wasm/deerflow/identity
             - github.com/deerflow-wasm/deerflow/internal/files/blockfs

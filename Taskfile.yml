@@ -5,6 +5,8 @@ vars:
   TAGS: author,bubblewrap,clients,cluster,documents,everything,llm,npm,python,release,ship,toolchains
   # The Go modules besides the main one.
   MODULES: builtins internal/testing/openaioracle
+  # A test binary does not know wazero's version. Told it by the linker, it shares compiled Python with the real binary.
+  AS_THE_BINARY: -X github.com/tetratelabs/wazero/internal/version.version=$(go list -m -f '{{`{{.Version}}`}}' github.com/tetratelabs/wazero)
 
 includes:
   mcp: {taskfile: tasks/mcp.yml, flatten: true}
@@ -29,7 +31,7 @@ tasks:
 
   test:migrate:
     desc: Move a deployment to PostgreSQL and back (Linux; needs Debian's postgresql)
-    cmd: go test -count=1 -tags cluster -run PostgreSQLAndBack ./cmd/deerflow
+    cmd: go test -count=1 -tags cluster -run 'PostgreSQLAndBack|SecretsOnPostgreSQL' ./cmd/deerflow
 
   test:race:
     desc: Run the tests of the concurrent core, or of the packages named after --, under the race detector (needs a C compiler)
@@ -67,10 +69,16 @@ tasks:
       - go test -count=1 -v -tags llm -run ServesARealModel ./agent/model
 
   test:web:
-    desc: Drive the real binary's workspace in a browser (needs Node 20, and chromium on PATH)
+    desc: Drive the real binary's workspace in a browser (needs Node 20, and chromium-headless-shell on PATH)
     deps: [setup:web]
     dir: gateway/web
     cmd: npx playwright test {{.CLI_ARGS}}
+
+  test:firefox:
+    desc: Test the isolation of plugins' and previews' frames in Firefox (needs Node 20, and firefox-esr on PATH)
+    deps: [setup:web]
+    dir: gateway/web
+    cmd: DEERFLOW_BROWSER=firefox npx playwright test isolation --workers 1 {{.CLI_ARGS}}
 
   generate:
     desc: Make every generated file that is committed
@@ -101,14 +109,21 @@ tasks:
 
   fuzz:
     desc: Run every fuzz target, for TIME each (default 10s)
+    # Go 1.26 now and then reports its own deadline as a failure, with no input (go.dev/issue/75804).
     cmd: |
       git grep -oE '^func Fuzz\w+' -- '*_test.go' | while IFS=: read -r file target; do
-        go test -C "$(dirname "$file")" . -run '^$' -fuzz "^${target#func }\$" -fuzzminimizetime 10x -fuzztime {{.TIME | default "10s"}} </dev/null
+        log=$(go test -C "$(dirname "$file")" . -run '^$' -fuzz "^${target#func }\$" -fuzzminimizetime 10x -fuzztime {{.TIME | default "10s"}} </dev/null 2>&1) ||
+          echo "$log" | grep -qx '    context deadline exceeded' || { echo "$log"; exit 1; }
+        echo "$file ${target#func }: $(echo "$log" | grep execs: | tail -1)"
       done
 
   bench:
-    desc: Measure the sandbox against the stock Extism go-sdk, and print each ratio (Linux; about five minutes)
-    cmd: go run ./internal/cmd/benchreport
+    desc: Measure the sandbox, the shell and the agent's step against their baselines, and print each ratio (needs what .ci/run installs; about ten minutes)
+    deps: [setup:python]
+    env: {BARE_CACHE: "{{.ROOT_DIR}}/.cache/bare-wazero"}
+    cmd: |
+      go run ./internal/cmd/benchreport -ldflags "{{.AS_THE_BINARY}}" {{.CLI_ARGS}} || missed=1
+      go run ./internal/cmd/agentbench -python .cache/python/bin/python cpu && [ -z "$missed" ]
 
   bench:agent:
     desc: Measure the agent against LangChain's create_agent (Linux; needs Python 3.11)
@@ -116,6 +131,7 @@ tasks:
     cmds:
       - go build -o .cache/agentbench/deerflow ./cmd/deerflow
       - .cache/agentbench/deerflow plugin build examples/bookmarks -o .cache/agentbench/bookmarks
+      - .cache/agentbench/deerflow plugin build internal/cmd/agentbench/testdata/hooks -o .cache/agentbench/hooks
       - go run ./internal/cmd/agentbench -python .cache/python/bin/python
 
   lint:

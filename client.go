@@ -50,6 +50,9 @@ type Options struct {
 	// unless their Config has "enabled": true. One that fails to load is logged and
 	// left out, unless it is Required.
 	Plugins []runtime.Source
+	// RunJobs has the client run plugins' jobs as they come due, until it is closed. Set it in a
+	// program that stays up. Without it they wait for a server, or for a client that has it.
+	RunJobs bool
 
 	// Middleware comes after all the built-in ones but clarification, which is
 	// always last.
@@ -81,6 +84,9 @@ func New(ctx context.Context, options Options, defaults ...CallOption) (*Client,
 	opened, err := app.Open(ctx, options.forApp())
 	if err != nil {
 		return nil, err
+	}
+	if options.RunJobs {
+		opened.StartJobs(nil)
 	}
 	return &Client{app: opened, defaults: defaultCall().with(defaults)}, nil
 }

@@ -74,7 +74,7 @@ func (c *Client) Memory(ctx context.Context) (Memory, error) {
 
 // ExportMemory returns the user's memory as JSON.
 func (c *Client) ExportMemory(ctx context.Context) ([]byte, error) {
-	document, err := c.onMemory(func(key memory.Key) (memory.Document, error) { return c.app.Memory.Get(ctx, key) })
+	document, err := c.onMemory(ctx, func(key memory.Key) (memory.Document, error) { return c.app.Memory.Get(ctx, key) })
 	if err != nil {
 		return nil, err
 	}
@@ -91,19 +91,19 @@ func (c *Client) ImportMemory(ctx context.Context, export []byte) error {
 	if err := json.Unmarshal(export, &document); err != nil {
 		return fmt.Errorf("%w: %w", memory.ErrInvalid, err)
 	}
-	_, err = c.onMemory(func(key memory.Key) (memory.Document, error) { return c.app.Memory.Import(ctx, key, document) })
+	_, err = c.onMemory(ctx, func(key memory.Key) (memory.Document, error) { return c.app.Memory.Import(ctx, key, document) })
 	return err
 }
 
 // ClearMemory has every agent forget all about the user. With [WithAgent], only that one does.
 func (c *Client) ClearMemory(ctx context.Context) error {
-	_, err := c.onMemory(func(key memory.Key) (memory.Document, error) { return c.app.Memory.Clear(ctx, key) })
+	_, err := c.onMemory(ctx, func(key memory.Key) (memory.Document, error) { return c.app.Memory.Clear(ctx, key) })
 	return err
 }
 
 // AddFact adds to the user's memory. If that is full it refuses, and drops no other fact.
 func (c *Client) AddFact(ctx context.Context, fact FactChange) (Fact, error) {
-	document, err := c.onMemory(func(key memory.Key) (memory.Document, error) { return c.app.Memory.AddFact(ctx, key, fact.stored()) })
+	document, err := c.onMemory(ctx, func(key memory.Key) (memory.Document, error) { return c.app.Memory.AddFact(ctx, key, fact.stored()) })
 	if err != nil {
 		return Fact{}, err
 	}
@@ -112,7 +112,7 @@ func (c *Client) AddFact(ctx context.Context, fact FactChange) (Fact, error) {
 
 // UpdateFact changes the fact with the given ID.
 func (c *Client) UpdateFact(ctx context.Context, id string, change FactChange) error {
-	_, err := c.onMemory(func(key memory.Key) (memory.Document, error) {
+	_, err := c.onMemory(ctx, func(key memory.Key) (memory.Document, error) {
 		return c.app.Memory.UpdateFact(ctx, key, id, change.stored())
 	})
 	return err
@@ -120,13 +120,13 @@ func (c *Client) UpdateFact(ctx context.Context, id string, change FactChange) e
 
 // DeleteFact removes the fact with the given ID.
 func (c *Client) DeleteFact(ctx context.Context, id string) error {
-	_, err := c.onMemory(func(key memory.Key) (memory.Document, error) { return c.app.Memory.DeleteFact(ctx, key, id) })
+	_, err := c.onMemory(ctx, func(key memory.Key) (memory.Document, error) { return c.app.Memory.DeleteFact(ctx, key, id) })
 	return err
 }
 
 // onMemory runs an operation on the document of the client's user and agent.
-func (c *Client) onMemory(operation func(memory.Key) (memory.Document, error)) (memory.Document, error) {
-	key, err := c.app.MemoryKey(c.defaults.principal.UserID, c.defaults.agent.Name)
+func (c *Client) onMemory(ctx context.Context, operation func(memory.Key) (memory.Document, error)) (memory.Document, error) {
+	key, err := c.app.MemoryKey(ctx, c.defaults.principal.UserID, c.defaults.agent.Name)
 	if err != nil {
 		return memory.Document{}, err
 	}

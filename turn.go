@@ -32,7 +32,8 @@ func (c *Client) Stream(ctx context.Context, message string, options ...CallOpti
 
 // Resume answers the first interrupt of a suspended turn, and yields the rest of
 // the turn as Stream does. The answer is encoded as JSON; a map keyed by
-// interrupt IDs answers several. Pass the options that the turn began with. The
+// interrupt IDs answers several. The turn goes on with the model and switches that it
+// began with; with a Checkpointer of your own, pass those options again. The
 // answer is read by the middleware that asked: without that, the error matches
 // [agent.ErrInvalidInput], no tool that was waiting runs, and the question stays open.
 func (c *Client) Resume(ctx context.Context, answer any, options ...CallOption) iter.Seq2[Event, error] {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 	"github.com/deerflow-wasm/deerflow/internal/telemetry/tracing"
 )
 
@@ -94,12 +95,18 @@ func (a *Agent) Run(ctx context.Context, in Input, emit func(Event)) (Checkpoint
 		store = threads.store
 	}
 	w, err := openWriter(ctx, store, key, in.From)
+	if err == nil && in.IfLatest != "" && in.IfLatest != w.head.ID {
+		err = ErrChanged
+	}
+	if err == nil && in.Replace != "" {
+		w, err = w.branchOff(ctx, in.Replace)
+	}
 	if err != nil {
 		return Checkpoint{}, err
 	}
 	run := &Run{agent: a, input: in, thread: w, node: "start", emit: emit, lastEvent: time.Now()}
 	defer run.close()
-	ctx, end := tracing.Start(ctx, "agent.run", "thread.id", in.ThreadID)
+	ctx, end := tracing.Start(internalapi.WithThread(ctx, key.UserID, key.ThreadID), "agent.run", "thread.id", in.ThreadID)
 	err = run.loop(ctx)
 	end(err)
 	return w.last, err

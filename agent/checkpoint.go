@@ -59,6 +59,8 @@ type position struct {
 	Held []Message `json:"held,omitempty"`
 	// Gates are the questions that must be asked again before the tools behind them run.
 	Gates []gate `json:"gates,omitempty"`
+	// Notes are what [Run.Remember] keeps.
+	Notes map[string]json.RawMessage `json:"notes,omitempty"`
 	// Delegated are the suspended turns of other agents, by the ID of the call that began each.
 	Delegated map[string]delegation `json:"delegated,omitempty"`
 }

@@ -29,6 +29,9 @@ type head struct {
 	Size     int64 `json:"size"` // of the state
 	Records  int   `json:"records"`
 	Logged   int64 `json:"logged"` // bytes, in all the records
+	// ValuesSize is the part of Size that is not messages.
+	ValuesSize int64 `json:"values_size,omitempty"`
+	Usage      Usage `json:"usage,omitzero"`
 }
 
 // value is any other row but a message: a change that sets a part of an empty state, or the position.
@@ -62,8 +65,11 @@ func viewCurrent(ctx context.Context, store Checkpointer, key ThreadKey, read fu
 }
 
 // readState fills in the head's state and position.
-func (h *head) readState(rows threadrows.Reader) (err error) {
-	h.state.Messages, err = readMessages(rows, 0, h.Messages)
+func (h *head) readState(rows threadrows.Reader) error { return h.readPart(rows, 0, h.Messages) }
+
+// readPart is readState with only the messages between two positions.
+func (h *head) readPart(rows threadrows.Reader, from, to int) (err error) {
+	h.state.Messages, err = readMessages(rows, from, to)
 	if err != nil {
 		return err
 	}
@@ -111,6 +117,7 @@ func (h *head) edit(from int, changes []change, all bool) (edit threadrows.Edit,
 			return edit, err
 		}
 	}
+	h.ValuesSize = h.state.sizeOfValues()
 	edit.Head, err = marshal(h)
 	return edit, err
 }

@@ -123,14 +123,21 @@ func (r *Run) asked() []Message {
 	})
 }
 
-// replacedBy returns the IDs of the replies that reply takes the place of. Text that the user
-// has seen gives way only to a reply that says something, so a retry that fails loses nothing.
-func (r *Run) replacedBy(reply Message) (ids []string) {
+// replaceUnfinished removes the replies that reply takes the place of. Text that the user has seen
+// gives way only to a reply that says something, and then stays in a branch, so a retry loses nothing.
+func (r *Run) replaceUnfinished(reply Message) {
+	var u Update
+	w, seen := r.thread, false
 	for _, old := range r.redoing {
 		if reply.sendable() || !old.sendable() {
-			ids = append(ids, old.ID)
+			u.Remove, seen = append(u.Remove, old.ID), seen || old.sendable()
 		}
 	}
 	r.redoing = nil
-	return ids
+	if seen {
+		u.Fields = []FieldUpdate{forked(w.state, turnStart(w.state.Messages), w.head.ID)}
+	}
+	if w.update(u) != nil { // Only a state with no room for another field refuses this.
+		w.add(change{storedUpdate: storedUpdate{Remove: u.Remove}})
+	}
 }

@@ -44,6 +44,13 @@ type Input struct {
 	Resume json.RawMessage
 	// From is the ID of an earlier checkpoint to branch from. The default is the latest.
 	From string
+	// Replace is the ID of a message in whose place the run begins a new branch. For a person's
+	// message, Messages are the new wording. For any other, give none, and the whole turn is
+	// answered again. What followed is kept: see [Threads.SwitchBranch].
+	Replace string
+	// IfLatest, unless it is empty, refuses the run with ErrChanged if the thread has moved on from
+	// the checkpoint with this ID. So an answer can't go to a question that its giver has not seen.
+	IfLatest string
 	// RecursionLimit is the most steps, of model and of tools, that the run may take.
 	// The default is DefaultRecursionLimit.
 	RecursionLimit int

@@ -143,16 +143,21 @@ func (j *journal) read(n int) (point, error) {
 	return points[0], nil
 }
 
+// line returns the indexes of record n and its ancestors, oldest first.
+func (j *journal) line(n int) (line []int) {
+	for ; n > 0; n = j.entries[n-1].Parent {
+		line = append(line, n-1)
+	}
+	slices.Reverse(line)
+	return line
+}
+
 var errReplaced = errors.New("it was deleted while it was being read")
 
 // replay returns the thread at some records, each of which is an ancestor of the one before.
 // It holds one record at a time, so what was replaced or removed along the way takes no memory.
 func (j *journal) replay(wanted []int) ([]point, error) {
-	var line []int
-	for n := wanted[0]; n > 0; n = j.entries[n-1].Parent {
-		line = append(line, n-1)
-	}
-	slices.Reverse(line)
+	line := j.line(wanted[0])
 	points := make([]point, len(wanted))
 	var b builder
 	unread := line

@@ -52,6 +52,18 @@ type Message struct {
 // Human returns a person's message.
 func Human(text string) Message { return Message{Role: RoleHuman, Text: text} }
 
+// PluginKey, in a message's Extra, holds the namespace of the plugin that wrote it.
+const PluginKey = "plugin"
+
+// Plugin gives the namespace of the plugin that wrote a message in the person's place, or "".
+// Such a message is not their word: it vouches for no address, and nothing is learned about them from it.
+func (m Message) Plugin() (namespace string) {
+	if text, marked := m.Extra[PluginKey]; marked {
+		_ = json.Unmarshal(text, &namespace) // What is not a string is no mark of ours.
+	}
+	return namespace
+}
+
 // Image is a picture in a message.
 type Image struct {
 	// URL is a web address, or a data URL such as "data:image/png;base64,…".

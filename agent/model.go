@@ -54,6 +54,8 @@ type Request struct {
 	// Effort is the provider's word for how hard to think, such as "low" or "high".
 	// Empty leaves it to the provider.
 	Effort string
+	// MaxTokens, if set, lowers the model's own limit on the reply.
+	MaxTokens int
 
 	sound []Message // a history that is known to need no repair
 }

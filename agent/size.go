@@ -1,6 +1,10 @@
 package agent
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/deerflow-wasm/deerflow/internal/text/errcode"
+)
 
 // The limits on what a thread holds now. Its history is not counted.
 const (
@@ -10,8 +14,8 @@ const (
 	maxUpdateMessages = 10_000
 )
 
-var errStateTooLarge = fmt.Errorf("%w: the conversation would be over its limit of %d MiB; start a new one, or remove messages",
-	ErrInvalidInput, maxStateSize>>20)
+var errStateTooLarge = errcode.With(fmt.Errorf("%w: the conversation would be over its limit of %d MiB; start a new one, or remove messages",
+	ErrInvalidInput, maxStateSize>>20), "thread_too_large", "bytes", maxStateSize)
 
 // The bytes that a message, and any smaller part of a state, take beside their text.
 const (

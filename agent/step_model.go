@@ -138,9 +138,7 @@ func (r *Run) addReply(reply Message) Message {
 		reply.ToolCalls[i] = call.wellFormed()
 	}
 	r.mu.Lock()
-	if replaced := r.replacedBy(reply); replaced != nil {
-		r.thread.add(change{storedUpdate: storedUpdate{Remove: replaced}})
-	}
+	r.replaceUnfinished(reply)
 	r.thread.appendMessages(reply)
 	r.mu.Unlock()
 	r.announce(reply)

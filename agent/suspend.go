@@ -3,6 +3,7 @@ package agent
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -30,6 +31,30 @@ func (r *Run) Suspend(id string, question any) (answer json.RawMessage, err erro
 		return nil, fmt.Errorf("suspend: %w", err)
 	}
 	return nil, suspension{{ID: id, Value: value}}
+}
+
+// Remember keeps a value, as JSON, for a step that is about to be suspended. Like an answer it lasts until
+// the step ends, and unlike a [Field] it is out of clients' reach. It is for what a question was about.
+func (r *Run) Remember(id string, value any) error {
+	text, err := marshal(value)
+	if err != nil {
+		return fmt.Errorf("remember: %w", err)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	notes := map[string]json.RawMessage{}
+	maps.Copy(notes, r.thread.at.Notes)
+	notes[id] = text
+	r.thread.at.Notes = notes
+	return nil
+}
+
+// Recall decodes into value what [Run.Remember] kept in this step, and reports whether there was any.
+func (r *Run) Recall(id string, value any) bool {
+	r.mu.Lock()
+	text, ok := r.thread.at.Notes[id]
+	r.mu.Unlock()
+	return ok && json.Unmarshal(text, value) == nil
 }
 
 // suspension is ErrSuspended with its questions.

@@ -17,29 +17,6 @@ func (t *Threads) Get(ctx context.Context, key ThreadKey, id string) (Checkpoint
 	return w.last, nil
 }
 
-// Messages returns the last limit of the messages in a thread's latest state that come before
-// a position, or of them all if before is negative. first is the position of the first, from 0.
-func (t *Threads) Messages(ctx context.Context, key ThreadKey, before, limit int) (page []Message, first int, err error) {
-	bounds := func(count int) (from, to int) {
-		if before >= 0 {
-			count = min(count, before)
-		}
-		return max(0, count-max(0, limit)), count
-	}
-	found, err := viewCurrent(ctx, t.store, key, func(h *head, rows threadrows.Reader) (err error) {
-		from, to := bounds(h.Messages)
-		first = from
-		page, err = readMessages(rows, from, to)
-		return err
-	})
-	if found || err != nil {
-		return page, first, err
-	}
-	last, err := t.Get(ctx, key, "")
-	from, to := bounds(len(last.State.Messages))
-	return last.State.Messages[from:to:to], from, err
-}
-
 // Size returns the [State.Size] of a thread's latest state, and the bytes in its whole history.
 func (t *Threads) Size(ctx context.Context, key ThreadKey) (state, history int64, err error) {
 	found, err := viewCurrent(ctx, t.store, key, func(h *head, _ threadrows.Reader) error {

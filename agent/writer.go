@@ -24,6 +24,12 @@ type writer struct {
 	at      position
 	changes []change
 	builder builder
+
+	// wasStarted is the position's Started as it is stored, for a writer that replayed the log.
+	wasStarted bool
+	// rewound, unless it is nil, is reported in place of the first of changes. That one begins a branch
+	// from an old checkpoint, and readers need the difference from the state that they last saw.
+	rewound *Update
 }
 
 func openWriter(ctx context.Context, store Checkpointer, key ThreadKey, from string) (*writer, error) {
@@ -54,15 +60,23 @@ func (j *journal) writer(store Checkpointer, from string) (*writer, error) {
 	if err != nil {
 		return nil, err
 	}
+	return j.writerAt(store, n)
+}
+
+func (j *journal) writerAt(store Checkpointer, n int) (*writer, error) {
 	p, err := j.read(n)
 	if err != nil {
 		return nil, err
 	}
 	// Going back to an earlier checkpoint is a request to do its next step again.
 	latest, _ := j.find("")
-	p.at.Started = p.at.Started && n == latest
+	started := p.at.Started
+	p.at.Started = started && n == latest
 	h := head{point: p, Messages: len(p.state.Messages), Size: p.state.Size(), Records: len(j.entries), Logged: j.size()}
-	return newWriter(store, j.key, h, false), nil
+	h.Usage = usageOf(p.state.Messages)
+	w := newWriter(store, j.key, h, false)
+	w.wasStarted = started
+	return w, nil
 }
 
 func newWriter(store Checkpointer, key ThreadKey, h head, current bool) *writer {
@@ -100,7 +114,7 @@ func (w *writer) commit(ctx context.Context, runID, source string) (Update, erro
 	}
 	next := w.head
 	next.point = point{header: r.header, Number: w.head.Records + 1, ParentID: w.head.ID, state: w.state, at: w.at}
-	next.Messages, next.Size = len(w.state.Messages), w.size()
+	next.Messages, next.Size, next.Usage = len(w.state.Messages), w.size(), w.usage()
 	if next.Size > max(maxStateSize, w.head.Size) {
 		return Update{}, errStateTooLarge
 	}
@@ -108,6 +122,9 @@ func (w *writer) commit(ctx context.Context, runID, source string) (Update, erro
 		return Update{}, err
 	}
 	var all Update
+	if w.rewound != nil {
+		all, w.changes, w.rewound = *w.rewound, w.changes[1:], nil
+	}
 	for _, c := range w.changes {
 		all = all.then(Update(c.storedUpdate))
 	}
@@ -122,6 +139,14 @@ func (w *writer) size() int64 {
 		return w.state.Size()
 	}
 	return w.head.Size - w.head.state.sizeOfValues() + w.state.sizeOfValues() + sizeOfMessages(w.state.Messages[w.head.Messages:])
+}
+
+// usage is usageOf the state's messages, counted likewise.
+func (w *writer) usage() Usage {
+	if w.builder.unchanged < w.head.Messages {
+		return usageOf(w.state.Messages)
+	}
+	return w.head.Usage.Add(usageOf(w.state.Messages[w.head.Messages:]))
 }
 
 // save appends r, unless it is nil, and counts it in next, which becomes the thread's current state.

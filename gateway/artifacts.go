@@ -17,7 +17,20 @@ func (s *Server) artifact(c *call) error {
 	if err != nil {
 		return err
 	}
-	file, info, err := s.files(c.threadKey()).Open(c.param("path"))
+	name := c.param("path")
+	switch view := c.query("view"); view {
+	case "page":
+		return s.pdfPage(c)
+	case "text":
+		if name, err = s.app.DocumentText(c.ctx, c.threadKey(), name); err != nil {
+			return unpreviewable(c, err)
+		}
+	default:
+		if err := oneOf("view", view, "text", "page"); err != nil {
+			return err
+		}
+	}
+	file, info, err := s.files(c.threadKey()).Open(name)
 	if err != nil {
 		return missingFile(err)
 	}

@@ -20,7 +20,7 @@ var assistantMetadata = record.Metadata{"created_by": json.RawMessage(`"system"`
 
 func (s *Server) getAssistant(c *call) error {
 	if c.param("assistant_id") != app.LeadAgentID {
-		return refuse(http.StatusNotFound, "Assistant not found.")
+		return refuse(http.StatusNotFound, "Assistant not found.").as("agent_not_found")
 	}
 	return c.ok(s.assistant(app.LeadAgentID))
 }

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -92,4 +93,26 @@ func TestAKilledServerLeavesTheRunInterruptedAndTheThreadWhole(t *testing.T) {
 	c.get(thread).is(200, "status", "idle", "values.messages.*.content", `["first","first answer","second"]`)
 	equal(t, names(c.with("Last-Event-ID", seen.id).stream("GET", events.run+"/stream", "").rest()), "gap")
 	c.post(thread+"/runs/wait", say("go on")).is(200, "messages.*.content", `["first","first answer","second","go on","second answer"]`)
+}
+
+// A proxy such as nginx gives up on an answer if it can't send the rest of the request, and so do some clients.
+func TestARefusalReachesAClientThatIsStillSending(t *testing.T) {
+	d := deploy(t, "uploads: {max_total_size: 1000000, max_file_size: 1000000}")
+	token := "Bearer " + d.token("owner@example.com")
+	url, _ := d.serve()
+	thread := newClient(t, url).with("Authorization", token).thread("t")
+	body := strings.Repeat("x", 16<<20) // more than the sockets' buffers hold
+	for _, connection := range []string{"close", "keep-alive"} {
+		for _, c := range []struct{ path, token, want string }{
+			{thread + "/uploads", token, "413"},
+			{thread + "/uploads", "Bearer expired", "401"},
+			{"/api/threads/deleted/uploads", token, "404"},
+		} {
+			got := raw(url, fmt.Sprintf("POST %s HTTP/1.1\r\nHost: localhost\r\nConnection: %s\r\nAuthorization: %s\r\nContent-Length: %d\r\n\r\n%s",
+				c.path, connection, c.token, len(body), body))
+			if !strings.HasPrefix(got, c.want+" {") {
+				t.Errorf("%s, with Connection: %s: want %s, got %.200s", c.path, connection, c.want, got)
+			}
+		}
+	}
 }

@@ -31,7 +31,7 @@ const (
 )
 
 var errNoMemory = &refusal{
-	status: http.StatusServiceUnavailable, retryAfter: 5 * time.Second,
+	status: http.StatusServiceUnavailable, code: "server_busy", retryAfter: 5 * time.Second,
 	message: "The server is busy with other large requests; try again shortly.",
 }
 
@@ -77,23 +77,28 @@ func (s *Server) weighed(weigh weigher, h handler) handler {
 		if err != nil {
 			return err
 		}
-		weight := s.drawn(weigh(c, state, history))
-		if weight == 0 {
-			return h(c)
-		}
-		waiting, cancel := context.WithTimeoutCause(c.ctx, maxBodyWait, errNoMemory)
-		defer cancel()
-		hold, err := s.bodies.Acquire(waiting, c.user.ID, weight)
-		if errors.Is(err, fair.ErrQueueFull) {
-			return errNoMemory
-		} else if err != nil {
-			return err
-		}
-		c.load = &load{hold: hold, weight: weight}
-		c.load.holders.Add(1)
-		defer c.load.release()
+		return s.holding(c, weigh(c, state, history), h)
+	}
+}
+
+// holding calls h once there is room for a weight.
+func (s *Server) holding(c *call, weight int64, h handler) error {
+	weight = s.drawn(weight)
+	if weight == 0 {
 		return h(c)
 	}
+	waiting, cancel := context.WithTimeoutCause(c.ctx, maxBodyWait, errNoMemory)
+	defer cancel()
+	hold, err := s.bodies.Acquire(waiting, c.user.ID, weight)
+	if errors.Is(err, fair.ErrQueueFull) {
+		return errNoMemory
+	} else if err != nil {
+		return err
+	}
+	c.load = &load{hold: hold, weight: weight}
+	c.load.holders.Add(1)
+	defer c.load.release()
+	return h(c)
 }
 
 // drawn is how much of a weight comes from the budget. The heaviest request still leaves

@@ -44,6 +44,8 @@ type call struct {
 	visit   edge.Visit
 	prefix  string
 	user    record.User   // zero on routes that are open to anyone
+	secret  string        // the token or session that named user
+	token   record.Token  // what is stored of it
 	thread  record.Thread // set on threadOwner routes
 	load    *load         // what it holds of the budget for bodies, or nil
 }
@@ -67,11 +69,14 @@ func (c *call) send(status int, mediaType string, body []byte) {
 }
 
 func (c *call) principal() identity.Principal {
-	role := "user"
-	if c.user.Admin {
-		role = "admin"
+	return identity.Principal{UserID: c.user.ID, IsAdmin: c.user.Admin, Roles: append([]string{roleOf(c.user)}, c.user.Roles...)}
+}
+
+func roleOf(u record.User) string {
+	if u.Admin {
+		return "admin"
 	}
-	return identity.Principal{UserID: c.user.ID, IsAdmin: c.user.Admin, Roles: append([]string{role}, c.user.Roles...)}
+	return "user"
 }
 
 // base is where the client sees the site: such as "https://example.com", and "" or "/deerflow".
@@ -113,7 +118,7 @@ func (c *call) body(limit int64) ([]byte, error) {
 		return nil, unreadable(err)
 	}
 	if countValues(data) > maxBodyValues {
-		return nil, refuse(http.StatusRequestEntityTooLarge, "Request body has over %d JSON values.", maxBodyValues)
+		return nil, refuse(http.StatusRequestEntityTooLarge, "Request body has over %d JSON values.", maxBodyValues).as("too_large")
 	}
 	if len(bytes.TrimSpace(data)) == 0 {
 		data = []byte("{}")
@@ -174,9 +179,9 @@ func unreadable(err error) error {
 		return err
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return refuse(http.StatusRequestTimeout, "The request body came too slowly.")
+		return refuse(http.StatusRequestTimeout, "The request body came too slowly.").as("too_slow")
 	}
-	return refuse(http.StatusBadRequest, "Cannot read the request body: %.200s.", err)
+	return refuse(http.StatusBadRequest, "Cannot read the request body: %.200s.", err).as("cut_short")
 }
 
 // flag reads a query parameter such as wait=1 or download=true. It defaults to false.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/cookiejar"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -195,6 +196,9 @@ func (s *stream) next() (e event, ok bool) {
 	e.t = s.t
 	for {
 		line, err := s.lines.ReadBytes('\n')
+		if os.IsTimeout(err) {
+			s.t.Error("the stream did not end")
+		}
 		if err != nil || len(line) == 1 {
 			return e, err == nil
 		}

@@ -24,18 +24,38 @@ const (
 	framesPath      = "/api/plugin-frames/"
 	frameAssetsPath = "/api/plugin-assets/"
 	frameScript     = "/static/frame.js"
+	previewScript   = "/static/preview.js"
 	inlineEntry     = "module.mjs"
 	frameKeyName    = "frame-tokens"
 )
 
-// framePolicy takes the script's URL and the assets'. With a nonce in their place, import() could reach any host.
-const framePolicy = "sandbox allow-scripts allow-forms allow-modals allow-downloads; default-src 'none'; " +
-	"script-src %[1]s %[2]s blob: 'wasm-unsafe-eval'; style-src %[2]s 'unsafe-inline'; img-src %[2]s data: blob:; " +
-	"font-src %[2]s data: blob:; connect-src %[2]s; form-action 'none'; base-uri 'none'; frame-ancestors 'self'"
+// frameBoot is the only script that a frame's markup may run, and it loads the others. It takes WebRTC
+// away, which no policy does in a browser without Connection-Allowlist. A frame within the frame has
+// a new global object, but inherits frameBootPolicy, so it too can run nothing before this.
+const frameBoot = `for(const name of Object.getOwnPropertyNames(window))if(/^(webkit|moz)?RTC/.test(name))` +
+	`Object.defineProperty(window,name,{value:undefined,writable:false,configurable:false});` +
+	`document.head.append(Object.assign(document.createElement("script"),{src:document.currentScript.dataset.src}))`
 
-const frameDocument = `<!doctype html><html lang="en"><meta charset="utf-8"><title>%s</title>` +
-	`<style>body{margin:0;background:var(--background);color:var(--foreground);font:.875rem/1.5 var(--font)}</style>` +
-	`<main></main><script src="%s"></script></html>`
+var frameBootHash = func() string {
+	sum := sha256.Sum256([]byte(frameBoot))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}()
+
+// frameBootPolicy says what may start a script, and a frame's other policy says where one may come from. Both must agree.
+var frameBootPolicy = "script-src-elem " + frameBootHash + " 'strict-dynamic'; script-src-attr 'none'"
+
+const frameSandbox = "sandbox allow-scripts allow-forms allow-modals allow-downloads; default-src 'none'; " +
+	"form-action 'none'; base-uri 'none'; "
+
+// framePolicy takes the scripts that start a frame, and the assets' URL. With a nonce in their place, import() could reach any host.
+const framePolicy = frameSandbox + "script-src %[1]s %[2]s blob: 'wasm-unsafe-eval'; style-src %[2]s 'unsafe-inline'; " +
+	"img-src %[2]s data: blob:; font-src %[2]s data: blob:; connect-src %[2]s"
+
+// previewPolicy is for an HTML file, which brings all that it needs with it.
+const previewPolicy = frameSandbox + "script-src %s data: blob: 'unsafe-eval'; style-src data: blob: 'unsafe-inline'; " +
+	"img-src data: blob:; font-src data: blob:; media-src data: blob:; connect-src data: blob:"
+
+const frameBody = `<style>body{margin:0;background:var(--background);color:var(--foreground);font:.875rem/1.5 var(--font)}</style><main></main>`
 
 // frameView has the paths of a plugin's frame and of its entry module.
 type frameView struct {
@@ -88,14 +108,28 @@ func (s *Server) pluginFrame(c *call) error {
 	}
 	origin, prefix := c.base()
 	assets := origin + prefix + frameAssetsPath + declared.Namespace + "/" + c.param("token") + "/"
-	c.setHeader("Content-Security-Policy", fmt.Sprintf(framePolicy, origin+prefix+frameScript, assets))
+	policy := fmt.Sprintf(framePolicy, frameBootHash+" "+origin+prefix+frameScript, assets)
+	s.sendFrame(c, policy, declared.Title, frameBody, prefix+frameScript)
+	return nil
+}
+
+// previewFrame is empty, and the same for everyone. The page that frames it posts it the file to run.
+func (s *Server) previewFrame(c *call) error {
+	origin, prefix := c.base()
+	s.sendFrame(c, fmt.Sprintf(previewPolicy, frameBootHash+" "+origin+prefix+previewScript), "Preview", "", prefix+previewScript)
+	return nil
+}
+
+func (s *Server) sendFrame(c *call, policy, title, body, script string) {
+	policy += "; frame-ancestors 'self' " + s.edge().Twin(c.visit)
+	c.Writer.Header()["Content-Security-Policy"] = []string{policy, frameBootPolicy}
 	c.setHeader("Referrer-Policy", "no-referrer")
 	c.setHeader("X-Dns-Prefetch-Control", "off")
 	// The policy has no word for WebRTC or for looking up a name. A redirect is allowed since the policy checks its target.
 	c.setHeader("Connection-Allowlist", "(response-origin);webrtc=block;redirects=allow")
-	document := fmt.Sprintf(frameDocument, html.EscapeString(declared.Title), html.EscapeString(prefix+frameScript))
+	document := fmt.Sprintf(`<!doctype html><html lang="en"><meta charset="utf-8"><title>%s</title>%s<script data-src="%s">%s</script></html>`,
+		html.EscapeString(title), body, html.EscapeString(script), frameBoot)
 	c.send(http.StatusOK, "text/html; charset=utf-8", []byte(document))
-	return nil
 }
 
 // frameAsset is the only route that a document of no origin may read.

@@ -16,9 +16,9 @@ func TestAFrameLoadsItsPluginsCodeWithNoCredentials(t *testing.T) {
 
 	s.visitor().get(listed.at("0.frame.document")).is(200).headers("Content-Security-Policy",
 		"sandbox allow-scripts allow-forms allow-modals allow-downloads; default-src 'none'; "+
-			"script-src "+s.url+"/static/frame.js "+assets+" blob: 'wasm-unsafe-eval'; style-src "+assets+" 'unsafe-inline'; "+
-			"img-src "+assets+" data: blob:; font-src "+assets+" data: blob:; connect-src "+assets+"; "+
-			"form-action 'none'; base-uri 'none'; frame-ancestors 'self'")
+			"form-action 'none'; base-uri 'none'; "+
+			"script-src "+frameBootHash+" "+s.url+"/static/frame.js "+assets+" blob: 'wasm-unsafe-eval'; style-src "+assets+" 'unsafe-inline'; "+
+			"img-src "+assets+" data: blob:; font-src "+assets+" data: blob:; connect-src "+assets+"; frame-ancestors 'self' "+s.url)
 	r := s.visitor().get(entry).is(200).headers(
 		"Access-Control-Allow-Origin", "null", "Access-Control-Allow-Credentials", "true", "Content-Security-Policy", "sandbox")
 	equal(t, string(r.raw), "export default {};")

@@ -90,6 +90,20 @@ func TestUploadsSentAtOnceStayWithinTheLimit(t *testing.T) {
 	}
 }
 
+func TestAPageDrawsOnlyForItsOwnMessages(t *testing.T) {
+	s := newLoneSite(t, func(s *site) { s.bodies = newBodyBudget(64 << 20) })
+	thread := s.owner.thread("t")
+	s.owner.post(thread+"/state", `{"values":{"messages":["`+strings.Repeat("x", 2<<20)+`","hi"]}}`).is(200)
+
+	all := must(s.bodies.Acquire(t.Context(), "owner", s.bodies.Largest()))
+	s.owner.get(thread+"/messages/page?limit=1").is(200, "data.*.content.content", `["hi"]`)
+	var waiting sync.WaitGroup
+	waiting.Go(func() { s.owner.get(thread + "/messages/page?limit=2").is(200) })
+	eventually(t, "the large page waits", func() bool { _, count := s.bodies.Load(); return count == 1 })
+	all.Release()
+	waiting.Wait()
+}
+
 func TestLargeRequestsWaitForTheirUsersShareAndOthersDoNot(t *testing.T) {
 	s := newLoneSite(t, func(s *site) { s.bodies = newBodyBudget(64 << 20) })
 	large := strings.Repeat("x", 2<<20)

@@ -10,8 +10,12 @@ func (s *Server) serveMCP(c *call) error {
 	if err := c.limitBody(mcpserver.MaxRequestBytes); err != nil {
 		return err
 	}
+	tools, err := s.app.PluginTools(c.ctx, c.user.ID)
+	if err != nil {
+		return err
+	}
 	service := mcpserver.Service{
-		Principal: c.principal(), Tools: s.app.PluginTools(),
+		Principal: c.principal(), Tools: tools,
 		Call: s.app.CallTool, Plugins: s.app.Registry, Explain: app.ToolFailure,
 	}
 	service.ServeHTTP(c.Writer, c.Request.WithContext(c.ctx))

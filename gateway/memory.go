@@ -8,7 +8,7 @@ import (
 // or that of the agent named in the query. Each answers with the whole document.
 func (s *Server) onMemory(operation func(*call, memory.Key) (memory.Document, error)) handler {
 	return func(c *call) error {
-		key, err := s.app.MemoryKey(c.user.ID, c.query("agent_name"))
+		key, err := s.app.MemoryKey(c.ctx, c.user.ID, c.query("agent_name"))
 		if err != nil {
 			return err
 		}
@@ -18,6 +18,18 @@ func (s *Server) onMemory(operation func(*call, memory.Key) (memory.Document, er
 		}
 		return c.ok(document)
 	}
+}
+
+func (s *Server) memoryHealth(c *call) error {
+	key, err := s.app.MemoryKey(c.ctx, c.user.ID, c.query("agent_name"))
+	if err != nil {
+		return err
+	}
+	health, err := s.app.MemoryHealth(c.ctx, key)
+	if err != nil {
+		return err
+	}
+	return c.ok(health)
 }
 
 func (s *Server) getMemory(c *call, key memory.Key) (memory.Document, error) {

@@ -15,7 +15,8 @@ type messageRow struct {
 	Content *agent.Message `json:"content"`
 }
 
-// messagesPage gives the newest messages, or those before an earlier page, in the shape of DeerFlow's route.
+// messagesPage gives the newest messages, or those before an earlier page, in the shape of DeerFlow's
+// route. With them comes the rest of the thread as it was at the same moment.
 func (s *Server) messagesPage(c *call) error {
 	limit, err := strconv.Atoi(cmp.Or(c.query("limit"), "50"))
 	if err != nil || limit < 1 || limit > maxMessagesPage {
@@ -31,17 +32,41 @@ func (s *Server) messagesPage(c *call) error {
 	if err := unsupported("after_seq", c.query("after_seq") != ""); err != nil {
 		return err
 	}
-	messages, first, err := s.app.Threads.Messages(c.ctx, c.threadKey(), before-1, limit)
+	size, err := s.app.Threads.PageSize(c.ctx, c.threadKey(), before-1, limit)
 	if err != nil {
 		return err
 	}
-	rows := make([]messageRow, len(messages))
-	for i := range rows {
-		rows[i] = messageRow{first + i + 1, &messages[i]}
+	return s.holding(c, stateFactor*size, func(c *call) error {
+		page, err := s.app.Threads.Page(c.ctx, c.threadKey(), before-1, limit)
+		if err != nil {
+			return err
+		}
+		rows := make([]messageRow, len(page.State.Messages))
+		for i := range rows {
+			rows[i] = messageRow{page.First + i + 1, &page.State.Messages[i]}
+		}
+		page.State.Messages, page.State.ViewedImages = nil, nil
+		reply := object{
+			"data": rows, "has_more": page.First > 0, "next_before_seq": nil,
+			"thread": threadAt(c.thread, page.Checkpoint), "checkpoint_id": page.ID, "usage": page.Usage,
+		}
+		if page.First > 0 {
+			reply["next_before_seq"] = page.First + 1
+		}
+		return c.ok(reply)
+	})
+}
+
+func (s *Server) switchBranch(c *call) error {
+	var body struct {
+		Tip string `json:"tip"`
 	}
-	reply := object{"data": rows, "has_more": first > 0, "next_before_seq": nil}
-	if first > 0 {
-		reply["next_before_seq"] = first + 1
+	if err := c.bind(maxSmallBody, &body); err != nil {
+		return err
 	}
-	return c.ok(reply)
+	at, err := s.app.SwitchBranch(c.ctx, c.threadKey(), body.Tip)
+	if err != nil {
+		return missing(err, "Thread")
+	}
+	return c.ok(object{"checkpoint_id": at.ID})
 }

@@ -26,7 +26,7 @@ func (s *Server) getModel(c *call) error {
 	name := c.param("name") // a model's name may have slashes
 	i := slices.IndexFunc(s.app.Models(), func(m app.ModelInfo) bool { return m.Name == name })
 	if i < 0 {
-		return refuse(http.StatusNotFound, "Model not found.")
+		return refuse(http.StatusNotFound, "Model not found.").as("not_found")
 	}
 	return c.ok(viewModel(s.app.Models()[i]))
 }

@@ -103,6 +103,13 @@ paths:
     get:
       summary: Get the caller's account
       responses: {"200": *account, default: *error}
+  /api/changes:
+    get:
+      x-internal: true
+      summary: Follow what changes for the caller, until their session ends. `ready` gives their user ID, and each `change` a list of topics to read again.
+      responses:
+        "200": {description: Server-sent events, content: {text/event-stream: {}}}
+        default: *error
   /api/v1/auth/tokens:
     get:
       summary: List the caller's API tokens, oldest first
@@ -111,7 +118,14 @@ paths:
         default: *error
     post:
       summary: Make an API token. It needs a session (403 for a token), and fewer than 100 tokens (409).
-      requestBody: {content: {application/json: {schema: {type: object, properties: {name: {type: string, maxLength: 100}}}}}}
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                name: {type: string, maxLength: 100}
+                plugins: {type: array, minItems: 1, items: {type: string}, description: "Each a namespace, or NAMESPACE/ACTION. The token may then call those actions, and nothing else (403)."}
       responses:
         "201":
           description: The token, with its secret, which is never given again
@@ -121,6 +135,96 @@ paths:
     parameters: [{name: token_id, in: path, required: true, schema: {type: string}}]
     delete:
       summary: Revoke one of the caller's API tokens
+      responses: {"200": *done, default: *error}
+  /api/v1/auth/change-password:
+    post:
+      summary: Change the caller's password, and end their other sessions. It needs a session. A wrong current_password is 403, and is throttled.
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, required: [current_password, new_password], properties: {current_password: {type: string}, new_password: {type: string, minLength: 8, maxLength: 1024}}}
+      responses: {"200": *done, default: *error}
+  /api/v1/auth/sessions:
+    get:
+      summary: List the caller's sessions, newest first. It needs a session.
+      responses:
+        "200":
+          description: The sessions, with the address and browser that each began from
+          content: {application/json: {schema: {type: array, items: {type: object, required: [id, created_at, expires_at, address, user_agent, current]}}}}
+        default: *error
+    delete:
+      summary: End all the caller's sessions but this one
+      responses: {"200": *done, default: *error}
+  /api/v1/auth/sessions/{session_id}:
+    parameters: [{name: session_id, in: path, required: true, schema: {type: string}}]
+    delete:
+      summary: End one of the caller's sessions. It needs a session.
+      responses: {"200": *done, default: *error}
+  /api/v1/auth/link/check:
+    post:
+      x-internal: true
+      summary: Say what a link's token, or a setup_token, is for, without spending it
+      security: []
+      requestBody: {content: {application/json: {schema: {type: object, properties: {token: {type: string}, setup_token: {type: string}}}}}}
+      responses:
+        "200": {description: The link works, content: {application/json: {schema: {type: object, required: [kind], properties: {kind: {enum: [setup, invite, reset]}}}}}}
+        default: *error
+  /api/v1/auth/link/use:
+    post:
+      summary: Spend an invitation or a reset link on a password, and sign in. A link that is wrong, expired or used is 410.
+      security: []
+      requestBody: {content: {application/json: {schema: {type: object, required: [token, password], properties: {token: {type: string}, password: {type: string}}}}}}
+      responses: {"200": *account, default: *error}
+
+  /api/admin/users:
+    get:
+      summary: List the accounts with their use of disk and model tokens, and the links that still work (administrators)
+      responses:
+        "200":
+          description: The accounts, by address
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [users, links]
+                properties:
+                  users:
+                    type: array
+                    items: {type: object, required: [id, email, system_role, created_at, single_sign_on, has_password, role_from_provider, disk_bytes, tokens_this_month, tokens]}
+                  links: {type: array, items: {$ref: "#/components/schemas/Link"}}
+        default: *error
+  /api/admin/users/{user_id}:
+    parameters: [&userId {name: user_id, in: path, required: true, schema: {type: string}}]
+    patch:
+      summary: Promote or demote a user (an administrator's session). It is 409 for the last administrator, or a role that single sign-on decides.
+      requestBody: {content: {application/json: {schema: {type: object, required: [system_role], properties: {system_role: {enum: [admin, user]}}}}}}
+      responses: {"200": *done, default: *error}
+    delete:
+      summary: Remove a user and all their data (administrators). It is 409 for the last administrator.
+      responses: {"200": *done, default: *error}
+  /api/admin/users/{user_id}/sign-out:
+    parameters: [*userId]
+    post:
+      summary: End a user's sessions, and revoke their tokens (administrators)
+      responses: {"200": *done, default: *error}
+  /api/admin/users/{user_id}/reset:
+    parameters: [*userId]
+    post:
+      summary: Make a link that sets a new password, good for a day (an administrator's session). It is 409 for an account that has only single sign-on.
+      responses:
+        "201": &link
+          description: The link, whose url is never given again
+          content: {application/json: {schema: {$ref: "#/components/schemas/Link", required: [url]}}}
+        default: *error
+  /api/admin/links:
+    post:
+      summary: Make an invitation, good for a week (an administrator's session). It is 409 if the address has an account.
+      requestBody: {content: {application/json: {schema: {type: object, required: [email], properties: {email: {type: string}, admin: {type: boolean}}}}}}
+      responses: {"201": *link, default: *error}
+  /api/admin/links/{link_id}:
+    parameters: [{name: link_id, in: path, required: true, schema: {type: string}}]
+    delete:
+      summary: Withdraw an invitation or a reset link (administrators)
       responses: {"200": *done, default: *error}
 
   /api/plugins:
@@ -174,6 +278,124 @@ paths:
       description: 403 if a guardrail refuses, 428 if the call needs approval, 422 if the input breaks the schema. Otherwise as for an action.
       requestBody: {description: At most 256 KiB., content: {application/json: {schema: {type: object}}}}
       responses: {"200": {description: The tool's value, content: {application/json: {schema: {}}}}, default: *error}
+  /api/webhooks/{namespace}/{handler}/{token}:
+    parameters:
+      - *namespace
+      - {name: handler, in: path, required: true, schema: {type: string}}
+      - {name: token, in: path, required: true, description: The credential of one user's URL for this handler., schema: {type: string}}
+    post: &webhook
+      summary: Call a plugin's webhook, as the user whose URL it is
+      description: >-
+        The handler chooses the status, from 200 to 299 or 400 to 599. The server's own are 404 for any URL that leads to no handler,
+        403 for a wrong signature, 413 for a body over 1 MiB, 429 past the rate, and otherwise those of an action.
+      security: []
+      requestBody: {description: At most 1 MiB., content: {"*/*": {}}}
+      responses:
+        "200": {description: The handler's answer, content: {application/json: {schema: {}}, text/plain: {}}}
+        "204": {description: The handler's answer has no body}
+        default: *error
+    get: *webhook
+    put: *webhook
+    patch: *webhook
+    delete: *webhook
+  /api/plugins/{namespace}/me/secrets:
+    parameters: [*namespace]
+    get:
+      summary: List the secrets that the caller can give a plugin, and how each stands. No route returns a value
+      responses: &secrets
+        "200":
+          description: The secrets, by name
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [secrets]
+                properties:
+                  secrets:
+                    type: array
+                    items:
+                      type: object
+                      required: [name, title, description, hosts, state]
+                      properties:
+                        name: {type: string}
+                        title: {type: string}
+                        description: {type: string}
+                        hosts: {type: array, items: {type: string}}
+                        provider: {type: string, description: The host at which an account is connected. A secret that is pasted has none.}
+                        scopes: {type: array, items: {type: string}}
+                        state: {enum: [set, missing, reconnect, locked], description: locked means that the server lacks the key that it was saved with.}
+                        new_hosts: {type: array, items: {type: string}, description: Hosts to which it won't go until the caller allows them.}
+                        new_scopes: {type: array, items: {type: string}, description: Scopes that connecting again would add.}
+                        set_at: {type: string, format: date-time}
+        default: *error
+  /api/plugins/{namespace}/me/secrets/{name}:
+    parameters: [*namespace, *name]
+    put:
+      summary: Store the caller's secret or, with only hosts, let the stored one go to them
+      description: hosts are those that the user was shown. If the secret has any other, the answer is 409.
+      requestBody: {content: {application/json: {schema: {type: object, properties: {value: {type: string}, hosts: {type: array, items: {type: string}}}}}}}
+      responses: *secrets
+    delete: {summary: "Delete the caller's secret, or disconnect their account", responses: *secrets}
+  /api/plugins/{namespace}/me/secrets/{name}/connect:
+    parameters: [*namespace, *name]
+    post:
+      summary: Begin to connect an account by OAuth 2
+      requestBody: {content: {application/json: {schema: {type: object, properties: {hosts: {type: array, items: {type: string}}}}}}}
+      responses: &providerAddress
+        "200": {description: The provider's address for the browser to visit, content: {application/json: {schema: {type: object, required: [url], properties: {url: {type: string}}}}}}
+        default: *error
+  /api/plugins/{namespace}/me/secrets/{name}/callback:
+    parameters: [*namespace, *name]
+    get: &providerAnswer
+      summary: Take the provider's answer, in the session that began the sign-in
+      responses: {"302": {description: "To the workspace, with the outcome in the query"}, default: *error}
+  /api/plugins/{namespace}/me:
+    parameters: [*namespace]
+    get:
+      summary: Read the caller's own switch, settings, jobs, webhooks and model use in a plugin
+      responses: &card {"200": {description: The card as it now is, content: {application/json: {schema: {$ref: "#/components/schemas/PluginCard"}}}}, default: *error}
+  /api/plugins/{namespace}/me/switch:
+    parameters: [*namespace]
+    put:
+      summary: Switch a plugin on or off for the caller
+      requestBody: {content: {application/json: {schema: {type: object, required: ["on"], properties: {"on": {type: boolean}}}}}}
+      responses: *card
+  /api/plugins/{namespace}/me/settings:
+    parameters: [*namespace]
+    patch:
+      summary: Change some of the caller's own settings, all or none
+      requestBody: {description: Values by key. A null puts the operator's value back., content: {application/json: {schema: {type: object}}}}
+      responses: *card
+  /api/plugins/{namespace}/me/jobs:
+    parameters:
+      - *namespace
+      - {name: key, in: query, required: true, schema: {type: string}}
+    patch:
+      summary: Pause or resume one of the caller's jobs
+      requestBody: {content: {application/json: {schema: {type: object, required: [paused], properties: {paused: {type: boolean}}}}}}
+      responses: *card
+    delete: {summary: Delete one of the caller's jobs, responses: *card}
+  /api/plugins/{namespace}/me/webhooks/{name}:
+    parameters: [*namespace, *name]
+    post: {summary: Give the caller a new URL for a webhook in place of any that they have, responses: *card}
+    delete: {summary: Revoke the caller's URL for a webhook, responses: *card}
+  /api/plugin-states:
+    get:
+      summary: Say how each configured plugin stands on this gateway
+      description: Anyone but an administrator gets only the names of those that failed to load.
+      responses: &states
+        "200":
+          description: The states
+          content: {application/json: {schema: {type: object, required: [plugins], properties: {plugins: {type: array, items: {type: object, required: [name, "off", failed]}}}}}}
+        default: *error
+  /api/plugin-states/reload:
+    post: {summary: Have every gateway load its plugins again (administrators), description: 409 if that changed nothing on one of them., responses: *states}
+  /api/plugin-frames/preview:
+    get:
+      summary: Get the empty document in which an HTML file's scripts run
+      x-internal: true
+      security: []
+      responses: {"200": {description: The document, content: {text/html: {}}}, default: *error}
   /api/plugin-frames/{namespace}/{token}:
     parameters:
       - *namespace
@@ -246,6 +468,33 @@ paths:
       responses:
         "200": {description: The threads, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Thread"}}}}}
         default: *error
+  /api/messages/search:
+    post:
+      summary: Find words in the caller's titles and messages, newest thread first
+      description: One request does a bounded amount of work, so a reply may have a next_cursor and no data.
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, required: [query], properties: {query: {type: string, maxLength: 200}, cursor: {type: string}}}
+      responses:
+        "200":
+          description: Up to 20 threads, each with up to 3 messages
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, next_cursor]
+                properties:
+                  data:
+                    type: array
+                    items:
+                      type: object
+                      required: [thread, matches]
+                      properties:
+                        thread: {$ref: "#/components/schemas/Thread"}
+                        matches: {type: array, items: {type: object, required: [message_id, type, excerpt]}}
+                  next_cursor: {type: [string, "null"]}
+        default: *error
   /api/threads/count:
     post:
       summary: Count the caller's threads
@@ -299,7 +548,7 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [data, has_more, next_before_seq]
+                required: [data, has_more, next_before_seq, thread, checkpoint_id, usage]
                 properties:
                   data:
                     type: array
@@ -311,6 +560,18 @@ paths:
                         content: {type: object, description: The message.}
                   has_more: {type: boolean}
                   next_before_seq: {type: [integer, "null"]}
+                  thread: {$ref: "#/components/schemas/Thread", description: Its values have no messages or pictures.}
+                  checkpoint_id: {type: string}
+                  usage: {type: object, description: "The tokens of all the messages, with their subagents'."}
+        default: *error
+  /api/threads/{thread_id}/branch:
+    parameters: [*inThread]
+    post:
+      summary: Make another branch the thread's latest state
+      description: The present one is kept. A tip that is not in the state's branches gives 409.
+      requestBody: {content: {application/json: {schema: {type: object, required: [tip], properties: {tip: {type: string}}}}}}
+      responses:
+        "200": {description: The new checkpoint, content: {application/json: {schema: {type: object, required: [checkpoint_id]}}}}
         default: *error
   /api/threads/{thread_id}/history:
     parameters: [*inThread]
@@ -420,6 +681,17 @@ paths:
     get:
       summary: Wait for a run's result
       responses: {"200": *result, default: *error}
+  /api/threads/{thread_id}/runs/{run_id}/events:
+    parameters:
+      - *inThread
+      - *inRun
+      - {name: after, in: query, description: The last event's id., schema: {type: string}}
+      - {name: stream_mode, in: query, description: Some of the run's own modes., schema: {type: array, items: {type: string}}}
+    get:
+      summary: Get the events that a run's stream would send now, without waiting
+      responses:
+        "200": {description: The events, content: {application/json: {schema: {type: array, items: {type: object, required: [id, event, data]}}}}}
+        default: *error
   /api/threads/{thread_id}/runs/{run_id}/stream:
     parameters:
       - *inThread
@@ -439,6 +711,8 @@ paths:
     parameters: [*inThread]
     post:
       summary: Upload files, all or none; a name that is taken gets a number
+      parameters:
+        - {name: if_not_exists, in: query, description: "With create, a missing thread is made if a file is kept.", schema: {enum: [reject, create]}}
       requestBody:
         content: {multipart/form-data: {schema: {type: object, properties: {files: {type: array, items: {contentMediaType: application/octet-stream}}}}}}
       responses:
@@ -459,9 +733,17 @@ paths:
       summary: Delete an upload
       responses: {"200": *done, default: *error}
   /api/threads/{thread_id}/artifacts/{path}:
-    parameters: [*inThread, *path, {name: download, in: query, schema: {type: boolean}}]
+    parameters:
+      - *inThread
+      - *path
+      - {name: download, in: query, schema: {type: boolean}}
+      - {name: view, in: query, schema: {enum: [text, page]}}
+      - {name: page, in: query, description: With view=page. The first is 1., schema: {type: integer}}
     get:
-      summary: Download a file under mnt/user-data
+      summary: Download a file under mnt/user-data, or a preview of it
+      description: >-
+        view=text gives the text of a PDF or office file, as read_file does. view=page gives JSON with a picture
+        of a PDF's page and the places of its text. Either is 422 if the file can't be read.
       responses: {"200": *file, "206": *file, "304": {description: Not modified}, default: *error}
 
   /api/models:
@@ -487,6 +769,16 @@ paths:
           description: The skills
           content: {application/json: {schema: {type: object, required: [skills], properties: {skills: {type: array, items: {$ref: "#/components/schemas/Skill"}}}}}}
         default: *error
+    post:
+      summary: Upload a custom skill (administrators only)
+      parameters: [{name: replace, in: query, description: Without it a name that is taken is 409., schema: {type: boolean}}]
+      requestBody: {description: "A zip or .skill file, or a SKILL.md. At most 20 MiB.", content: {"*/*": {}}}
+      responses:
+        "201": {description: The skill, content: {application/json: {schema: {$ref: "#/components/schemas/Skill"}}}}
+        default: *error
+  /api/skills/custom/{name}:
+    parameters: [*name]
+    delete: {summary: Delete a custom skill's folder (administrators only), responses: {"200": *done, default: *error}}
   /api/skills/{name}:
     parameters: [*name]
     get:
@@ -507,6 +799,27 @@ paths:
         "200": {description: The JSON-RPC response, content: {application/json: {schema: {type: object, required: [jsonrpc]}}}}
         "202": {description: A notification was accepted}
         default: *error
+  /api/mcp/accounts:
+    get:
+      summary: List the MCP servers to which each user signs in, and how the caller stands with each
+      responses: &mcpAccounts
+        "200":
+          description: The servers, by name
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [accounts]
+                properties:
+                  accounts:
+                    type: array
+                    items: {type: object, required: [name, host, state], properties: {name: {type: string}, host: {type: string}, state: {enum: [set, missing, reconnect, locked]}, new_scopes: {type: array, items: {type: string}}}}
+        default: *error
+  /api/mcp/accounts/{server}:
+    parameters: [&mcpServer {name: server, in: path, required: true, schema: {type: string}}]
+    post: {summary: Begin to sign the caller in to an MCP server, responses: *providerAddress}
+    delete: {summary: Delete the caller's tokens for an MCP server, responses: *mcpAccounts}
+  /api/mcp/callback/{server}: {parameters: [*mcpServer], get: *providerAnswer}
   /api/mcp/config:
     get:
       summary: Get the MCP servers, with secrets masked (administrators only)
@@ -517,6 +830,74 @@ paths:
       summary: Replace the MCP servers; a masked value keeps the old one (administrators only)
       requestBody: *mcp
       responses: {"200": *mcp, default: *error}
+  /api/mcp/servers:
+    parameters: [{name: name, in: query, required: true, description: The server's name., schema: {type: string}}]
+    post:
+      summary: Add one MCP server; 409 if the name is taken (administrators only)
+      requestBody: {description: One value of mcp_servers., content: {application/json: {schema: {type: object}}}}
+      responses: {"200": *mcp, default: *error}
+    patch:
+      summary: Change only the keys, variables and headers that are given; null removes one (administrators only)
+      requestBody: {description: A JSON merge patch., content: {application/json: {schema: {type: object}}}}
+      responses: {"200": *mcp, default: *error}
+    delete: {summary: Remove one MCP server (administrators only), responses: {"200": *mcp, default: *error}}
+  /api/mcp/status:
+    get:
+      summary: Say how this gateway's connection to each MCP server that is on stands (administrators only)
+      responses:
+        "200":
+          description: The servers, by name
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [mcp_servers]
+                properties:
+                  mcp_servers:
+                    type: object
+                    additionalProperties:
+                      type: object
+                      required: [state, error, tools, warnings]
+                      properties:
+                        state: {enum: [connecting, connected, sign_in, failed]}
+                        error: {type: string}
+                        tools: {type: array, items: {type: object, required: [name, description]}}
+                        warnings: {type: array, items: {type: string}}
+        default: *error
+
+  /api/agents:
+    get:
+      summary: List the caller's own named agents, and those that the operator shares
+      responses:
+        "200":
+          description: The agents, by name
+          content: {application/json: {schema: {type: object, required: [agents], properties: {agents: {type: array, items: {$ref: "#/components/schemas/Agent"}}}}}}
+        default: *error
+    post:
+      summary: Make an agent of the caller's own; 409 if the name is taken
+      requestBody: &namedAgent {description: The agent, content: {application/json: {schema: {$ref: "#/components/schemas/Agent"}}}}
+      responses: {"201": *namedAgent, default: *error}
+  /api/agents/check:
+    get:
+      summary: Say whether a new agent could have a name
+      parameters: [{name: name, in: query, required: true, schema: {type: string}}]
+      responses:
+        "200": {description: The name in lower case, content: {application/json: {schema: {type: object, required: [name, available]}}}}
+        default: *error
+  /api/agents/{name}:
+    parameters: [*name]
+    get: {summary: Get an agent, responses: {"200": *namedAgent, default: *error}}
+    put:
+      summary: Change the fields that are given, other than name; 409 for a shared agent
+      requestBody: *namedAgent
+      responses: {"200": *namedAgent, default: *error}
+    delete: {summary: Delete an agent and its memory, responses: {"204": {description: It is deleted}, default: *error}}
+  /api/tool-groups:
+    get:
+      summary: List the groups of tools to which an agent can be limited
+      responses:
+        "200": {description: The groups, content: {application/json: {schema: {type: object, required: [tool_groups]}}}}
+        default: *error
 
   /api/memory:
     parameters: [&agentName {name: agent_name, in: query, description: A named agent's memory in place of the lead agent's., schema: {type: string}}]
@@ -526,6 +907,23 @@ paths:
         "200": &memory {description: The whole document, content: {application/json: {schema: {$ref: "#/components/schemas/Memory"}}}}
         default: *error
     delete: {summary: Clear the caller's memory, description: "With no agent_name, that of every agent.", responses: *memoryResponses}
+  /api/memory/health:
+    parameters: [*agentName]
+    get:
+      summary: Say whether the caller's memory is learning
+      responses:
+        "200":
+          description: How it stands
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [learning, recalled, waiting]
+                properties:
+                  learning: {enum: ["on", "off", no_model, scripted, failing]}
+                  recalled: {type: boolean, description: Whether the agent is shown the memory.}
+                  waiting: {type: integer, description: The turns that have yet to be read.}
+        default: *error
   /api/memory/export: {parameters: [*agentName], get: *getMemory}
   /api/memory/reload: {parameters: [*agentName], post: *getMemory}
   /api/memory/import:
@@ -552,7 +950,13 @@ components:
       description: The request was refused, or failed
       content:
         application/json:
-          schema: {type: object, required: [detail], properties: {detail: {oneOf: [{type: string}, {type: object, required: [code, message]}]}}}
+          schema:
+            type: object
+            required: [detail]
+            properties:
+              detail: {oneOf: [{type: string}, {type: object, required: [code, message]}]}
+              code: {type: string, description: "Names the cause, where a person could meet it. A release may add codes or make one more exact."}
+              values: {type: object, x-internal: true, description: The parts of the message that vary.}
   schemas:
     NewAccount:
       type: object
@@ -562,13 +966,17 @@ components:
       type: object
       required: [id, email, system_role, needs_setup]
       properties: {id: {type: string}, email: {type: string}, system_role: {enum: [admin, user]}, needs_setup: {type: boolean}}
+    Link:
+      type: object
+      required: [id, kind, email, admin, expires_at]
+      properties: {kind: {enum: [invite, reset]}, expires_at: {type: string, format: date-time}}
     Token:
       type: object
       required: [id, name, created_at]
-      properties: {id: {type: string}, name: {type: string}, created_at: {type: string, format: date-time}, expires_at: {type: string, format: date-time}}
+      properties: {id: {type: string}, name: {type: string}, created_at: {type: string, format: date-time}, expires_at: {type: string, format: date-time}, plugins: {type: array, items: {type: string}}}
     Plugin:
       type: object
-      required: [namespace, title, description, viewer_id, module, entry, transport, settings, backend_actions, version, permissions, frame]
+      required: [namespace, title, description, viewer_id, module, entry, transport, settings, backend_actions, version, permissions, tools, frame]
       properties:
         module: {type: [string, "null"]}
         entry: {type: [string, "null"]}
@@ -576,7 +984,17 @@ components:
         settings: {type: object, required: [enabled]}
         backend_actions: {type: array, items: {type: string}}
         permissions: {type: object, description: What the plugin has both asked for and been granted.}
+        tools: {type: object, description: The declared name of each tool by the name that the model sees.}
         frame: {type: [object, "null"], required: [document, entry], x-internal: true, description: The paths of an isolated module. Null for a trusted one.}
+    PluginCard:
+      type: object
+      required: ["on", hooks_required, settings, jobs, finished, webhooks, model]
+      properties:
+        settings: {type: array, items: {type: object, required: [key, title, description, kind, value, default]}}
+        jobs: &jobs {type: array, items: {type: object, required: [key, handler]}}
+        finished: *jobs
+        webhooks: {type: array, items: {type: object, required: [name, url, signed]}}
+        model: {type: [object, "null"], required: [name, used, budget]}
     PluginTool:
       type: object
       required: [name, model_name, description, input_schema, needs_approval]
@@ -596,6 +1014,7 @@ components:
       properties:
         thread_id: *threadID
         status: *threadStatus
+        awaits_answer: {type: boolean, description: The last turn ended with a question from ask_clarification.}
         metadata: {type: object}
         values: {type: object}
         interrupts: {type: object, additionalProperties: &interrupts {type: array, items: {type: object, required: [id, value]}}}
@@ -645,7 +1064,13 @@ components:
         context: {$ref: "#/components/schemas/RunOptions"}
         config:
           type: object
-          properties: {recursion_limit: {type: integer, default: 100}, configurable: {$ref: "#/components/schemas/RunOptions"}}
+          properties:
+            recursion_limit: {type: integer, default: 100}
+            configurable:
+              $ref: "#/components/schemas/RunOptions"
+              properties:
+                replace_message_id: {type: string, description: Begins a new branch in this message's place.}
+                if_checkpoint_id: {type: string, description: Gives 409 unless this is the latest checkpoint.}
         metadata: {type: object}
         stream_mode:
           default: [values]
@@ -669,6 +1094,17 @@ components:
     Model:
       type: object
       required: [name, model, display_name, description, supports_thinking, supports_reasoning_effort, supports_vision]
+    Agent:
+      type: object
+      properties:
+        name: {type: string, pattern: "^[A-Za-z0-9-]{1,64}$"}
+        display_name: {type: [string, "null"]}
+        description: {type: string}
+        model: {type: [string, "null"]}
+        tool_groups: {type: [array, "null"], items: {type: string}, description: null sets no limit.}
+        skills: {type: [array, "null"], items: {type: string}, description: null sets no limit.}
+        soul: {type: string, description: Its instructions.}
+        editable: {type: boolean, readOnly: true, description: False for an agent that the operator shares.}
     Skill:
       type: object
       required: [name, description, license, category, enabled, editable]

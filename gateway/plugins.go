@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
@@ -21,7 +22,7 @@ const bom = "\ufeff"
 
 const scriptType = "text/javascript; charset=utf-8"
 
-var errNoAsset = refuse(http.StatusNotFound, "Plugin asset unavailable; reload the page.")
+var errNoAsset = refuse(http.StatusNotFound, "Plugin asset unavailable; reload the page.").as("plugin_changed")
 
 // pluginView has DeerFlow's keys, and then ours.
 type pluginView struct {
@@ -38,6 +39,8 @@ type pluginView struct {
 	Version string `json:"version"`
 	// Permissions are those both asked for and granted.
 	Permissions hostfuncs.Permissions `json:"permissions"`
+	// Tools has the declared name of each tool, by the name that the model sees.
+	Tools map[string]string `json:"tools"`
 	// Frame is nil if there is no browser code, or it is trusted.
 	Frame *frameView `json:"frame"`
 }
@@ -47,12 +50,20 @@ func (s *Server) listPlugins(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.ok(each(s.app.Registry.Plugins(), func(p *runtime.Plugin) pluginView {
+	views := each(s.app.Registry.Plugins(), func(p *runtime.Plugin) pluginView {
 		declared := p.Contribution()
 		view := pluginView{
 			Namespace: declared.Namespace, Title: declared.Title, Description: declared.Description, ViewerID: c.user.ID,
 			Settings: declared.PublicSettings(), BackendActions: each(declared.HandlersOf(bundle.Action), func(a bundle.Handler) string { return a.Name }),
-			Version: declared.Version, Permissions: p.Grant().Allowed(declared.Permissions),
+			Version: declared.Version, Permissions: p.Allowed(), Tools: map[string]string{},
+		}
+		for _, tool := range declared.HandlersOf(bundle.Tool) {
+			view.Tools[tool.ModelName] = tool.Name
+		}
+		own, failure := p.Records(c.user.ID).Settings(c.ctx)
+		err = cmp.Or(err, failure)
+		for key := range view.Settings {
+			view.Settings[key] = own[key]
 		}
 		if f := declared.Frontend; f != nil {
 			entry := "/api/plugins/" + declared.Namespace + "/assets/" + f.Revision + "/" + f.Entry
@@ -65,7 +76,11 @@ func (s *Server) listPlugins(c *call) error {
 			}
 		}
 		return view
-	}))
+	})
+	if err != nil {
+		return err
+	}
+	return c.ok(views)
 }
 
 func (s *Server) pluginModule(c *call) error {
@@ -76,7 +91,7 @@ func (s *Server) pluginModule(c *call) error {
 			return nil
 		}
 	}
-	return refuse(http.StatusNotFound, "Plugin module unavailable; reload the page.")
+	return refuse(http.StatusNotFound, "Plugin module unavailable; reload the page.").as("plugin_changed")
 }
 
 // pluginAsset looks the path up among the manifest's, and never touches the disk.
@@ -103,7 +118,7 @@ func sendAsset(c *call, asset bundle.Asset) error {
 // pluginInput is the body of a call to an action or a tool.
 func pluginInput(c *call) ([]byte, error) {
 	if viewer := c.Request.Header[viewerHeader]; viewer != nil && viewer[0] != c.user.ID {
-		return nil, refuse(http.StatusConflict, "Account changed; reload this plugin view.")
+		return nil, refuse(http.StatusConflict, "Account changed; reload this plugin view.").as("account_changed")
 	}
 	// A little too much is enough for Call to refuse, after the checks that come first.
 	input, err := io.ReadAll(io.LimitReader(c.Request.Body, runtime.MaxInputBytes+int64(len(bom))+1))
@@ -132,19 +147,20 @@ func (s *Server) pluginAction(c *call) error {
 var pluginErrors = []struct {
 	err     error
 	status  int
+	code    string
 	message string
 }{
-	{runtime.ErrNoPlugin, http.StatusNotFound, "Plugin is not installed."},
-	{runtime.ErrNoHandler, http.StatusNotFound, "Plugin KIND is not installed."},
-	{runtime.ErrDisabled, http.StatusForbidden, "Plugin disabled by administrator."},
-	{runtime.ErrInputTooLarge, http.StatusRequestEntityTooLarge, "Plugin KIND input exceeds 256 KiB."},
-	{runtime.ErrNotObject, http.StatusUnprocessableEntity, "Plugin KIND requires a JSON object."},
-	{runtime.ErrOverloaded, http.StatusServiceUnavailable, "Plugin is busy; try again shortly."},
-	{runtime.ErrUnavailable, http.StatusServiceUnavailable, unavailable},
-	{runtime.ErrOutcomeUnknown, http.StatusServiceUnavailable, outcomeUnknown},
-	{runtime.ErrStorageFull, http.StatusInsufficientStorage, "Your storage in this plugin is full. Delete something in it, or ask an administrator for more."},
-	{runtime.ErrInvalidInput, http.StatusUnprocessableEntity, "Invalid plugin KIND input."},
-	{runtime.ErrTimeout, http.StatusGatewayTimeout, "Plugin KIND timed out."},
+	{runtime.ErrNoPlugin, http.StatusNotFound, "plugin_missing", "Plugin is not installed."},
+	{runtime.ErrNoHandler, http.StatusNotFound, "plugin_missing", "Plugin KIND is not installed."},
+	{runtime.ErrDisabled, http.StatusForbidden, "plugin_disabled", "Plugin disabled by administrator."},
+	{runtime.ErrInputTooLarge, http.StatusRequestEntityTooLarge, "too_large", "Plugin KIND input exceeds 256 KiB."},
+	{runtime.ErrNotObject, http.StatusUnprocessableEntity, "plugin_input_invalid", "Plugin KIND requires a JSON object."},
+	{runtime.ErrOverloaded, http.StatusServiceUnavailable, "plugin_busy", "Plugin is busy; try again shortly."},
+	{runtime.ErrUnavailable, http.StatusServiceUnavailable, "storage_unavailable", unavailable},
+	{runtime.ErrOutcomeUnknown, http.StatusServiceUnavailable, "outcome_unknown", outcomeUnknown},
+	{runtime.ErrStorageFull, http.StatusInsufficientStorage, "plugin_storage_full", "Your storage in this plugin is full. Delete something in it, or ask an administrator for more."},
+	{runtime.ErrInvalidInput, http.StatusUnprocessableEntity, "plugin_input_invalid", "Invalid plugin KIND input."},
+	{runtime.ErrTimeout, http.StatusGatewayTimeout, "plugin_timeout", "Plugin KIND timed out."},
 }
 
 // pluginError is for a call of either kind: "action" or "tool".
@@ -152,13 +168,19 @@ func pluginError(c *call, kind string, err error) error {
 	if errors.Is(err, runtime.ErrNoRoom) {
 		return err
 	}
+	if own, ok := errors.AsType[*runtime.Refusal](err); ok { // It has no code, so the workspace shows it as it is.
+		return invalid("%s", own.Text)
+	}
+	if errors.Is(err, runtime.ErrNotGranted) {
+		return refuse(http.StatusForbidden, "The administrator has not granted the plugin what this needs.").as("plugin_not_granted")
+	}
 	for _, known := range pluginErrors {
 		if errors.Is(err, known.err) {
-			return refuse(known.status, "%s", strings.Replace(known.message, "KIND", kind, 1))
+			return refuse(known.status, "%s", strings.Replace(known.message, "KIND", kind, 1)).as(known.code)
 		}
 	}
 	if c.ctx.Err() != nil {
 		return c.ctx.Err()
 	}
-	return refuse(http.StatusBadGateway, "Plugin %s failed.", kind)
+	return refuse(http.StatusBadGateway, "Plugin %s failed.", kind).as("plugin_failed")
 }

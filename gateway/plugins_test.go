@@ -47,7 +47,7 @@ func pages(t testing.TB, namespace string) runtime.Source {
 func (s *site) load(sources ...runtime.Source) *site {
 	s.t.Helper()
 	for _, node := range s.nodes {
-		if failures, err := node.app.Registry.Load(s.t.Context(), sources); err != nil || len(failures) > 0 {
+		if failures, err := node.app.Reload(s.t.Context(), append([]runtime.Source{}, sources...)); err != nil || len(failures) > 0 {
 			s.t.Fatal(err, failures)
 		}
 	}

@@ -19,13 +19,17 @@ type toolView struct {
 	NeedsApproval bool            `json:"needs_approval"`
 }
 
-// listPluginTools leaves out what the guardrails deny, and so lists nothing of a disabled plugin.
+// listPluginTools leaves out what the guardrails deny, and lists nothing of a plugin that is disabled or switched off.
 func (s *Server) listPluginTools(c *call) error {
 	namespace := c.param("namespace")
 	if _, ok := s.app.Registry.Plugin(namespace); !ok {
 		return pluginError(c, "tool", runtime.ErrNoPlugin)
 	}
-	tools := slices.DeleteFunc(s.app.PluginTools(), func(t app.PluginTool) bool { return t.Namespace != namespace })
+	tools, err := s.app.PluginTools(c.ctx, c.user.ID)
+	if err != nil {
+		return err
+	}
+	tools = slices.DeleteFunc(tools, func(t app.PluginTool) bool { return t.Namespace != namespace })
 	return c.ok(object{"tools": each(tools, func(t app.PluginTool) toolView {
 		return toolView{t.Name, t.ModelName, t.Description, t.InputSchema, t.NeedsApproval}
 	})})
@@ -57,17 +61,27 @@ func (s *Server) callPluginTool(c *call) error {
 }
 
 func toolError(c *call, err error) error {
+	if questions, ok := errors.AsType[app.Questions](err); ok {
+		var asked []string
+		for _, question := range questions {
+			asked = append(asked, question.Plugin+": "+question.Text)
+		}
+		return refuse(http.StatusPreconditionRequired, "%s", questions.Text()).as("tool_asks", "questions", strings.Join(asked, "\n"))
+	}
 	switch {
+	case errors.Is(err, app.ErrSwitchedOff):
+		return refuse(http.StatusForbidden, "You have switched this plugin off.").as("plugin_switched_off")
+	case errors.Is(err, app.ErrWithheld):
+		return refuse(http.StatusBadGateway, "%s", err).as("tool_result_withheld")
 	case errors.Is(err, app.ErrRefused):
-		return refuse(http.StatusForbidden, "%s", err)
+		return refuse(http.StatusForbidden, "%s", err).asCause(err, "tool_denied")
 	case errors.Is(err, app.ErrNeedsApproval):
-		return refuse(http.StatusPreconditionRequired, "This tool needs approval. Once the user has agreed, repeat the call with approved=true.")
+		return refuse(http.StatusPreconditionRequired, "This tool needs approval. Once the user has agreed, repeat the call with approved=true.").as("tool_needs_approval")
 	case errors.Is(err, runtime.ErrSchema):
-		// These words are the validator's, about the caller's own input and a schema that they may read.
-		_, why, _ := strings.Cut(err.Error(), runtime.ErrSchema.Error())
-		return invalid("Invalid plugin tool input%.1000s", why)
+		_, why, _ := strings.Cut(app.ToolFailure(err), ". ")
+		return invalid("%s", app.ToolFailure(err)).as("tool_input_invalid", "why", why)
 	case errors.Is(err, runtime.ErrResultTooLarge):
-		return refuse(http.StatusBadGateway, "%s", app.ToolFailure(err))
+		return refuse(http.StatusBadGateway, "%s", app.ToolFailure(err)).as("tool_result_too_large")
 	}
 	return pluginError(c, "tool", err)
 }

@@ -15,9 +15,12 @@ var public = []string{
 	"GET /", "GET /setup", "GET /login", "GET /workspace", "GET /workspace/*page", "GET /static/*file",
 	"GET /health", "GET /ready", "GET /api/openapi.json",
 	"GET /api/v1/auth/setup-status", "POST /api/v1/auth/initialize", "POST /api/v1/auth/register",
+	"POST /api/v1/auth/link/check", "POST /api/v1/auth/link/use",
 	"POST /api/v1/auth/login/local", "POST /api/v1/auth/logout", "GET " + ssoPath + "/start", "GET " + ssoPath + "/callback",
+	"GET " + framesPath + "preview", // It is empty.
 	// A signed token in the path is the credential of these.
 	"GET " + framesPath + ":namespace/:token", "GET " + frameAssetsPath + ":namespace/:token/*path",
+	"GET " + webhookPath, "POST " + webhookPath, "PUT " + webhookPath, "PATCH " + webhookPath, "DELETE " + webhookPath,
 }
 
 // documented returns the operation of a route. Pages have none.
@@ -41,6 +44,9 @@ func try(c *client, route route, values map[string]string, body string) string {
 	})
 	response := c.with("Content-Type", "application/json").open(route.Method, path, strings.NewReader(body))
 	defer response.Body.Close()
+	if route.Path == "/api/changes" && response.StatusCode == 200 {
+		return "" // It has no end, and names only topics.
+	}
 	return string(must(io.ReadAll(response.Body)))
 }
 
@@ -125,7 +131,7 @@ func TestNoRouteServesOrChangesAnotherUsersData(t *testing.T) {
 	upload(s.owner, thread, "a.txt", marker).is(200)
 	s.owner.post(thread+"/runs/wait", say(marker, `"metadata":{"about":"`+marker+`"}`)).is(200)
 	s.owner.post(notesActions+"add", `{"text":"`+marker+`"}`).is(200)
-	_, token, err := s.app.Accounts.CreateToken(t.Context(), "owner@example.com", marker)
+	_, token, err := s.app.Accounts.CreateToken(t.Context(), 0, "owner@example.com", marker)
 	must(0, err)
 	ids := map[string]string{
 		"thread_id": "private", "path": "mnt/user-data/uploads/a.txt", "namespace": "acme.notes", "assistant_id": "lead_agent",

@@ -105,6 +105,8 @@ func (b *runBody) settle() (app.AgentOptions, agent.Input, error) {
 		Configurable   struct {
 			app.AgentOptions
 			CheckpointID string `json:"checkpoint_id"`
+			Replace      string `json:"replace_message_id"`
+			IfLatest     string `json:"if_checkpoint_id"`
 		} `json:"configurable"`
 	}
 	options := &config.Configurable.AgentOptions
@@ -121,6 +123,8 @@ func (b *runBody) settle() (app.AgentOptions, agent.Input, error) {
 	in := agent.Input{
 		Update:         *cmp.Or(b.Command.Update, &b.Input),
 		From:           cmp.Or(b.id(), config.Configurable.CheckpointID),
+		Replace:        config.Configurable.Replace,
+		IfLatest:       config.Configurable.IfLatest,
 		RecursionLimit: min(config.RecursionLimit, maxRecursionLimit),
 	}
 	if string(b.Command.Resume) != "null" {

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -59,10 +60,12 @@ func (s *Server) startRun(c *call) (*startedRun, error) {
 	}
 	run, reader, err := s.app.StartRun(c.ctx, options, req)
 	if errors.Is(err, record.ErrTooManyRuns) {
-		return nil, refuse(http.StatusTooManyRequests, "You have as many runs under way as are allowed (%d); wait for one to end, or cancel one.", req.Limit)
+		return nil, refuse(http.StatusTooManyRequests, "You have as many runs under way as are allowed (%d); wait for one to end, or cancel one.", req.Limit).
+			as("too_many_runs", "max", req.Limit)
 	} else if err != nil {
 		return nil, missing(err, "Thread")
 	}
+	s.keepAgent(c, req.Input.ThreadID, body.Metadata)
 	s.carry(c, run)
 	c.setHeader("Content-Location", c.prefix+"/api"+runLocation(run.Record()))
 	return &startedRun{Run: run, reader: reader, cancelOnDisconnect: body.cancelsOnDisconnect()}, nil
@@ -75,13 +78,18 @@ func (s *Server) request(c *call, body *runBody) (options app.AgentOptions, req 
 		Strategy: runs.Strategy(body.MultitaskStrategy), AssistantID: body.AssistantID, Metadata: body.Metadata,
 		Limit: int(s.app.Config.Server.MaxRunsPerUser), CreateThread: threadID == "" || body.IfNotExists == "create",
 	}
+	var thread record.Thread
 	switch {
 	case threadID == "":
 		threadID, req.Temporary = uuid.NewString(), body.OnCompletion != "keep"
 	case req.CreateThread:
-		err = checkThreadID(threadID)
+		if err = checkThreadID(threadID); err == nil {
+			if thread, err = s.app.Store.Thread(c.ctx, c.user.ID, threadID); errors.Is(err, record.ErrNotFound) {
+				err = nil
+			}
+		}
 	default: // asked first, since a missing thread is the better thing to report
-		_, err = s.app.Store.Thread(c.ctx, c.user.ID, threadID)
+		thread, err = s.app.Store.Thread(c.ctx, c.user.ID, threadID)
 	}
 	if err != nil {
 		return options, req, missing(err, "Thread")
@@ -90,11 +98,12 @@ func (s *Server) request(c *call, body *runBody) (options app.AgentOptions, req 
 	if err != nil {
 		return options, req, err
 	}
+	options.Name = cmp.Or(options.Name, agentOf(body.Metadata), agentOf(thread.Metadata))
 	req.Input.Principal, req.Input.ThreadID = c.principal(), threadID
 	req.Translate = func(runID string, send func(string, any)) func(agent.Event) {
 		return (&langgraph.Translator{ThreadID: threadID, RunID: runID, Modes: body.StreamMode, Send: send}).Translate
 	}
 	// The input is in the thread already, and the rest of "config" may hold secrets.
-	req.Options, err = json.Marshal(map[string]any{"context": options, "stream_mode": body.StreamMode})
+	req.Options, err = json.Marshal(map[string]any{"stream_mode": body.StreamMode})
 	return options, req, err
 }

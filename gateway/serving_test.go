@@ -15,11 +15,13 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
 )
 
-// raw sends the text of a request as it is, and gives the status and body of the answer.
-func (s *site) raw(text string) string {
-	conn := must(net.Dial("tcp", strings.TrimPrefix(s.url, "http://")))
+// raw sends the whole text of a request as it is, and then gives the status and body of the answer.
+func raw(url, text string) string {
+	conn := must(net.Dial("tcp", strings.TrimPrefix(url, "http://")))
 	defer conn.Close()
-	must(io.WriteString(conn, text))
+	if _, err := io.WriteString(conn, text); err != nil {
+		return err.Error()
+	}
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	must(0, err)
 	defer response.Body.Close()
@@ -35,7 +37,7 @@ func TestAnUnknownHostNameGetsOnlyTheProbes(t *testing.T) {
 		"/api/v1/auth/setup-status HTTP/1.1\r\nHost: ours.example:2026":                              "200",
 		"/ready HTTP/1.1\r\nHost: balancer.internal":                                                 "200",
 	} {
-		if got := s.raw("GET " + request + "\r\n\r\n"); !strings.HasPrefix(got, want) {
+		if got := raw(s.url, "GET "+request+"\r\n\r\n"); !strings.HasPrefix(got, want) {
 			t.Errorf("%q: %.200s", request, got)
 		}
 	}
@@ -81,7 +83,7 @@ func TestUnderAPrefixEveryAddressAndCookieHasIt(t *testing.T) {
 func TestABodyThatStopsComingIsCutOffButALongRunIsNot(t *testing.T) {
 	const grace = 200 * time.Millisecond
 	s := newLoneSite(t, func(s *site) { s.pace = edge.Pace{Grace: grace, BytesPerSecond: 1 << 20} })
-	got := s.raw("POST /api/threads HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\nAuthorization: " + s.owner.header.Get("Authorization") + "\r\n\r\n{")
+	got := raw(s.url, "POST /api/threads HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\nAuthorization: "+s.owner.header.Get("Authorization")+"\r\n\r\n{")
 	if !strings.HasPrefix(got, "408") {
 		t.Error(got)
 	}

@@ -81,8 +81,8 @@ func (s *site) start(database datastore.Config, adjust []func(*site)) {
 		Config: settings, DataDir: s.dir, Logger: slog.New(slog.NewTextHandler(s.pluginLog, nil)), Middleware: []agent.Middleware{s.guard()},
 	}))
 	t.Cleanup(func() { a.Close() })
-	a.Agent = func(_ context.Context, o app.AgentOptions) (*agent.Agent, error) {
-		m, err := a.ModelFor(o)
+	a.Agent = func(ctx context.Context, o app.AgentOptions) (*agent.Agent, error) {
+		m, err := a.ModelFor(ctx, o)
 		if err != nil {
 			return nil, err
 		}
@@ -92,7 +92,9 @@ func (s *site) start(database datastore.Config, adjust []func(*site)) {
 	for _, f := range adjust {
 		f(s)
 	}
-	listener := httptest.NewServer(s.Server)
+	listener := httptest.NewUnstartedServer(s.Server)
+	listener.Listener = s.pace.Linger(listener.Listener)
+	listener.Start()
 	t.Cleanup(func() {
 		a.Runs.Close()
 		listener.CloseClientConnections()
@@ -129,7 +131,7 @@ func (s *site) Close() {
 func (s *site) user(id string, admin bool) *client {
 	u := record.User{ID: id, Email: id + "@example.com", Admin: admin}
 	must(0, s.store.AddUser(s.t.Context(), u, record.Password{}))
-	token, _, err := s.app.Accounts.CreateToken(s.t.Context(), u.Email, "")
+	token, _, err := s.app.Accounts.CreateToken(s.t.Context(), 0, u.Email, "")
 	return s.visitor().with("Authorization", "Bearer "+must(token, err))
 }
 

@@ -17,7 +17,7 @@ const (
 	maxNextPath = 1000
 )
 
-var errNoSSO = refuse(http.StatusNotFound, "Single sign-on is not configured.")
+var errNoSSO = refuse(http.StatusNotFound, "Single sign-on is not configured.").as("not_found")
 
 func (s *Server) startSSO(c *call) error {
 	if s.sso == nil {
@@ -25,14 +25,26 @@ func (s *Server) startSSO(c *call) error {
 	}
 	// The cookie must be set under the name that the provider sends the browser back to.
 	if public := s.edge().URL; c.visit.Host != public.Host && !c.Request.URL.Query().Has("moved") {
-		return redirect(c, public.String()+ssoPath+"/start?"+url.Values{"next": {c.query("next")}, "moved": {"1"}}.Encode())
+		query := url.Values{"next": {c.query("next")}, "workspace": {c.query("workspace")}, "moved": {"1"}}
+		return redirect(c, public.String()+ssoPath+"/start?"+query.Encode())
 	}
-	flow, address, err := s.sso.Start(c.ctx)
+	return s.sendToProvider(c, c.Request.URL.Query(), true)
+}
+
+// sendToProvider keeps what was asked for, "next" and "workspace", in the flow's cookie.
+func (s *Server) sendToProvider(c *call, asked url.Values, choose bool) error {
+	flow, address, err := s.sso.Start(c.ctx, choose)
 	if err != nil {
 		return s.failSSO(c, "", err)
 	}
-	kept := url.Values{"state": {flow.State}, "nonce": {flow.Nonce}, "verifier": {flow.Verifier}, "next": {nextPath(c.query("next"))}}
-	setCookie(c, &http.Cookie{Name: flowCookie, Value: kept.Encode(), Path: ssoPath, MaxAge: flowSeconds, HttpOnly: true, SameSite: http.SameSiteLaxMode})
+	kept := url.Values{"state": {flow.State}, "nonce": {flow.Nonce}, "verifier": {flow.Verifier}, "next": {nextPath(asked.Get("next"))}}
+	if asked.Get("workspace") != "" {
+		kept.Set("workspace", "1")
+	}
+	if choose {
+		kept.Set("choose", "1")
+	}
+	setCookie(c, &http.Cookie{Name: flowCookie + s.siteSuffix(c), Value: kept.Encode(), Path: ssoPath, MaxAge: flowSeconds, HttpOnly: true, SameSite: http.SameSiteLaxMode})
 	return redirect(c, address)
 }
 
@@ -40,15 +52,18 @@ func (s *Server) finishSSO(c *call) error {
 	if s.sso == nil {
 		return errNoSSO
 	}
-	kept, _ := url.ParseQuery(cookie(c.Request, flowCookie))
-	setCookie(c, &http.Cookie{Name: flowCookie, Path: ssoPath, MaxAge: -1})
+	kept, _ := url.ParseQuery(cookie(c.Request, flowCookie+s.siteSuffix(c)))
+	if kept.Has("choose") && sso.CannotChoose(c.Request.URL.Query()) {
+		return s.sendToProvider(c, kept, false)
+	}
+	setCookie(c, &http.Cookie{Name: flowCookie + s.siteSuffix(c), Path: ssoPath, MaxAge: -1})
 	flow := sso.Flow{State: kept.Get("state"), Nonce: kept.Get("nonce"), Verifier: kept.Get("verifier")}
 	who, err := s.sso.Finish(c.ctx, flow, c.Request.URL.Query())
 	if err == nil {
 		c.user, err = s.app.Accounts.SignOn(c.ctx, who)
 	}
 	if err == nil {
-		err = s.startSession(c, "sso")
+		err = s.startSession(c, "sso", kept.Has("workspace"))
 	}
 	if err != nil {
 		return s.failSSO(c, who.Email, err)

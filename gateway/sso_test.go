@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/deerflow-wasm/deerflow/internal/auth"
 	"github.com/deerflow-wasm/deerflow/internal/auth/sso"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
@@ -161,4 +162,44 @@ func TestSingleSignOnDoesWithoutUserInfoIfTheIDTokenIsEnough(t *testing.T) {
 		p.mu.Unlock()
 		equal(t, signOn(s.visitor(), ""), c.want)
 	}
+}
+
+func TestSingleSignOnOffersAChoiceOfAccountAndEndsTheOldSession(t *testing.T) {
+	s, p := newSSOSite(t, sso.Options{AllowAnyone: true})
+	c := s.visitor()
+	p.vouch(claimSet{"sub": "1", "email": "one@example.com"}, nil)
+	signOn(c, "")
+	old := s.visitor()
+	old.http.Jar.SetCookies(must(url.Parse(s.url)), c.http.Jar.Cookies(must(url.Parse(s.url))))
+	old.get(authPath + "me").is(200)
+
+	// A provider that has no such choice is asked again without it, but only once.
+	asked := func(path string) url.Values { return must(url.Parse(browse(c, path, "/"))).Query() }
+	const refused = ssoPath + "/callback?error=invalid_request"
+	equal(t, asked(ssoPath+"/start").Get("prompt"), "select_account")
+	again := asked(refused)
+	equal(t, again.Has("state") && !again.Has("prompt"), true)
+	equal(t, asked(refused).Get("error"), "sso_failed")
+	c.get(authPath+"me").is(200, "email", "one@example.com")
+
+	p.vouch(claimSet{"sub": "2", "email": "two@example.com"}, nil)
+	signOn(c, "")
+	c.get(authPath+"me").is(200, "email", "two@example.com")
+	old.get(authPath + "me").is(401)
+}
+
+func TestAnAccountOfSingleSignOnGetsNoPasswordNorARoleThatWouldNotLast(t *testing.T) {
+	s, p := newSSOSite(t, sso.Options{AllowAnyone: true, AdminRoles: []string{"ops"}})
+	for _, node := range s.nodes {
+		node.app.Accounts = auth.New(node.store, auth.Options{RolesFromProvider: true})
+	}
+	withAdmin(s)
+	p.vouch(claimSet{"sub": "1", "email": "one@example.com"}, nil)
+	admin, member := signedIn(s), s.visitor()
+	signOn(member, "")
+	me := member.get(authPath+"me").is(200, "has_password", "false")
+	member.with(csrfHeader, me.header.Get(csrfHeader)).post(authPath+"change-password", `{"new_password":"a new password"}`).is(409, "code", "no_password")
+	admin.post(peoplePath+me.at("id")+"/reset", "").is(409, "code", "no_password")
+	admin.do("PATCH", peoplePath+me.at("id"), `{"system_role":"admin"}`).is(409, "code", "role_from_provider")
+	admin.get("/api/admin/users").is(200, "users.1.single_sign_on", "true", "users.*.role_from_provider", "[false,true,false,false]")
 }

@@ -31,8 +31,8 @@ var staticFiles = sync.OnceValues(func() (*zip.Reader, error) {
 const folderVariable = "DEERFLOW_WORKSPACE_DIR"
 
 // indexPage returns the workspace's one document, for a server under a path prefix such as "/deerflow", or "".
-// The workspace makes all its addresses from the document's base.
-func indexPage(prefix string) ([]byte, error) {
+// The workspace makes all its addresses from the document's base, and those of frames with the origin in frames.
+func indexPage(prefix, frames string) ([]byte, error) {
 	var files fs.FS
 	files, err := staticFiles()
 	if err != nil {
@@ -42,7 +42,8 @@ func indexPage(prefix string) ([]byte, error) {
 		files = os.DirFS(dir)
 	}
 	page, err := fs.ReadFile(files, "index.html")
-	return bytes.Replace(page, []byte(`<base href="/"`), []byte(`<base href="`+html.EscapeString(prefix)+`/"`), 1), err
+	base := `<base href="` + html.EscapeString(prefix) + `/" data-frames="` + html.EscapeString(frames) + `"`
+	return bytes.Replace(page, []byte(`<base href="/"`), []byte(base), 1), err
 }
 
 // serveStatic answers with a file of the workspace, such as "static/icon.svg", or returns an

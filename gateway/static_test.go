@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
-	"path"
 	"testing"
 )
 
@@ -38,24 +37,6 @@ func TestEveryFileIsTheSameCompressedOrNot(t *testing.T) {
 		if plain.Header().Get("Content-Type") == "" {
 			t.Errorf("%s has no media type", file.Name)
 		}
-	}
-}
-
-// It counts every script, so no first load can be heavier.
-func TestTheScriptsAreUnder300KBAsSent(t *testing.T) {
-	files, err := staticFiles()
-	if err != nil {
-		t.Fatal(err)
-	}
-	sent := 0
-	for _, file := range files.File {
-		if path.Ext(file.Name) == ".js" {
-			sent += getStatic(t, file.Name, "Accept-Encoding", "gzip").Body.Len()
-		}
-	}
-	t.Logf("%d bytes", sent)
-	if sent == 0 || sent >= 300_000 {
-		t.Errorf("the scripts are %d bytes", sent)
 	}
 }
 

@@ -44,6 +44,33 @@ func (s *Server) joinStream(c *call) error {
 	return s.follow(c, run, events, only, cancel)
 }
 
+// maxHeldEvents ends a reply to a run that writes as fast as it is read.
+const maxHeldEvents = 512
+
+// heldEvents gives the events after one without waiting for more. It is for a client that can't
+// spare a connection for the stream.
+func (s *Server) heldEvents(c *call) error {
+	run, err := s.findRun(c)
+	if err != nil {
+		return err
+	}
+	only, err := queryModes(c)
+	if err != nil {
+		return err
+	}
+	stream := run.Follow(c.query("after"))
+	defer stream.Close()
+	var events []runs.Event
+	for more := true; more && len(events) < maxHeldEvents; {
+		batch, ended, err := stream.Next(c.ctx, 0)
+		if err != nil {
+			return err
+		}
+		events, more = append(events, batch...), len(batch) > 0 && !ended
+	}
+	return c.ok(each(ofModes(events, only), func(e runs.Event) object { return object{"id": e.ID, "event": e.Name, "data": e.Data} }))
+}
+
 // queryModes reads stream_mode, which the clients repeat, leave empty or send as a JSON list.
 func queryModes(c *call) (langgraph.Modes, error) {
 	modes := langgraph.Modes(strings.FieldsFunc(strings.Join(c.Request.URL.Query()["stream_mode"], ","), func(r rune) bool {
@@ -53,6 +80,11 @@ func queryModes(c *call) (langgraph.Modes, error) {
 		return nil, invalid("%s.", err)
 	}
 	return modes, nil
+}
+
+// ofModes keeps the events of some modes, or all if none is given.
+func ofModes(events []runs.Event, only langgraph.Modes) []runs.Event {
+	return slices.DeleteFunc(events, func(e runs.Event) bool { return len(only) > 0 && !only.Want(e.Name) })
 }
 
 // follow sends a run's events, or only those of some modes, until it ends or the client leaves.
@@ -65,7 +97,7 @@ func (s *Server) follow(c *call, run runs.Handle, stream runs.Stream, only langg
 		if err != nil && c.ctx.Err() == nil {
 			return err // the run's node is out of reach, and the client will reconnect
 		}
-		events = slices.DeleteFunc(events, func(e runs.Event) bool { return len(only) > 0 && !only.Want(e.Name) })
+		events = ofModes(events, only)
 		if now := time.Now(); len(events) > 0 {
 			beat, err = now.Add(s.heartbeat), out.send(events...)
 		} else if err == nil && !ended && !now.Before(beat) {
@@ -85,10 +117,14 @@ type eventStream struct {
 }
 
 func openStream(c *call, r record.Run) eventStream {
-	c.setHeader("Content-Type", "text/event-stream; charset=utf-8")
-	c.setHeader("X-Accel-Buffering", "no")
 	c.setHeader("Content-Location", c.prefix+"/api"+runLocation(r))
 	c.setHeader("Location", runLocation(r)+"/stream") // the clients put their base URL before it
+	return newEventStream(c)
+}
+
+func newEventStream(c *call) eventStream {
+	c.setHeader("Content-Type", "text/event-stream; charset=utf-8")
+	c.setHeader("X-Accel-Buffering", "no")
 	return eventStream{w: c.Writer, control: http.NewResponseController(c.Writer)}
 }
 

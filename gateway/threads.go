@@ -21,6 +21,7 @@ const maxMetadata = 64 << 10
 type threadView struct {
 	ThreadID       string                       `json:"thread_id"`
 	Status         record.ThreadStatus          `json:"status"`
+	AwaitsAnswer   bool                         `json:"awaits_answer"`
 	Metadata       record.Metadata              `json:"metadata"`
 	Values         any                          `json:"values"`
 	Interrupts     map[string][]agent.Interrupt `json:"interrupts"` // by task ID
@@ -33,7 +34,7 @@ type threadView struct {
 func listedThread(t record.Thread) threadView {
 	return threadView{
 		ThreadID: t.ID, Status: t.Status, Metadata: t.Metadata, Values: listedValues(t), Interrupts: map[string][]agent.Interrupt{},
-		CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt, StateUpdatedAt: t.UpdatedAt,
+		CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt, StateUpdatedAt: t.UpdatedAt, AwaitsAnswer: t.AwaitsAnswer,
 	}
 }
 
@@ -50,14 +51,18 @@ func (s *Server) getThread(c *call) error {
 	if err != nil {
 		return err
 	}
-	view := listedThread(c.thread)
+	return c.ok(threadAt(c.thread, last))
+}
+
+func threadAt(t record.Thread, last agent.Checkpoint) threadView {
+	view := listedThread(t)
 	if last.ID != "" {
 		view.Values, view.StateUpdatedAt = last.State, last.CreatedAt
 	}
 	if len(last.Interrupts) > 0 {
 		view.Interrupts[last.ID] = last.Interrupts
 	}
-	return c.ok(view)
+	return view
 }
 
 func (s *Server) createThread(c *call) (err error) {
@@ -108,7 +113,7 @@ func (s *Server) patchThread(c *call) error {
 	if err := c.bind(maxDocumentBody, &body); err != nil {
 		return err
 	}
-	err := s.app.Store.ChangeThread(c.ctx, c.user.ID, c.thread.ID, func(t *record.Thread) (err error) {
+	err := s.app.ChangeThread(c.ctx, c.threadKey(), func(t *record.Thread) (err error) {
 		t.Metadata, err = mergeMetadata(t.Metadata, body.Metadata)
 		t.UpdatedAt = time.Now().UTC()
 		c.thread = *t

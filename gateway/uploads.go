@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 // multipartOverhead is room for the boundaries and headers around the files.
@@ -36,10 +38,33 @@ func (s *Server) files(thread agent.ThreadKey) threadfiles.Thread {
 	return s.app.Files.Of(thread.UserID, thread.ThreadID)
 }
 
+// makingThread finds the thread in the path. With if_not_exists=create it makes one that is missing, and
+// deletes that again if h puts nothing in it, as when the upload is refused or its sender leaves.
+func (s *Server) makingThread(h handler) handler {
+	return func(c *call) (err error) {
+		key, ifMissing := c.threadKey(), c.query("if_not_exists")
+		if err := oneOf("if_not_exists", ifMissing, "reject", "create"); err != nil {
+			return err
+		}
+		if ifMissing == "create" {
+			if _, err := s.addThread(c, key.ThreadID, nil); err == nil {
+				defer func() { _ = s.app.DeleteThreadIfUnused(context.WithoutCancel(c.ctx), key) }() // At worst it stays listed.
+			} else if !errors.Is(err, record.ErrExists) {
+				return err
+			}
+		}
+		if c.thread, err = s.app.Store.Thread(c.ctx, key.UserID, key.ThreadID); err != nil {
+			return missing(err, "Thread")
+		}
+		return h(c)
+	}
+}
+
 // upload streams each file to disk, so its size costs no memory.
 func (s *Server) upload(c *call) error {
-	if err := c.limitBody(s.app.UploadLimits().WithDefaults().MaxTotalSize + multipartOverhead); err != nil {
-		return err
+	limit := s.app.UploadLimits().WithDefaults().MaxTotalSize
+	if err := c.limitBody(limit + multipartOverhead); err != nil {
+		return asRefusal(err).as("files_too_large", "bytes", limit)
 	}
 	const how = `Send the files as multipart/form-data, in parts named "files".`
 	parts, err := c.Request.MultipartReader()
@@ -99,7 +124,7 @@ func (s *Server) deleteUpload(c *call) error {
 
 func missingFile(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return refuse(http.StatusNotFound, "File not found.")
+		return refuse(http.StatusNotFound, "File not found.").as("file_not_found")
 	}
 	return err
 }

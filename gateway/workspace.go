@@ -19,24 +19,28 @@ const workspacePolicy = "default-src 'none'; script-src 'self' blob: 'wasm-unsaf
 // addWorkspaceRoutes adds the workspace's own files, and the routes that are there for it.
 func (s *Server) addWorkspaceRoutes() {
 	for _, path := range workspacePages {
-		s.route("GET", path, anyone, workspacePage)
+		s.route("GET", path, anyone, s.workspacePage)
 	}
 	s.route("GET", "/static/*file", anyone, workspaceFile)
 
 	s.route("GET", framesPath+":namespace/:token", anyone, s.pluginFrame)
+	s.route("GET", framesPath+"preview", anyone, s.previewFrame)
 	s.route("GET", frameAssetsPath+":namespace/:token/*path", anyone, s.frameAsset)
 	s.route("GET", "/api/plugin-builds", users, s.pluginBuilds)
+	s.route("GET", "/api/plugin-states", users, s.pluginStates)
+	s.route("POST", "/api/plugin-states/reload", admins, s.reloadPlugins)
+	s.addCardRoutes()
 	s.route("GET", "/api/plugins/:namespace/tools", pluginUsers, s.listPluginTools)
 	s.route("POST", "/api/plugins/:namespace/tools/:name", pluginUsers, s.callPluginTool)
 }
 
-func workspacePage(c *call) error {
-	origin, prefix := c.base()
-	page, err := indexPage(prefix)
+func (s *Server) workspacePage(c *call) error {
+	frames := s.edge().Twin(c.visit)
+	page, err := indexPage(c.prefix, frames)
 	if err != nil {
 		return err
 	}
-	c.setHeader("Content-Security-Policy", workspacePolicy+origin+prefix+framesPath)
+	c.setHeader("Content-Security-Policy", workspacePolicy+frames+c.prefix+framesPath)
 	c.setHeader("Referrer-Policy", "same-origin")
 	// A browser may look up the host of a link that nobody clicked, and a model can put data in that name.
 	c.setHeader("X-DNS-Prefetch-Control", "off")
@@ -48,6 +52,12 @@ func (s *Server) pluginBuilds(c *call) error {
 	return c.ok(s.app.Builds.Report())
 }
 
+// diagramPolicy is for the worker that draws diagrams, which reads a model's text. A worker takes no policy from its page.
+const diagramPolicy = "default-src 'none'; script-src 'self'"
+
 func workspaceFile(c *call) error {
+	if strings.HasPrefix(c.param("file"), "diagram.worker") {
+		c.setHeader("Content-Security-Policy", diagramPolicy)
+	}
 	return missingFile(serveStatic(c.Writer, c.Request, strings.TrimPrefix(c.Request.URL.Path, "/")))
 }

@@ -29,10 +29,9 @@ func formsOf(value string) []string {
 	inJSON := string(quoted[1 : len(quoted)-1])
 	ascii := strconv.QuoteToASCII(value)
 	inQuery := url.QueryEscape(value)
-	inHex := hex.EncodeToString([]byte(value))
 	inHTML := html.EscapeString(value)
 	forms := []string{
-		value, strings.ToLower(value), strings.ToUpper(value), inHex, strings.ToUpper(inHex),
+		value, strings.ToLower(value), strings.ToUpper(value),
 		inHTML, strings.NewReplacer("&#34;", "&quot;", "&#39;", "&#x27;").Replace(inHTML),
 	}
 	for _, text := range []string{inJSON, ascii[1 : len(ascii)-1], strings.NewReplacer(`"`, `\"`, `\`, `\\`).Replace(value)} {
@@ -44,6 +43,15 @@ func formsOf(value string) []string {
 	} {
 		forms = append(forms, text, percentEscape.ReplaceAllStringFunc(text, strings.ToLower))
 	}
+	forms = append(forms, encodedForms(value)...)
+	slices.Sort(forms)
+	return slices.Compact(forms)
+}
+
+// encodedForms lists a value in hex and base64.
+func encodedForms(value string) []string {
+	inHex := hex.EncodeToString([]byte(value))
+	forms := []string{inHex, strings.ToUpper(inHex)}
 	// Within longer text, base64 depends on the value's offset, and its first and
 	// last characters on the neighbours.
 	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {

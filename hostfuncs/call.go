@@ -15,11 +15,21 @@ func readHandler(_ context.Context, s *Session, _ [][]byte) ([]byte, error) {
 }
 
 func readCall(_ context.Context, s *Session, _ [][]byte) ([]byte, error) {
-	return json.Marshal(struct {
+	type job struct {
+		Key     string    `json:"key"`
+		Due     time.Time `json:"due"`
+		Attempt int       `json:"attempt"`
+	}
+	call := struct {
 		Kind     string `json:"kind"`
 		Name     string `json:"name"`
 		ThreadID string `json:"thread_id,omitempty"`
-	}{s.call.Kind, s.call.Name, s.call.ThreadID})
+		Job      job    `json:"job,omitzero"`
+	}{Kind: s.call.Kind, Name: s.call.Name, ThreadID: s.call.ThreadID}
+	if j := s.call.Job; j != nil {
+		call.Job = job{j.Key, j.Due, j.Failures + 1}
+	}
+	return json.Marshal(call)
 }
 
 func readPrincipal(_ context.Context, s *Session, _ [][]byte) ([]byte, error) {
@@ -31,10 +41,6 @@ func readPrincipal(_ context.Context, s *Session, _ [][]byte) ([]byte, error) {
 		principal.Roles = []string{}
 	}
 	return json.Marshal(principal)
-}
-
-func readSettings(_ context.Context, s *Session, _ [][]byte) ([]byte, error) {
-	return s.host.settings, nil
 }
 
 func readGrants(_ context.Context, s *Session, _ [][]byte) ([]byte, error) {

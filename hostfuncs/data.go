@@ -25,7 +25,7 @@ func (s *Session) Data(ctx context.Context) (*blockfs.FS, error) {
 	if err := s.storage.own.lock(ctx); err != nil {
 		return nil, err
 	}
-	s.data = blockfs.New(&storedFiles{scratch{ctx, s, "/data"}, s.storage.own.filesScope()})
+	s.data = blockfs.New(&storedFiles{scratch{ctx, s, "/data"}, s.storage.own.space(FilesSpace)})
 	return s.data, nil
 }
 
@@ -69,9 +69,9 @@ type storedFiles struct {
 	scope Scope
 }
 
-func (v *scopeView) filesScope() Scope {
+func (v *scopeView) space(space Space) Scope {
 	scope := v.scope
-	scope.Files = true
+	scope.Space = space
 	return scope
 }
 
@@ -140,7 +140,7 @@ func (s *Session) dataChange(ctx context.Context) (Change, error) {
 	}
 	s.data.CloseAll()
 	own := &s.storage.own
-	change := Change{Scope: own.filesScope()}
+	change := Change{Scope: own.space(FilesSpace)}
 	for _, c := range s.data.Changes() {
 		change.Writes = append(change.Writes, Write{Key: c.Key, Value: c.Value, Delete: c.Value == nil})
 	}

@@ -31,7 +31,7 @@ var (
 // exchange is one request of a guest, through its redirects. It follows those
 // itself, so that each hop is checked and gets only the secrets that it may have.
 type exchange struct {
-	session *Session // Only its log is used, which a batch's requests may write concurrently.
+	session *Session // Only its log and its caller are used, since a batch's requests run concurrently.
 	network *network
 	budget  *internalapi.HTTPUse
 
@@ -41,6 +41,9 @@ type exchange struct {
 	header http.Header // It keeps the placeholders, which are filled in again for each hop.
 	body   []byte
 
+	own map[ownKey]ownSecret // These are the caller's secrets for the hops so far.
+
+	sent    []*secret // These were filled in for some hop.
 	inQuery []*secret // These were filled into the first URL.
 	exposed []*secret // These may go to a host that was visited, so its answers could hold them.
 	forms   []string  // These encode the exposed secrets, longest first, since one may contain another.
@@ -52,7 +55,7 @@ func (s *Session) fetch(ctx context.Context, request fetchRequest) (fetchRespons
 		ctx, cancel = context.WithTimeout(ctx, request.Timeout)
 		defer cancel()
 	}
-	x := &exchange{session: s, network: s.host.network, budget: cmp.Or(internalapi.RelayOf(ctx).HTTP, &s.http)}
+	x := &exchange{session: s, network: s.host.network, own: map[ownKey]ownSecret{}, budget: cmp.Or(internalapi.RelayOf(ctx).HTTP, &s.http)}
 	response, err := x.run(ctx, request)
 	if err != nil {
 		return fetchResponse{}, x.blankError(explain(x.to, err))
@@ -66,6 +69,10 @@ func (x *exchange) run(ctx context.Context, request fetchRequest) (fetchResponse
 	}
 	for range 1 + maxRedirects {
 		response, err := x.send(ctx)
+		if err == nil && response.StatusCode == http.StatusUnauthorized && x.renewOwn(ctx) { // Such a request has had no effect.
+			response.Body.Close()
+			response, err = x.send(ctx)
+		}
 		if err != nil {
 			return fetchResponse{}, err
 		}
@@ -74,7 +81,7 @@ func (x *exchange) run(ctx context.Context, request fetchRequest) (fetchResponse
 			return x.read(ctx, response)
 		}
 		response.Body.Close()
-		if err := x.redirect(response); err != nil {
+		if err := x.redirect(ctx, response); err != nil {
 			return fetchResponse{}, err
 		}
 		if !internalapi.MayRedirect(ctx, x.url) {
@@ -102,6 +109,9 @@ func (x *exchange) start(ctx context.Context, request fetchRequest) (err error) 
 	case !slices.Contains(methods, x.method): // CONNECT would open a tunnel, and TRACE would echo a secret.
 		return errorf(statusInvalid, "a method is one of %s", strings.Join(methods, ", "))
 	}
+	if err := x.network.refuseUnfilled(request); err != nil {
+		return err
+	}
 	if err := reserve(ctx, int64(len(request.Body))); err != nil {
 		return err
 	}
@@ -113,6 +123,9 @@ func (x *exchange) start(ctx context.Context, request fetchRequest) (err error) 
 	}
 	x.to, err = x.network.checkURL(x.url)
 	if err != nil {
+		return err
+	}
+	if err := x.loadOwn(ctx, x.to); err != nil {
 		return err
 	}
 	return x.fillQuery()
@@ -164,13 +177,16 @@ func isRedirect(response *http.Response) bool {
 }
 
 // redirect turns the request into the one that the response asks for, by the rules of a browser.
-func (x *exchange) redirect(response *http.Response) error {
+func (x *exchange) redirect(ctx context.Context, response *http.Response) error {
 	location := response.Header.Get("Location")
 	next, err := x.url.Parse(location)
 	if err != nil {
 		return errorf(statusFailed, "%s redirected to a malformed URL", x.to)
 	}
 	to, err := x.network.checkURL(next)
+	if err == nil {
+		err = x.loadOwn(ctx, to)
+	}
 	if err := cmp.Or(err, x.keepSecretsFrom(to, location)); err != nil {
 		return err
 	}

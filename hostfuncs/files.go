@@ -73,12 +73,11 @@ func (s *Session) checkFiles(write bool) error {
 	if write {
 		need, what = FilesWrite, "writing files"
 	}
-	suffices := func(has FileAccess) bool { return has == need || has == FilesWrite }
 	switch {
 	case s.call.Kind == kindInstall:
-	case !suffices(s.host.asked.Files):
+	case !fileLevels.includes(s.host.asked.Files, need):
 		_ = s.reported(notAsked(what))
-	case !suffices(s.host.grant.Files):
+	case !fileLevels.includes(s.host.grant.Files, need):
 		_ = s.reported(notGranted(what, Permissions{Files: need}))
 	default:
 		return nil

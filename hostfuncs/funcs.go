@@ -14,15 +14,15 @@ var funcs = []Func{
 	},
 	{
 		Name: "deerflow_call", run: readCall,
-		Returns: "`{\"kind\": \"tool\", \"name\": \"…\", \"thread_id\": \"…\"}`; no `thread_id` outside a conversation",
+		Returns: "`{\"kind\": \"tool\", \"name\": \"…\", \"thread_id\": \"…\"}`; no `thread_id` outside a conversation. A job also has `\"job\": {\"key\": \"…\", \"due\": \"…\", \"attempt\": 1}`",
 	},
 	{
 		Name: "deerflow_principal", run: readPrincipal,
-		Returns: "`{\"user_id\": \"…\", \"is_admin\": false, \"is_internal\": false, \"roles\": []}`; for a tool, only `user_id` is filled in",
+		Returns: "`{\"user_id\": \"…\", \"is_admin\": false, \"is_internal\": false, \"roles\": []}`; only an action gets more than `user_id`",
 	},
 	{
 		Name: "deerflow_settings", run: readSettings,
-		Returns: "An object of the fields' values, and `enabled`",
+		Returns: "An object of the fields' values, the caller's own among them, and `enabled`",
 	},
 	{
 		Name: "deerflow_grants", run: readGrants,
@@ -79,6 +79,62 @@ var funcs = []Func{
 	{
 		Name: "deerflow_fetch", Params: []string{"requests"}, Permission: "http", run: fetchBatch,
 		Returns: "[Responses](#http)",
+	},
+	{
+		Name: "deerflow_user_secrets", run: listUserSecrets,
+		Returns: "Whether the caller has given each granted user secret: `{\"token\": true}`",
+	},
+	{
+		Name: "deerflow_refuse", Params: []string{"text"}, run: refuse,
+		Returns: "Empty. If the handler then fails, its caller is told the text, of at most 2,000 characters",
+	},
+	{
+		Name: "deerflow_present", Params: []string{"path"}, Permission: "files", run: present,
+		Returns: "Empty. If the tool succeeds, the user is shown this file of `/mnt/user-data/outputs`",
+	},
+	{
+		Name: "deerflow_job_schedule", Params: []string{"job"}, Permission: "jobs", run: scheduleJob,
+		Returns: "[The job](abi-powers.md#jobs)",
+	},
+	{
+		Name: "deerflow_job_cancel", Params: []string{"key"}, Permission: "jobs", run: cancelJob,
+		Returns: "Empty, even if there was no such job",
+	},
+	{
+		Name: "deerflow_job_list", Permission: "jobs", run: listJobs,
+		Returns: "The caller's [jobs](abi-powers.md#jobs), in the order of their keys",
+	},
+	{
+		Name: "deerflow_webhook_url", Params: []string{"handler"}, Permission: "webhooks", run: webhookURL,
+		Returns: "The caller's URL for a [webhook](abi-powers.md#webhooks), as text. It is the same until it is revoked",
+	},
+	{
+		Name: "deerflow_webhook_revoke", Params: []string{"handler"}, Permission: "webhooks", run: revokeWebhook,
+		Returns: "Empty, even if there was no URL",
+	},
+	{
+		Name: "deerflow_model", Params: []string{"request"}, Permission: "model", run: askModel,
+		Returns: "[The model's reply](abi-powers.md#the-model)",
+	},
+	{
+		Name: "deerflow_thread_list", Params: []string{"options"}, Permission: "threads", run: listThreads,
+		Returns: "The caller's [conversations](abi-powers.md#conversations), newest first",
+	},
+	{
+		Name: "deerflow_thread_get", Params: []string{"thread", "options"}, Permission: "threads", run: getThread,
+		Returns: "[One conversation](abi-powers.md#conversations) with its newest messages, or status 5",
+	},
+	{
+		Name: "deerflow_thread_file", Params: []string{"thread", "path"}, Permission: "threads", run: readThreadFile,
+		Returns: "A file in that conversation's `/mnt/user-data/outputs`, of at most 8 MiB, or status 5",
+	},
+	{
+		Name: "deerflow_run_start", Params: []string{"request"}, Permission: "threads", run: startRun,
+		Returns: "[The run](abi-powers.md#conversations), which starts after the call is committed",
+	},
+	{
+		Name: "deerflow_run_get", Params: []string{"thread", "run"}, Permission: "threads", run: getRun,
+		Returns: "[The run](abi-powers.md#conversations), or status 5",
 	},
 	{
 		Name: "deerflow_relay", Params: []string{"message"}, Private: true, run: relay,

@@ -1,6 +1,7 @@
 package hostfuncs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -23,11 +24,24 @@ type Grant struct {
 	HTTP []string `yaml:"http,omitempty"`
 	// Secrets are the values of {{secret:name}}, by name.
 	Secrets map[string]Secret `yaml:"secrets,omitempty"`
+	// UserSecrets are the secrets that each user may give the plugin, by name. One that
+	// the plugin would connect by OAuth is pasted by the user if it has no OAuth here.
+	UserSecrets map[string]UserSecret `yaml:"user_secrets,omitempty"`
 	// Files opens the calling thread's files to the plugin.
 	Files FileAccess `yaml:"files,omitempty"`
 	// SharedStorage gives one scope of storage to all of the plugin's users, so
 	// the plugin can pass one user's data to another.
 	SharedStorage bool `yaml:"shared_storage,omitempty"`
+	// Hooks lists the points at which the plugin's hooks may run.
+	Hooks []HookPoint `yaml:"hooks,omitempty"`
+	// Jobs lets the plugin run in the background for a user.
+	Jobs bool `yaml:"jobs,omitempty"`
+	// Webhooks lets the plugin take requests from other services for a user.
+	Webhooks bool `yaml:"webhooks,omitempty"`
+	// Model lets the plugin send messages to a model.
+	Model ModelGrant `yaml:"model,omitempty"`
+	// Threads opens the caller's conversations to the plugin.
+	Threads ThreadAccess `yaml:"threads,omitempty"`
 }
 
 // Secret is a credential that a plugin can send but not read.
@@ -45,14 +59,21 @@ func (s Secret) String() string { return "secret for " + strings.Join(s.Hosts, "
 
 // Validate names the first entry that is malformed, and says how to write it.
 func (g Grant) Validate() error {
-	names := slices.Sorted(maps.Keys(g.Secrets))
-	if err := (Permissions{HTTP: g.HTTP, Secrets: names, Files: g.Files}).Validate(); err != nil {
+	if err := g.Permissions().Validate(); err != nil {
 		return err
 	}
-	for _, name := range names {
+	for _, name := range slices.Sorted(maps.Keys(g.Secrets)) {
 		if err := g.Secrets[name].validate(); err != nil {
 			return fmt.Errorf("secrets: %s: %w", name, err)
 		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(g.UserSecrets)) {
+		if o := g.UserSecrets[name].OAuth; o != nil && o.ClientID == "" {
+			return fmt.Errorf("user_secrets: %s: oauth: client_id is empty; register a client with the provider", name)
+		}
+	}
+	if g.Model.DailyTokens < 0 {
+		return errors.New("model: daily_tokens must not be negative")
 	}
 	return nil
 }
@@ -66,7 +87,11 @@ func (s Secret) validate() error {
 	case len(s.Hosts) == 0:
 		return errors.New("hosts is empty; list the hosts that may receive the secret")
 	}
-	for _, host := range s.Hosts {
+	return validateSecretHosts(s.Hosts)
+}
+
+func validateSecretHosts(hosts []string) error {
+	for _, host := range hosts {
 		if _, err := hostrule.Parse(host); err != nil {
 			return fmt.Errorf("hosts: %w", err)
 		}
@@ -77,60 +102,101 @@ func (s Secret) validate() error {
 	return nil
 }
 
+// Permissions are all that g gives.
+func (g Grant) Permissions() Permissions {
+	return Permissions{
+		HTTP: g.HTTP, Secrets: slices.Sorted(maps.Keys(g.Secrets)), UserSecrets: g.UserSecrets, Files: g.Files, SharedStorage: g.SharedStorage,
+		Hooks: g.Hooks, Jobs: g.Jobs, Webhooks: g.Webhooks, Model: g.Model.Granted, Threads: g.Threads,
+	}
+}
+
 // Allowed gives what a plugin that asks for asked gets under g.
 func (g Grant) Allowed(asked Permissions) Permissions {
-	allowed := Permissions{
-		HTTP:          hostrule.ParseAll(asked.HTTP).Intersect(hostrule.ParseAll(g.HTTP)),
-		SharedStorage: asked.SharedStorage && g.SharedStorage,
-	}
-	for _, name := range asked.Secrets {
-		if g.hasSecret(name) {
-			allowed.Secrets = append(allowed.Secrets, name)
-		}
-	}
-	for _, access := range []FileAccess{FilesRead, FilesWrite} {
-		if asked.Files.includes(access) && g.Files.includes(access) {
-			allowed.Files = access
-		}
-	}
-	return allowed
+	has, _ := g.split(asked)
+	return has
+}
+
+// Lacks gives the part of asked that g does not give.
+func (g Grant) Lacks(asked Permissions) Permissions {
+	_, lacks := g.split(asked)
+	return lacks
 }
 
 // Missing gives the YAML to add to a plugin's record so that it gets all that
 // it asks for, or "" if it already does.
 func (g Grant) Missing(asked Permissions) string {
-	return g.lacks(asked).grantYAML(asked.HTTP)
+	return g.Lacks(asked).grantYAML(asked.HTTP)
 }
 
-// With gives g and also all that asked lists, except secrets: only the operator
-// has their values.
+// With gives g and also all that asked lists, except secrets and OAuth clients: only the
+// operator has those.
 func (g Grant) With(asked Permissions) Grant {
-	missing := g.lacks(asked)
-	g.HTTP = slices.Concat(g.HTTP, missing.HTTP)
+	missing := g.Lacks(asked)
+	g.HTTP, g.Hooks = slices.Concat(g.HTTP, missing.HTTP), slices.Concat(g.Hooks, missing.Hooks)
+	g.Files, g.Threads = cmp.Or(missing.Files, g.Files), cmp.Or(missing.Threads, g.Threads)
 	g.SharedStorage = g.SharedStorage || missing.SharedStorage
-	if missing.Files != "" {
-		g.Files = missing.Files
+	g.Jobs, g.Webhooks, g.Model.Granted = g.Jobs || missing.Jobs, g.Webhooks || missing.Webhooks, g.Model.Granted || missing.Model
+	g.UserSecrets = maps.Clone(g.UserSecrets)
+	for name, secret := range missing.UserSecrets {
+		granted := g.UserSecrets[name]
+		granted.Hosts = slices.Concat(granted.Hosts, lackingHosts(secret.Hosts, granted.Hosts))
+		put(&g.UserSecrets, name, granted)
 	}
 	return g
 }
 
-func (g Grant) lacks(asked Permissions) Permissions {
-	missing := Permissions{SharedStorage: asked.SharedStorage && !g.SharedStorage}
-	granted := hostrule.ParseAll(g.HTTP)
-	for _, rule := range hostrule.ParseAll(asked.HTTP) {
-		if !granted.Grants(rule) {
-			missing.HTTP = append(missing.HTTP, rule.String())
+// split divides what is asked for into what g gives and what it does not.
+func (g Grant) split(asked Permissions) (has, lacks Permissions) {
+	has.HTTP, lacks.HTTP = hostrule.ParseAll(asked.HTTP).Intersect(hostrule.ParseAll(g.HTTP)), lackingHosts(asked.HTTP, g.HTTP)
+	has.Secrets, lacks.Secrets = partition(asked.Secrets, func(name string) bool { return g.Secrets[name].validate() == nil })
+	has.Hooks, lacks.Hooks = partition(asked.Hooks, func(point HookPoint) bool { return slices.Contains(g.Hooks, point) })
+	has.Files, lacks.Files = fileLevels.split(asked.Files, g.Files)
+	has.Threads, lacks.Threads = threadLevels.split(asked.Threads, g.Threads)
+	has.SharedStorage, lacks.SharedStorage = splitSwitch(asked.SharedStorage, g.SharedStorage)
+	has.Jobs, lacks.Jobs = splitSwitch(asked.Jobs, g.Jobs)
+	has.Webhooks, lacks.Webhooks = splitSwitch(asked.Webhooks, g.Webhooks)
+	has.Model, lacks.Model = splitSwitch(asked.Model, g.Model.Granted)
+	for name, secret := range asked.UserSecrets {
+		granted, isGranted := g.UserSecrets[name]
+		isGranted = isGranted && granted.validate() == nil
+		allowed, whole := secret.within(granted)
+		if isGranted {
+			put(&has.UserSecrets, name, allowed)
+		}
+		if !isGranted || !whole {
+			put(&lacks.UserSecrets, name, secret)
 		}
 	}
-	for _, name := range asked.Secrets {
-		if !g.hasSecret(name) {
-			missing.Secrets = append(missing.Secrets, name)
-		}
-	}
-	if !g.Files.includes(asked.Files) {
-		missing.Files = asked.Files
-	}
-	return missing
+	return has, lacks
 }
 
-func (g Grant) hasSecret(name string) bool { return g.Secrets[name].validate() == nil }
+func splitSwitch(asked, granted bool) (has, lacks bool) { return asked && granted, asked && !granted }
+
+func lackingHosts(asked, granted []string) (lacking []string) {
+	given := hostrule.ParseAll(granted)
+	for _, rule := range hostrule.ParseAll(asked) {
+		if !given.Grants(rule) {
+			lacking = append(lacking, rule.String())
+		}
+	}
+	return lacking
+}
+
+func partition[T any](items []T, test func(T) bool) (passed, failed []T) {
+	for _, item := range items {
+		if test(item) {
+			passed = append(passed, item)
+		} else {
+			failed = append(failed, item)
+		}
+	}
+	return passed, failed
+}
+
+// put sets a key of a map that may be nil.
+func put[V any](m *map[string]V, key string, value V) {
+	if *m == nil {
+		*m = map[string]V{}
+	}
+	(*m)[key] = value
+}

@@ -10,7 +10,11 @@ import (
 	"github.com/deerflow-wasm/deerflow/identity"
 )
 
-const defaultStorageQuota = 64 << 20
+const (
+	defaultStorageQuota = 64 << 20
+	defaultJobs         = 1000
+	defaultDailyRuns    = 100
+)
 
 // Config describes one loaded plugin.
 type Config struct {
@@ -18,6 +22,12 @@ type Config struct {
 	Namespace string
 	// Settings are the values of the plugin's fields, and "enabled".
 	Settings map[string]any
+	// UserFields are the settings that each user may change, by key. Each says why a value does not fit it.
+	UserFields map[string]func(value any) error
+	// Jobs and Webhooks are the names of the plugin's handlers of those kinds.
+	Jobs, Webhooks []string
+	// DataVersion is the version of the data that the plugin keeps. The default is 1.
+	DataVersion int
 	// Permissions are what the plugin asks for.
 	Permissions Permissions
 	// CannotAsk is for a module that has no way to declare Permissions. Each denial
@@ -29,6 +39,12 @@ type Config struct {
 	Store Store
 	// StorageQuota is the most that one scope may hold, in bytes. The default is 64 MiB.
 	StorageQuota int64
+	// MaxJobs is how many jobs one user may have waiting. The default is 1,000.
+	MaxJobs int
+	// DailyRuns is how many runs the plugin may start for one user in a day. The default is 100.
+	DailyRuns int
+	// Services are what the server does for the plugin.
+	Services Services
 	// Transport, if set, answers requests in place of the network, as in a test.
 	// Hosts and secrets are still checked, but the address dialled is not.
 	Transport http.RoundTripper
@@ -40,11 +56,13 @@ type Config struct {
 type Host struct {
 	namespace string
 	settings  []byte
+	config    Config // with its defaults
 	asked     Permissions
 	grant     Grant
 	allowed   Permissions // asked and granted
 	store     Store
 	quota     int64
+	services  Services
 	network   *network
 	logger    *slog.Logger
 }
@@ -52,8 +70,11 @@ type Host struct {
 // NewHost makes the host of a plugin. If the plugin asks for more than it is
 // granted, NewHost logs the YAML that would grant the rest.
 func NewHost(c Config) *Host {
+	c.DataVersion, c.MaxJobs, c.DailyRuns = cmp.Or(c.DataVersion, 1), cmp.Or(c.MaxJobs, defaultJobs), cmp.Or(c.DailyRuns, defaultDailyRuns)
 	h := &Host{
 		namespace: c.Namespace,
+		config:    c,
+		services:  c.Services.withDefaults(),
 		asked:     c.Permissions,
 		grant:     c.Grant,
 		allowed:   c.Grant.Allowed(c.Permissions),
@@ -101,6 +122,10 @@ type Call struct {
 	Folders Folders
 	// Reserve, if set, is asked before Folders.UserData gains bytes or entries, and its error refuses the write.
 	Reserve func(bytes, entries int64) error
+	// Depth counts the runs that plugins started in the chain that led to this call.
+	Depth int
+	// Job is the job that the call runs, as it was found due.
+	Job *Job
 	// RequestID, if set, is added to what the call logs.
 	RequestID string
 }

@@ -67,6 +67,8 @@ func (tx *memoryTx) Get(_ context.Context, scope Scope, key string) ([]byte, boo
 }
 
 func (tx *memoryTx) Scan(_ context.Context, scope Scope, prefix, after string, limit int, yield func(string, []byte) bool) error {
+	tx.store.commits.RLock()
+	defer tx.store.commits.RUnlock()
 	for i, entry := range tx.load(scope).entries.within(prefix, after) {
 		if i == limit || !yield(entry.Key, entry.Value) {
 			break

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -27,6 +29,10 @@ type network struct {
 	cannotAsk      bool
 	secrets        []*secret // all that are granted
 	transport      http.RoundTripper
+
+	askedUserSecrets map[string]UserSecret
+	userSecrets      map[string]userSecretRule
+	secretNames      []string // all that the plugin may write in a placeholder
 }
 
 func newNetwork(c Config) *network {
@@ -36,16 +42,42 @@ func newNetwork(c Config) *network {
 		askedSecrets: c.Permissions.Secrets,
 		cannotAsk:    c.CannotAsk,
 		transport:    c.Transport,
+
+		askedUserSecrets: c.Permissions.UserSecrets,
+		secretNames:      slices.Concat(c.Permissions.Secrets, slices.Sorted(maps.Keys(c.Permissions.UserSecrets))),
 	}
 	for name, granted := range c.Grant.Secrets {
 		if (Grant{Secrets: map[string]Secret{name: granted}}).Validate() == nil {
 			n.secrets = append(n.secrets, newSecret(name, granted))
 		}
 	}
+	for name, granted := range c.Grant.UserSecrets {
+		if granted.validate() == nil {
+			put(&n.userSecrets, name, userSecretRule{granted, hostrule.ParseAll(granted.Hosts), hostrule.ParseAll(n.askedUserSecrets[name].Hosts)})
+		}
+	}
 	if n.transport == nil {
 		n.transport = newRouter(n)
 	}
 	return n
+}
+
+// Transport reaches the hosts of g.HTTP and no others, as a plugin would: it checks each address that it
+// dials, and uses the environment's proxy. It fills in no secret.
+func (g Grant) Transport() http.RoundTripper {
+	return checkedTransport{newNetwork(Config{CannotAsk: true, Grant: Grant{HTTP: g.HTTP}})}
+}
+
+type checkedTransport struct{ network *network }
+
+func (t checkedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if _, err := t.network.checkURL(request.URL); err != nil {
+		if request.Body != nil {
+			request.Body.Close()
+		}
+		return nil, err
+	}
+	return t.network.transport.RoundTrip(request)
 }
 
 // destination is where one request goes.

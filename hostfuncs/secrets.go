@@ -27,21 +27,28 @@ type secret struct {
 	name, value string
 	hosts       hostrule.Rules
 	forms       []string // the ways in which a server might write the value
+	isUsers     bool     // A user's has no hosts of its own: the exchange knows where it may go.
 }
 
 func newSecret(name string, granted Secret) *secret {
-	return &secret{name, granted.Value, hostrule.ParseAll(granted.Hosts), formsOf(granted.Value)}
+	return &secret{name: name, value: granted.Value, hosts: hostrule.ParseAll(granted.Hosts), forms: formsOf(granted.Value)}
 }
 
-// mayGoTo keeps a guest from sending a secret in the clear by writing http:// for https://.
-func (s *secret) mayGoTo(to destination) bool {
-	return slices.ContainsFunc(s.hosts, func(r hostrule.Rule) bool {
+func (s *secret) mayGoTo(to destination) bool { return mayReceive(s.hosts, to) }
+
+// mayReceive keeps a guest from sending a secret in the clear by writing http:// for https://.
+func mayReceive(granted hostrule.Rules, to destination) bool {
+	return slices.ContainsFunc(granted, func(r hostrule.Rule) bool {
 		return r.Covers(to.Rule) && (to.secure || r.Port != 0 && r.Port != 443 || r.Addrs.IsValid() || r.Name == "localhost")
 	})
 }
 
 // secretFor finds the secret of a placeholder, if it may go to the destination.
-func (n *network) secretFor(name string, to destination) (*secret, error) {
+func (x *exchange) secretFor(name string, to destination) (*secret, error) {
+	n := x.network
+	if _, isUsers := n.askedUserSecrets[name]; isUsers {
+		return x.ownSecretFor(name, to)
+	}
 	grantable := n.cannotAsk && Permissions{Secrets: []string{name}}.Validate() == nil
 	if !grantable && !slices.Contains(n.askedSecrets, name) {
 		return nil, notAsked("the secret " + strings.ToValidUTF8(name, "?"))
@@ -57,7 +64,7 @@ func (n *network) secretFor(name string, to destination) (*secret, error) {
 // fill replaces the placeholders in text, and lists their secrets.
 func (x *exchange) fill(text string, pattern *regexp.Regexp, escape func(string) string) (filled string, used []*secret, err error) {
 	filled = pattern.ReplaceAllStringFunc(text, func(match string) string {
-		found, denial := x.network.secretFor(pattern.FindStringSubmatch(match)[1], x.to)
+		found, denial := x.secretFor(pattern.FindStringSubmatch(match)[1], x.to)
 		if denial == nil && len(used) == maxPlaceholders {
 			denial = errorf(statusLimit, "a value is over the limit of %d secrets", maxPlaceholders)
 		}
@@ -65,15 +72,15 @@ func (x *exchange) fill(text string, pattern *regexp.Regexp, escape func(string)
 		if err != nil {
 			return ""
 		}
-		used = append(used, found)
+		used, x.sent = append(used, found), append(x.sent, found)
 		return escape(found.value)
 	})
 	return filled, used, err
 }
 
 func (x *exchange) fillQuery() (err error) {
-	if placeholder.MatchString(x.url.Path) || openEscape.MatchString(x.url.RawQuery) {
-		return errorf(statusInvalid, "a secret goes in a header or the query, and not after a %%")
+	if openEscape.MatchString(x.url.RawQuery) {
+		return errorf(statusInvalid, "a secret goes in the query as a value of its own, and not after a %%")
 	}
 	x.url.RawQuery, x.inQuery, err = x.fill(x.url.RawQuery, queryPlaceholder, url.QueryEscape)
 	return err
@@ -108,14 +115,22 @@ func (x *exchange) fillHeader() (http.Header, error) {
 
 // fillField also looks inside the credentials of Basic authentication, which a client has put in base64.
 func (x *exchange) fillField(name, value string) (string, error) {
-	if encoded, isBasic := strings.CutPrefix(value, "Basic "); isBasic && name == "Authorization" {
-		if credentials, err := base64.StdEncoding.DecodeString(encoded); err == nil {
-			filled, _, err := x.fill(string(credentials), placeholder, strings.Clone)
-			return "Basic " + base64.StdEncoding.EncodeToString([]byte(filled)), err
-		}
+	if credentials, isBasic := basicCredentials(name, value); isBasic && placeholder.MatchString(credentials) {
+		filled, _, err := x.fill(credentials, placeholder, strings.Clone)
+		return "Basic " + base64.StdEncoding.EncodeToString([]byte(filled)), err
 	}
 	filled, _, err := x.fill(value, placeholder, strings.Clone)
 	return filled, err
+}
+
+// basicCredentials also takes base64 that is unpadded or meant for URLs, as hand-made headers often have.
+func basicCredentials(name, value string) (credentials string, isBasic bool) {
+	scheme, encoded, _ := strings.Cut(value, " ")
+	if !strings.EqualFold(name, "Authorization") || !strings.EqualFold(scheme, "Basic") {
+		return "", false
+	}
+	decoded, err := base64.RawStdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/").Replace(strings.Trim(encoded, " =\r\n")))
+	return string(decoded), err == nil
 }
 
 // keepSecretsFrom prepares a redirect. A header with a secret that may not go
@@ -123,7 +138,12 @@ func (x *exchange) fillField(name, value string) (string, error) {
 // so that redirect is refused.
 func (x *exchange) keepSecretsFrom(to destination, location string) error {
 	for _, s := range x.exposed {
-		if s.mayGoTo(to) {
+		mayGo := s.mayGoTo(to)
+		if s.isUsers {
+			_, denial := x.ownSecretFor(s.name, to)
+			mayGo = denial == nil
+		}
+		if mayGo {
 			continue
 		}
 		if slices.Contains(x.inQuery, s) || s.appearsIn(location) {

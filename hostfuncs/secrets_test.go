@@ -69,7 +69,7 @@ func TestSecretGoesNowhereElse(t *testing.T) {
 		{fetchRequest{URL: other.URL + "?k={{secret:token}}"}, statusDenied, "sending the secret token"},
 		{fetchRequest{URL: api.URL + "?k={{secret:unasked}}"}, statusDenied, "do not ask for it"},
 		{fetchRequest{URL: api.URL + "?k={{secret:absent}}"}, statusDenied, "has not granted"},
-		{fetchRequest{URL: api.URL + "/{{secret:token}}"}, statusInvalid, "a header or the query"},
+		{fetchRequest{URL: api.URL + "/{{secret:token}}"}, statusInvalid, "put it in a header or the query"},
 		{fetchRequest{URL: api.URL + "?k=%4{{secret:token}}"}, statusInvalid, "not after a %"},
 		{fetchRequest{URL: api.URL + "?k=" + strings.Repeat("{{secret:token}}", 5)}, statusLimit, "4 secrets"},
 	} {

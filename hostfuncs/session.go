@@ -23,6 +23,10 @@ type Session struct {
 	data, tmp   *blockfs.FS // likewise
 	dataFailure error       // why what the call saw of /data can't be trusted
 	full        error       // set once a write is refused for the quota
+
+	refusal   string   // what the handler would have its caller told, if it fails
+	presented []string // the paths of the files that it presents
+	runs      int      // how many it starts
 }
 
 // Begin starts the session of a call. The caller must close it.

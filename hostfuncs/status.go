@@ -62,3 +62,14 @@ func notGranted(what string, need Permissions) error {
 	}
 	return &statusError{status: statusDenied, text: what + " is denied: the operator has not granted it", toAllow: has.Missing(need)}
 }
+
+// require denies a power unless it is both asked for and granted. need is the least that has it.
+func (s *Session) require(what string, need Permissions, has func(Permissions) bool) error {
+	switch {
+	case has(s.host.allowed):
+		return nil
+	case has(s.host.asked) || s.host.config.CannotAsk:
+		return s.reported(notGranted(what, need))
+	}
+	return s.reported(notAsked(what))
+}

@@ -21,6 +21,8 @@ const (
 type storage struct {
 	tx          Tx
 	own, shared scopeView
+	records     sortedWrites // to the user's RecordsSpace
+	version     int          // of the user's data; known once their scope is locked
 }
 
 // scopeView is a scope as one call sees it: the call's buffered writes laid over the stored data.
@@ -49,11 +51,8 @@ func own(f scopeFunction) function {
 
 func shared(f scopeFunction) function {
 	return func(ctx context.Context, s *Session, args [][]byte) ([]byte, error) {
-		switch {
-		case !s.host.asked.SharedStorage:
-			return nil, s.reported(notAsked("shared storage"))
-		case !s.host.grant.SharedStorage:
-			return nil, s.reported(notGranted("shared storage", Permissions{SharedStorage: true}))
+		if err := s.require("shared storage", Permissions{SharedStorage: true}, func(p Permissions) bool { return p.SharedStorage }); err != nil {
+			return nil, err
 		}
 		if err := s.openStorage(ctx); err != nil {
 			return nil, err
@@ -94,7 +93,7 @@ func locked(f scopeFunction) scopeFunction {
 // could not be retried, and in this order the holder of the shared scope waits for no lock.
 func (v *scopeView) lock(ctx context.Context) error {
 	if v.locked {
-		return nil
+		return v.session.checkVersion(ctx)
 	}
 	storage := v.session.storage
 	if v.scope.Shared {
@@ -110,7 +109,7 @@ func (v *scopeView) lock(ctx context.Context) error {
 	if err != nil {
 		return v.session.storeFailure(ctx, err)
 	}
-	return nil
+	return v.session.checkVersion(ctx)
 }
 
 // storeFailure gives the store's error to the operator only: it may name a path or a server.
@@ -139,11 +138,14 @@ func (s *Session) Commit(ctx context.Context) error {
 	if v := &s.storage.shared; len(v.writes) > 0 {
 		changes = append(changes, Change{v.scope, v.writes, v.size})
 	}
-	if v := &s.storage.own; len(v.writes) > 0 || len(data.Writes) > 0 {
+	if v := &s.storage.own; len(v.writes) > 0 || len(data.Writes) > 0 || len(s.storage.records) > 0 {
 		changes = append(changes, Change{v.scope, v.writes, v.size})
 	}
 	if len(data.Writes) > 0 {
 		changes = append(changes, data)
+	}
+	if len(s.storage.records) > 0 {
+		changes = append(changes, Change{Scope: s.storage.own.space(RecordsSpace), Writes: s.storage.records})
 	}
 	if changes == nil {
 		return nil

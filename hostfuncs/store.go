@@ -21,10 +21,20 @@ type Scope struct {
 	UserID string
 	// Shared marks the shared scope.
 	Shared bool
-	// Files marks the keyspace of the user's /data. It is never locked itself, and its Size is 0:
+	// Space is empty for the plugin's own keys. Any other is never locked itself, and its Size is 0:
 	// the lock and the size of the user's own scope cover it.
-	Files bool
+	Space Space
 }
+
+// Space names one of the keyspaces that a user has in a plugin.
+type Space string
+
+const (
+	// FilesSpace holds the user's /data.
+	FilesSpace Space = "data"
+	// RecordsSpace holds what the host keeps for the user, such as jobs and settings. See [DueAt].
+	RecordsSpace Space = "host"
+)
 
 // Store keeps the data of all plugins. It is safe for concurrent use. Limits,
 // quotas and the buffering of writes are the session's work, not the store's.
@@ -48,8 +58,8 @@ type Tx interface {
 
 	// Lock adds a scope to those that are held. If it fails, the others stay held.
 	Lock(ctx context.Context, scope Scope) error
-	// Get returns a stored value, which the caller won't change. Only Get may be used on
-	// a scope that is not held, and it then gives the last value that was committed.
+	// Get returns a stored value, which the caller won't change. Get and Scan may be used on
+	// a scope that is not held, and then give what was last committed.
 	Get(ctx context.Context, scope Scope, key string) (value []byte, found bool, err error)
 	// Scan calls yield, in order, for at most limit keys that have the prefix
 	// and sort after the key after, until yield returns false. The value is

@@ -13,6 +13,8 @@ export interface PluginModule {
   icon?: Icon;
   /** At most 16. One that is malformed fails the whole module. */
   surfaces?: Surface[];
+  /** Drawings of the plugin's own tools' results, in the conversation. */
+  toolViews?: ToolView[];
   /**
    * The plugin's entries in a conversation's menus. It is called at load, when the language
    * changes and after each action. If it throws or gives anything malformed, they are left out.
@@ -79,6 +81,11 @@ export interface Surface {
 export interface Mounted {
   /** Called once, after `context.signal` is aborted. */
   dispose(): void;
+  /**
+   * Called when one of the module's conversation actions has called the back end. A page
+   * without it is mounted again, unless the user has typed in it.
+   */
+  refresh?(): void;
 }
 
 export interface PageContext {
@@ -93,6 +100,27 @@ export interface PageContext {
   callBackend: CallBackend;
   /** Goes to one of the user's conversations. It rejects, and stays, if they have none by that ID. */
   openConversation(threadId: string): Promise<void>;
+}
+
+/** Draws the result of one call of a tool. */
+export interface ToolView<Args = unknown, Result = unknown> {
+  /** The tool's name in the plugin's declaration. */
+  tool: string;
+  /** Draws in `root`, an empty `div` in an open shadow root. It must not be async. */
+  // biome-ignore lint/suspicious/noConfusingVoidType: A view with nothing to dispose of has no return statement.
+  mount(root: HTMLElement, context: ToolViewContext<Args, Result>): Mounted | void;
+}
+
+/** A view gets only its own call, and can't call the back end. */
+export interface ToolViewContext<Args = unknown, Result = unknown> {
+  /** The arguments that the model gave. */
+  args: Args;
+  /** What the tool returned, parsed from its JSON. An earlier version of the plugin may have made it. */
+  result: Result;
+  locale: Locale;
+  settings: Settings;
+  /** Aborted when the view is removed. */
+  signal: AbortSignal;
 }
 
 export interface ActionGroup {

@@ -17,7 +17,7 @@ type Call struct {
 	host host.Conn
 }
 
-// Principal is the authenticated caller. For a tool, only UserID is set.
+// Principal is the authenticated caller. Only an action gets more than UserID.
 type Principal struct {
 	UserID     string   `json:"user_id"`
 	IsAdmin    bool     `json:"is_admin"`
@@ -28,7 +28,7 @@ type Principal struct {
 // Principal says who is calling.
 func (c *Call) Principal() Principal { return ask[Principal](c, host.Principal) }
 
-// ThreadID is the conversation in which a tool was called, or "".
+// ThreadID is the conversation in which a tool or a hook was called, or "".
 func (c *Call) ThreadID() string {
 	for key, value := range rawjson.Members(must(c.host.Call0(host.Call))) {
 		if string(key) == "thread_id" {
@@ -53,19 +53,37 @@ func ask[T any](c *Call, f host.Func0) (value T) {
 	return value
 }
 
+// send gives a host function its argument as JSON, and decodes the reply.
+func send[T any](c *Call, f host.Func1, argument any) (value T, err error) {
+	text, err := encode(argument)
+	if err != nil {
+		return value, err
+	}
+	return decoded[T](c.host.Call1(f, text))
+}
+
 // Path gives the name by which package os reaches a file of the conversation.
 // The name is under /data, /tmp, /mnt/user-data or /mnt/skills; a relative one
 // starts at /mnt/user-data. Those are the real names in the sandbox, but only a
 // handler that goes through Path can be tested with pdktest.
 //
 // /data is the user's own folder, which is part of their Storage, and /tmp lasts
-// for the call. The other two need Permissions.Files, and a tool call in a
-// conversation. Without them, package os gives an error.
-func (c *Call) Path(name string) string {
+// for the call. The other two need Permissions.Files, and a tool or a hook
+// in a conversation. Without them, package os gives an error.
+func (c *Call) Path(name string) string { return c.host.Path(absolute(name)) }
+
+func absolute(name string) string {
 	if !path.IsAbs(name) {
 		name = "/mnt/user-data/" + name
 	}
-	return c.host.Path(path.Clean(name))
+	return path.Clean(name)
+}
+
+// Present shows the user a file that a tool has written under /mnt/user-data/outputs, if
+// the tool then succeeds. Pass the name that Path was given, such as "outputs/report.csv".
+func (c *Call) Present(name string) error {
+	_, err := result(c.host.Call1(host.Present, []byte(absolute(name))))
+	return err
 }
 
 // Level is the severity of a line in the log.
@@ -91,7 +109,7 @@ type Settings struct {
 	object []byte
 }
 
-// Settings gives the values of the plugin's fields.
+// Settings gives the values of the plugin's fields, with the caller's own for those of the scope "user".
 func (c *Call) Settings() Settings { return Settings{must(c.host.Call0(host.Settings))} }
 
 // Bool is the value of a bool field.

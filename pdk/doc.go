@@ -18,6 +18,10 @@
 //	func init() { pdk.Register(plugin) }
 //	func main() {}
 //
+// With the operator's grant it can also hook the agent's loop ([BeforeModel], [BeforeTool],
+// [AfterTool], [AfterRun]), work in the background ([Job]), take requests from other
+// services ([Webhook]), use a model ([Call.Model]) and read conversations ([Call.Threads]).
+//
 // Build it with "deerflow plugin build", and test it with package pdktest.
 //
 // Every call starts from the memory that init and [Plugin.Install] left. What a

@@ -1,8 +1,11 @@
 package pdk
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+
+	"github.com/deerflow-wasm/deerflow/pdk/internal/host"
 )
 
 // Kinds of error, for errors.Is.
@@ -17,6 +20,11 @@ var (
 	ErrLimit = errors.New("over a limit")
 	// ErrTimeout is a request that ran out of time.
 	ErrTimeout = errors.New("timed out")
+	// ErrNotFound is something that the user doesn't have: a conversation, a run,
+	// a file, or a secret that a request needs.
+	ErrNotFound = errors.New("not found")
+	// ErrMalformed is an argument that the host can't use, such as a bad cron line.
+	ErrMalformed = errors.New("malformed argument")
 )
 
 // Invalid formats an error that is ErrInvalid.
@@ -29,9 +37,23 @@ type invalidError struct{ error }
 
 func (e invalidError) Unwrap() []error { return []error{ErrInvalid, e.error} }
 
+// Refuse formats an ErrInvalid whose text is public: the page gets it as the detail of
+// a 422, the model as the tool's result, and the plugin's card as a job's last result.
+// If the handler wraps the error, what it adds stays private.
+func Refuse(format string, args ...any) error {
+	return refusal{invalidError{fmt.Errorf(format, args...)}, host.Refuse}
+}
+
+// refusal carries its host function, so that a module which never refuses doesn't import it.
+type refusal struct {
+	invalidError
+	tell host.Func1
+}
+
 // The first byte of a host function's reply.
 const (
 	statusOK       = 0
+	statusInvalid  = 2
 	statusDenied   = 3
 	statusLimit    = 4
 	statusNotFound = 5
@@ -47,7 +69,9 @@ type hostError struct {
 func (e *hostError) Error() string { return e.text }
 
 func (e *hostError) Is(kind error) bool {
-	return e.status == statusDenied && kind == ErrDenied ||
+	return e.status == statusInvalid && kind == ErrMalformed ||
+		e.status == statusDenied && kind == ErrDenied ||
+		e.status == statusNotFound && kind == ErrNotFound ||
 		e.status == statusLimit && kind == ErrLimit ||
 		e.status == statusTimeout && kind == ErrTimeout
 }
@@ -58,6 +82,15 @@ func result(reply []byte) ([]byte, error) {
 		return nil, &hostError{reply[0], string(reply[1:])}
 	}
 	return reply[1:], nil
+}
+
+// decoded is result for the functions that give JSON.
+func decoded[T any](reply []byte) (value T, err error) {
+	text, err := result(reply)
+	if err == nil {
+		err = json.Unmarshal(text, &value)
+	}
+	return value, err
 }
 
 // must is result for the functions that can't fail during a call.

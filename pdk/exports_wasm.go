@@ -30,7 +30,7 @@ func exportInstall() int32 {
 //go:wasmexport invoke
 func exportInvoke() int32 {
 	reseed.Now()
-	return finish(current.invoke(host.Conn{}, host.Input()))
+	return finish(current.invoke(host.Conn{}, host.Input))
 }
 
 // finish hands the host an export's outcome, and gives its return code.

@@ -21,10 +21,16 @@ func (h Header) Get(name string) string {
 	return ""
 }
 
-// Secret gives the placeholder for a secret of Permissions.Secrets. Put it in a
-// header's value or a URL's query. The host fills it in, only toward the hosts
+// Secret gives the placeholder for a secret of Permissions.Secrets or UserSecrets. Put it
+// in a header's value or a URL's query. The host fills it in, only toward the hosts
 // that the operator named for it, and blanks the value out of the response.
+// A request with a user secret that the caller hasn't given fails with ErrNotFound.
 func Secret(name string) string { return "{{secret:" + name + "}}" }
+
+// UserSecrets reports, for each user secret that is granted, whether the caller has given it.
+func (c *Call) UserSecrets() (map[string]bool, error) {
+	return decoded[map[string]bool](c.host.Call0(host.UserSecrets))
+}
 
 // Request is an HTTP request, to a host of Permissions.HTTP.
 type Request struct {

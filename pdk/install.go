@@ -22,7 +22,7 @@ type installed struct {
 
 type route struct {
 	Handler
-	check *shape.Shape // nil where the author gave a schema
+	check *shape.Shape // nil except for an action, or a tool whose schema is made from its type
 }
 
 type declaration struct {
@@ -32,10 +32,14 @@ type declaration struct {
 	Description string            `json:"description,omitempty"`
 	Version     string            `json:"version,omitempty"`
 	Enabled     bool              `json:"enabled"`
+	DataVersion int               `json:"data_version,omitempty"`
 	Fields      []declaredField   `json:"fields,omitempty"`
 	Frontend    Frontend          `json:"frontend,omitzero"`
 	Backend     []declaredHandler `json:"backend,omitempty"`
 	Tools       []declaredHandler `json:"tools,omitempty"`
+	Hooks       []declaredHandler `json:"hooks,omitempty"`
+	Jobs        []declaredHandler `json:"jobs,omitempty"`
+	Webhooks    []declaredHandler `json:"webhooks,omitempty"`
 	Permissions Permissions       `json:"permissions,omitzero"`
 	Reseeds     bool              `json:"reseeds,omitempty"`
 }
@@ -50,6 +54,8 @@ type declaredHandler struct {
 	Description string `json:"description,omitempty"`
 	Group       string `json:"group,omitempty"`
 	InputSchema any    `json:"input_schema,omitempty"`
+	On          string `json:"on,omitempty"`
+	Verify      any    `json:"verify,omitempty"`
 }
 
 // install applies the operator's config to p and declares it. It checks only
@@ -72,7 +78,7 @@ func install(p Plugin, input []byte) (_ *installed, err error) {
 
 	in := &installed{routes: map[string]route{}, declaration: declaration{
 		APIVersion: 1, Namespace: p.Namespace, Title: p.Title, Description: p.Description, Version: p.Version,
-		Enabled: p.Enabled, Frontend: p.Frontend, Permissions: p.Permissions,
+		Enabled: p.Enabled, DataVersion: p.DataVersion, Frontend: p.Frontend, Permissions: p.Permissions,
 	}}
 	for _, f := range p.Fields {
 		if kindOf(f.Default) == "" {
@@ -84,6 +90,9 @@ func install(p Plugin, input []byte) (_ *installed, err error) {
 		if err := in.add(h); err != nil {
 			return nil, fmt.Errorf("%s %q: %w", h.kind, h.name, err)
 		}
+	}
+	if _, migrates := in.routes["migrate/migrate"]; migrates != (p.DataVersion > 1) {
+		return nil, errors.New("a DataVersion over 1 and a pdk.Migrate handler each need the other")
 	}
 	return in, nil
 }
@@ -133,40 +142,65 @@ func kindOf(value any) string {
 }
 
 func (in *installed) add(h Handler) (err error) {
-	r := route{Handler: h}
-	var schema any = json.RawMessage(h.schema)
+	r, d := route{Handler: h}, &in.declaration
+	declared := declaredHandler{Name: h.name, Description: h.description, Group: h.group, On: h.on, Verify: h.verify}
 	switch {
 	case h.run == nil:
-		return errors.New("a Handler must come from pdk.Action or pdk.Tool")
-	case h.kind == "action" && (h.schema != "" || h.group != ""):
+		return errors.New("a Handler must come from pdk.Action, pdk.Tool or their like")
+	case h.kind != "tool" && (h.schema != "" || h.group != ""):
 		return errors.New("only a tool has a schema or a group")
-	case h.schema == "":
+	case h.kind != "webhook" && h.verify != nil:
+		return errors.New("only a webhook verifies a signature")
+	case h.schema != "":
+		if !json.Valid([]byte(h.schema)) {
+			return errors.New("the schema is not JSON")
+		}
+		declared.InputSchema = json.RawMessage(h.schema)
+	case h.kind == "action" || h.kind == "tool":
 		r.check, err = shape.Of(h.in, h.extraKeys)
 		if err != nil {
 			return fmt.Errorf("input: %w", err)
 		}
-		schema = r.check
-	case !json.Valid([]byte(h.schema)):
-		return errors.New("the schema is not JSON")
+		if h.kind == "tool" {
+			declared.InputSchema = r.check
+		}
 	}
-	in.routes[h.kind+"/"+h.name] = r
-	if d := &in.declaration; h.kind == "tool" {
-		d.Tools = append(d.Tools, declaredHandler{h.name, h.description, h.group, schema})
-	} else {
-		d.Backend = append(d.Backend, declaredHandler{Name: h.name})
+	var list *[]declaredHandler
+	switch h.kind {
+	case "action":
+		list = &d.Backend
+	case "tool":
+		list = &d.Tools
+	case "hook":
+		list = &d.Hooks
+	case "job":
+		list = &d.Jobs
+	case "webhook":
+		list = &d.Webhooks
 	}
+	key := h.kind + "/" + h.name
+	if list != nil {
+		*list = append(*list, declared)
+	} else if _, repeated := in.routes[key]; repeated {
+		return errors.New("a plugin has only one; have it go by the version that it is given")
+	}
+	in.routes[key] = r
 	return nil
 }
 
 // invoke runs the handler that the host names.
-func (in *installed) invoke(conn host.Conn, input []byte) (_ []byte, err error) {
+func (in *installed) invoke(conn host.Conn, input source) (_ []byte, err error) {
 	defer catchPanic(&err)
 	name := must(conn.Call0(host.Handler))
 	r, ok := in.routes[string(name)]
 	if !ok {
 		return nil, fmt.Errorf("the plugin has no handler %s", name)
 	}
-	return r.run(&Call{conn}, input, r.check)
+	output, err := r.run(&Call{conn}, input, r.check)
+	if public, ok := errors.AsType[refusal](err); ok {
+		conn.Call1(public.tell, []byte(public.Error()))
+	}
+	return output, err
 }
 
 // catchPanic turns a panic into an error that lists the author's frames.
@@ -178,11 +212,17 @@ func catchPanic(err *error) {
 	text := fmt.Sprint("panic: ", value)
 	callers := make([]uintptr, 32)
 	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers)])
+	beforeLast := text
 	for frame, more := frames.Next(); more; frame, more = frames.Next() {
-		if strings.Contains(frame.Function, "/pdk.newHandler") || strings.HasSuffix(frame.Function, "/pdk.install") {
+		if strings.HasSuffix(frame.Function, "/pdk.(*installed).invoke") {
+			text = beforeLast // The last frame is the handler's run.
+			break
+		}
+		if strings.HasSuffix(frame.Function, "/pdk.install") {
 			break
 		}
 		if !strings.HasPrefix(frame.Function, "runtime.") {
+			beforeLast = text
 			text += "\n\t" + frame.Function + " at " + frame.File + ":" + strconv.Itoa(frame.Line)
 		}
 	}

@@ -62,6 +62,7 @@ func TestConfigSetsFieldsAndInstallHasTheLastWord(t *testing.T) {
 
 func TestInstallSaysWhatIsWrong(t *testing.T) {
 	type config = map[string]any
+	migration := pdk.Migrate(func(*pdk.Call, int, int) error { return nil })
 	install := func(f func() error) pdk.Plugin {
 		return pdk.Plugin{Install: func(*pdk.Plugin, json.RawMessage) error { return f() }}
 	}
@@ -77,6 +78,10 @@ func TestInstallSaysWhatIsWrong(t *testing.T) {
 		`action "a": only a tool`:                   {plugin: pluginOf(pdk.Action("a", nothing).WithGroup("g"))},
 		`tool "t": the schema is not JSON`:          {plugin: pluginOf(pdk.Tool("t", "", nothing).WithSchema("{"))},
 		`action "a": input: int can't hold a JSON `: {plugin: pluginOf(pdk.Action("a", func(*pdk.Call, int) (int, error) { return 0, nil }))},
+		"each need the other":                       {plugin: pdk.Plugin{DataVersion: 2}},
+		"a DataVersion over 1":                      {plugin: pluginOf(migration)},
+		"a plugin has only one":                     {plugin: pluginOf(migration, migration)},
+		"only a webhook verifies":                   {plugin: pluginOf(pdk.Action("a", nothing).WithVerify(pdk.Verify{}))},
 		"no licence":                                {plugin: install(func() error { return errors.New("no licence") })},
 		"panic: early\n\t":                          {plugin: install(func() error { panic("early") })},
 	} {

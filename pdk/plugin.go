@@ -19,11 +19,14 @@ type Plugin struct {
 	// Enabled is the switch that lets handlers run. The operator's
 	// config.enabled replaces it.
 	Enabled bool
-	// Fields are the settings that the operator may change.
+	// DataVersion is the version of what the plugin stores. The default is 1,
+	// and any higher one needs a Migrate handler.
+	DataVersion int
+	// Fields are the settings that the operator, or each user, may change.
 	Fields []Field
 	// Frontend is the browser code, if any.
 	Frontend Frontend
-	// Handlers are made by Action and Tool.
+	// Handlers are made by Action, Tool, Job, Webhook, Migrate and the four hooks, such as BeforeTool.
 	Handlers []Handler
 	// Permissions are the powers asked of the operator.
 	Permissions Permissions
@@ -56,6 +59,8 @@ type Field struct {
 	Max *int `json:"maximum,omitempty"`
 	// MaxLength bounds a string, in characters. The default is 256, the most 4096.
 	MaxLength int `json:"max_length,omitempty"`
+	// Scope is "user" for a setting that each user may change, on the plugin's card.
+	Scope string `json:"scope,omitempty"`
 }
 
 // Frontend is a plugin's browser module.
@@ -79,10 +84,40 @@ type Permissions struct {
 	HTTP []string `json:"http,omitempty"`
 	// Secrets lists the names given to Secret.
 	Secrets []string `json:"secrets,omitempty"`
+	// UserSecrets are the secrets that each user gives, by the names given to Secret.
+	UserSecrets map[string]UserSecret `json:"user_secrets,omitempty"`
 	// Files is "read" or "write", for the conversation's files. See Call.Path.
 	Files string `json:"files,omitempty"`
 	// SharedStorage is for Call.SharedStorage.
 	SharedStorage bool `json:"shared_storage,omitempty"`
+	// Hooks lists the points of the plugin's hooks: "before_model", "before_tool", "after_tool", "after_run".
+	Hooks []string `json:"hooks,omitempty"`
+	// Jobs is for Job and Call.Schedule.
+	Jobs bool `json:"jobs,omitempty"`
+	// Webhooks is for Webhook and Call.WebhookURL.
+	Webhooks bool `json:"webhooks,omitempty"`
+	// Model is for Call.Model.
+	Model bool `json:"model,omitempty"`
+	// Threads is "read" for the caller's conversations, or "run" for Call.StartRun as well.
+	Threads string `json:"threads,omitempty"`
+}
+
+// UserSecret is a credential that each user enters on the plugin's card, or gets by OAuth.
+type UserSecret struct {
+	// Title and Description label it on the card.
+	Title       string `json:"title,omitempty"`
+	Description string `json:"description,omitempty"`
+	// Hosts are where it may be sent. With none, it can only verify a webhook.
+	Hosts []string `json:"hosts,omitempty"`
+	// OAuth, if set, has the user connect an account. The operator supplies the client.
+	OAuth *OAuth `json:"oauth,omitempty"`
+}
+
+// OAuth is an OAuth 2 provider.
+type OAuth struct {
+	AuthorizeURL string   `json:"authorize_url"`
+	TokenURL     string   `json:"token_url"`
+	Scopes       []string `json:"scopes,omitempty"`
 }
 
 var registered *Plugin

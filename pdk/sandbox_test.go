@@ -7,10 +7,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 	"github.com/deerflow-wasm/deerflow/internal/testing/plugintest"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
@@ -29,6 +31,16 @@ func TestCompiledGuest(t *testing.T) {
 		}
 		if !p.Contribution().Reseeds || len(seen) != 20 {
 			t.Errorf("reseeds = %v, and 20 draws gave %d values", p.Contribution().Reseeds, len(seen))
+		}
+	})
+	t.Run("links none of the powers that it doesn't use", func(t *testing.T) {
+		module := string(guesttest.Wasm(t, "pdk/testdata/guest"))
+		for _, f := range hostfuncs.Funcs() {
+			unused := slices.Contains([]string{"http", "jobs", "webhooks", "model", "threads"}, f.Permission) ||
+				slices.Contains([]string{"deerflow_refuse", "deerflow_present", "deerflow_user_secrets"}, f.Name)
+			if imports := strings.Contains(module, f.Name); imports && unused || !imports && f.Permission == "shared_storage" {
+				t.Errorf("it imports %s: %v", f.Name, imports)
+			}
 		}
 	})
 	t.Run("has timers that end with the call", func(t *testing.T) {

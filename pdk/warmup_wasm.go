@@ -26,8 +26,11 @@ func (in *installed) warmUp() {
 		D *map[string]any
 	}{})
 	for _, r := range in.routes {
-		_, _ = encode(reflect.Zero(reflect.PointerTo(r.in)).Interface())
-		_, _ = encode(reflect.Zero(reflect.PointerTo(r.out)).Interface())
+		for _, t := range [...]reflect.Type{r.in, r.out} {
+			if t != nil {
+				_, _ = encode(reflect.Zero(reflect.PointerTo(t)).Interface())
+			}
+		}
 	}
 	if len(in.declaration.Permissions.HTTP) > 0 {
 		_, _ = encode(struct {

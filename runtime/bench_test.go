@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -43,12 +42,12 @@ func sandboxAlone(b *testing.B, handler string) func([]byte) ([]byte, error) {
 		call.Input = input
 		session := p.host.Begin(call.forHost(b.Context(), call.Kind.Traits()))
 		defer session.Close()
-		account, err := p.shares.open(b.Context(), "owner", p.guest.StartsWith(input), true)
+		account, err := p.shares.open(b.Context(), "owner", p.code.startsWith+int64(len(input)), true)
 		if err != nil {
 			return nil, err
 		}
 		defer account.close()
-		result, err := p.invoke(context.Background(), account, "invoke", input, session)
+		result, err := p.invoke(context.Background(), account, p.contribution.Handler(call.Kind, call.Name), input, session)
 		return result.Output, err
 	}
 }
@@ -116,13 +115,24 @@ func BenchmarkCall(b *testing.B) {
 	if len(note) != 200 {
 		b.Fatalf("the payload has %d bytes", len(note))
 	}
-	race(b, "summarise", note, summary, "isolated", "stock-fresh", "stock-shared")
+	race(b, "summarise", note, summary, "isolated", "stock-fresh", "stock-shared", "stock-no-timeout")
 	b.Run("same-decoder", func(b *testing.B) { repeat(b, isolated(b, "summarise-unmarshal"), note, summary) })
 }
 
 func BenchmarkCompute(b *testing.B) {
-	race(b, "sort", []byte(`{"n":100000}`), fmt.Sprintf(`{"n":%d}`, work.Sort(work.Amount{N: 100_000}).N),
-		"isolated", "stock-shared", "stock-no-timeout")
+	input, want := []byte(`{"n":100000}`), fmt.Sprintf(`{"n":%d}`, work.Sort(work.Amount{N: 100_000}).N)
+	race(b, "sort", input, want, "isolated", "stock-shared")
+	b.Run("no-timeout", func(b *testing.B) {
+		sort := func(name string) func() {
+			call := contenders[name](b, "sort")
+			return func() {
+				if got, err := call(input); string(got) != want {
+					b.Fatalf("got %s, %v", got, err)
+				}
+			}
+		}
+		guesttest.ByTurns(b, sort("isolated"), sort("stock-no-timeout"))
+	})
 }
 
 func BenchmarkPayload(b *testing.B) {
@@ -138,35 +148,4 @@ func BenchmarkAllocate(b *testing.B) {
 	b.Run("small-before", func(b *testing.B) { repeat(b, r.caller("summarise"), note, summary) })
 	r.must(action("test.bench", "allocate", "owner", string(large)))
 	b.Run("small-after", func(b *testing.B) { repeat(b, r.caller("summarise"), note, summary) })
-}
-
-// differentNotes gives Go plugins of which no two share a compilation: each is the
-// notes example with other names in its data. Their namespaces are acme.no000 and on.
-func differentNotes(b *testing.B, n int) (sources []Source) {
-	wasm := guesttest.Wasm(b, "examples/notes")
-	for i := range n {
-		different := bytes.ReplaceAll(wasm, []byte("acme.notes"), fmt.Appendf(nil, "acme.no%03d", i))
-		different = bytes.ReplaceAll(different, []byte("notes.v1"), fmt.Appendf(nil, "no%03d.v1", i))
-		sources = append(sources, Source{Path: folder(b, map[string][]byte{"plugin.wasm": different}), Config: map[string]any{"enabled": true}})
-	}
-	return sources
-}
-
-func BenchmarkStart(b *testing.B) {
-	sources := differentNotes(b, 20)
-	cache := b.TempDir()
-	b.Run("cold", func(b *testing.B) {
-		for b.Loop() {
-			if err := os.RemoveAll(cache); err != nil {
-				b.Fatal(err)
-			}
-			open(b, Options{CacheDir: cache}, sources...).Close()
-		}
-	})
-	b.Run("warm", func(b *testing.B) {
-		open(b, Options{CacheDir: cache}, sources...).Close()
-		for b.Loop() {
-			open(b, Options{CacheDir: cache}, sources...).Close()
-		}
-	})
 }

@@ -26,3 +26,7 @@ func NewBudget(bytes int64) *Budget {
 	// Only a call that has a concurrency slot waits here, so the queue need refuse hardly any.
 	return (*Budget)(fair.New(fair.Options{Capacity: bytes, Small: smallJob, Queue: 4096}))
 }
+
+// forCode is how much the code and snapshots of a registry's plugins may hold beside the budget,
+// before the unused ones are released.
+func (b *Budget) forCode() int64 { return (*fair.Pool)(b).Capacity() / 4 }

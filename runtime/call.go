@@ -9,6 +9,8 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/internal/files/diskroom"
@@ -32,12 +34,18 @@ type Call struct {
 	// Input is a JSON object.
 	Input []byte
 	// Principal is the caller, who must have a UserID: it scopes the plugin's
-	// storage. A tool sees nothing else of it.
+	// storage. Only an action sees more of it.
 	Principal identity.Principal
-	// ThreadID and Folders are those of the conversation in which a tool is
-	// called, if any. An action has neither.
+	// ThreadID and Folders are those of the conversation in which a tool or
+	// a hook is called, if any. Other kinds have neither.
 	ThreadID string
 	Folders  hostfuncs.Folders
+	// Depth counts the runs that plugins started in the chain that led to this call.
+	Depth int
+	// Present, if set, is given the files that a tool presents, once it has succeeded.
+	Present func(paths []string)
+
+	job *hostfuncs.Job
 }
 
 // Call runs a handler and gives its result. If that succeeds, its writes to storage
@@ -58,7 +66,10 @@ func (r *Registry) Call(ctx context.Context, call Call) (result json.RawMessage,
 	ctx, end := tracing.Start(ctx, "plugin.call", "plugin.namespace", call.Namespace, "plugin.handler", call.Name)
 	err = p.check(ctx, call, handler)
 	if err == nil {
-		result, err = p.run(ctx, call, handler.Export)
+		err = p.migrate(ctx, call)
+	}
+	if err == nil {
+		result, err = p.run(ctx, call, handler, call.Kind.Traits())
 	}
 	end(err)
 	if r.observe != nil {
@@ -69,11 +80,13 @@ func (r *Registry) Call(ctx context.Context, call Call) (result json.RawMessage,
 
 // check refuses a call that can't be run.
 func (p *Plugin) check(ctx context.Context, call Call, handler *bundle.Handler) error {
-	switch {
+	switch limit := cmp.Or(call.Kind.Traits().MaxBytes, MaxInputBytes); {
 	case !p.contribution.Enabled:
 		return ErrDisabled
-	case len(call.Input) > MaxInputBytes:
-		return ErrInputTooLarge
+	case !handler.AllowedBy(p.allowed):
+		return ErrNotGranted
+	case len(call.Input) > limit:
+		return because(ErrInputTooLarge, "the limit is "+humanize.IBytes(uint64(limit)))
 	case call.Folders.Quota < 0:
 		return because(ErrFailed, "the folder's quota is negative")
 	case call.Principal.UserID == "":
@@ -84,64 +97,95 @@ func (p *Plugin) check(ctx context.Context, call Call, handler *bundle.Handler) 
 	} else if err != nil {
 		return ErrNotObject
 	}
-	return classify(handler.CheckInput(ctx, call.Input), ErrSchema)
+	err := handler.CheckInput(ctx, call.Input)
+	if err != nil && ctx.Err() == nil {
+		return &SchemaError{err.Error()}
+	}
+	return classify(err, ErrSchema)
 }
 
 // run takes a checked call through the sandbox, and commits its writes.
-func (p *Plugin) run(ctx context.Context, call Call, export string) (json.RawMessage, error) {
-	traits := call.Kind.Traits()
+func (p *Plugin) run(ctx context.Context, call Call, handler *bundle.Handler, traits bundle.Traits) (json.RawMessage, error) {
 	input := p.inputOf(call)
-	account, err := p.shares.open(ctx, call.Principal.UserID, p.guest.StartsWith(input), traits.CallerRetries)
+	account, err := p.shares.open(ctx, call.Principal.UserID, p.code.startsWith+int64(len(input)), traits.CallerRetries)
 	if err != nil {
 		return nil, classify(cmp.Or(ctx.Err(), err), ErrOverloaded)
 	}
 	defer account.close()
 	session := p.host.Begin(call.forHost(ctx, traits))
 	defer session.Close()
-	returned, err := p.invoke(ctx, account, export, input, session)
+	returned, err := p.invoke(ctx, account, handler, input, session)
 	var result json.RawMessage
 	if err == nil {
-		result, err = p.resultOf(traits, returned)
+		result, err = p.resultOf(handler, returned)
 	}
 	switch {
 	case err != nil && session.StorageFailed():
 		return nil, because(ErrUnavailable, err)
+	case returned.Code != codeSuccess && session.Refusal() != "":
+		return nil, &Refusal{session.Refusal()}
 	case errors.Is(err, ErrFailed) && session.StorageFull() != nil:
 		return nil, fmt.Errorf("%w: %w", session.StorageFull(), err)
 	case err != nil:
 		return nil, account.blame(err)
 	}
-	// Giving up now would leave the caller not knowing whether the writes were kept.
-	switch err := session.Commit(context.WithoutCancel(ctx)); {
-	case errors.Is(err, ErrOutcomeUnknown):
-		return nil, because(ErrOutcomeUnknown, err)
-	case errors.Is(err, ErrStorageFull):
-		return nil, fmt.Errorf("%w: %w", err, ErrFailed)
-	case errors.Is(err, ErrNoRoom):
+	if err := commit(ctx, session, result); err != nil {
 		return nil, err
-	case err != nil:
-		return nil, because(ErrUnavailable, err)
+	}
+	if paths := session.Presented(); paths != nil && call.Present != nil {
+		call.Present(paths)
 	}
 	return result, nil
 }
 
-// invoke runs the guest. Its time starts now, when the call has what it needs.
-func (p *Plugin) invoke(ctx context.Context, account *account, export string, input []byte, session *hostfuncs.Session) (sandbox.Result, error) {
+func commit(ctx context.Context, session *hostfuncs.Session, result json.RawMessage) error {
+	err := session.FinishJob(ctx, result)
+	if err == nil {
+		// Giving up now would leave the caller not knowing whether the writes were kept.
+		err = session.Commit(context.WithoutCancel(ctx))
+	}
+	switch {
+	case err == nil, errors.Is(err, ErrNoRoom), errors.Is(err, hostfuncs.ErrJobGone):
+		return err
+	case errors.Is(err, ErrOutcomeUnknown):
+		return because(ErrOutcomeUnknown, err)
+	case errors.Is(err, ErrStorageFull):
+		return fmt.Errorf("%w: %w", err, ErrFailed)
+	}
+	return because(ErrUnavailable, err)
+}
+
+// invoke runs the guest. Its time starts when the call has what it needs, and the code is loaded.
+func (p *Plugin) invoke(ctx context.Context, account *account, handler *bundle.Handler, input []byte, session *hostfuncs.Session) (sandbox.Result, error) {
 	defer account.stop()
+	guest, err := p.code.acquire(ctx)
+	if err != nil {
+		return sandbox.Result{}, classify(err, ErrFailed)
+	}
+	defer p.code.release()
 	ctx, cancel := internalapi.RelayOf(ctx).Clock.WithTimeout(internalapi.WithAccount(ctx, account), p.limits.Timeout)
 	defer cancel()
-	host := &callHost{Session: session, ctx: tracing.Allow(ctx, maxHostSpans), plugin: p}
-	returned, err := host.call(export, input)
+	host := &callHost{Session: session, ctx: tracing.Allow(ctx, maxHostSpans), plugin: p, guest: guest}
+	if handler.Kind == bundle.Migrate {
+		return host.migrate(handler)
+	}
+	returned, err := host.call(handler.Export, input)
+	return returned, guestFailure(ctx, err)
+}
+
+// guestFailure classifies the error of a guest that ran under ctx.
+func guestFailure(ctx context.Context, err error) error {
 	if errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 		err = context.DeadlineExceeded
 	}
-	return returned, classify(err, ErrFailed)
+	return classify(err, ErrFailed)
 }
 
 // forHost gives the host functions only as much of the call as its kind may see.
 func (c Call) forHost(ctx context.Context, traits bundle.Traits) hostfuncs.Call {
 	call := hostfuncs.Call{
-		Kind: string(c.Kind), Name: c.Name, Principal: c.Principal, SeesRoles: traits.SeesRoles, RequestID: logs.RequestID(ctx),
+		Kind: string(c.Kind), Name: c.Name, Principal: c.Principal, SeesRoles: traits.SeesRoles,
+		Depth: c.Depth, Job: c.job, RequestID: logs.RequestID(ctx),
 	}
 	if traits.InThread {
 		call.ThreadID, call.Folders = c.ThreadID, c.Folders

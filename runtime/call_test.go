@@ -28,7 +28,7 @@ func TestEveryCallStartsFromTheSameMemory(t *testing.T) {
 		})
 	}
 	users.Wait()
-	if why := r.Plugins()[0].guest.Unresettable(); why != "" {
+	if why := r.unresettable(); why != "" {
 		t.Errorf("a Go guest is not reset, because %s", why)
 	}
 }

@@ -70,7 +70,7 @@ func (h *callHost) setUp(files *blockfs.FS) error {
 	if stamp, err := files.Stamp(); err != nil || stamp == version {
 		return err
 	}
-	if err := h.plugin.guest.StartAgain(h.ctx, h.forStartUp(files)); err != nil {
+	if err := h.guest.StartAgain(h.ctx, h.forStartUp(files)); err != nil {
 		return fmt.Errorf("starting again on the user's /data, which may hold an earlier version's files: %w", err)
 	}
 	return files.SetStamp(version)
@@ -90,15 +90,14 @@ func (h *callHost) Returned() {
 
 // call runs an export. If /data could not be opened the call fails, whatever the guest made of that.
 func (h *callHost) call(export string, input []byte) (sandbox.Result, error) {
-	guest := h.plugin.guest
 	if h.plugin.setup.keepsOpen {
 		files, err := h.openData()
 		if err != nil {
 			return sandbox.Result{}, err
 		}
-		return guest.StartAndCall(h.ctx, h.forStartUp(files), export, input, h)
+		return h.guest.StartAndCall(h.ctx, h.forStartUp(files), export, input, h)
 	}
-	result, err := guest.Call(h.ctx, export, input, h)
+	result, err := h.guest.Call(h.ctx, export, input, h)
 	if h.dataErr != nil {
 		return sandbox.Result{}, h.dataErr
 	}

@@ -54,7 +54,7 @@ func TestData(t *testing.T) {
 
 	t.Run("start-up runs once on each user's folder for each version", func(t *testing.T) {
 		load(t, dataProbe(t, "write", "1"))
-		if r.must(probeAction("count", "{}")); store.begun > 0 || r.Plugins()[0].guest.Unresettable() != "" {
+		if r.must(probeAction("count", "{}")); store.begun > 0 || r.unresettable() != "" {
 			t.Errorf("a call that left /data alone began %d transactions, or the guest has no snapshot", store.begun)
 		}
 		if _, err := r.Call(t.Context(), action("test.probe", "note", "ann", `{"text":"lost","then":"fail"}`)); !errors.Is(err, ErrFailed) {

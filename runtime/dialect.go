@@ -27,14 +27,15 @@ const foreignResultBytes = 1 << 20
 
 // declareIn asks a module of another dialect for its tools, with no more power
 // than install has, and gives the declaration that they make.
-func (p *Plugin) declareIn(ctx context.Context, d dialect.Dialect, file string, enabled any, host sandbox.Host) (declaration []byte, err error) {
-	if err := p.guest.CheckHandler(d.List); err != nil {
+func (p *Plugin) declareIn(ctx context.Context, guest *sandbox.Guest, d dialect.Dialect, file string, enabled any) (declaration []byte, err error) {
+	if err := guest.CheckHandler(d.List); err != nil {
 		return nil, err
 	}
 	p.limits.Result = max(p.limits.Result, foreignResultBytes)
 	ctx, cancel := context.WithTimeout(ctx, p.limits.Timeout)
 	defer cancel()
-	listed, err := p.guest.Call(ctx, d.List, []byte(d.ListInput), host)
+	host := p.code.config.InstallHost()
+	listed, err := guest.Call(ctx, d.List, []byte(d.ListInput), host)
 	if err == nil && listed.Code != codeSuccess {
 		err = fmt.Errorf("it returned %d: %s", listed.Code, sandbox.Excerpt(listed.Error))
 	}
@@ -45,7 +46,7 @@ func (p *Plugin) declareIn(ctx context.Context, d dialect.Dialect, file string, 
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", d.List, err)
 	}
-	if len(p.grant.HTTP) == 0 && slices.Contains(p.guest.Imports(), "http_request") {
+	if len(p.grant.HTTP) == 0 && slices.Contains(guest.Imports(), "http_request") {
 		host.Log(slog.LevelInfo, []byte("this module can't ask for permissions, so its requests are denied until its record has grant: {http: [HOST]}"))
 	}
 	return declaration, nil

@@ -8,7 +8,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/internal/files/diskroom"
 )
 
-// MaxInputBytes bounds the input of an action or a tool.
+// MaxInputBytes bounds the input of a handler, unless its kind has a limit of its own.
 const MaxInputBytes = 256 << 10
 
 // Every error of Call is one of these, or context.Canceled, by errors.Is. Its text
@@ -17,12 +17,14 @@ const MaxInputBytes = 256 << 10
 var (
 	// ErrNoPlugin means that no plugin has the namespace.
 	ErrNoPlugin = errors.New("no such plugin")
-	// ErrNoHandler means that the plugin declares no such action or tool.
-	ErrNoHandler = errors.New("no such action or tool")
+	// ErrNoHandler means that the plugin declares no such handler.
+	ErrNoHandler = errors.New("no such handler")
 	// ErrDisabled means that the plugin's own switch is off.
 	ErrDisabled = errors.New("the plugin is disabled")
-	// ErrInputTooLarge means that the input is over MaxInputBytes.
-	ErrInputTooLarge = errors.New("the input is over the limit of 256 KiB")
+	// ErrNotGranted means that the operator has not granted what the handler's kind needs.
+	ErrNotGranted = errors.New("the operator has not granted it")
+	// ErrInputTooLarge means that the input is over MaxInputBytes, or the limit of its kind.
+	ErrInputTooLarge = errors.New("the input is too large")
 	// ErrNotObject means that the input is not a JSON object.
 	ErrNotObject = errors.New("the input is not a JSON object")
 	// ErrSchema means that a tool's input does not fit its schema.
@@ -48,6 +50,21 @@ var (
 	// ErrFailed is any other failure of the handler.
 	ErrFailed = errors.New("the call failed")
 )
+
+// Refusal is a failure whose Text the handler has marked as fit for its caller, a person or
+// a model. It is an ErrInvalidInput.
+type Refusal struct{ Text string }
+
+// Error leaves the text out, since it is for one user and errors are logged.
+func (r *Refusal) Error() string { return "the handler refused in its own words" }
+func (r *Refusal) Unwrap() error { return ErrInvalidInput }
+
+// SchemaError is an ErrSchema whose Faults name the places in the input that don't fit. Those words are
+// the validator's, about the caller's own input and a schema that they may read, so they are fit for the caller.
+type SchemaError struct{ Faults string }
+
+func (e *SchemaError) Error() string { return fmt.Sprintf("%v: %s", ErrSchema, e.Faults) }
+func (e *SchemaError) Unwrap() error { return ErrSchema }
 
 // because wraps one of the errors above. Only the cause's text is kept, so errors.Is
 // matches the result with that one error and no other.

@@ -23,9 +23,9 @@ import (
 
 // These benchmarks report memory, not time. Run each once: -benchtime 1x.
 
-// resident gives this process's proportional set size in MiB, once garbage is gone,
+// inMemory gives this process's proportional set size in MiB, once garbage is gone,
 // with the whole of its snapshots in place of the parts that are mapped.
-func resident(b *testing.B) float64 {
+func inMemory(b *testing.B) float64 {
 	debug.FreeOSMemory()
 	debug.FreeOSMemory() // after the finalizers that unmap code
 	rollup, err := os.ReadFile("/proc/self/smaps_rollup")
@@ -54,20 +54,82 @@ func snapshotFiles(b *testing.B) (total float64) {
 	return total
 }
 
-func BenchmarkIdlePlugin(b *testing.B) {
-	const plugins = 5
-	sources := differentNotes(b, 1+plugins)
-	cache := b.TempDir()
-	use := func(sources []Source) {
-		r := open(b, Options{CacheDir: cache}, sources...)
-		for _, p := range r.Plugins() {
+// differentNotes gives Go plugins of which no two share a compilation: each is the
+// notes example with other names in its data. Their namespaces are acme.no000 and on.
+func differentNotes(b *testing.B, n int) (sources []Source) {
+	wasm := guesttest.Wasm(b, "examples/notes")
+	for i := range n {
+		different := bytes.ReplaceAll(wasm, []byte("acme.notes"), fmt.Appendf(nil, "acme.no%03d", i))
+		different = bytes.ReplaceAll(different, []byte("notes.v1"), fmt.Appendf(nil, "no%03d.v1", i))
+		sources = append(sources, Source{Path: folder(b, map[string][]byte{"plugin.wasm": different}), Config: map[string]any{"enabled": true}})
+	}
+	return sources
+}
+
+// settled is inMemory once released code has been unmapped, which finalizers do one module at a time.
+func settled(b *testing.B) float64 {
+	for last := inMemory(b); ; {
+		time.Sleep(time.Second)
+		now := inMemory(b)
+		if now > last-1 {
+			return now
+		}
+		last = now
+	}
+}
+
+func processorTime(work func()) time.Duration {
+	var before, after syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &before) // It fails only for a wrong argument.
+	work()
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &after)
+	return time.Duration(after.Utime.Nano() + after.Stime.Nano() - before.Utime.Nano() - before.Stime.Nano())
+}
+
+// BenchmarkManyPlugins reports for each of 200. Their first compilation takes minutes, so their cache is kept.
+func BenchmarkManyPlugins(b *testing.B) {
+	const plugins = 200
+	sources, o := differentNotes(b, plugins), Options{CacheDir: filepath.Join(guesttest.Root(), ".cache", "many-plugins")}
+	perPlugin := func(n int, unit string, work func()) {
+		b.ReportMetric(processorTime(work).Seconds()*1000/float64(n), unit)
+	}
+	var r *testRegistry
+	load := func(sources []Source) func() {
+		return func() {
+			r = open(b, o, sources...)
+			r.Settle()
+		}
+	}
+	callEach := func(n int) {
+		for _, p := range r.Plugins()[:n] {
 			r.must(action(p.contribution.Namespace, "add", "owner", `{"text":"a note"}`))
 		}
 	}
-	use(sources[:1]) // which pages in the program's own code
-	before := resident(b)
-	use(sources[1:])
-	b.ReportMetric((resident(b)-before)/plugins, "MiB")
+	load(sources)()
+	r.Close()
+	settled(b)
+	zips := packed(b, sources[:plugins/5])
+	load(zips)()
+	r.Close()
+	perPlugin(len(zips), "zip-start-ms", load(zips))
+	callEach(1) // which pages in the program's own code
+	r.Close()
+
+	before := settled(b)
+	perPlugin(plugins, "start-ms", load(sources))
+	const roomFor = 20 // With more, releasing the first would be counted too.
+	perPlugin(roomFor, "first-call-ms", func() { callEach(roomFor) })
+	callEach(plugins)
+	busy := settled(b) - before
+	b.ReportMetric(busy, "all-used-MiB")
+	b.ReportMetric(busy/float64(r.inMemory()), "used-MiB")
+	r.residents.mu.Lock()
+	r.residents.idle = 0 // as if the quiet time were over
+	for loaded := range r.residents.loaded {
+		loaded.timer.Reset(0)
+	}
+	r.residents.mu.Unlock()
+	b.ReportMetric((settled(b)-before)/plugins, "idle-MiB")
 }
 
 // BenchmarkIdleTypeScript measures a plugin like the one that `plugin new` writes, once the engine is loaded.
@@ -98,7 +160,7 @@ func reportFurtherPlugin(b *testing.B, sources []Source) {
 			r.must(action(p.contribution.Namespace, "add", "owner", `{"text":"a note"}`))
 		}
 		r.Settle()
-		return resident(b)
+		return settled(b)
 	}
 	use(sources[:1]) // What the first load leaves behind would hide the growth, as it is freed.
 	half := len(sources) / 2
@@ -131,7 +193,7 @@ func BenchmarkFurtherInstance(b *testing.B) {
 			calls.Go(func() { r.must(action("acme.notes", "add", fmt.Sprint(user), `{"text":"a note"}`)) })
 		}
 		calls.Wait()
-		return resident(b)
+		return inMemory(b)
 	}
 	one := occupy(1)
 	b.ReportMetric((occupy(instances)-one)/(instances-1), "MiB")
@@ -161,7 +223,7 @@ func BenchmarkSoak(b *testing.B) {
 			})
 		}
 		all.Wait()
-		return resident(b)
+		return inMemory(b)
 	}
 	early := calls(50_000)
 	b.ReportMetric(early, "MiB-early")

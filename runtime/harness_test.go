@@ -126,3 +126,29 @@ func (r *testRegistry) must(call Call) string {
 	}
 	return string(result)
 }
+
+// unresettable says why the first plugin needs a new instance for each call, if it does.
+func (r *testRegistry) unresettable() string {
+	r.t.Helper()
+	code := &r.Plugins()[0].code
+	guest, err := code.acquire(r.t.Context())
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	defer code.release()
+	return guest.Unresettable()
+}
+
+// packed gives the sources as `plugin install` leaves them: zips, each pinned to its digest.
+func packed(t testing.TB, sources []Source) (zips []Source) {
+	for _, source := range sources {
+		files, err := bundle.ReadFiles(source.Path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		zip, _ := files.Zip()
+		source.Path, source.Digest = filepath.Join(folder(t, map[string][]byte{"plugin.zip": zip}), "plugin.zip"), bundle.Digest(zip)
+		zips = append(zips, source)
+	}
+	return zips
+}

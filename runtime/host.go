@@ -47,6 +47,7 @@ type callHost struct {
 	*hostfuncs.Session
 	ctx     context.Context // bounds what the guest does in /data and /tmp
 	plugin  *Plugin         // nil during start-up
+	guest   *sandbox.Guest  // likewise
 	mounts  [mountCount]sys.FS
 	data    *blockfs.FS
 	dataErr error

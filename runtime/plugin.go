@@ -3,18 +3,14 @@ package runtime
 import (
 	"context"
 	"crypto/ed25519"
-	"encoding/json"
+	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/dialect"
-	"github.com/deerflow-wasm/deerflow/runtime/internal/python"
-	"github.com/deerflow-wasm/deerflow/runtime/internal/sandbox"
 )
 
 // Plugin is one loaded version of a bundle. It never changes: a reload makes a new one.
@@ -22,11 +18,13 @@ type Plugin struct {
 	name         string
 	contribution *bundle.Contribution
 	grant        hostfuncs.Grant
+	allowed      hostfuncs.Permissions
 	limits       Limits
 	trustedUI    bool
+	requireHooks bool
 	signer       ed25519.PublicKey // nil if the bundle is not signed
 
-	guest   *sandbox.Guest   // nil if the bundle has no module
+	code    resident
 	adapter *dialect.Adapter // nil unless the module was written for another host
 	host    *hostfuncs.Host
 	setup   dataSetup
@@ -43,8 +41,39 @@ func (p *Plugin) Contribution() *bundle.Contribution { return p.contribution }
 // Grant is what the plugin has been given, with the values of its secrets.
 func (p *Plugin) Grant() hostfuncs.Grant { return p.grant }
 
+// Allowed is what the plugin both asks for and is granted. The caller must not change it.
+func (p *Plugin) Allowed() hostfuncs.Permissions { return p.allowed }
+
+// Records are a user's settings, jobs and webhooks in the plugin.
+func (p *Plugin) Records(userID string) hostfuncs.Records { return p.host.Records(userID) }
+
+// Concurrency is how many of the plugin's calls may run at once.
+func (p *Plugin) Concurrency() int { return p.limits.Concurrency }
+
 // TrustedUI reports whether the operator lets the plugin's browser code run in the page itself.
 func (p *Plugin) TrustedUI() bool { return p.trustedUI }
+
+// HooksRequired reports whether the plugin's hooks run even for a user who has switched it off.
+func (p *Plugin) HooksRequired() bool { return p.requireHooks }
+
+// checkRequiredHooks says why hooks that the operator relies on would not run.
+func (p *Plugin) checkRequiredHooks() error {
+	hooks := p.contribution.HandlersOf(bundle.Hook)
+	switch {
+	case !p.requireHooks:
+		return nil
+	case len(hooks) == 0:
+		return errors.New("require_hooks is set, and the plugin has no hooks")
+	case !p.contribution.Enabled:
+		return errors.New("require_hooks is set, and the plugin is not enabled; add config: {enabled: true} to its record")
+	}
+	for _, hook := range hooks {
+		if !hook.AllowedBy(p.allowed) {
+			return fmt.Errorf("require_hooks is set, and its hook %s is not granted; add %s to grant.hooks", hook.Name, hook.On)
+		}
+	}
+	return nil
+}
 
 // load reads a bundle, starts its module and checks what it declares. It records
 // in e what it finds on the way.
@@ -61,8 +90,8 @@ func (r *Registry) load(ctx context.Context, source Source, e *Examination) (*Pl
 		return nil, err
 	}
 	p := &Plugin{
-		name: source.name(), grant: source.Grant, limits: limits, trustedUI: source.TrustedUI,
-		shares: newShares(limits.Concurrency, r.budget),
+		name: source.name(), grant: source.Grant, limits: limits, trustedUI: source.TrustedUI, requireHooks: source.RequireHooks,
+		shares: newShares(limits.Concurrency, r.budget), code: resident{all: &r.residents},
 	}
 	if e.Bundle.WasmName() == "" {
 		e.check(nil, source.Config, nil)
@@ -77,116 +106,45 @@ func (r *Registry) load(ctx context.Context, source Source, e *Examination) (*Pl
 		return nil, err
 	}
 
+	if e.Unresettable != "" {
+		r.logger.Info("plugin gets a new instance for every call, which is slower", "plugin", p.name, "because", e.Unresettable)
+	}
 	c := e.Contribution
 	p.contribution = c
 	if c.TakesGrant && c.Dialect == "" {
-		c.Permissions = hostfuncs.Permissions{
-			HTTP: p.grant.HTTP, Secrets: slices.Sorted(maps.Keys(p.grant.Secrets)), Files: p.grant.Files, SharedStorage: p.grant.SharedStorage,
-		}
+		c.Permissions = p.grant.With(neededByHandlers(c)).Permissions()
 	}
 	if source.GrantAsked {
 		p.grant = p.grant.With(c.Permissions)
 	}
-	p.host = hostfuncs.NewHost(hostfuncs.Config{
-		Namespace: c.Namespace, Settings: c.Settings(), Permissions: c.Permissions, CannotAsk: c.TakesGrant, Grant: p.grant,
-		Store: r.storage, StorageQuota: limits.Storage, Transport: r.transport, Logger: r.logger,
-	})
+	p.allowed = p.grant.Allowed(c.Permissions)
+	if err := p.checkRequiredHooks(); err != nil {
+		p.close()
+		return nil, err
+	}
+	host := c.HostConfig()
+	host.Grant, host.Store, host.Services, host.Transport, host.Logger = p.grant, r.storage, r.services, r.transport, r.logger
+	host.StorageQuota, host.MaxJobs, host.DailyRuns = limits.Storage, limits.Jobs, limits.DailyRuns
+	p.host = hostfuncs.NewHost(host)
 	return p, nil
 }
 
-// start gives p its guest, ready for calls, and e the checked declaration.
-func (r *Registry) start(ctx context.Context, p *Plugin, source Source, e *Examination) error {
-	config := source.Config
-	install, values, err := encodeConfig(config)
-	if err != nil {
-		return err
-	}
-	b, logger := e.Bundle, r.logger.With("plugin", p.name)
-	var first atomic.Pointer[callHost]
-	installHost := func() sandbox.Host {
-		host := startUpHost(logger)
-		first.CompareAndSwap(nil, host)
-		return host
-	}
-	guest := sandbox.Config{
-		Memory: p.limits.Memory, Timeout: p.limits.Timeout, Instances: p.limits.Concurrency,
-		Values: values, Mounts: mountPaths, Install: install, InstallHost: installHost,
-	}
-	if source.NoOwnFolders {
-		guest.Mounts = mountPaths[:mountData]
-	}
-	if source.Library != nil {
-		guest.Interpreter, guest.Mounts = sandbox.OfLibrary(source.Library), nil
-	}
-	switch {
-	case source.Script != nil:
-		p.guest, err = python.Start(ctx, source.Script, sandboxFunctions(), r.logger, guest)
-	case b.Source() != nil:
-		p.guest, err = r.startSource(ctx, source, b.Source(), guest)
-	default:
-		p.guest, err = r.engine.Start(ctx, b.Wasm(), guest)
-	}
-	started := first.Swap(&callHost{}) // This lets go of the scratch folders.
-	e.moduleRan = started != nil
-	if err != nil {
-		return err
-	}
-	if e.moduleRan && started.data != nil {
-		p.setup = dataSetupOf(started.data, b, install)
-		p.guest.DoNotSave() // A saved snapshot would not tell what start-up did there.
-	}
-
-	declaration := p.guest.Installed()
-	foreign, hasForeignExports := dialect.Of(p.guest.Exports)
-	isForeign := hasForeignExports && declaration == nil && !b.HasPluginJSON()
-	if isForeign {
-		if err := p.guest.Ready(false); err != nil {
-			return err
-		}
-		declaration, err = p.declareIn(ctx, foreign, b.WasmName(), config["enabled"], installHost())
-		if err != nil {
-			return err
+// neededByHandlers is what a plugin that names no permissions still asks for, so that the operator
+// is told of a hook that would otherwise never run.
+func neededByHandlers(c *bundle.Contribution) (needed hostfuncs.Permissions) {
+	for _, hook := range c.HandlersOf(bundle.Hook) {
+		if !slices.Contains(needed.Hooks, hook.On) {
+			needed.Hooks = append(needed.Hooks, hook.On)
 		}
 	}
-	e.check(declaration, config, p.guest.CheckHandler)
-	if isForeign {
-		e.Contribution.Dialect, e.Contribution.TakesGrant = foreign.Name, true
-	} else if err := p.guest.Ready(e.Contribution.Reseeds); err != nil {
-		return err
-	}
-	e.Imports, e.Unresettable = p.guest.Imports(), p.guest.Unresettable()
-	if e.Unresettable != "" && len(e.Problems) == 0 {
-		logger.Info("plugin gets a new instance for every call, which is slower", "because", e.Unresettable)
-	}
-	return nil
-}
-
-// encodeConfig gives the input of install, and config as Extism's config_get
-// shows it: a string as itself, any other value as JSON.
-func encodeConfig(config map[string]any) (install []byte, values map[string]string, err error) {
-	values = make(map[string]string, len(config))
-	members := make(map[string]json.RawMessage, len(config))
-	for key, value := range config {
-		members[key], err = json.Marshal(value)
-		if err != nil {
-			return nil, nil, fmt.Errorf("config.%s: %w", key, err)
-		}
-		text, isText := value.(string)
-		if !isText {
-			text = string(members[key])
-		}
-		values[key] = text
-	}
-	install, err = json.Marshal(map[string]any{"api_version": 1, "config": members})
-	return install, values, err
+	needed.Jobs, needed.Webhooks = c.HandlersOf(bundle.Job) != nil, c.HandlersOf(bundle.Webhook) != nil
+	return needed
 }
 
 // close waits for the plugin's calls, and frees it. No more may start.
 func (p *Plugin) close() {
 	p.calls.Wait()
-	if p.guest != nil {
-		p.guest.Close()
-	}
+	p.code.close()
 	if p.host != nil {
 		p.host.Close()
 	}

@@ -17,7 +17,7 @@ import (
 // startPython is the engine of plugins that are written in Python.
 func startPython(ctx context.Context, r *Registry, source Source, files bundle.Files, config sandbox.Config) (*sandbox.Guest, error) {
 	supply := pythonpack.SupplyOf(ctx)
-	if source.Required {
+	if source.Required || source.RequireHooks {
 		supply.Later = nil
 	}
 	base, err := r.python.acquire(ctx, supply, r.logger)
@@ -25,7 +25,8 @@ func startPython(ctx context.Context, r *Registry, source Source, files bundle.F
 		return nil, err
 	}
 	defer base.Close()
-	return base.Start(ctx, files, slices.Sorted(maps.Keys(source.Grant.Secrets)), config)
+	secrets := slices.Concat(slices.Sorted(maps.Keys(source.Grant.Secrets)), slices.Sorted(maps.Keys(source.Grant.UserSecrets)))
+	return base.Start(ctx, files, secrets, config)
 }
 
 // pythonKeeper holds a registry's Python from one Load to the next, so that a plugin
@@ -137,24 +138,29 @@ func logProgress(logger *slog.Logger) func(pythonpack.Progress) {
 func (k *pythonKeeper) settle() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	switch p := k.current; {
-	case p == nil:
-	case p.wanted && !p.reported:
+	if p := k.current; p != nil && p.wanted && !p.reported {
 		p.wanted = false
-	default:
+	} else {
+		k.drop()
+	}
+}
+
+func (k *pythonKeeper) drop() {
+	if p := k.current; p != nil {
 		p.cancel()
 		<-p.done
 		if p.base != nil {
 			p.base.Close()
 		}
-		k.current = nil
 	}
+	k.current = nil
 }
 
 // close lets go of Python, whoever wanted it.
 func (k *pythonKeeper) close() {
-	k.settle()
-	k.settle()
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.drop()
 }
 
 func isClosed(c <-chan struct{}) bool {

@@ -84,7 +84,7 @@ func BenchmarkPythonCall(b *testing.B) {
 	})
 	b.Run("new-interpreter", func(b *testing.B) {
 		r := open(b, Options{}, Source{Name: "bare", Script: &pythonpack.Script{Pack: pack, Source: bareScript}})
-		if r.Plugins()[0].guest.Unresettable() == "" {
+		if r.unresettable() == "" {
 			b.Fatal("the baseline has a snapshot")
 		}
 		r.Settle()

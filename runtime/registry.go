@@ -1,4 +1,4 @@
-// Package runtime loads plugins, and runs their actions and tools in the sandbox.
+// Package runtime loads plugins, and runs their handlers in the sandbox.
 //
 // A [Registry] holds the set of loaded plugins. [Registry.Load] replaces that set
 // in one step, and [Registry.Call] is the only way into a plugin: whoever calls,
@@ -30,6 +30,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/files/pythonpack"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
@@ -38,13 +40,15 @@ import (
 
 // Options configure a Registry. The zero value works.
 type Options struct {
-	// CacheDir keeps compiled modules, which makes later loads over ten times
-	// faster. What is in it runs as native code, so it is ignored, with a warning,
-	// if other users can write to it. By default nothing is cached.
+	// CacheDir keeps compiled modules and what they declare. A later load then runs no code, and
+	// a module is in memory only while it is in use. What is in the folder runs as native code,
+	// so it is ignored, with a warning, if other users can write to it. By default nothing is cached.
 	CacheDir string
 	// Storage keeps plugins' data. The default is a new [hostfuncs.NewMemoryStore],
 	// whose data is lost with the registry.
 	Storage hostfuncs.Store
+	// Services are the powers that a server provides, such as a model. By default there are none.
+	Services hostfuncs.Services
 	// Transport, if set, answers plugins' requests in place of the network, as in a
 	// test. Hosts and secrets are still checked, but the address that it dials is not.
 	Transport http.RoundTripper
@@ -62,10 +66,12 @@ type Registry struct {
 	engine    *sandbox.Engine
 	budget    *Budget
 	storage   hostfuncs.Store
+	services  hostfuncs.Services
 	transport http.RoundTripper
 	logger    *slog.Logger
 	observe   func(Call, time.Duration, error)
 	python    pythonKeeper
+	residents residents
 
 	changing sync.Mutex // held for the whole of a Load or a Close
 	closed   bool
@@ -81,15 +87,19 @@ func New(o Options) (*Registry, error) {
 		return nil, err
 	}
 	r := &Registry{
-		budget: cmp.Or(o.Budget, DefaultBudget), storage: o.Storage, transport: o.Transport,
+		budget: cmp.Or(o.Budget, DefaultBudget), storage: o.Storage, services: o.Services, transport: o.Transport,
 		logger: cmp.Or(o.Logger, slog.Default()), observe: o.Observe,
 	}
+	r.residents = residents{most: r.budget.forCode(), idle: releaseAfter, starts: make(chan struct{}, maxLoads), loaded: map[*resident]bool{}}
 	if r.storage == nil {
 		r.storage = hostfuncs.NewMemoryStore()
 	}
 	r.engine = sandbox.NewEngine(sandbox.Options{CacheDir: o.CacheDir, Functions: sandboxFunctions(), Logger: r.logger})
 	return r, nil
 }
+
+// maxLoads is how many sources are loaded at once, and how many are started for a first call.
+const maxLoads = 16
 
 // LoadError is why one source did not load.
 type LoadError struct {
@@ -114,11 +124,15 @@ func (r *Registry) Load(ctx context.Context, sources []Source) (failures []*Load
 		return nil, errors.New("the registry is closed")
 	}
 	loaded, errs := make([]*Plugin, len(sources)), make([]error, len(sources))
-	var loads sync.WaitGroup
+	var loads errgroup.Group
+	loads.SetLimit(maxLoads)
 	for i, source := range sources {
-		loads.Go(func() { loaded[i], errs[i] = r.loadVerified(ctx, source) })
+		loads.Go(func() error {
+			loaded[i], errs[i] = r.loadVerified(ctx, source)
+			return nil
+		})
 	}
-	loads.Wait()
+	_ = loads.Wait()
 	r.python.settle()
 
 	previous := r.Plugins()
@@ -133,7 +147,7 @@ func (r *Registry) Load(ctx context.Context, sources []Source) (failures []*Load
 		}
 		failure := &LoadError{source.name(), source.Path, errs[i]}
 		failures = append(failures, failure)
-		if source.Required {
+		if source.Required || source.RequireHooks {
 			err = errors.Join(err, fmt.Errorf("required %w", failure))
 			continue
 		}

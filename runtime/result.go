@@ -22,7 +22,8 @@ const (
 const maxOutput = 8 << 20
 
 // resultOf turns what an export returned into a call's JSON result, or its error.
-func (p *Plugin) resultOf(traits bundle.Traits, returned sandbox.Result) (json.RawMessage, error) {
+func (p *Plugin) resultOf(handler *bundle.Handler, returned sandbox.Result) (json.RawMessage, error) {
+	traits := handler.Kind.Traits()
 	if returned.Code != codeSuccess {
 		cause := cmp.Or(sandbox.Excerpt(returned.Error), fmt.Sprint("the handler returned ", returned.Code))
 		if returned.Code == codeInvalidInput && p.adapter == nil {
@@ -34,11 +35,14 @@ func (p *Plugin) resultOf(traits bundle.Traits, returned sandbox.Result) (json.R
 	if len(output) == 0 {
 		return json.RawMessage("null"), nil
 	}
-	if err := checkSize(output, max(maxOutput, p.limits.Result)); err != nil {
+	if err := checkSize(output, max(maxOutput, traits.MaxBytes, p.limits.Result)); err != nil {
 		return nil, err
 	}
 	if err := schema.CheckJSON(output); err != nil {
 		return nil, refusedOutput(output, err)
+	}
+	if err := handler.CheckResult(output); err != nil {
+		return nil, because(ErrFailed, fmt.Sprintf("its result is refused: %v", err))
 	}
 	if !traits.ResultForModel {
 		return output, nil

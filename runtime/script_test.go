@@ -95,7 +95,7 @@ func TestScripts(t *testing.T) {
 		if first[0] == second[0] || first[1] == second[1] {
 			t.Errorf("two calls drew %q and %q", first, second)
 		}
-		if why := r.Plugins()[0].guest.Unresettable(); why != "" {
+		if why := r.unresettable(); why != "" {
 			t.Errorf("it is not reset: %s", why)
 		}
 	})

@@ -44,6 +44,9 @@ type Source struct {
 	NoOwnFolders bool
 	// Required makes the whole Load fail if this source does.
 	Required bool
+	// RequireHooks keeps users from switching the plugin's hooks off. It implies Required,
+	// and the source fails unless all of its hooks can run.
+	RequireHooks bool
 
 	// Digest, if set, is what the zip or the module must have: "sha256:" and its
 	// SHA-256 in lower-case hex, as `deerflow plugin pack` prints it.
@@ -57,17 +60,18 @@ type Source struct {
 	// It is called for several sources at once.
 	Validate func(context.Context, *Plugin) error
 
-	verified *bundle.Bundle
+	// verified is set by Load, and not by Examine, which so never takes the cache's word for a start-up.
+	verified opened
 }
 
 func (s Source) name() string { return cmp.Or(s.Name, s.Path) }
 
 func (s Source) open() (*bundle.Bundle, error) {
-	if s.verified != nil {
-		return s.verified, nil
+	if s.verified.Bundle != nil {
+		return s.verified.Bundle, nil
 	}
-	b, _, err := s.read()
-	return b, err
+	o, err := s.read()
+	return o.Bundle, err
 }
 
 // Limits bound one plugin. A zero is the default.
@@ -86,10 +90,14 @@ type Limits struct {
 	// 64 KiB of the plugin contract. One over 8 MiB holds for actions too. A module that
 	// was written for hyper-mcp or mcp.run has at least 1 MiB.
 	Result int
+	// Jobs is how many jobs one user may have waiting. The default is 1,000.
+	Jobs int
+	// DailyRuns is how many runs the plugin may start for one user in a day, by UTC. The default is 100.
+	DailyRuns int
 }
 
 func (l Limits) withDefaults() (Limits, error) {
-	if l.Memory < 0 || l.Timeout < 0 || l.Concurrency < 0 || l.Storage < 0 || l.Result < 0 {
+	if l.Memory < 0 || l.Timeout < 0 || l.Concurrency < 0 || l.Storage < 0 || l.Result < 0 || l.Jobs < 0 || l.DailyRuns < 0 {
 		return l, errors.New("limits must not be negative")
 	}
 	const addressable = 4 << 30

@@ -14,9 +14,5 @@ type Usage struct {
 func (p *Plugin) Usage() Usage {
 	running, waiting := p.shares.slots.Load()
 	_, unstarted := p.shares.started.Load()
-	u := Usage{Running: int(running), Waiting: waiting + unstarted, Memory: p.shares.memory.Load()}
-	if p.guest != nil {
-		u.Idle = p.guest.Idle()
-	}
-	return u
+	return Usage{Running: int(running), Waiting: waiting + unstarted, Idle: p.code.idleInstances(), Memory: p.shares.memory.Load()}
 }

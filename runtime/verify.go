@@ -3,6 +3,7 @@ package runtime
 import (
 	"context"
 	"crypto/ed25519"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,19 +17,41 @@ func (p *Plugin) Signer() ed25519.PublicKey { return p.signer }
 // loadVerified loads a source and holds it to its pins and trusted keys. None of a
 // bundle's code is compiled until its digest and signature have passed.
 func (r *Registry) loadVerified(ctx context.Context, source Source) (*Plugin, error) {
-	b, signer, err := source.read()
+	if lean, known := r.recallUnpacked(source); known {
+		if p, err := r.loadOpened(ctx, source, lean); !errors.Is(err, errNotRecalled) {
+			return p, err
+		}
+	}
+	whole, err := source.read()
 	if err != nil {
 		return nil, err
 	}
-	if err := source.trust(signer); err != nil {
+	p, err := r.loadOpened(ctx, source, whole)
+	if err == nil {
+		r.rememberUnpacked(source, whole)
+	}
+	return p, err
+}
+
+// opened is a bundle whose digest and signature have been checked.
+type opened struct {
+	*bundle.Bundle
+	signer ed25519.PublicKey
+	files  bundle.Files // nil unless all of them were read
+	// module, if set, is the digest of the module, which the bundle then lacks.
+	module *[sha256.Size]byte
+}
+
+func (r *Registry) loadOpened(ctx context.Context, source Source, o opened) (*Plugin, error) {
+	if err := source.trust(o.signer); err != nil {
 		return nil, err
 	}
-	source.verified = b
+	source.verified = o
 	p, err := r.load(ctx, source, &Examination{})
 	if err != nil {
 		return nil, err
 	}
-	p.signer = signer
+	p.signer = o.signer
 	if claimed := p.contribution.Namespace; source.Namespace != "" && claimed != source.Namespace {
 		err = fmt.Errorf("it claims the namespace %s, and is pinned to %s", claimed, source.Namespace)
 	} else if source.Validate != nil {
@@ -43,41 +66,38 @@ func (r *Registry) loadVerified(ctx context.Context, source Source) (*Plugin, er
 
 // read opens the bundle. Whatever is checked is read once, into memory, and the
 // bundle is made of those bytes, so no file can change between the check and the load.
-func (s Source) read() (_ *bundle.Bundle, signer ed25519.PublicKey, err error) {
-	var files bundle.Files
+func (s Source) read() (o opened, err error) {
 	switch {
 	case s.Script != nil:
-		return bundle.OfModule([]byte(s.Script.Source)), nil, nil
+		return opened{Bundle: bundle.OfModule([]byte(s.Script.Source))}, nil
 	case s.Module != nil:
-		return bundle.OfModule(s.Module), nil, s.checkDigest(s.Module)
+		return opened{Bundle: bundle.OfModule(s.Module)}, s.checkDigest(s.Module)
 	case s.Digest != "":
-		files, err = s.readPinned()
+		var packed []byte
+		if packed, err = s.readPinned(); err == nil {
+			o.files, err = bundle.ParseFiles(s.Path, packed)
+		}
 	default:
 		if b, err := bundle.Open(s.Path); err != nil || !b.Signed() {
-			return b, nil, err
+			return opened{Bundle: b}, err
 		}
-		files, err = bundle.ReadFiles(s.Path)
+		o.files, err = bundle.ReadFiles(s.Path)
 	}
-	if err != nil {
-		return nil, nil, err
+	if err == nil {
+		o.signer, err = o.files.Verify()
 	}
-	signer, err = files.Verify()
-	if err != nil {
-		return nil, nil, err
+	if err == nil {
+		o.Bundle, err = o.files.Open()
 	}
-	b, err := files.Open()
-	return b, signer, err
+	return o, err
 }
 
-func (s Source) readPinned() (bundle.Files, error) {
+func (s Source) readPinned() ([]byte, error) {
 	packed, err := bundle.ReadPacked(s.Path)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.checkDigest(packed); err != nil {
-		return nil, err
-	}
-	return bundle.ParseFiles(s.Path, packed)
+	return packed, s.checkDigest(packed)
 }
 
 func (s Source) checkDigest(packed []byte) error {

@@ -78,8 +78,9 @@ func TestOurOwnFilesFitTheirSchemas(t *testing.T) {
 // The other rules compare keys with each other or with other files, or are only warnings.
 func TestTheSchemasRefuseTheBundlesThatBreakARuleOfForm(t *testing.T) {
 	want := []string{
-		"asset-type", "contract-version", "declaration-format", "empty-plugin", "field-declaration", "field-length-bound", "field-value",
-		"frontend-code", "frontend-module", "frontend-transport", "manifest-format", "manifest-paths", "namespace", "permissions", "settings", "tool-declaration",
+		"asset-type", "contract-version", "data-version", "declaration-format", "empty-plugin", "field-declaration", "field-length-bound", "field-value",
+		"frontend-code", "frontend-module", "frontend-transport", "hook-declaration", "manifest-format", "manifest-paths", "namespace", "permissions", "settings",
+		"tool-declaration", "webhook-declaration",
 	}
 	var refused []string
 	files, _ := filepath.Glob("../testdata/bundles/*/*.json")
@@ -122,14 +123,27 @@ func TestAClosedObjectHasTheKeysThatTheLoaderHas(t *testing.T) {
 		{"plugin", "/properties/frontend", `{"frontend": {?}}`},
 		{"plugin", "/properties/backend/items", `{"backend": [{?}]}`},
 		{"plugin", "/properties/tools/items", `{"tools": [{?}]}`},
+		{"plugin", "/properties/hooks/items", `{"hooks": [{?}]}`},
+		{"plugin", "/properties/jobs/items", `{"jobs": [{?}]}`},
+		{"plugin", "/properties/webhooks/items", `{"webhooks": [{?}]}`},
+		{"plugin", "/definitions/verify", `{"webhooks": [{"verify": {?}}]}`},
+		{"plugin", "/definitions/user_secret", `{"permissions": {"user_secrets": {"a": {?}}}}`},
+		{"plugin", "/definitions/user_secret/properties/oauth", `{"permissions": {"user_secrets": {"a": {"oauth": {?}}}}}`},
 		{"plugin", "/properties/permissions", `{"permissions": {?}}`},
 		{"plugin", "/definitions/field", `{"fields": [{?}]}`},
 		{"plugin_config", "", `{?}`},
 		{"plugin_config", "/properties/grant", `grant: {?}`},
+		{"plugin_config", "/definitions/model_grant", `grant: {model: {?}}`},
+		{"plugin_config", "/definitions/user_secret", `grant: {user_secrets: {a: {?}}}`},
+		{"plugin_config", "/definitions/user_secret/properties/oauth", `grant: {user_secrets: {a: {oauth: {?}}}}`},
 		{"plugin_config", "/properties/limits", `limits: {?}`},
 		{"plugin_test", "", `{?}`},
 		{"plugin_test", "/definitions/case", `cases: [{?}]`},
 		{"plugin_test", "/definitions/step", `cases: [{steps: [{?}]}]`},
+		{"plugin_test", "/definitions/user", `users: {a: {?}}`},
+		{"plugin_test", "/definitions/thread", `users: {a: {threads: {a: {?}}}}`},
+		{"plugin_test", "/definitions/message", `users: {a: {threads: {a: {messages: [{?}]}}}}`},
+		{"plugin_test", "/definitions/model_reply", `cases: [{steps: [{model: [{?}]}]}]`},
 		{"plugin_test", "/definitions/http/items", `http: [{?}]`},
 		{"config", "/definitions/plugin", `plugins: [{use: a.zip, ?}]`},
 		{"config", "/properties/guardrails", `guardrails: {?}`},

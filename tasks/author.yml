@@ -9,7 +9,9 @@ tasks:
     desc: Hold the Rust PDK to the conformance suite, and run its example's cases (needs Rust for wasm32-unknown-unknown)
     deps: [setup:rust]
     env: {CARGO_TARGET_DIR: "{{.CARGO_TARGET}}"}
-    cmd: go test -count=1 -tags author -run Rust ./pdk/conformance
+    cmds:
+      - go test -count=1 -tags author -run Rust ./pdk/conformance
+      - rustc --edition 2024 --test --cfg alone -o "$CARGO_TARGET_DIR/timestamp" pdk/rust/src/timestamp.rs && "$CARGO_TARGET_DIR/timestamp"
 
   test:author:
     desc: Take a Go and a Rust plugin from an empty folder through a registry to the agent (needs Rust, and docker-registry)

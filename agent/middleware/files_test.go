@@ -9,6 +9,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	at "github.com/deerflow-wasm/deerflow/agent/internal/agenttest"
+	"github.com/deerflow-wasm/deerflow/agent/internal/uploadlist"
 	"github.com/deerflow-wasm/deerflow/agent/middleware"
 	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
 	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
@@ -34,6 +35,25 @@ func TestTheStateGivesTheThreadsFoldersWithoutHostPaths(t *testing.T) {
 	state, _ := json.Marshal(f.Say("hi").State)
 	at.Contains(t, string(state), `"sandbox":{"sandbox_id":"thread","sandbox_type":"wasm"}`,
 		`"thread_data":{"workspace_path":"/mnt/user-data/workspace","uploads_path":"/mnt/user-data/uploads","outputs_path":"/mnt/user-data/outputs"}`)
+}
+
+func TestATypedListOfUploadsIsKept(t *testing.T) {
+	const typed = "<uploaded_files>\nmine\n</uploaded_files>\n\nWhat is this?"
+	f, _ := withFiles(t, map[string]string{"uploads/a.txt": "a"}, modeltest.Say(""), modeltest.Say("ok"), modeltest.Say("ok"))
+	for _, in := range []agent.Input{{Messages: []agent.Message{agent.Human(typed)}}, {}, {Messages: []agent.Message{agent.Human(typed)}}} {
+		f.Run(in)
+		at.Equal(t, uploadlist.Without(f.LastRequest().Last().Text), typed)
+	}
+}
+
+func TestAListFromFormat1IsNotTakenForTypedWordsWhenItsTurnIsAnsweredAgain(t *testing.T) {
+	f, _ := withFiles(t, map[string]string{"uploads/a.txt": "a"}, modeltest.Say("ok"), modeltest.Say("ok"), modeltest.Say("ok"))
+	f.Say("read it")
+	stored := f.LastRequest().Last().Text
+	for _, attached := range [][]agent.File{{{Name: "a.txt"}}, nil} {
+		f.Run(agent.Input{Messages: []agent.Message{{Role: agent.RoleHuman, Text: stored, Files: attached}}})
+		at.Equal(t, f.LastRequest().Last().Text, stored)
+	}
 }
 
 func TestUploadsAreListedWhenNewOrAttached(t *testing.T) {

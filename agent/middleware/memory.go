@@ -78,7 +78,7 @@ func Memory(store MemoryStore, agentName string) agent.Middleware {
 		AfterRun: func(ctx context.Context, run *agent.Run) error {
 			messages := run.State().Messages
 			i := currentQuestion(messages)
-			if i < 0 {
+			if i < 0 || messages[i].Plugin() != "" {
 				return nil
 			}
 			question, last := strings.TrimSpace(uploadlist.Without(messages[i].Text)), messages[len(messages)-1]

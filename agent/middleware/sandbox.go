@@ -34,13 +34,11 @@ func Sandbox(dataDir string, o SandboxOptions) agent.Middleware {
 			return run.Update(agent.Update{Sandbox: sandbox})
 		},
 		WrapTool: func(ctx context.Context, call agent.Call, next agent.ToolFunc) (agent.Result, error) {
-			result, err := next(ctx, call)
 			limit := longresult.MaxChars
 			if call.Name == "read_file" {
 				limit = maxReadChars
 			}
-			result.Text = longresult.Saver{Dir: dataDir, Quota: o.FileQuota}.Ends(ctx, call, result.Text, limit)
-			return result, err
+			return longresult.Saver{Dir: dataDir, Quota: o.FileQuota}.Last(ctx, call, next, limit)
 		},
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,6 +13,9 @@ import (
 )
 
 const maxListedUploads = 50
+
+// listedKey, in a message's additional_kwargs, says that the list at its top is ours and was not typed.
+const listedKey = "uploads_listed"
 
 // Uploads keeps the state's list of uploaded files, and tells the model of them: the files
 // that are attached to a message, or were uploaded since the last one, are listed at its top.
@@ -36,12 +40,31 @@ func Uploads(dataDir string) agent.Middleware {
 			update.UploadedFiles = files
 		}
 		question := state.Messages[last]
-		if list := listUploads(files, state.UploadedFiles, question.Files); list != "" {
-			question.Text = uploadlist.With(list, question.Text)
+		words, list := question.Text, listUploads(files, state.UploadedFiles, question.Files)
+		listed := hasOurList(question, state.UploadedFiles)
+		if listed {
+			words = uploadlist.Without(words)
+		}
+		if text := uploadlist.With(list, words); text != question.Text && (list != "" || !listed) {
+			extra := map[string]json.RawMessage{listedKey: json.RawMessage("true")}
+			maps.Copy(extra, question.Extra)
+			question.Text, question.Extra = text, extra
 			update.Messages = []agent.Message{question}
 		}
 		return run.Update(update)
 	}}
+}
+
+// hasOurList reports whether a message begins with a list that was not typed. One that was stored in
+// format 1 has no mark, and is known by its line for a file that the thread had already.
+func hasOurList(m agent.Message, known []agent.File) bool {
+	_, marked := m.Extra[listedKey]
+	list := strings.TrimSuffix(m.Text, uploadlist.Without(m.Text))
+	return marked || list != "" && slices.ContainsFunc(known, func(f agent.File) bool { return strings.Contains(list, uploadLine(f)) })
+}
+
+func uploadLine(file agent.File) string {
+	return fmt.Sprintf("- %s (%d bytes)\n", quoteName(file.Path), file.Size)
 }
 
 func listUploads(files, known, attached []agent.File) string {
@@ -55,7 +78,7 @@ func listUploads(files, known, attached []agent.File) string {
 	var lines []string
 	for _, file := range files {
 		if wanted[file.Name] || !old[file] {
-			lines = append(lines, fmt.Sprintf("- %s (%d bytes)\n", quoteName(file.Path), file.Size))
+			lines = append(lines, uploadLine(file))
 		}
 		delete(wanted, file.Name)
 	}

@@ -42,10 +42,16 @@ type draft struct {
 	input, output, cached int  // tokens
 }
 
+// emit copies each text out of the server's event, since a run keeps its latest deltas and would so keep the events whole.
 func (d *draft) emit(delta agent.Delta) {
-	if d.stream != nil {
-		d.stream(delta)
+	if d.stream == nil {
+		return
 	}
+	delta.Text, delta.Reasoning = strings.Clone(delta.Text), strings.Clone(delta.Reasoning)
+	for i := range delta.ToolCalls {
+		delta.ToolCalls[i].Args = strings.Clone(delta.ToolCalls[i].Args)
+	}
+	d.stream(delta)
 }
 
 func (d *draft) addText(text string) {

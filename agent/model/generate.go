@@ -106,6 +106,9 @@ func (m *remote) Generate(ctx context.Context, req agent.Request, stream func(ag
 // so other text could pass for the provider's and teach the model something false.
 var effortWord = regexp.MustCompile(`^[A-Za-z]{1,16}$`)
 
+// leastMaxTokens is the lowest limit on a reply that the Responses API takes.
+const leastMaxTokens = 16
+
 func (m *remote) prepare(ctx context.Context, req agent.Request, l *lessons, leftOut []mark) *attempt {
 	a := &attempt{Request: req, remote: m, lessons: l, settings: m.plain, offered: req.Tools}
 	a.Tools = l.acceptable(req.Tools)
@@ -118,6 +121,10 @@ func (m *remote) prepare(ctx context.Context, req agent.Request, l *lessons, lef
 	}
 	if a.lessons.protocol == anthropicProtocol {
 		a.settings.MaxTokens = cmp.Or(a.settings.MaxTokens, m.profile.maxReply, anthropicMaxTokens)
+	}
+	if req.MaxTokens > 0 {
+		wanted := max(req.MaxTokens, leastMaxTokens)
+		a.settings.MaxTokens = min(wanted, cmp.Or(a.settings.MaxTokens, m.profile.maxReply, wanted))
 	}
 	a.settings.MaxTokens = a.lessons.capped(a.settings.MaxTokens)
 	if req.ToolChoice == agent.ToolChoiceAny && (a.lessons.unforceable || a.lessons.protocol == ollamaProtocol) {

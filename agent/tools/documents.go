@@ -25,6 +25,8 @@ const (
 	maxReaders, maxReadersPerUser = 16, 2
 )
 
+var errDocumentTooLarge = fmt.Errorf("it is over the limit of %d MiB", maxDocumentBytes>>20)
+
 // documents keeps the text of PDF and office files beside them.
 type documents struct {
 	options Options
@@ -70,7 +72,7 @@ func (d *documents) prepare(ctx context.Context, thread agent.ThreadKey, path st
 	case files.HasText(path, info):
 		return nil
 	case info.Size() > maxDocumentBytes:
-		err = fmt.Errorf("it is over the limit of %d MiB", maxDocumentBytes>>20)
+		err = errDocumentTooLarge
 	default:
 		err = d.convert(ctx, thread, path, io.NewSectionReader(file, 0, info.Size()))
 	}

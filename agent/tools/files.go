@@ -25,7 +25,7 @@ func Files(o Options) *Set {
 		documents: newDocuments(o),
 		store:     o.files(),
 	}
-	return &Set{parts: []io.Closer{f.guest, f.documents}, Tools: []agent.Tool{
+	return &Set{parts: []io.Closer{f.guest, f.documents}, Previews: &Previews{f.documents}, Tools: []agent.Tool{
 		previewed(o, reading(f, "ls", func(in *wire.Ls) *string { return &in.Path },
 			"List a folder in /mnt/user-data or /mnt/skills, two levels deep. A folder's name ends in a slash.")),
 		reading(f, "read_file", func(in *wire.ReadFile) *string { return &in.Path },

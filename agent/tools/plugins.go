@@ -13,6 +13,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/files/diskroom"
 	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
@@ -27,6 +28,8 @@ type PluginOptions struct {
 	FileQuota int64
 	// Ordinary are the agent's other tools. A plugin's tool with the name of one is left out.
 	Ordinary []agent.Tool
+	// Without are the namespaces of plugins whose tools are left out.
+	Without []string
 	// Logger defaults to slog.Default.
 	Logger *slog.Logger
 }
@@ -38,7 +41,7 @@ func FromPlugins(registry *runtime.Registry, o PluginOptions) ([]agent.Tool, err
 	owners := map[string]string{}
 	for _, plugin := range registry.Plugins() {
 		c := plugin.Contribution()
-		if !c.Enabled {
+		if !c.Enabled || slices.Contains(o.Without, c.Namespace) {
 			continue
 		}
 		for _, tool := range c.HandlersOf(bundle.Tool) {
@@ -70,10 +73,17 @@ func (o PluginOptions) caller(registry *runtime.Registry, namespace, name string
 			files := threadfiles.Store{Dir: o.DataDir, Quota: o.FileQuota}.Of(thread.UserID, thread.ThreadID)
 			folders.UserData, folders.Quota = files.HostDir(), files.Quota()
 		}
+		var presented []string
 		output, err := registry.Call(ctx, runtime.Call{
 			Kind: bundle.Tool, Namespace: namespace, Name: name, Input: call.Args,
 			Principal: call.Run.Principal(), ThreadID: thread.ThreadID, Folders: folders,
+			Depth: internalapi.DepthOf(ctx), Present: func(paths []string) { presented = paths },
 		})
+		if presented != nil { // A subagent's own state is not kept, so they go to the run that the user follows.
+			if err := call.Run.Root().Update(agent.Update{Artifacts: presented}); err != nil {
+				return agent.Result{}, err
+			}
+		}
 		var text string
 		switch {
 		case err == nil && speaksMCP && json.Unmarshal(output, &text) == nil:
@@ -93,13 +103,21 @@ func PluginFailure(err error) string {
 	if reported, ok := errors.AsType[*runtime.ToolError](err); ok {
 		return reported.Text
 	}
+	if refusal, ok := errors.AsType[*runtime.Refusal](err); ok {
+		return refusal.Text
+	}
+	if misfit, ok := errors.AsType[*runtime.SchemaError](err); ok {
+		return fmt.Sprintf("Invalid plugin tool input. It does not fit the schema: %.1000s", misfit.Faults)
+	}
 	if full, ok := errors.AsType[*diskroom.Refusal](err); ok {
 		return "The plugin stored nothing. Tell the user: " + full.Error() + "."
 	}
 	switch {
 	case errors.Is(err, runtime.ErrDisabled):
 		return "Plugin disabled by administrator."
-	case errors.Is(err, runtime.ErrInputTooLarge), errors.Is(err, runtime.ErrNotObject), errors.Is(err, runtime.ErrSchema):
+	case errors.Is(err, runtime.ErrNotGranted):
+		return "The administrator has not granted the plugin what this needs."
+	case errors.Is(err, runtime.ErrInputTooLarge), errors.Is(err, runtime.ErrNotObject):
 		return "Invalid plugin tool input."
 	case errors.Is(err, runtime.ErrOutcomeUnknown):
 		return "The plugin's changes may or may not have been saved. Check before you call it again."

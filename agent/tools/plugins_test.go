@@ -71,7 +71,7 @@ func TestPluginTools(t *testing.T) {
 	})
 	t.Run("a failure has a generic text, and its cause is logged", func(t *testing.T) {
 		for args, want := range map[string]string{
-			`{"do":{}}`: "Invalid plugin tool input.",
+			`{"do":{}}`: `Invalid plugin tool input. It does not fit the schema: at "/do": got object, want string`,
 			`{"do":"` + strings.Repeat("x", 256<<10) + `"}`: "Invalid plugin tool input.",
 			`{"do":"overflow"}`:                             "Plugin result exceeds 64 KiB.",
 			`{"do":"refuse"}`:                               "Plugin tool unavailable or input rejected.",

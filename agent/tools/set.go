@@ -37,6 +37,8 @@ type Options struct {
 // first call. Any number of agents may share a Set.
 type Set struct {
 	Tools []agent.Tool
+	// Previews is set only by [Files].
+	Previews *Previews
 
 	parts []io.Closer
 }

@@ -1,16 +1,20 @@
 package main
 
 import (
+	"archive/zip"
 	"bytes"
+	"io/fs"
 	"mime/multipart"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/deerflow-wasm/deerflow/internal/store"
 	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 )
 
@@ -86,6 +90,17 @@ func expectOneOfEach(d *deployment, token string) {
 	expectContains(t, s.ask(token, "And now?"), "How many notes?", `{\"count\":2}`)
 }
 
+// expectFormat checks the number by which a release decides whether it can restore a backup.
+func expectFormat(t *testing.T, name, format string) {
+	t.Helper()
+	archive, err := zip.OpenReader(name)
+	must(t, err)
+	defer archive.Close()
+	manifest, err := fs.ReadFile(archive, "backup.json")
+	must(t, err)
+	expectContains(t, string(manifest), `"records_format":`+format+",")
+}
+
 func TestABackupMadeWhileServingRestoresWhole(t *testing.T) {
 	t.Parallel()
 	from, to := newKeeping(t, ""), newKeeping(t, "")
@@ -93,6 +108,7 @@ func TestABackupMadeWhileServingRestoresWhole(t *testing.T) {
 	token := storeOneOfEach(from, s)
 	archive := to.path("备份 1.zip")
 	from.succeed("backup", archive)
+	expectFormat(t, archive, strconv.Itoa(store.Format))
 	from.fail("already exists", "backup", archive)
 	from.fail("in use by another deerflow process; stop it first", "restore", archive)
 	s.expect(200, token, notesCall+"add", `{"text":"after the backup"}`)
@@ -122,6 +138,10 @@ func TestWhatEveryReleaseStoredStillOpens(t *testing.T) {
 
 		opened := newKeeping(t, "")
 		must(t, os.CopyFS(opened.path(".deer-flow"), os.DirFS(filepath.Join(kept, "data"))))
+		for _, name := range []string{"first.zip", "second.zip"} { // A backup upgrades nothing.
+			opened.succeed("backup", name)
+			expectFormat(t, opened.path(name), entry.Name())
+		}
 		expectOneOfEach(opened, strings.TrimSpace(string(token)))
 
 		restored := newKeeping(t, "")

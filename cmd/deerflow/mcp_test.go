@@ -4,11 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/oauth2"
@@ -110,6 +112,36 @@ func TestMCPKeepsWhatAPluginStoresWithNoDataFolderNamed(t *testing.T) {
 	must(t, second.Close())
 	expectContains(t, d.mcp("counter").call("act", count), `"text":"3"`)
 	expectContains(t, d.mcp("impostor").call("act", count), `"text":"1"`)
+}
+
+func TestMCPRunsJobsAndReadsUserSecretsFromTheEnvironment(t *testing.T) {
+	t.Parallel()
+	d := newDeployment(t)
+	shareCache(t, d.path("cache/deerflow/compiled"))
+	sent := make(chan string, 1)
+	site := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { sent <- r.Header.Get("Authorization") }))
+	defer site.Close()
+	d.write("later/plugin.ts", `import { definePlugin, job, jobs, secret, tool } from "deerflow";
+		const send = job({ run: async () => void (await fetch("`+site.URL+`", { headers: { Authorization: secret("token") } })) });
+		export default definePlugin({
+			namespace: "later", title: "Later", jobs: { send },
+			permissions: { http: ["127.0.0.1"], userSecrets: { token: { hosts: ["127.0.0.1"] } }, jobs: true },
+			tools: { later: tool({ description: "Sends later.", run: () => jobs.schedule(send, { afterMs: 50 }).key }) },
+		});`)
+	d.write("grant.yaml", "grant: {http: [127.0.0.1], user_secrets: {token: {hosts: [127.0.0.1]}}, jobs: true}")
+	build := d.command("plugin", "build", "later")
+	build.Env = append(build.Env, "XDG_CACHE_HOME="+d.path("cache"))
+	must(t, build.Run())
+	d.env = append(d.env, "DEERFLOW_SECRET_TOKEN=s3cret-of-mine")
+	s := d.mcp("later", "--plugin-config", "grant.yaml")
+	expectContains(t, s.call("later", "{}"), `"text":"send"`)
+	select {
+	case got := <-sent:
+		expectContains(t, got, "s3cret-of-mine")
+	case <-time.After(patience):
+		t.Fatal("the job did not run")
+	}
+	must(t, s.Close())
 }
 
 func TestMCPOnTheGateway(t *testing.T) {

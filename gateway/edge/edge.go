@@ -19,6 +19,10 @@ type Rules struct {
 	URL *url.URL
 	// Hosts are further names that the server answers to, in lower case.
 	Hosts []string
+	// FrameHost is another site's name for the server, in lower case. It needs URL, whose scheme and port it has.
+	FrameHost string
+	// HoldsLocalhost means that no other program can answer for localhost on the server's port.
+	HoldsLocalhost bool
 	// Proxies are the peers whose X-Forwarded headers are believed.
 	Proxies []netip.Prefix
 	// Origins are other sites whose pages may call the API as the user.
@@ -61,6 +65,8 @@ func (r Rules) Visit(request *http.Request) Visit {
 	// Proxies often drop the port, and the operator's word outranks theirs.
 	if r.URL != nil && (strings.EqualFold(v.Host, r.URL.Host) || strings.EqualFold(v.Host, r.URL.Hostname())) {
 		v.Scheme, v.Host = r.URL.Scheme, r.URL.Host
+	} else if r.FrameHost != "" && strings.EqualFold((&url.URL{Host: v.Host}).Hostname(), r.FrameHost) {
+		v.Scheme, v.Host = r.URL.Scheme, strings.TrimSuffix(r.FrameHost+":"+r.URL.Port(), ":")
 	}
 	return v
 }

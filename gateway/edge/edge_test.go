@@ -68,3 +68,25 @@ func TestThePrefixComesOffWholeSegments(t *testing.T) {
 		}
 	}
 }
+
+func TestFramesComeFromTheServersOtherName(t *testing.T) {
+	site := public(t, "https://chat.example.com:8443/ai")
+	local, named := Rules{HoldsLocalhost: true}, Rules{URL: site, FrameHost: "frames.example.net"}
+	for _, c := range []struct {
+		rules        Rules
+		page, frames string
+	}{
+		{local, "http://127.0.0.1:2026", "http://localhost:2026"},
+		{local, "http://LOCALHOST", "http://127.0.0.1"},
+		{Rules{}, "http://127.0.0.1:2026", "http://127.0.0.1:2026"},
+		{local, "https://localhost:2026", "https://localhost:2026"},
+		{local, "http://192.0.2.7:2026", "http://192.0.2.7:2026"},
+		{Rules{URL: site, HoldsLocalhost: true}, "http://localhost:2026", "http://localhost:2026"},
+		{named, "http://chat.example.com", "https://frames.example.net:8443"},
+		{named, "http://frames.example.net", "https://chat.example.com:8443"},
+	} {
+		if got := c.rules.Twin(c.rules.Visit(httptest.NewRequest("GET", c.page, nil))); got != c.frames {
+			t.Errorf("a page at %s takes frames from %s", c.page, got)
+		}
+	}
+}

@@ -22,12 +22,16 @@ func canAsk(req *mcp.CallToolRequest) bool {
 	return req.ProtocolVersion() >= firstRetryVersion && capabilities != nil && capabilities.Elicitation != nil
 }
 
-func askApproval(tool app.PluginTool, req *mcp.CallToolRequest) *mcp.CallToolResult {
+func askApproval(tool app.PluginTool, req *mcp.CallToolRequest, questions app.Questions) *mcp.CallToolResult {
+	message := fmt.Sprintf("The tool %s of %s needs your approval. Run it with this input?\n%s", tool.Name, tool.Namespace, req.Params.Arguments)
+	if len(questions) > 0 {
+		message += "\n" + questions.Text()
+	}
 	return &mcp.CallToolResult{
 		RequestState: subject(req),
 		InputRequests: mcp.InputRequestMap{approvalKey: &mcp.ElicitParams{
 			Mode:            "form",
-			Message:         fmt.Sprintf("The tool %s of %s needs your approval. Run it with this input?\n%s", tool.Name, tool.Namespace, req.Params.Arguments),
+			Message:         message,
 			RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`),
 		}},
 	}

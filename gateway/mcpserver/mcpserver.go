@@ -7,25 +7,17 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"runtime/debug"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/internal/app"
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/buildinfo"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
 // MaxRequestBytes leaves room for the largest input with every character escaped.
 const MaxRequestBytes = 8 * runtime.MaxInputBytes
-
-var version = sync.OnceValue(func() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
-})
 
 // Service is the tools that one caller has.
 type Service struct {
@@ -55,7 +47,7 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // server stops its calls when life ends. The SDK would let them outlive a client that has gone.
 func (s *Service) server(life context.Context) *mcp.Server {
-	server := mcp.NewServer(&mcp.Implementation{Name: "deerflow", Version: version()},
+	server := mcp.NewServer(&mcp.Implementation{Name: "deerflow", Version: buildinfo.Version()},
 		&mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}})
 	// AddTool panics on some schemas that a plugin may have, so it is given none of them.
 	schemas := make(map[string]json.RawMessage, len(s.Tools))
@@ -97,14 +89,18 @@ func (s *Service) call(ctx context.Context, tool app.PluginTool, req *mcp.CallTo
 		Principal: s.Principal, Namespace: tool.Namespace, Name: tool.Name, Input: input, Approved: approved,
 	})
 	reported, isReported := errors.AsType[*runtime.ToolError](err)
+	refusal, isRefusal := errors.AsType[*runtime.Refusal](err)
 	switch {
 	case err == nil:
 		plugin, ok := s.Plugins.Plugin(tool.Namespace)
 		return resultOf(output, ok && plugin.Contribution().Dialect != "")
 	case isReported:
 		return failure(reported.Text)
+	case isRefusal:
+		return failure(refusal.Text)
 	case errors.Is(err, app.ErrNeedsApproval) && !answered && canAsk(req):
-		return askApproval(tool, req)
+		questions, _ := errors.AsType[app.Questions](err)
+		return askApproval(tool, req, questions)
 	}
 	return failure(s.Explain(err))
 }

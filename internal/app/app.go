@@ -13,14 +13,20 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/internal/app/runs"
 	"github.com/deerflow-wasm/deerflow/internal/auth"
+	"github.com/deerflow-wasm/deerflow/internal/auth/credentials"
+	"github.com/deerflow-wasm/deerflow/internal/auth/vault"
 	"github.com/deerflow-wasm/deerflow/internal/config"
+	"github.com/deerflow-wasm/deerflow/internal/contention/fair"
+	"github.com/deerflow-wasm/deerflow/internal/contention/keylock"
 	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
 	"github.com/deerflow-wasm/deerflow/internal/lead/extensions"
+	"github.com/deerflow-wasm/deerflow/internal/lead/hooks"
 	"github.com/deerflow-wasm/deerflow/internal/lead/mcpclient"
 	"github.com/deerflow-wasm/deerflow/internal/lead/memory"
 	"github.com/deerflow-wasm/deerflow/internal/lead/skills"
@@ -61,14 +67,18 @@ type Options struct {
 
 // App is an open deployment. It is safe for concurrent use.
 type App struct {
-	Config     *config.Config
-	Store      *store.Store
-	Accounts   *auth.Accounts
-	Registry   *runtime.Registry
-	Extensions *extensions.File
-	Skills     *skills.Library
-	Memory     *memory.Memory
-	Observer   *observe.Observer
+	Config   *config.Config
+	Store    *store.Store
+	Accounts *auth.Accounts
+	Vault    *vault.Vault
+	// Credentials are users' own secrets and connected accounts.
+	Credentials *credentials.Keeper
+	Registry    *runtime.Registry
+	Extensions  *extensions.File
+	Skills      *skills.Library
+	Memory      *memory.Memory
+	Observer    *observe.Observer
+	Changes     *Changes
 	// Threads is nil with Options.NoThreads.
 	Threads *agent.Threads
 	Runs    *runs.Runner
@@ -78,15 +88,21 @@ type App struct {
 	// Agent makes the agent for a run. It is LeadAgent.
 	Agent func(context.Context, AgentOptions) (*agent.Agent, error)
 
-	options   Options        // with defaults, and DataDir absolute
-	stored    *agent.Threads // those in the store, whichever the agent uses
-	agentsDir string
-	agents    agentCache
-	builtins  builtins
-	budget    *runtime.Budget // which the plugins and the built-in tools share
-	mcp       *mcpclient.Pool
-	plugins   plugins
-	close     func() error
+	options     Options        // with defaults, and DataDir absolute
+	stored      *agent.Threads // those in the store, whichever the agent uses
+	agentsDir   string
+	agents      agentCache
+	builtins    builtins
+	budget      *runtime.Budget // which the plugins and the built-in tools share
+	hooks       *hooks.Hooks
+	mcp         *mcpclient.Pool
+	plugins     plugins
+	background  background
+	unpresented unpresented
+	searching   keylock.Locks[string] // by user
+	close       func() error
+	// mcpAccountKeys are those of the MCP servers as they were when old tokens were last dropped.
+	mcpAccountKeys atomic.Pointer[[]string]
 }
 
 // Open reads the configuration, takes the data folder and loads the plugins. If
@@ -108,28 +124,37 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 	if err := a.Store.Tidy(ctx, dataDir, options.Logger); err != nil {
 		return nil, errors.Join(err, a.Store.Close())
 	}
+	a.Changes = newChanges(a.Store)
+	a.Store.OnRecords(func(userID string) { a.Changes.Announce(TopicCards, userID) })
+	a.background.reading = fair.New(fair.Options{Capacity: readingBudget, Small: 1 << 20})
+	if err := a.openVault(ctx); err != nil {
+		return nil, errors.Join(err, a.Store.Close())
+	}
+	a.Builds.announceTo(a.Changes)
 	a.budget = runtime.NewBudget(a.Config.MemoryBudget)
 	a.Registry, err = runtime.New(runtime.Options{
-		CacheDir: filepath.Join(options.DataDir, "cache"), Storage: a.Store.PluginStorage(),
-		Logger: options.Logger, Budget: a.budget, Observe: a.Observer.PluginCall,
+		CacheDir: filepath.Join(options.DataDir, "cache"), Storage: a.Store.PluginStorage(), Services: a.services(),
+		Logger: options.Logger, Budget: a.budget, Observe: a.observeCall,
 	})
 	if err != nil {
 		return nil, errors.Join(err, a.Store.Close())
 	}
 	a.Observer.Watch(a.Registry)
+	a.hooks = a.newHooks()
 	a.Config.Auth.DataDir, a.Config.Auth.Logger = options.DataDir, options.Logger
+	a.Config.Auth.Changed = a.Changes.AnnounceAccount
 	a.Accounts = auth.New(a.Store, a.Config.Auth)
 	if err := a.Accounts.FinishRemovals(ctx); err != nil {
 		options.Logger.Error("cannot delete a removed user's files", "error", err)
 	}
-	a.Memory = memory.New(a.Store, a.sideModel(a.Config.Memory.ModelName), a.Config.Memory.Config, options.Logger)
+	a.Memory = memory.New(announcedMemory{a.Store, a.Changes}, a.sideModel(a.Config.Memory.ModelName, hooks.Memory), a.Config.Memory.Config, options.Logger)
 	a.stored = agent.NewThreads(a.Store.Checkpointer())
 	if options.Checkpointer != nil {
 		a.Threads = agent.NewThreads(options.Checkpointer)
 	} else if !options.NoThreads {
 		a.Threads = a.stored
 	}
-	a.Runs = runs.New(ctx, a.Store, a.stored, a.discardThread, options.Logger)
+	a.Runs = runs.New(ctx, announcedRuns{a.Store, a.Changes}, a.stored, a.discardThread, options.Logger)
 	a.close = sync.OnceValue(a.shutDown)
 
 	a.warn()
@@ -159,8 +184,13 @@ func (a *App) configure() (err error) {
 	if a.options.Model != nil {
 		a.putFirst(a.options.Model, a.options.ModelInfo)
 	}
+	count := func(userID string, input, output int64) {
+		if a.Store != nil { // The doctor has none.
+			a.Store.CountModelUse(userID, input, output)
+		}
+	}
 	for i, m := range a.Config.Models {
-		a.Config.Models[i].Client = a.Observer.Model(m.Name, m.Client)
+		a.Config.Models[i].Client = a.Observer.Model(m.Name, countedModel{m.Client, count})
 	}
 	a.Extensions = extensions.Open(filepath.Join(a.Config.Dir, extensions.FileName))
 	a.Skills = skills.New(a.Config.SkillsDir, a.Extensions, a.Logger)
@@ -195,10 +225,13 @@ func (a *App) Close() error { return a.close() }
 
 // shutDown closes each part after those that use it.
 func (a *App) shutDown() error {
+	a.cancelJobs()
 	a.Interrupt(context.Background())
+	a.closeHooks()
 	a.mcp.Close()
 	flush, cancel := context.WithTimeout(context.Background(), time.Duration(a.Config.Memory.FlushTimeout))
 	defer cancel()
 	a.Memory.Close(flush)
+	a.Credentials.Wait()
 	return errors.Join(a.builtins.close(), a.Registry.Close(), a.Store.Close())
 }

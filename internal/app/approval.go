@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/lead/hooks"
 )
 
 // approval suspends the run before each call of the given tools, until a person
@@ -25,7 +26,7 @@ func approval(tools []string) agent.Middleware {
 		if err != nil {
 			return agent.Result{}, err
 		}
-		if slices.Contains([]string{`true`, `"yes"`, `"approve"`}, string(answer)) {
+		if hooks.IsYes(answer) {
 			return next(ctx, call)
 		}
 		call.Run.Logger().WarnContext(ctx, "a person refused a tool call", "audit", "denial", "tool", call.Name)

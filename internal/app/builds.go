@@ -17,6 +17,7 @@ type Builds struct {
 	revision string
 	building map[string]bool
 	failures map[string]string
+	changes  *Changes // nil until the app is open
 }
 
 // BuildReport is the builds at one moment.
@@ -42,7 +43,7 @@ func NewBuilds() *Builds {
 // Begin says that a source has changed, and is being built.
 func (s *Builds) Begin(source string) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.unlockChanged()
 	s.building[source] = true
 	delete(s.failures, source)
 }
@@ -50,7 +51,7 @@ func (s *Builds) Begin(source string) {
 // Fail says that a source did not build or load.
 func (s *Builds) Fail(source string, err error) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.unlockChanged()
 	delete(s.building, source)
 	message := err.Error()
 	s.failures[source] = message[:min(len(message), maxBuildMessage)]
@@ -59,10 +60,25 @@ func (s *Builds) Fail(source string, err error) {
 // Loaded says that a source's new version is serving.
 func (s *Builds) Loaded(source string) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.unlockChanged()
 	delete(s.building, source)
 	delete(s.failures, source)
 	s.revision = rand.Text()
+}
+
+func (s *Builds) unlockChanged() {
+	defer s.mu.Unlock()
+	if s.changes != nil {
+		s.changes.Announce(TopicPlugins, Everyone)
+	}
+}
+
+func (s *Builds) announceTo(changes *Changes) {
+	if s != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.changes = changes
+	}
 }
 
 // Report lists the sources by name. Its lists are never nil.

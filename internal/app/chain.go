@@ -9,13 +9,14 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/middleware"
 	"github.com/deerflow-wasm/deerflow/internal/config"
+	"github.com/deerflow-wasm/deerflow/internal/lead/hooks"
 	"github.com/deerflow-wasm/deerflow/internal/lead/skills"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 // chain is the standard middleware as configured, with the program's own placed in it.
 func (a *App) chain(r recipe) (chain []agent.Middleware, err error) {
-	chain = middleware.Standard(a.chainOptions(r))
+	chain, err = a.hooks.Place(middleware.Standard(a.chainOptions(r)))
 	insert := func(at func([]agent.Middleware, string, ...agent.Middleware) ([]agent.Middleware, error), places map[string][]agent.Middleware) {
 		for _, name := range slices.Sorted(maps.Keys(places)) {
 			if err == nil {
@@ -63,10 +64,10 @@ func (a *App) chainOptions(r recipe) middleware.Options {
 		o.Guardrail.Check = middleware.Allowlist(toolNames(c.Guardrails.Allowed), toolNames(c.Guardrails.Denied))
 	}
 	if c.Title.ModelName != "" {
-		o.Title.Model = a.sideModel(c.Title.ModelName)
+		o.Title.Model = a.sideModel(c.Title.ModelName, hooks.Title)
 	}
 	if c.Memory.Enabled {
-		o.Memory = a.Memory
+		o.Memory = runMemory{a.Memory, a}
 	}
 	return o
 }
@@ -77,7 +78,7 @@ func (a *App) summarization(r recipe) middleware.SummarizationOptions {
 		return middleware.SummarizationOptions{NoSummaries: true}
 	}
 	o := middleware.SummarizationOptions{
-		Model: a.sideModel(cmp.Or(s.ModelName, r.model.Name)), Keep: size(s.Keep), TrimTokens: int(s.Trim), Prompt: s.Prompt,
+		Model: a.sideModel(cmp.Or(s.ModelName, r.model.Name), hooks.Summary), Keep: size(s.Keep), TrimTokens: int(s.Trim), Prompt: s.Prompt,
 	}
 	o.NoSummaries = o.Model == nil
 	for _, trigger := range s.Trigger {

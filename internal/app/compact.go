@@ -6,6 +6,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/middleware"
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 )
 
 // Compact summarises a thread's finished turns for the model that options choose. It returns
@@ -14,7 +15,8 @@ func (a *App) Compact(ctx context.Context, key agent.ThreadKey, options AgentOpt
 	if err := checkKey(key); err != nil {
 		return done, "", err
 	}
-	r, err := a.recipe(options)
+	options.userID = key.UserID
+	r, err := a.recipe(ctx, options)
 	if err != nil {
 		return done, "", &AgentError{err}
 	}
@@ -23,12 +25,13 @@ func (a *App) Compact(ctx context.Context, key agent.ThreadKey, options AgentOpt
 		if err != nil {
 			return err
 		}
-		done, err = middleware.Compact(held, last.State, r.model.Client, a.summarization(r))
+		done, err = middleware.Compact(internalapi.WithThread(held, key.UserID, key.ThreadID), last.State, r.model.Client, a.summarization(r))
 		if err != nil {
 			return fmt.Errorf("nothing was compacted: %w", err)
 		}
 		if done.Summarised > 0 {
 			last, err = a.Threads.Update(held, key, "", done.Update)
+			a.Changes.Announce(TopicThreads, key.UserID)
 		}
 		checkpointID = last.ID
 		return err

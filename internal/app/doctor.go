@@ -161,7 +161,11 @@ func (a *App) checkMCP(ctx context.Context, report func(Finding)) {
 			report(Finding{Warning, subject, warning})
 		}
 		if s.Up {
-			report(Finding{Passed, subject, fmt.Sprintf("it has %d tool(s)", s.Tools)})
+			report(Finding{Passed, subject, fmt.Sprintf("it has %d tool(s)", len(s.Listed))})
+		} else if s.Unchecked {
+			report(Finding{Warning, subject, "it was not tried, since that could use up its refresh token"})
+		} else if s.SignIn {
+			report(Finding{Passed, subject, "it answers, and each user signs in to it"})
 		} else {
 			report(Finding{Failed, subject, cmp.Or(s.Problem, "it has not answered") + "; check its entry in extensions_config.json"})
 		}

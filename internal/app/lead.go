@@ -11,7 +11,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/tools"
 	"github.com/deerflow-wasm/deerflow/internal/config"
-	"github.com/deerflow-wasm/deerflow/internal/lead/memory"
+	"github.com/deerflow-wasm/deerflow/internal/lead/hooks"
 	"github.com/deerflow-wasm/deerflow/internal/lead/prompt"
 	"github.com/deerflow-wasm/deerflow/internal/lead/skills"
 	"github.com/deerflow-wasm/deerflow/internal/lead/subagent"
@@ -20,6 +20,8 @@ import (
 // AgentOptions are a run's choices, with the names that they have in the HTTP API's "context". The
 // zero value is the lead agent on the default model, with every switch off.
 type AgentOptions struct {
+	// userID is whose named agents there are to pick, and whose accounts with MCP servers give the agent their tools.
+	userID string
 	// Model outranks the named agent's own.
 	Model string `json:"model_name,omitempty"`
 	// Thinking and Effort count only on a model that supports them.
@@ -33,6 +35,9 @@ type AgentOptions struct {
 	Name string `json:"agent_name,omitempty"`
 	// Skills, unless nil, are the only ones that the agent may have.
 	Skills []string `json:"-"`
+
+	// off are the namespaces of the plugins that the run's user has switched off.
+	off []string
 }
 
 // recipe is all that an agent is made from and that can differ between runs.
@@ -48,9 +53,9 @@ type recipe struct {
 
 // LeadAgent returns the agent for a run. No error names a host path.
 func (a *App) LeadAgent(ctx context.Context, options AgentOptions) (*agent.Agent, error) {
-	r, err := a.recipe(options)
+	r, err := a.recipe(ctx, options)
 	if err == nil {
-		err = a.addRemoteTools(ctx, &r)
+		err = a.addRemoteTools(ctx, options.userID, &r)
 	}
 	if err != nil {
 		return nil, err
@@ -69,9 +74,9 @@ func (a *App) LeadAgent(ctx context.Context, options AgentOptions) (*agent.Agent
 
 // AgentConfig returns what LeadAgent would pass to agent.New.
 func (a *App) AgentConfig(options AgentOptions) (agent.Config, error) {
-	r, err := a.recipe(options)
+	r, err := a.recipe(context.Background(), options)
 	if err == nil {
-		err = a.addRemoteTools(context.Background(), &r)
+		err = a.addRemoteTools(context.Background(), options.userID, &r)
 	}
 	if err != nil {
 		return agent.Config{}, err
@@ -80,16 +85,18 @@ func (a *App) AgentConfig(options AgentOptions) (agent.Config, error) {
 }
 
 // ModelFor returns the model that a run would use.
-func (a *App) ModelFor(options AgentOptions) (config.Model, error) {
-	r, err := a.recipe(options)
+func (a *App) ModelFor(ctx context.Context, options AgentOptions) (config.Model, error) {
+	r, err := a.recipe(ctx, options)
 	return r.model, err
 }
 
 // recipe reads the named agent and the skills each time, so an edit counts from the next run.
-func (a *App) recipe(options AgentOptions) (r recipe, err error) {
-	if r.Named, err = prompt.LoadAgent(a.agentsDir, options.Name); err != nil {
-		return r, NotExist(err, prompt.ErrNoAgent)
+func (a *App) recipe(ctx context.Context, options AgentOptions) (r recipe, err error) {
+	named, err := a.NamedAgent(ctx, options.userID, options.Name)
+	if err != nil {
+		return r, err
 	}
+	r.Named = named.Agent
 	if r.model, err = a.Model(cmp.Or(options.Model, r.Named.Model)); err != nil {
 		return r, err
 	}
@@ -100,6 +107,7 @@ func (a *App) recipe(options AgentOptions) (r recipe, err error) {
 	r.AgentOptions = AgentOptions{
 		Model: r.model.Name, Thinking: options.Thinking && r.model.SupportsThinking, PlanMode: options.PlanMode,
 		Subagents: options.Subagents, MaxConcurrentSubagents: min(max(cmp.Or(options.MaxConcurrentSubagents, 3), 1), 4),
+		off: options.off,
 	}
 	if r.model.SupportsReasoningEffort {
 		r.Effort = options.Effort
@@ -129,7 +137,7 @@ func (a *App) assemble(r recipe) (agent.Config, error) {
 	}
 	fromPlugins, err := tools.FromPlugins(a.Registry, tools.PluginOptions{
 		DataDir: a.Files.Dir, FileQuota: a.Files.Quota, Ordinary: ordinary, Logger: a.Logger,
-		SkillsDir: a.Config.SkillsDir, HiddenSkills: a.Skills.Hidden,
+		SkillsDir: a.Config.SkillsDir, HiddenSkills: a.Skills.Hidden, Without: r.off,
 	})
 	if err != nil {
 		return agent.Config{}, err
@@ -167,21 +175,12 @@ func (a *App) checkAdditions() error {
 	return err
 }
 
-// MemoryKey names a user's memory with an agent, which must exist.
-func (a *App) MemoryKey(userID, agentName string) (memory.Key, error) {
-	if userID == "" {
-		return memory.Key{}, errNoUser
-	}
-	named, err := prompt.LoadAgent(a.agentsDir, agentName)
-	return memory.Key{UserID: userID, Agent: named.Name}, NotExist(err, prompt.ErrNoAgent)
-}
-
 // sideModel is a model for work beside the conversation, or nil. A scripted
 // model does none: it would answer with its script.
-func (a *App) sideModel(name string) agent.Model {
+func (a *App) sideModel(name string, purpose hooks.Purpose) agent.Model {
 	m, err := a.Model(name)
 	if err != nil || m.Use == "scripted" {
 		return nil
 	}
-	return m.Client
+	return a.hooks.Aside(m.Client, purpose)
 }

@@ -23,6 +23,11 @@ func (a *App) configureMCP() error {
 			}
 			return a.Extensions.Connections(lookup)
 		},
+		Changed: func() {
+			if a.Changes != nil { // `doctor` connects with no store open.
+				a.Changes.Announce(TopicMCP, Everyone)
+			}
+		},
 		Files: func(key agent.ThreadKey) threadfiles.Thread {
 			return a.Files.Of(key.UserID, key.ThreadID)
 		},
@@ -37,14 +42,21 @@ func (a *App) KeepMCPConnected() {
 		if err := a.mcp.Sync(); err != nil {
 			a.Logger.Error("reading the MCP servers", "error", err)
 		}
+		a.dropOldMCPAccounts(context.Background())
 	}
-	a.Extensions.AfterSetServers(follow)
+	a.Extensions.AfterSetServers(func() {
+		follow()
+		a.Changes.Announce(TopicMCP, Everyone)
+	})
 	follow()
 }
 
+// MCPStatus says how this process's connection to each MCP server stands now.
+func (a *App) MCPStatus() ([]mcpclient.Status, error) { return a.mcp.StatusNow() }
+
 // addRemoteTools gives r the tools of the MCP servers that are up. No error names a host path.
-func (a *App) addRemoteTools(ctx context.Context, r *recipe) (err error) {
-	r.remote, r.remoteVersion, err = a.mcp.Tools(ctx)
+func (a *App) addRemoteTools(ctx context.Context, userID string, r *recipe) (err error) {
+	r.remote, r.remoteVersion, err = a.mcp.ToolsFor(ctx, userID)
 	if err == nil || ctx.Err() != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/model"
 	"github.com/deerflow-wasm/deerflow/internal/config"
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 )
 
 // ModelInfo is what users may know of a model: it has no address and no key.
@@ -86,4 +88,21 @@ func (m sizedModel) Limits() agent.Limits {
 		limits.Window = m.window
 	}
 	return limits
+}
+
+// countedModel calls count after each request that took tokens, even one that failed, if its context names a user.
+type countedModel struct {
+	model agent.Model
+	count func(userID string, input, output int64)
+}
+
+func (m countedModel) Limits() agent.Limits { return agent.LimitsOf(m.model) }
+
+func (m countedModel) Generate(ctx context.Context, req agent.Request, stream func(agent.Delta)) (agent.Message, error) {
+	reply, err := m.model.Generate(ctx, req, stream)
+	input, output := max(reply.Usage.InputTokens, 0), max(reply.Usage.OutputTokens, 0)
+	if userID, _ := internalapi.ThreadOf(ctx); userID != "" && input+output > 0 {
+		m.count(userID, int64(input), int64(output))
+	}
+	return reply, err
 }

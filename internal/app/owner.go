@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 
 	"github.com/deerflow-wasm/deerflow/internal/store"
@@ -56,7 +57,7 @@ func (t Tenure) Refusal(namespace string) error {
 		whose = "the plugin from " + t.Owner.Source
 	}
 	return fmt.Errorf("the namespace %s holds the data of %s, and this one has neither its signer nor its source; "+
-		"install with --adopt-data to hand the data over, or delete it with `deerflow plugin remove %[1]s --purge`", namespace, whose)
+		"install with --adopt-data to hand the data over, with any jobs, webhooks and users' secrets, or delete it with `deerflow plugin remove %[1]s --purge`", namespace, whose)
 }
 
 // claims decides, during one load, which plugins may have their namespaces' data.
@@ -65,9 +66,10 @@ func (t Tenure) Refusal(namespace string) error {
 // here because data may have been written since, or be in another data folder than
 // the command was shown.
 type claims struct {
-	store  *store.Store
-	logger *slog.Logger
-	owners sync.Map // *runtime.Plugin → record.PluginOwner, where that has to be stored
+	store   *store.Store
+	logger  *slog.Logger
+	owners  sync.Map // *runtime.Plugin → record.PluginOwner, where that has to be stored
+	checked sync.Map // the *runtime.Plugin that this load has brought
 }
 
 // check is for a plugin that was installed from origin or, if that is empty, that
@@ -82,17 +84,43 @@ func (c *claims) check(origin, place string) func(context.Context, *runtime.Plug
 		case tenure.Taken && origin != "":
 			return tenure.Refusal(namespace)
 		case tenure.Taken && tenure.Owner != record.PluginOwner{}:
-			c.logger.WarnContext(ctx, "plugin gets data that a plugin from elsewhere stored", "plugin", namespace, "from", tenure.Owner.Source)
+			c.logger.WarnContext(ctx, "plugin gets data that a plugin from elsewhere stored, with its jobs, webhooks and users' secrets", "plugin", namespace, "from", tenure.Owner.Source)
 		case tenure.Owner != claimant:
 			c.owners.Store(p, claimant)
 		}
-		return nil
+		return c.checkRelease(ctx, p)
 	}
 }
 
-// record stores the owners of those plugins that did come to serve.
+func (c *claims) checkRelease(ctx context.Context, p *runtime.Plugin) error {
+	c.checked.Store(p, nil)
+	return checkRelease(ctx, c.store, p)
+}
+
+// checkOwn is for an embedding program's plugins, which it vouches for.
+func (c *claims) checkOwn(sources []runtime.Source) []runtime.Source {
+	sources = slices.Clone(sources)
+	for i, source := range sources {
+		sources[i].Validate = func(ctx context.Context, p *runtime.Plugin) error {
+			if source.Validate != nil {
+				if err := source.Validate(ctx, p); err != nil {
+					return err
+				}
+			}
+			return c.checkRelease(ctx, p)
+		}
+	}
+	return sources
+}
+
+// record stores the owners and releases of those plugins that did come to serve.
 func (c *claims) record(ctx context.Context, serving []*runtime.Plugin) {
 	for _, p := range serving {
+		if _, isNew := c.checked.Load(p); isNew {
+			if err := recordRelease(ctx, c.store, p); err != nil {
+				c.logger.ErrorContext(ctx, "the version of a plugin was not stored", "plugin", p.Contribution().Namespace, "error", err)
+			}
+		}
 		if owner, changed := c.owners.Load(p); changed {
 			if err := c.store.SetPluginOwner(ctx, p.Contribution().Namespace, owner.(record.PluginOwner)); err != nil {
 				c.logger.ErrorContext(ctx, "the owner of a namespace was not stored", "plugin", p.Contribution().Namespace, "error", err)

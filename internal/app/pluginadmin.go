@@ -22,10 +22,12 @@ const (
 	TaskReload PluginTask = "plugins.reload"
 	// TaskReport has every server say how its plugins stand.
 	TaskReport PluginTask = "plugins.states"
-	// TaskTenure says whose data a namespace holds.
+	// TaskTenure says what data a namespace holds, and whose.
 	TaskTenure PluginTask = "plugins.tenure"
 	// TaskAdopt gives a namespace's data to the claimant.
 	TaskAdopt PluginTask = "plugins.adopt"
+	// TaskEnd ends the jobs and webhooks of a plugin that has been removed, and keeps its data.
+	TaskEnd PluginTask = "plugins.end"
 	// TaskPurge deletes a namespace's data, once no server has a plugin that could write more.
 	TaskPurge PluginTask = "plugins.purge"
 
@@ -47,6 +49,8 @@ type PluginRequest struct {
 type PluginReply struct {
 	Servers []ServerReport `json:"servers,omitempty"`
 	Tenure  Tenure         `json:"tenure"`
+	// Data answers TaskTenure.
+	Data StoredData `json:"data"`
 }
 
 // ServerReport is how one server's plugins stand.
@@ -79,6 +83,9 @@ func (p PluginAdmin) Do(ctx context.Context, r PluginRequest) (reply PluginReply
 	}
 	switch r.Task {
 	case TaskTenure:
+		reply.Data, err = storedData(ctx, p.Store, r.Namespace)
+	case TaskEnd:
+		err = endRemoved(ctx, p.Store, r.Namespace)
 	case TaskAdopt:
 		err = p.Store.SetPluginOwner(ctx, r.Namespace, r.Claimant)
 	case TaskPurge:

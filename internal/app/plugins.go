@@ -21,6 +21,7 @@ type plugins struct {
 	configFile string     // absolute
 	extra      []runtime.Source
 	failures   []*runtime.LoadError
+	off        []string          // the names of the records that are switched off
 	digests    map[string]string // the pin under which each serving version loaded, by name
 }
 
@@ -55,6 +56,8 @@ func (a *App) Reload(ctx context.Context, extra []runtime.Source) (failures []*r
 }
 
 func (a *App) load(ctx context.Context, set config.PluginSet) ([]*runtime.LoadError, error) {
+	defer a.Changes.Announce(TopicPlugins, Everyone)
+	defer a.wakeJobs()
 	defer a.agents.clear()
 	sources, claims := combine(set.Plugins, a.plugins.extra), &claims{store: a.Store, logger: a.Logger}
 	for i := range sources {
@@ -65,7 +68,16 @@ func (a *App) load(ctx context.Context, set config.PluginSet) ([]*runtime.LoadEr
 		}
 		source.TrustedKeys, source.Validate = set.TrustedKeys, claims.check(set.Origins[source.Name], place)
 	}
-	failures, err := a.Registry.Load(a.supplyPython(ctx), append(sources, a.options.OwnPlugins...))
+	all := slices.Concat(sources, claims.checkOwn(a.options.OwnPlugins))
+	for i, source := range all {
+		all[i].Validate = func(ctx context.Context, p *runtime.Plugin) error {
+			if err := a.checkModelGrant(p); err != nil || source.Validate == nil {
+				return err
+			}
+			return source.Validate(ctx, p)
+		}
+	}
+	failures, err := a.Registry.Load(a.supplyPython(ctx), all)
 	a.plugins.failures = failures
 	if err != nil {
 		return failures, err
@@ -77,7 +89,7 @@ func (a *App) load(ctx context.Context, set config.PluginSet) ([]*runtime.LoadEr
 			digests[source.Name] = a.plugins.digests[source.Name]
 		}
 	}
-	a.plugins.digests = digests
+	a.plugins.digests, a.plugins.off = digests, set.Off
 	claims.record(context.WithoutCancel(ctx), a.Registry.Plugins())
 	a.warnOfIdleGuardrails()
 	return failures, nil
@@ -143,6 +155,13 @@ func (a *App) PluginStates() []PluginState {
 	return states
 }
 
+// PluginsSwitchedOff names the records of the configuration that are not loaded, since they have enabled: false.
+func (a *App) PluginsSwitchedOff() []string {
+	a.plugins.mu.Lock()
+	defer a.plugins.mu.Unlock()
+	return a.plugins.off
+}
+
 // combine loads a plugin once if a record and the command line both name its
 // folder: from the command line's build, with the record's settings.
 func combine(records, extra []runtime.Source) []runtime.Source {
@@ -158,7 +177,7 @@ func combine(records, extra []runtime.Source) []runtime.Source {
 		maps.Copy(config, records[at].Config)
 		source.Config, source.Grant, source.Limits = config, records[at].Grant, records[at].Limits
 		source.TrustedUI, source.Digest, source.Namespace = records[at].TrustedUI, records[at].Digest, records[at].Namespace
-		source.Required = source.Required || records[at].Required
+		source.Required, source.RequireHooks = source.Required || records[at].Required, records[at].RequireHooks
 		records = slices.Delete(records, at, at+1)
 	}
 	return append(records, extra...)

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"encoding/json"
 	"iter"
 	"sync/atomic"
 
@@ -17,14 +16,27 @@ func (a *App) StartRun(ctx context.Context, options AgentOptions, req runs.Reque
 		return nil, nil, err
 	}
 	var err error
+	if req.Input.Resume != nil && a.threadsInStore() {
+		if options, err = a.waitingOptions(ctx, req.Input, options); err != nil {
+			return nil, nil, err
+		}
+	}
+	options.userID = req.Input.Principal.UserID // It is not among the options that a run records.
+	if options.off, err = a.switchedOff(ctx, options.userID); err != nil {
+		return nil, nil, err
+	}
 	if req.Agent, err = a.Agent(ctx, options); err != nil {
 		return nil, nil, &AgentError{err}
 	}
-	if req.Options == nil {
-		req.Options, _ = json.Marshal(map[string]any{"context": options}) // strings, numbers and switches
+	if req.Depth == 0 {
+		if req.Depth, err = a.continuedDepth(ctx, req.Input); err != nil {
+			return nil, nil, err
+		}
 	}
+	req.Options = withContext(req.Options, options)
 	req.Input.Unattended = req.Input.Unattended || req.Temporary
 	req.Unlisted = !a.threadsInStore()
+	a.callAfterRun(&req)
 	return a.Runs.Start(ctx, req)
 }
 
@@ -94,6 +106,7 @@ func Speaks(m agent.Message) bool {
 // Interrupt cancels every run and refuses new ones, which ends their streams. It
 // waits for them until ctx is done. Plugins and the store stay open.
 func (a *App) Interrupt(ctx context.Context) {
+	a.Changes.stop()
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)

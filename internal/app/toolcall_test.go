@@ -59,7 +59,7 @@ func TestACallWithNoModelMeetsTheGuardrails(t *testing.T) {
 			t.Errorf("%+v: got %s, %v", c, output, err)
 		}
 	}
-	if list := a.PluginTools(); len(list) != 2 || list[0].Name != "act" || list[0].NeedsApproval || !list[1].NeedsApproval {
+	if list, err := a.PluginTools(t.Context(), "ann"); err != nil || len(list) != 2 || list[0].Name != "act" || list[0].NeedsApproval || !list[1].NeedsApproval {
 		t.Errorf("the tools are %+v", list)
 	}
 }

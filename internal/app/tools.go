@@ -16,8 +16,9 @@ import (
 // builtins are the file, shell and web tools that the configuration has on. Each guest
 // is compiled for its first call, so opening them takes no time.
 type builtins struct {
-	tools []agent.Tool
-	sets  []*tools.Set
+	tools    []agent.Tool
+	sets     []*tools.Set
+	previews *tools.Previews
 }
 
 func (a *App) openTools() error {
@@ -27,7 +28,9 @@ func (a *App) openTools() error {
 		Budget: a.budget, FileQuota: a.Files.Quota, Logger: a.Logger, Observe: a.Observer.PluginCall,
 		HiddenSkills: a.Skills.Hidden, BuiltinSkills: a.Skills.BuiltinDir,
 	}
-	a.builtins.add(tools.Files(common), c.Tools)
+	files := tools.Files(common)
+	a.builtins.add(files, c.Tools)
+	a.builtins.previews = files.Previews
 	if _, on := c.Tools["bash"]; on {
 		bash, err := tools.Bash(common, bashOptions(c.Sandbox))
 		if err != nil {

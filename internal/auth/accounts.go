@@ -17,6 +17,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
 	"github.com/deerflow-wasm/deerflow/internal/store/record"
+	"github.com/deerflow-wasm/deerflow/internal/text/errcode"
 )
 
 const maxEmailBytes = 254
@@ -42,9 +43,20 @@ type Store interface {
 	ChangeUser(ctx context.Context, id string, change func(*record.User) error) error
 	HasAdmin(ctx context.Context) (bool, error)
 	Password(ctx context.Context, userID string) (record.Password, error)
-	SetPassword(ctx context.Context, userID string, p record.Password) error
+	SetPassword(ctx context.Context, userID string, p record.Password, keep string) error
+	SetAdmin(ctx context.Context, id string, admin bool) (changed bool, err error)
 	RemoveUser(ctx context.Context, userID string) error
 	RemovedUsers(ctx context.Context) (ids []string, err error)
+
+	DiskUse(ctx context.Context, userID string) (int64, error)
+	ModelUse(ctx context.Context, userID string) (month, total record.ModelUse, err error)
+
+	AddLink(ctx context.Context, l record.Link) error
+	Link(ctx context.Context, hash string) (record.Link, error)
+	Links(ctx context.Context) ([]record.Link, error)
+	RemoveLink(ctx context.Context, hash string) error
+	AddInvitedUser(ctx context.Context, hash string, u record.User, p record.Password) error
+	ResetPassword(ctx context.Context, hash, userID string, p record.Password) error
 
 	AddToken(ctx context.Context, t record.Token) error
 	Token(ctx context.Context, hash string) (record.Token, error)
@@ -67,10 +79,15 @@ type Options struct {
 	SessionLifetime time.Duration
 	// TokenLifetime is how long a new bearer token lasts. The default is 90 days.
 	TokenLifetime time.Duration
+	// RolesFromProvider says that single sign-on decides which of its users are administrators.
+	RolesFromProvider bool
 	// DataDir, if set, holds the users' files, which are removed with them.
 	DataDir string
 	// Logger, if set, is told of changes to accounts, as audit events.
 	Logger *slog.Logger
+	// Changed, if set, is called after a change to a user's account, sessions or tokens.
+	// The ID is empty for an invitation.
+	Changed func(userID string)
 }
 
 // Accounts is the server's users. It is safe for concurrent use.
@@ -86,6 +103,9 @@ func New(store Store, options Options) *Accounts {
 	options.SessionLifetime = cmp.Or(options.SessionLifetime, 7*24*time.Hour)
 	options.TokenLifetime = cmp.Or(options.TokenLifetime, 90*24*time.Hour)
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
+	if options.Changed == nil {
+		options.Changed = func(string) {}
+	}
 	return &Accounts{store: store, options: options, hasher: newHasher(), throttle: newThrottle(store)}
 }
 
@@ -106,9 +126,9 @@ func (a *Accounts) add(ctx context.Context, email, password string, admin bool, 
 	u := newUser(email)
 	u.Admin = admin
 	if err := keep(ctx, u, hash); err != nil {
-		return record.User{}, fmt.Errorf("user %s: %w", email, err)
+		return record.User{}, aboutUser(email, err)
 	}
-	a.audit(ctx, "user_added", u)
+	a.audit(ctx, "user_added", u, "admin", admin)
 	return u, nil
 }
 
@@ -122,10 +142,19 @@ func (a *Accounts) Users(ctx context.Context) ([]record.User, error) {
 // UserByEmail finds an account by its address, in any letter case.
 func (a *Accounts) UserByEmail(ctx context.Context, email string) (record.User, error) {
 	u, err := a.store.UserByEmail(ctx, foldEmail(email))
-	if err != nil {
-		return u, fmt.Errorf("user %s: %w", email, err)
+	return u, aboutUser(email, err)
+}
+
+// aboutUser names the account in err, which may be nil.
+func aboutUser(email string, err error) error {
+	if err == nil {
+		return nil
 	}
-	return u, nil
+	err = fmt.Errorf("user %s: %w", email, err)
+	if errors.Is(err, record.ErrExists) {
+		return errcode.With(err, "email_taken")
+	}
+	return err
 }
 
 // SetPassword replaces a user's password and signs out their browsers.
@@ -134,19 +163,22 @@ func (a *Accounts) SetPassword(ctx context.Context, email, password string) erro
 	if err != nil {
 		return err
 	}
+	return a.setPassword(ctx, u, password, "")
+}
+
+func (a *Accounts) setPassword(ctx context.Context, u record.User, password, keepSession string) error {
 	hash, err := a.hasher.hash(ctx, password)
 	if err != nil {
 		return err
 	}
-	if err := a.store.SetPassword(ctx, u.ID, hash); err != nil {
+	if err := a.store.SetPassword(ctx, u.ID, hash, keepSession); err != nil {
 		return err
 	}
 	a.audit(ctx, "password_set", u)
 	return nil
 }
 
-// RemoveUser deletes an account and all that is stored for it. Its sessions and
-// tokens stop working at once.
+// RemoveUser is Remove by address.
 func (a *Accounts) RemoveUser(ctx context.Context, email string) error {
 	u, err := a.UserByEmail(ctx, email)
 	if errors.Is(err, record.ErrNotFound) { // This may be the second try of a removal that was cut short.
@@ -154,8 +186,14 @@ func (a *Accounts) RemoveUser(ctx context.Context, email string) error {
 	} else if err != nil {
 		return err
 	}
+	return a.Remove(ctx, u)
+}
+
+// Remove deletes an account and all that is stored for it. Its sessions and tokens stop
+// working at once. It gives record.ErrLastAdmin rather than leave no administrator.
+func (a *Accounts) Remove(ctx context.Context, u record.User) error {
 	if err := a.store.RemoveUser(ctx, u.ID); err != nil {
-		return err
+		return aboutUser(u.Email, err)
 	}
 	a.audit(ctx, "user_removed", u)
 	if a.options.DataDir == "" {
@@ -180,7 +218,12 @@ func (a *Accounts) FinishRemovals(ctx context.Context) error {
 	return err
 }
 
+// audit reports a change that has been stored.
 func (a *Accounts) audit(ctx context.Context, event string, u record.User, attrs ...any) {
+	a.options.Changed(u.ID)
+	if actor := actorOf(ctx); actor.ID != "" && actor.ID != u.ID {
+		attrs = append(attrs, "by", actor.Email)
+	}
 	a.options.Logger.InfoContext(ctx, strings.ReplaceAll(event, "_", " "), append([]any{"audit", event, "user", u.ID, "email", u.Email}, attrs...)...)
 }
 
@@ -191,7 +234,7 @@ func newUser(email string) record.User {
 func checkEmail(email string) (string, error) {
 	email = foldEmail(email)
 	if parsed, err := mail.ParseAddress(email); err != nil || parsed.Address != email || len(email) > maxEmailBytes {
-		return "", fmt.Errorf("%w email address %.80q: write it like admin@example.com", ErrInvalid, email)
+		return "", errcode.With(fmt.Errorf("%w email address %.80q: write it like admin@example.com", ErrInvalid, email), "email_invalid")
 	}
 	return email, nil
 }

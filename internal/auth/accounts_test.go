@@ -40,7 +40,7 @@ func withOwner(t *testing.T) (*Accounts, record.User, string) {
 }
 
 func bearer(t *testing.T, a *Accounts) (string, record.Token) {
-	secret, token, err := a.CreateToken(t.Context(), email, "laptop")
+	secret, token, err := a.CreateToken(t.Context(), 0, email, "laptop")
 	return secret, must(token, err)
 }
 
@@ -87,7 +87,7 @@ func TestLoginIgnoresHowTheSameTextWasTyped(t *testing.T) {
 func TestNoSecretReachesTheDisk(t *testing.T) {
 	a, owner, dir := withOwner(t)
 	token, _ := bearer(t, a)
-	session := must(a.StartSession(t.Context(), owner))
+	session := must(a.StartSession(t.Context(), owner, Browser{}))
 	file := must(os.ReadFile(must(filepath.Glob(filepath.Join(dir, "*.db")))[0]))
 	for text, want := range map[string]bool{email: true, password: false, token[4:]: false, session[4:]: false} {
 		if bytes.Contains(file, []byte(text)) != want {
@@ -101,7 +101,7 @@ func TestCredentialsEnd(t *testing.T) {
 	ctx := t.Context()
 	kept, _ := bearer(t, a)
 	revoked, token := bearer(t, a)
-	session := must(a.StartSession(ctx, owner))
+	session := must(a.StartSession(ctx, owner, Browser{}))
 	expired, old := newToken(sessionPrefix, owner)
 	old.Session, old.ExpiresAt = true, time.Now().Add(-time.Second)
 	must(0, a.store.AddToken(ctx, old))
@@ -151,10 +151,10 @@ func TestTheSetupLinkMakesOneAdministrator(t *testing.T) {
 	}
 
 	for _, u := range must(a.Users(ctx)) {
-		must(0, a.RemoveUser(ctx, u.Email))
+		must(0, a.store.ChangeUser(ctx, u.ID, func(u *record.User) error { u.Admin = false; return nil })) // as single sign-on may
 	}
 	if _, err := a.Setup(ctx, secret, "admin@example.com", password); !errors.Is(err, ErrCredentials) {
-		t.Errorf("a spent link, once its administrator is removed: %v", err)
+		t.Errorf("a spent link, once there is no administrator again: %v", err)
 	}
 	_, secret, _ = strings.Cut(must(a.SetupPath(ctx)), "=")
 	must(a.Setup(ctx, secret, "admin@example.com", password))
@@ -172,4 +172,22 @@ func TestLoginsPastTheQueueAreRefusedAndNotCharged(t *testing.T) {
 	}
 	<-a.hasher.queue
 	must(a.Login(t.Context(), email, password, home))
+}
+
+func TestASignInThatANewPasswordOvertookStartsNoSession(t *testing.T) {
+	a, owner, _ := withOwner(t)
+	checked := must(a.Login(t.Context(), email, password, home))
+	must(0, a.SetPassword(t.Context(), email, "another password"))
+	if _, err := a.StartSession(t.Context(), checked, Browser{}); !errors.Is(err, ErrCredentials) || len(must(a.SessionsOf(t.Context(), owner.ID))) > 0 {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestALinkExpires(t *testing.T) {
+	a, _, _ := withOwner(t)
+	path, _, err := a.Invite(t.Context(), "new@example.com", false, -time.Second)
+	_, err = a.UseLink(t.Context(), strings.TrimPrefix(must(path, err), linkPath), password)
+	if !errors.Is(err, ErrLinkSpent) || len(must(a.Links(t.Context()))) > 0 {
+		t.Errorf("got %v", err)
+	}
 }

@@ -32,6 +32,7 @@ func (a *Accounts) SignOn(ctx context.Context, who Identity) (u record.User, err
 	if errors.Is(err, record.ErrNotFound) {
 		u, err = a.link(ctx, who)
 	}
+	was := u
 	switch {
 	case errors.Is(err, record.ErrNotFound):
 		u = newUser(who.Email)
@@ -50,6 +51,12 @@ func (a *Accounts) SignOn(ctx context.Context, who Identity) (u record.User, err
 	if err != nil {
 		return record.User{}, err
 	}
+	// The provider's word holds even for the last administrator: it may be how they are shut out.
+	if was.ID == "" {
+		a.audit(ctx, "user_added", u, "admin", u.Admin, "by", "sso")
+	} else if was.Admin != u.Admin {
+		a.auditRole(ctx, u, u.Admin, "by", "sso")
+	}
 	return u, nil
 }
 
@@ -63,7 +70,7 @@ func (a *Accounts) link(ctx context.Context, who Identity) (record.User, error) 
 	if !who.MayLink || u.Subject != "" {
 		return u, record.ErrExists
 	}
-	if err := a.store.SetPassword(ctx, u.ID, unsetPassword()); err != nil {
+	if err := a.store.SetPassword(ctx, u.ID, unsetPassword(), ""); err != nil {
 		return u, err
 	}
 	return u, a.RevokeAll(ctx, u.Email)

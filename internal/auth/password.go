@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/deerflow-wasm/deerflow/internal/store/record"
+	"github.com/deerflow-wasm/deerflow/internal/text/errcode"
 )
 
 const (
@@ -46,7 +47,8 @@ func unsetPassword() record.Password {
 
 func (h *hasher) hash(ctx context.Context, password string) (p record.Password, err error) {
 	if n := utf8.RuneCountInString(password); n < minPasswordChars || n > maxPasswordChars {
-		return p, fmt.Errorf("%w password: use %d to %d characters", ErrInvalid, minPasswordChars, maxPasswordChars)
+		err = fmt.Errorf("%w password: use %d to %d characters", ErrInvalid, minPasswordChars, maxPasswordChars)
+		return p, errcode.With(err, "password_length", "min", minPasswordChars, "max", maxPasswordChars)
 	}
 	p = unsetPassword()
 	p.Hash, err = h.derive(ctx, password, p)

@@ -51,21 +51,29 @@ func (a *Accounts) setupSecret(ctx context.Context, expires int64) (string, erro
 	return fmt.Sprintf("%dx%.16x", expires, signature.Sum(nil)), nil
 }
 
-// Setup spends the link's secret to make the first administrator. Of requests that
-// come together, to any servers, the store lets one succeed.
-func (a *Accounts) Setup(ctx context.Context, secret, email, password string) (record.User, error) {
+// CheckSetup gives ErrSetupDone or ErrCredentials if a link's secret is of no use.
+func (a *Accounts) CheckSetup(ctx context.Context, secret string) error {
 	until, _, _ := strings.Cut(secret, "x")
 	expires, _ := strconv.ParseInt(until, 10, 64)
 	want, err := a.setupSecret(ctx, expires)
 	if err != nil {
-		return record.User{}, err
+		return err
 	}
 	// In this order, so that a link that was spent meanwhile is not taken for a wrong one.
 	if needed, err := a.NeedsSetup(ctx); err != nil || !needed {
-		return record.User{}, cmp.Or(err, ErrSetupDone)
+		return cmp.Or(err, ErrSetupDone)
 	}
 	if !hmac.Equal([]byte(secret), []byte(want)) || time.Now().Unix() >= expires {
-		return record.User{}, ErrCredentials
+		return ErrCredentials
+	}
+	return nil
+}
+
+// Setup spends the link's secret to make the first administrator. Of requests that
+// come together, to any servers, the store lets one succeed.
+func (a *Accounts) Setup(ctx context.Context, secret, email, password string) (record.User, error) {
+	if err := a.CheckSetup(ctx, secret); err != nil {
+		return record.User{}, err
 	}
 	return a.add(ctx, email, password, true, func(ctx context.Context, u record.User, p record.Password) error {
 		if added, err := a.store.AddFirstAdmin(ctx, u, p, setupKey); !added {

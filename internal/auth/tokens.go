@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -20,58 +21,60 @@ const (
 	sessionPrefix = "dfs_"
 )
 
-// CreateToken makes a bearer token of the configured lifetime. The secret cannot be had again.
-func (a *Accounts) CreateToken(ctx context.Context, email, name string) (secret string, t record.Token, err error) {
-	return a.CreateTokenFor(ctx, 0, email, name)
-}
+var pluginLimit = regexp.MustCompile(`^[\w.-]{1,128}(/[\w.-]{1,128})?$`)
 
 // Forever is the lifetime of a token that lasts until it is revoked.
 const Forever time.Duration = -1
 
-// CreateTokenFor is CreateToken with a lifetime, or 0 for the configured one.
-func (a *Accounts) CreateTokenFor(ctx context.Context, lifetime time.Duration, email, name string) (secret string, t record.Token, err error) {
+// CreateToken makes a bearer token, whose secret cannot be had again. A lifetime of 0 is the configured one.
+// With plugins, each a namespace or NAMESPACE/ACTION, the token may call those actions and nothing else.
+func (a *Accounts) CreateToken(ctx context.Context, lifetime time.Duration, email, name string, plugins ...string) (secret string, t record.Token, err error) {
+	for _, plugin := range plugins {
+		if !pluginLimit.MatchString(plugin) {
+			return "", t, fmt.Errorf("%w plugin %.80q: write a namespace such as acme.notes, or one action such as acme.notes/add", ErrInvalid, plugin)
+		}
+	}
 	u, err := a.UserByEmail(ctx, email)
 	if err != nil {
 		return "", t, err
 	}
 	secret, t = newToken(tokenPrefix, u)
-	t.Name = name
+	t.Name, t.Plugins = name, slices.Compact(slices.Sorted(slices.Values(plugins)))
 	if lifetime != Forever {
 		t.ExpiresAt = t.CreatedAt.Add(cmp.Or(lifetime, a.options.TokenLifetime))
 	}
 	err = a.store.AddToken(ctx, t)
 	if err == nil {
-		a.audit(ctx, "token_created", u, "token_id", t.ID)
+		a.audit(ctx, "token_created", u, "token_id", t.ID, "plugins", t.Plugins)
 	}
 	return secret, t, err
 }
 
-// SessionLifetime is how long a browser stays signed in.
-func (a *Accounts) SessionLifetime() time.Duration { return a.options.SessionLifetime }
-
-// StartSession returns the secret for the cookie of a user who has just signed in.
-func (a *Accounts) StartSession(ctx context.Context, u record.User) (string, error) {
-	secret, t := newToken(sessionPrefix, u)
-	t.Session, t.ExpiresAt = true, t.CreatedAt.Add(a.SessionLifetime())
-	return secret, a.store.AddToken(ctx, t)
-}
-
-// EndSession signs a browser out. A session that has already ended is no error.
-func (a *Accounts) EndSession(ctx context.Context, secret string) error {
-	return a.Revoke(ctx, record.Token{Hash: digest(secret), Session: true})
-}
-
-// Authenticate returns the owner of a token or session, or ErrCredentials. It costs
-// one SHA-256 and two lookups. Nothing is cached, so revoking takes effect at once.
-func (a *Accounts) Authenticate(ctx context.Context, secret string) (u record.User, err error) {
-	t, err := a.store.Token(ctx, digest(secret))
+// Identify returns a token or session with its owner, or ErrCredentials. It costs one SHA-256 and two
+// lookups. Nothing is cached, so revoking takes effect at once. The caller must heed the token's Plugins.
+func (a *Accounts) Identify(ctx context.Context, secret string) (u record.User, t record.Token, err error) {
+	t, err = a.store.Token(ctx, digest(secret))
 	if err == nil {
 		u, err = a.store.User(ctx, t.UserID)
 	}
 	if errors.Is(err, record.ErrNotFound) || t.Expired(time.Now()) {
+		return record.User{}, record.Token{}, ErrCredentials
+	}
+	return u, t, err
+}
+
+// Authenticate is Identify for what a limited token may not do.
+func (a *Accounts) Authenticate(ctx context.Context, secret string) (record.User, error) {
+	u, t, err := a.Identify(ctx, secret)
+	if len(t.Plugins) > 0 {
 		return record.User{}, ErrCredentials
 	}
 	return u, err
+}
+
+// MayCall reports whether a token may call one of a plugin's actions.
+func MayCall(t record.Token, namespace, action string) bool {
+	return len(t.Plugins) == 0 || slices.Contains(t.Plugins, namespace) || slices.Contains(t.Plugins, namespace+"/"+action)
 }
 
 // Tokens returns every user's bearer tokens that still work, oldest first.
@@ -98,6 +101,8 @@ func (a *Accounts) Revoke(ctx context.Context, t record.Token) error {
 		return nil
 	} else if err == nil && !t.Session {
 		a.audit(ctx, "token_revoked", record.User{ID: t.UserID, Email: t.Email}, "token_id", t.ID)
+	} else if err == nil {
+		a.options.Changed(t.UserID)
 	}
 	return err
 }
@@ -111,6 +116,9 @@ func (a *Accounts) RevokeAll(ctx context.Context, email string) error {
 	all, err := a.store.UserTokens(ctx, u.ID)
 	for _, t := range all {
 		err = cmp.Or(err, a.Revoke(ctx, t))
+	}
+	if err == nil {
+		a.audit(ctx, "user_signed_out", u)
 	}
 	return err
 }

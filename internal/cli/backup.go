@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,17 +11,23 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/deerflow-wasm/deerflow/gateway/edge"
+	"github.com/deerflow-wasm/deerflow/internal/auth/vault"
 	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/store"
 	"github.com/deerflow-wasm/deerflow/internal/store/backup"
 )
 
-const recordsRoute = "/records"
+const (
+	recordsRoute = "/records"
+	// formatHeader has the format of the records that a server sends. Without it that is 1.
+	formatHeader = "Records-Format"
+)
 
 func newBackupCommand() *cobra.Command {
 	var flags serverFlags
@@ -29,11 +36,19 @@ func newBackupCommand() *cobra.Command {
 		Short: "Write all stored data to a zip file, also while serving",
 		Long: `Write accounts, threads, memory, plugin data and the threads' files to a zip file.
 
-It works while a server runs. The configuration, skills and bundles are not in it.`,
+It works while a server runs. The configuration, skills and bundles are not in it.
+Users' secrets are in it only encrypted, and their key is not: keep a copy of ` + vault.FileName + `.`,
 		Example: "  deerflow backup deerflow-monday.zip",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return runJob(cmd, func(ctx context.Context, job *backup.Job) error { return backUp(ctx, job, flags, args[0]) })
+			return runJob(cmd, func(ctx context.Context, job *backup.Job) error {
+				err := backUp(ctx, job, flags, args[0])
+				if err == nil && job.NeedsKey() {
+					fmt.Fprintf(cmd.ErrOrStderr(), "note: the key of users' secrets and webhook URLs is not in the backup; keep a copy of %s, or of %s, in another place\n",
+						filepath.Join(flags.dataDir, vault.FileName), vault.Variable)
+				}
+				return err
+			})
 		},
 	}
 	flags.register(cmd)
@@ -52,19 +67,19 @@ func backUp(ctx context.Context, job *backup.Job, flags serverFlags, name string
 	}
 	defer os.Remove(out.Name())
 	defer out.Close()
-	records, source, err := openRecords(ctx, flags)
+	records, format, source, err := openRecords(ctx, flags)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	if err := errors.Join(job.Write(ctx, out, records, flags.dataDir), out.Sync(), out.Close()); err != nil {
+	if err := errors.Join(job.Write(ctx, out, records, format, flags.dataDir), out.Sync(), out.Close()); err != nil {
 		return err
 	}
 	return os.Rename(out.Name(), name)
 }
 
 // openRecords reads the store here or, if a server holds it, through the server.
-func openRecords(ctx context.Context, flags serverFlags) (backup.Records, io.Closer, error) {
+func openRecords(ctx context.Context, flags serverFlags) (_ backup.Records, format int, _ io.Closer, _ error) {
 	server, db, err := flags.reach(ctx, func() (store.Config, error) {
 		database, _, err := config.LoadStore(flags.config)
 		if err == nil && !store.Exists(flags.dataDir) {
@@ -74,21 +89,26 @@ func openRecords(ctx context.Context, flags serverFlags) (backup.Records, io.Clo
 		return database, err
 	})
 	if err != nil {
-		return nil, nil, err
+		return nil, 0, nil, err
 	} else if db != nil {
-		return backup.In(ctx, db), db, nil
+		return backup.In(ctx, db), db.Format(), db, nil
 	}
 	response, err := server.Post(ctx, recordsRoute, nil)
 	if err != nil {
-		return nil, nil, err
+		return nil, 0, nil, err
 	}
-	return backup.Decode(response.Body), response.Body, nil
+	format, err = strconv.Atoi(cmp.Or(response.Header.Get(formatHeader), "1"))
+	if err != nil {
+		return nil, 0, nil, errors.Join(err, response.Body.Close())
+	}
+	return backup.Decode(response.Body), format, response.Body, nil
 }
 
 // backupRoutes serves the records on the control channel. A reader that stalls is
 // cut off, since no freed space is reused until it is done.
 func backupRoutes(mux *http.ServeMux, db *store.Store, logger *slog.Logger) {
 	mux.HandleFunc("POST "+recordsRoute, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set(formatHeader, strconv.Itoa(db.Format()))
 		paced, _ := edge.DefaultPace.Hold(w, r)
 		if err := backup.Encode(paced, backup.In(r.Context(), db)); err != nil {
 			logger.Error("a backup failed", "error", err)

@@ -46,7 +46,7 @@ filter stopped it, 5 if the model declined, 6 if it was empty, and 1 for any fai
 	}
 	c.register(cmd)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&c.plugins, "plugin", nil, "also load this `BUNDLE` or Go source folder, with no grants (repeatable)")
+	flags.StringArrayVar(&c.plugins, "plugin", nil, "also load this `BUNDLE` or source folder, with no grants (repeatable)")
 	flags.StringArrayVar(&c.uploads, "upload", nil, "attach a `FILE` to the first message (repeatable)")
 	flags.StringVar(&c.turn.Thread, "thread", "", "continue or start the thread with this `ID` (default a new one)")
 	flags.StringVar(&c.turn.User, "user", localUser, "act as this user `ID`, or as the account with this email address")

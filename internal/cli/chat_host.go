@@ -74,7 +74,7 @@ func (c *chatCommand) openHere(cmd *cobra.Command, view *chatView) (chatHost, er
 		return chatHost{}, err
 	}
 	// Say what is missing before anyone has typed a message.
-	model, err := a.ModelFor(app.AgentOptions{Model: c.turn.Model, Name: c.turn.Agent})
+	model, err := a.ModelFor(ctx, app.AgentOptions{Model: c.turn.Model, Name: c.turn.Agent})
 	if err != nil {
 		return chatHost{}, errors.Join(err, a.Close())
 	}

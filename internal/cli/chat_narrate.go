@@ -159,9 +159,15 @@ func (n *narrator) progress(before, state agent.State) {
 func decision(question json.RawMessage) chatEvent {
 	var fetch struct {
 		Tool, Host string
-		Args       struct{ URL string }
+		// Plugin and Question are set if a hook asks.
+		Plugin, Question string
+		Args             struct{ URL string }
 	}
-	if json.Unmarshal(question, &fetch) != nil || fetch.Tool != "web_fetch" || fetch.Host == "" {
+	err := json.Unmarshal(question, &fetch)
+	if fetch.Plugin != "" && fetch.Question != "" {
+		return chatEvent{Kind: chatSuspended, Text: fmt.Sprintf("The plugin %s asks: %q\n%s", fetch.Plugin, fetch.Question, readable(question))}
+	}
+	if err != nil || fetch.Tool != "web_fetch" || fetch.Host == "" {
 		return chatEvent{Kind: chatSuspended, Text: readable(question)}
 	}
 	return chatEvent{Kind: chatSuspended, Host: fetch.Host, Text: fmt.Sprintf("Open this address? It did not come from you, a search result or a fetched page, "+

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
+	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
@@ -31,7 +33,8 @@ func newMCPCommand() *cobra.Command {
 		Short: "Serve bundles' tools to an MCP client, on standard input and output",
 		Long: `Serve the tools of the bundles over the Model Context Protocol, in the same sandbox
 as the server's. An MCP client starts this command, and talks to it on standard
-input and output. The bundles have no grants but those of --plugin-config.`,
+input and output. The bundles have no grants but those of --plugin-config.
+Their jobs run while it does, and a user secret NAME is read from DEERFLOW_SECRET_NAME.`,
 		Example: `  deerflow mcp notes.zip time.wasm`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE:    c.run,
@@ -66,9 +69,10 @@ func (c *mcpCommand) run(cmd *cobra.Command, paths []string) error {
 	if err := folders.note(registry); err != nil {
 		return err
 	}
+	called := make(chan struct{}, 1)
 	service := mcpserver.Service{
 		Principal: identity.Principal{UserID: c.user}, Tools: toolsByDeclaredName(registry),
-		Call: c.caller(registry), Plugins: registry, Explain: error.Error,
+		Call: c.caller(registry, called), Plugins: registry, Explain: error.Error,
 	}
 	if len(service.Tools) == 0 {
 		return fmt.Errorf("no enabled plugin has a tool; `deerflow plugin inspect %s` shows what it offers", paths[0])
@@ -79,14 +83,36 @@ func (c *mcpCommand) run(cmd *cobra.Command, paths []string) error {
 			logger.Info("what the plugin stores is kept in its own data folder", "plugin", namespace, "folder", folder)
 		}
 	}
+	warnOfServerPowers(registry, logger)
+	var jobs sync.WaitGroup
+	jobsCtx, stopJobs := context.WithCancel(ctx)
+	jobs.Go(func() { offline.RunJobs(jobsCtx, registry, c.user, called, logger) })
+	defer jobs.Wait()
+	defer stopJobs()
 	if err := service.Run(ctx, &mcp.StdioTransport{}); err != nil && !errors.Is(err, context.Canceled) {
 		return fmt.Errorf("talking to the MCP client: %w", err)
 	}
 	return nil
 }
 
-func (c *mcpCommand) caller(registry *runtime.Registry) func(context.Context, app.ToolCall) (json.RawMessage, error) {
+func warnOfServerPowers(registry *runtime.Registry, logger *slog.Logger) {
+	for _, plugin := range registry.Plugins() {
+		c := plugin.Contribution()
+		if lacking := offline.ServerOnly(c.Permissions); !lacking.IsEmpty() {
+			logger.Warn("the plugin asks for what only a server provides; `deerflow run` serves its tools at /mcp", "plugin", c.Namespace, "lacking", lacking.String())
+		}
+	}
+}
+
+// caller signals on called after each call, unless a signal is waiting there.
+func (c *mcpCommand) caller(registry *runtime.Registry, called chan<- struct{}) func(context.Context, app.ToolCall) (json.RawMessage, error) {
 	return func(ctx context.Context, req app.ToolCall) (json.RawMessage, error) {
+		defer func() {
+			select {
+			case called <- struct{}{}:
+			default:
+			}
+		}()
 		return registry.Call(ctx, runtime.Call{
 			Kind: bundle.Tool, Namespace: req.Namespace, Name: req.Name, Input: req.Input,
 			Principal: req.Principal, Folders: hostfuncs.Folders{UserData: c.files},

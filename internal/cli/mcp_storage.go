@@ -56,7 +56,7 @@ func (b *bundleFolders) Lock(ctx context.Context, scopes []hostfuncs.Scope) (hos
 	return tx, nil
 }
 
-// bundleTx opens its folder when it first learns the namespace. All else comes after a Lock.
+// bundleTx opens its folder when it first learns the namespace. All but a read comes after a Lock.
 type bundleTx struct {
 	hostfuncs.Tx
 	folders *bundleFolders
@@ -93,6 +93,13 @@ func (t *bundleTx) Get(ctx context.Context, scope hostfuncs.Scope, key string) (
 		return nil, false, err
 	}
 	return t.Tx.Get(ctx, scope, key)
+}
+
+func (t *bundleTx) Scan(ctx context.Context, scope hostfuncs.Scope, prefix, after string, limit int, yield func(key string, value []byte) bool) error {
+	if err := t.open(ctx, scope.Namespace); err != nil {
+		return err
+	}
+	return t.Tx.Scan(ctx, scope, prefix, after, limit, yield)
 }
 
 func (t *bundleTx) Release() {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/internal/author/offline"
+	"github.com/deerflow-wasm/deerflow/internal/author/standin"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
@@ -29,12 +30,15 @@ func newCallCommand() *cobra.Command {
 	var c callCommand
 	cmd := &cobra.Command{
 		Use:   "call BUNDLE NAME [JSON|-]",
-		Short: "Call an action or a tool, and print its result",
-		Long: `Call an action or a tool in the server's own sandbox. A failure shows its real cause.
+		Short: "Call a handler, and print its result",
+		Long: `Call a handler in the server's own sandbox. A failure shows its real cause.
 
-NAME is the declared name; write action/NAME or tool/NAME if there are both.
-The input is a JSON object, or - for standard input, and is {} by default.
-The bundle has no grants but those of --plugin-config.`,
+NAME is the declared name of an action, a tool, a hook, a job or a webhook; write KIND/NAME
+if several have it. The name migrate brings the user's data in --data-dir up to date.
+The input is a JSON object, or - for standard input, and is {} by default. A hook's is
+completed with the keys that it lacks. A webhook's has method, query, headers and body,
+and its signature is not checked. Only "plugin test" has a model and conversations.
+The bundle has no grants but those of --plugin-config. A user secret NAME is read from DEERFLOW_SECRET_NAME.`,
 		Example: `  deerflow plugin call examples/notes add '{"text": "buy milk"}'`,
 		Args:    cobra.RangeArgs(2, 3),
 		RunE:    c.run,
@@ -82,12 +86,21 @@ func (c *callCommand) call(cmd *cobra.Command, registry *runtime.Registry, sourc
 	if err != nil {
 		return err
 	}
-	call.Input, call.Principal = input, identity.Principal{UserID: c.user}
+	call.Principal = identity.Principal{UserID: c.user}
+	call.Input, err = standin.Input(plugin.Contribution().Handler(call.Kind, call.Name), input)
+	if err != nil {
+		return err
+	}
 
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	result, err := registry.Call(ctx, call)
+	refusal, isRefusal := errors.AsType[*runtime.Refusal](err)
 	switch {
+	case isRefusal:
+		return fmt.Errorf("%w: %s", err, refusal.Text)
+	case errors.Is(err, runtime.ErrNotGranted):
+		return fmt.Errorf("%w\nHere it has no grants but those in the file that --plugin-config names; to_allow, above, has the YAML for it", err)
 	case errors.Is(err, runtime.ErrTimeout):
 		return fmt.Errorf("%w after %s; --timeout allows more", err, c.timeout)
 	case errors.Is(err, runtime.ErrNotObject): // often a shell has taken the quotes
@@ -106,7 +119,7 @@ func readInput(cmd *cobra.Command, args []string) ([]byte, error) {
 	case len(args) == 0:
 		return []byte("{}"), nil
 	case args[0] == "-":
-		return io.ReadAll(io.LimitReader(asText(cmd.InOrStdin()), runtime.MaxInputBytes+1))
+		return io.ReadAll(io.LimitReader(asText(cmd.InOrStdin()), bundle.MaxHookBytes+1))
 	}
 	return []byte(args[0]), nil
 }
@@ -123,7 +136,7 @@ func findHandler(c *bundle.Contribution, name string) (runtime.Call, error) {
 	}
 	switch len(found) {
 	case 0:
-		return runtime.Call{}, fmt.Errorf("%s has no action or tool %q; it has %s", c.Namespace, name, cmp.Or(strings.Join(all, ", "), "none"))
+		return runtime.Call{}, fmt.Errorf("%s has no handler %q; it has %s", c.Namespace, name, cmp.Or(strings.Join(all, ", "), "none"))
 	case 1:
 		return found[0], nil
 	}

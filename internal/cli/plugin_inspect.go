@@ -74,14 +74,19 @@ func writeOffer(w io.Writer, c *bundle.Contribution) error {
 	if c.Engine != "" {
 		line("  Its source runs on the %s engine.", c.Engine)
 	}
-	for _, kind := range slices.Backward(bundle.Kinds()) { // Tools matter more to a reader than actions.
+	for _, kind := range slices.Backward(bundle.Kinds()) { // Actions matter least to a reader.
 		handlers := c.HandlersOf(kind)
 		heading(kind.Traits().Heading+":", len(handlers))
 		for _, h := range handlers {
-			if h.InputSchema == nil {
-				line("  %s", h.Name)
-			} else {
+			switch {
+			case h.InputSchema != nil:
 				line("  %s(%s)", h.Name, parameters(h.InputSchema))
+			case h.On != "":
+				line("  %s, at %s", h.Name, h.On)
+			case h.Verify != nil:
+				line("  %s, signed with %s in %s", h.Name, h.Verify.Secret, h.Verify.Header)
+			default:
+				line("  %s", h.Name)
 			}
 			if h.Description != "" {
 				line("      %.1000s", h.Description)
@@ -94,7 +99,14 @@ func writeOffer(w io.Writer, c *bundle.Contribution) error {
 	}
 	heading("Settings:", len(c.Fields))
 	for _, field := range c.Fields {
-		line("  %s = %#v: %.200s", field.Key, field.Value, field.Title)
+		whose := ""
+		if field.PerUser {
+			whose = ", or each user's own"
+		}
+		line("  %s = %#v%s: %.200s", field.Key, field.Value, whose, field.Title)
+	}
+	if c.DataVersion > 1 {
+		heading(fmt.Sprintf("Its data is of version %d. It migrates each user's older data at their first call, and there is no way back.", c.DataVersion), 1)
 	}
 	switch asks := install.DescribePermissions(c.Permissions); {
 	case c.Dialect != "":

@@ -49,9 +49,11 @@ Nothing is granted a secret unless you name its variable and its hosts.`,
 	flags := cmd.Flags()
 	flags.BoolVarP(&c.request.Yes, "yes", "y", false, "grant what the plugin asks for, and ask nothing")
 	flags.StringArrayVar(&c.request.Secrets, "secret", nil, "grant a secret, as `NAME=VARIABLE@HOST[,HOST]`; may be repeated")
+	flags.StringArrayVar(&c.request.OAuthClients, "oauth", nil, "give the OAuth client by which users connect an account, as `NAME=CLIENT_ID[,VARIABLE]`; may be repeated")
 	flags.StringVar(&c.request.Name, "name", "", "`NAME` of the record, and of a bare module (default: the namespace)")
 	flags.StringVar(&c.digest, "digest", "", "refuse a file whose digest is not `sha256:HEX`")
 	flags.BoolVar(&c.request.AdoptData, "adopt-data", false, "hand it the data and settings of another publisher's plugin with the same namespace")
+	flags.BoolVar(&c.request.Downgrade, "downgrade", false, "install a lower version over the data that a higher one stored")
 	flags.BoolVar(&c.request.PlainHTTP, "plain-http", false, "reach another machine without TLS")
 	return cmd
 }
@@ -71,8 +73,8 @@ func (c *installCommand) run(cmd *cobra.Command, args []string) error {
 	ctx, stop := untilStopped(cmd)
 	installation, err := install.Examine(ctx, request, terminal{cmd, bufio.NewReader(cmd.InOrStdin())})
 	stop() // so that Ctrl-C at a question ends the process
-	if _, isSecret := errors.AsType[install.SecretError](err); isSecret {
-		return usagef("--secret: %w", err)
+	if _, isFlag := errors.AsType[install.FlagError](err); isFlag {
+		return usagef("%w", err)
 	} else if err != nil {
 		return err
 	}

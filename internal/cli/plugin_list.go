@@ -94,7 +94,7 @@ func (c *listCommand) survey(ctx context.Context, file *config.PluginFile, hasDa
 			Reason: whyNotLoaded(r, file.Records[:i]), Notes: []string{},
 		})
 		if source := r.Source; plugins[i].Reason == "" {
-			source.Required = false
+			source.Required, source.RequireHooks = false, false
 			sources = append(sources, source)
 		}
 	}

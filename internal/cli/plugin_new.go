@@ -29,8 +29,9 @@ func newNewCommand() *cobra.Command {
 		Long: `Write a working plugin into DIR, which must be new or empty, and name it after DIR.
 
 It has a page, actions, tools, tests, a GitHub workflow and its own copy of the PDK.
-In Python or TypeScript it needs no toolchain. In Go it builds with no network. In Rust,
-Cargo needs to download its crates once.`,
+In TypeScript it needs no toolchain, and in Python only pip, to fetch deerflow's own
+Python once. In Go it builds with no network. In Rust, Cargo needs to
+download its crates once.`,
 		Example: "  deerflow plugin new reading-list --lang rust",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

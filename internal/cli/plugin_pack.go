@@ -19,8 +19,9 @@ func newPackCommand() *cobra.Command {
 		Use:   "pack BUNDLE",
 		Short: "Make a zip of a bundle, and print its path",
 		Long: `Check that a bundle loads, and make a zip of it. The zip has the files that the
-plugin is made of, and LICENSE and NOTICE: no source, tests or keys. The same
-files always give the same bytes, whatever their times, owners and modes.`,
+plugin is made of, and LICENSE and NOTICE: no tests or keys. A Python or TypeScript
+plugin ships as source, which anyone who has the zip can read. The same files always
+give the same bytes, whatever their times, owners and modes.`,
 		Example: "  deerflow plugin build . && deerflow plugin pack .",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

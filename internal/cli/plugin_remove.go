@@ -25,7 +25,8 @@ func newRemoveCommand() *cobra.Command {
 		Use:   "remove NAME",
 		Short: "Take a plugin out of the configuration, and keep its data",
 		Long: `Take a plugin's record out of the configuration, and delete the copy of its bundle
-that install made. What it stored is kept, for when it is installed again.
+that install made. What it stored is kept, for when it is installed again. Its users'
+jobs and webhook URLs end; to keep those too, use "plugin disable".
 
 --purge also deletes what it stored, for every user. A running server is reloaded
 first, so that the plugin can store no more. NAME may then be the namespace of a
@@ -63,6 +64,9 @@ func (c *removeCommand) run(cmd *cobra.Command, args []string) error {
 		}
 	}
 	if notFound == nil {
+		if !c.purge {
+			namespace, _ = namespaceOf(cmd.Context(), r) // while its bundle is still there
+		}
 		if err := file.Remove(r); err != nil {
 			return err
 		}
@@ -72,6 +76,7 @@ func (c *removeCommand) run(cmd *cobra.Command, args []string) error {
 		tell(cmd, "Removed %s from %s.", r.Name, file.Path)
 	}
 	if !c.purge {
+		c.endWork(cmd, file, r, namespace)
 		tell(cmd, "Its data is kept; `deerflow plugin remove %s --purge` deletes it.", cmp.Or(namespace, "NAMESPACE"))
 		tellToReload(cmd)
 		return nil
@@ -83,6 +88,34 @@ func (c *removeCommand) run(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
+// endWork ends the jobs and webhooks in a removed record's namespace, unless another record has that too.
+func (c *removeCommand) endWork(cmd *cobra.Command, file *config.PluginFile, r config.Record, namespace string) {
+	if namespace == "" {
+		tell(cmd, "Its namespace can't be learnt, so any jobs and webhook URLs are kept with its data.")
+		return
+	}
+	if _, shared := otherRecord(cmd.Context(), file, r, namespace); shared {
+		return
+	}
+	_, err := c.pluginTask(cmd.Context(), app.PluginRequest{Task: app.TaskEnd, Namespace: namespace})
+	if err != nil && !errors.Is(err, app.ErrNoDatabase) {
+		tell(cmd, "Any jobs and webhook URLs are kept with its data, since they could not be ended: %v", err)
+	}
+}
+
+// otherRecord finds a record other than r that has a namespace.
+func otherRecord(ctx context.Context, file *config.PluginFile, r config.Record, namespace string) (config.Record, bool) {
+	for _, other := range file.Records {
+		if other.Index == r.Index || other.Python != "" {
+			continue
+		}
+		if theirs, _ := namespaceOf(ctx, other); theirs == namespace {
+			return other, true
+		}
+	}
+	return config.Record{}, false
+}
+
 // dataToPurge finds the namespace of a record, and makes sure that its data can be
 // reached and is no other record's, while nothing has been changed yet.
 func (c *removeCommand) dataToPurge(ctx context.Context, file *config.PluginFile, r config.Record) (string, app.Tenure, error) {
@@ -90,13 +123,8 @@ func (c *removeCommand) dataToPurge(ctx context.Context, file *config.PluginFile
 	if err != nil {
 		return "", app.Tenure{}, fmt.Errorf("the namespace of %s can't be learnt, so remove it without --purge and then purge its namespace: %w", r.Name, err)
 	}
-	for _, other := range file.Records {
-		if other.Index == r.Index || other.Python != "" {
-			continue
-		}
-		if theirs, _ := namespaceOf(ctx, other); theirs == namespace {
-			return "", app.Tenure{}, fmt.Errorf("%s:%d: %s has the namespace %s, and so that data; remove that plugin by its name", file.Path, other.Line, other.Name, namespace)
-		}
+	if other, shared := otherRecord(ctx, file, r, namespace); shared {
+		return "", app.Tenure{}, fmt.Errorf("%s:%d: %s has the namespace %s, and so that data; remove that plugin by its name", file.Path, other.Line, other.Name, namespace)
 	}
 	reply, err := c.pluginTask(ctx, app.PluginRequest{Task: app.TaskTenure, Namespace: namespace})
 	return namespace, reply.Tenure, err

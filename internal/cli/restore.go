@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/deerflow-wasm/deerflow/internal/auth/vault"
 	"github.com/deerflow-wasm/deerflow/internal/config"
 	"github.com/deerflow-wasm/deerflow/internal/store"
 	"github.com/deerflow-wasm/deerflow/internal/store/backup"
@@ -26,7 +27,14 @@ A backup of either kind of database restores into either. Nothing is ever replac
 		Example: "  deerflow restore deerflow-monday.zip --data-dir restored",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return runJob(cmd, func(ctx context.Context, job *backup.Job) error { return restore(ctx, job, flags, args[0]) })
+			return runJob(cmd, func(ctx context.Context, job *backup.Job) error {
+				err := restore(ctx, job, flags, args[0])
+				if err == nil && job.NeedsKey() {
+					fmt.Fprintf(cmd.ErrOrStderr(), "note: a backup does not have the key of users' secrets and webhook URLs; before you start the server, "+
+						"put the old one in %s or %s, or users will have to enter their secrets again\n", filepath.Join(flags.dataDir, vault.FileName), vault.Variable)
+				}
+				return err
+			})
 		},
 	}
 	flags.register(cmd)
@@ -90,7 +98,7 @@ func migrate(ctx context.Context, job *backup.Job, flags serverFlags, toDir stri
 	if _, err := os.Stat(filepath.Join(toDir, store.FileName)); toDir != "" && err == nil {
 		return fmt.Errorf("%s has a database of its own; give --to-data-dir a new folder, or leave it out", toDir)
 	}
-	from, err := store.Open(flags.dataDir)
+	from, err := store.Connect(ctx, flags.dataDir, store.Config{Salvage: true})
 	if err != nil {
 		return withFix(err)
 	}
@@ -101,6 +109,8 @@ func migrate(ctx context.Context, job *backup.Job, flags serverFlags, toDir stri
 	err = errors.Join(err, from.Close())
 	if err == nil && toDir == "" {
 		err = os.Rename(old, filepath.Join(flags.dataDir, store.Migrated))
+	} else if err == nil {
+		err = vault.CopyKeys(flags.dataDir, toDir)
 	}
 	if err != nil {
 		return withFix(err)

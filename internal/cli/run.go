@@ -36,7 +36,7 @@ enabled and have no grants. One that fails to load is logged, and the rest serve
 		RunE:    c.run,
 	}
 	c.register(cmd)
-	cmd.Flags().StringVar(&c.listen, "listen", "127.0.0.1:2026", "`HOST:PORT` to serve on; port 0 takes any that is free")
+	cmd.Flags().StringVar(&c.listen, "listen", app.DefaultListen, "`HOST:PORT` to serve on; port 0 takes any that is free")
 	cmd.Flags().BoolVar(&c.dev, "dev", false, "build source folders, grant the named bundles what they ask, and reload them on change")
 	return cmd
 }

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/gateway"
@@ -52,11 +53,11 @@ func serve(ctx context.Context, console io.Writer, logger *slog.Logger, a *app.A
 	defer channel.Close()
 	commands := http.NewServeMux()
 	backupRoutes(commands, a.Store, logger)
-	accountRoutes(commands, a.Accounts)
+	accountRoutes(commands, a.Accounts, cmp.Or(a.Config.Server.Edge.URL, localURL(a.Config.Server, listener.Addr().(*net.TCPAddr))).String())
 	chatRoutes(commands, a)
 	pluginRoutes(commands, a)
 
-	all := servers{logger: logger, failed: make(chan error, 3)}
+	all := servers{logger: logger, failed: make(chan error, 4)}
 	if address := a.Config.Observability.MetricsListen; address != "" {
 		scraped, err := net.Listen("tcp", address)
 		if err != nil {
@@ -64,6 +65,13 @@ func serve(ctx context.Context, console io.Writer, logger *slog.Logger, a *app.A
 		}
 		logger.Info("serving metrics, to anyone who can reach them", "listen", scraped.Addr().String())
 		all.start(scraped, a.Observer.Metrics(), nil)
+	}
+	a.SetAddress(localURL(a.Config.Server, listener.Addr().(*net.TCPAddr)).String())
+	api.StartJobs()
+	second, held := holdLocalhost(listener.Addr().(*net.TCPAddr))
+	a.Config.Server.Edge.HoldsLocalhost = held
+	if second != nil {
+		all.start(second, api, secure)
 	}
 	all.start(listener, api, secure)
 	all.start(channel, commands, nil)
@@ -76,12 +84,31 @@ func serve(ctx context.Context, console io.Writer, logger *slog.Logger, a *app.A
 	}
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Duration(a.Config.Server.DrainTimeout))
 	defer cancel()
+	var draining sync.WaitGroup
+	draining.Go(func() { a.StopJobs(drain) })
 	a.Runs.Drain(drain)
+	draining.Wait()
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)
 	defer cancel()
 	a.Interrupt(grace)
 	all.stop(grace)
 	return err
+}
+
+// holdLocalhost gives a server on 127.0.0.1 its port on ::1 too, which browsers try first for localhost.
+// It reports whether the name is then the server's alone. On a machine with no ::1 it is, with no second listener.
+func holdLocalhost(address *net.TCPAddr) (second net.Listener, held bool) {
+	if !address.IP.Equal(net.IPv4(127, 0, 0, 1)) {
+		return nil, false
+	}
+	if second, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv6loopback, Port: address.Port}); err == nil {
+		return second, true
+	}
+	trial, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv6loopback})
+	if err == nil {
+		trial.Close()
+	}
+	return nil, err != nil
 }
 
 // servers stop together.
@@ -102,6 +129,7 @@ func (s *servers) start(l net.Listener, handler http.Handler, secure *tls.Config
 		ErrorLog:          slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn),
 	}
 	s.running = append(s.running, server)
+	l = edge.DefaultPace.Linger(l)
 	go func() {
 		if secure != nil {
 			s.failed <- server.ServeTLS(l, "", "")
@@ -119,17 +147,23 @@ func (s *servers) stop(ctx context.Context) {
 	}
 }
 
-// announce says where the server is. The link is for the person at the terminal,
-// so it is not a log record.
-func announce(console io.Writer, logger *slog.Logger, settings config.Server, address *net.TCPAddr, setupPath string) {
-	local := url.URL{Scheme: "http", Host: address.String()}
+// localURL is where this machine reaches the server.
+func localURL(settings config.Server, address *net.TCPAddr) *url.URL {
+	local := &url.URL{Scheme: "http", Host: address.String()}
 	if address.IP.IsUnspecified() {
 		local.Host = "127.0.0.1:" + strconv.Itoa(address.Port)
 	}
 	if settings.TLS.CertFile != "" {
 		local.Scheme = "https"
 	}
-	public := cmp.Or(settings.Edge.URL, &local)
+	return local
+}
+
+// announce says where the server is. The link is for the person at the terminal,
+// so it is not a log record.
+func announce(console io.Writer, logger *slog.Logger, settings config.Server, address *net.TCPAddr, setupPath string) {
+	local := localURL(settings, address)
+	public := cmp.Or(settings.Edge.URL, local)
 	if !address.IP.IsLoopback() && local.Scheme == "http" && public.Scheme == "http" {
 		logger.Warn("other machines can reach this server, over plain HTTP; set server.tls, or put it behind a proxy that adds TLS", "listen", address)
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,6 +19,7 @@ func newTokenCommand() *cobra.Command {
 	var (
 		flags   serverFlags
 		expires string
+		plugins []string
 	)
 	token := &cobra.Command{Use: "token", Short: "Manage bearer tokens"}
 	flags.register(token)
@@ -26,7 +29,7 @@ func newTokenCommand() *cobra.Command {
 		Example: `  curl -H "Authorization: Bearer $(deerflow token create admin@example.com)" http://127.0.0.1:2026/api/plugins`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			request := accountRequest{Email: args[0]}
+			request := accountRequest{Email: args[0], Plugins: plugins}
 			if expires == "never" {
 				request.Expires = auth.Forever
 			} else if expires != "" {
@@ -38,6 +41,7 @@ func newTokenCommand() *cobra.Command {
 		},
 	}
 	create.Flags().StringVar(&expires, "expires", "", "`TIME` that the token lasts, such as 30d, or never (default auth.token_lifetime, 90d)")
+	create.Flags().StringArrayVar(&plugins, "plugin", nil, "limit the token to the actions of this `NAMESPACE`, or to one NAMESPACE/ACTION; may be repeated")
 	token.AddCommand(create,
 		&cobra.Command{
 			Use:   "list",
@@ -60,7 +64,7 @@ func newTokenCommand() *cobra.Command {
 }
 
 func createToken(ctx context.Context, accounts *auth.Accounts, r accountRequest) (string, error) {
-	secret, _, err := accounts.CreateTokenFor(ctx, r.Expires, r.Email, "")
+	secret, _, err := accounts.CreateToken(ctx, r.Expires, r.Email, "", r.Plugins...)
 	if errors.Is(err, record.ErrNotFound) {
 		err = fmt.Errorf("%w; add the account with `deerflow user add`", err)
 	}
@@ -79,12 +83,16 @@ func revokeToken(ctx context.Context, accounts *auth.Accounts, r accountRequest)
 func listTokens(ctx context.Context, accounts *auth.Accounts, _ accountRequest) (string, error) {
 	tokens, err := accounts.Tokens(ctx)
 	rows := []string{"ID\tEMAIL\tCREATED\tEXPIRES"}
+	if slices.ContainsFunc(tokens, func(t record.Token) bool { return len(t.Plugins) > 0 }) {
+		rows[0] += "\tONLY"
+	}
 	for _, token := range tokens {
 		expires := "never"
 		if !token.ExpiresAt.IsZero() {
 			expires = token.ExpiresAt.Format(time.RFC3339)
 		}
-		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s", token.ID, token.Email, token.CreatedAt.Format(time.RFC3339), expires))
+		row := fmt.Sprintf("%s\t%s\t%s\t%s\t%s", token.ID, token.Email, token.CreatedAt.Format(time.RFC3339), expires, strings.Join(token.Plugins, ","))
+		rows = append(rows, row)
 	}
 	return table(rows), err
 }

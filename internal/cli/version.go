@@ -1,12 +1,12 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/buildinfo"
 )
 
 func newVersionCommand() *cobra.Command {
@@ -21,14 +21,6 @@ func newVersionCommand() *cobra.Command {
 	}
 }
 
-// releaseVersion is set by the linker, for internal/cmd/release.
-var releaseVersion string
-
-// version is the release's, or what the Go toolchain stamped: a tag, or else the commit.
 func version() string {
-	module := "(devel)"
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		module = info.Main.Version
-	}
-	return fmt.Sprintf("%s %s %s/%s", cmp.Or(releaseVersion, module), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("%s %s %s/%s", buildinfo.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

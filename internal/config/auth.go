@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +26,22 @@ func LoadStore(path string) (Database, auth.Options, error) {
 	return l.Database, l.Auth, err
 }
 
+// LoadAccounts is LoadStore for the commands that manage accounts. Beside Database and Auth it
+// fills in the server's address, for links, and the audit file.
+func LoadAccounts(path string) (*Config, error) {
+	root, env, err := open(path)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := filepath.Abs(filepath.Dir(root.File))
+	l := &loader{Config: &Config{Dir: dir}, env: env}
+	var site siteURL
+	err = cmp.Or(err, l.database(root.Get("database")), l.checkpointer(root.Get("checkpointer")), l.accounts(root.Get("auth")),
+		env.Bind(root.Get("server").Get("url"), &site), env.Bind(root.Get("observability").Get("audit_file"), &l.Observability.AuditFile))
+	l.Server.Edge.URL, l.Observability.AuditFile = site.url, l.file(l.Observability.AuditFile)
+	return l.Config, err
+}
+
 func (l *loader) auth(section *yamlfile.Node) error {
 	return cmp.Or(l.accounts(section), l.sso(section.Get("sso")))
 }
@@ -36,6 +53,7 @@ func (l *loader) accounts(section *yamlfile.Node) error {
 		Token   yamlfile.Duration `yaml:"token_lifetime"`
 	}{Local: &l.Auth}
 	err := l.env.Bind(section, &settings)
+	l.Auth.RolesFromProvider = len(section.Get("sso").Get("admin_roles").Items()) > 0
 	l.Auth.SessionLifetime, l.Auth.TokenLifetime = time.Duration(settings.Session), time.Duration(settings.Token)
 	return err
 }

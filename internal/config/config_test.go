@@ -180,6 +180,26 @@ plugins:
 	equal(t, "unsupported", c.Unsupported, []string(nil))
 }
 
+func TestAGrantHasEachPower(t *testing.T) {
+	oauth := &hostfuncs.OAuth{AuthorizeURL: "https://id.example/a", TokenURL: "https://id.example/t", Scopes: []string{"read"}, ClientID: "7", ClientSecret: "v"}
+	for text, want := range map[string]hostfuncs.Grant{
+		"model: true":        {Model: hostfuncs.ModelGrant{Granted: true}},
+		"model: false":       {},
+		"model: null":        {},
+		"model: $ON":         {Model: hostfuncs.ModelGrant{Granted: true}},
+		"model: {name: $ON}": {Model: hostfuncs.ModelGrant{Granted: true, Name: "on"}},
+		"model: {name: fast, daily_tokens: 50_000}":                  {Model: hostfuncs.ModelGrant{Granted: true, Name: "fast", DailyTokens: 50_000}},
+		"hooks: after_run, jobs: true, webhooks: true, threads: run": {Hooks: []hostfuncs.HookPoint{"after_run"}, Jobs: true, Webhooks: true, Threads: "run"},
+		"user_secrets: {key: null}":                                  {UserSecrets: map[string]hostfuncs.UserSecret{"key": {}}},
+		"user_secrets: {key: {hosts: a.example, oauth: {authorize_url: 'https://id.example/a', token_url: 'https://id.example/t', scopes: [read], client_id: 7, client_secret: $KEY}}}": {
+			UserSecrets: map[string]hostfuncs.UserSecret{"key": {Hosts: []string{"a.example"}, OAuth: oauth}},
+		},
+	} {
+		source, err := ReadPlugin(write(t, "grant: {"+text+"}\nlimits: {jobs: 5, daily_runs: 2}", "KEY=v\nON=on"))
+		equal(t, text, []any{source.Grant, source.Limits, err}, []any{want, runtime.Limits{Jobs: 5, DailyRuns: 2}, nil})
+	}
+}
+
 func TestReadPluginTakesOneRecord(t *testing.T) {
 	source, err := ReadPlugin(write(t, "name: pasted\nconfig: {key: $KEY}\ngrant: {shared_storage: true}\nlimits: {timeout: 2s}", "KEY=v"))
 	equal(t, "error", err, nil)

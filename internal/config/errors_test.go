@@ -72,6 +72,17 @@ func TestErrorsGiveTheLineAndTheFixButNoSecret(t *testing.T) {
 		{"plugins: [{use: a, limits: {timeout: 0}}]", "expected a time above zero"},
 		{"plugins: [{use: a, limits: {concurrency: -1}}]", "expected a whole number above zero"},
 		{"plugins: [{use: a, grant: {secrets: {t: {value: hunter2}}}}]", "plugins[0].grant: secrets: t: hosts is empty"},
+		{"plugins: [{use: a, limits: {daily_runs: 0}}]", "limits.daily_runs: expected a whole number above zero"},
+		{"plugins: [{use: a, grant: {job: true}}]", "grant.job: unknown key; did you mean jobs?"},
+		{"plugins: [{use: a, grant: {hooks: true}}]", `grant: hooks: "true" is not before_model`},
+		{"plugins: [{use: a, grant: {threads: write}}]", `grant: threads: "write" is not read or run`},
+		{"plugins: [{use: a, grant: {model: fast}}]", "grant.model: expected true, false, or a mapping such as {name: fast"},
+		{"plugins: [{use: a, grant: {model: {daily_token: 5}}}]", "grant.model.daily_token: unknown key; did you mean daily_tokens?"},
+		{"plugins: [{use: a, grant: {model: {daily_tokens: many}}}]", "grant.model.daily_tokens: expected a whole number"},
+		{"plugins: [{use: a, grant: {model: {daily_tokens: 0}}}]", "grant.model: daily_tokens must be above zero"},
+		{"plugins: [{use: a, grant: {user_secrets: {t: {host: a.example}}}}]", "user_secrets.t.host: unknown key; did you mean hosts?"},
+		{"plugins: [{use: a, grant: {user_secrets: {t: {value: hunter2}}}}]", "user_secrets.t.value: unknown key"},
+		{"plugins: [{use: a, grant: {user_secrets: {t: {oauth: {client_secrets: hunter2}}}}}]", "did you mean client_secret?"},
 		{"plugins: [{use: a, config: {n: .inf}}]", "config.n: expected a number"},
 	} {
 		_, err := Load(write(t, test.text, ""))

@@ -27,7 +27,7 @@ func ReadPlugin(path string) (runtime.Source, error) {
 	if err != nil {
 		return runtime.Source{}, err
 	}
-	for _, key := range []string{"name", "use", "enabled", "required", "ui", "source", "namespace", "digest"} {
+	for _, key := range []string{"name", "use", "enabled", "required", "require_hooks", "ui", "source", "namespace", "digest"} {
 		root.Get(key)
 	}
 	return PluginSettings(env, root)
@@ -44,6 +44,8 @@ func PluginSettings(e yamlfile.Environment, record *yamlfile.Node) (runtime.Sour
 			Timeout     yamlfile.Duration `yaml:"timeout"`
 			Concurrency yamlfile.Count    `yaml:"concurrency"`
 			Storage     yamlfile.Size     `yaml:"storage"`
+			Jobs        yamlfile.Count    `yaml:"jobs"`
+			DailyRuns   yamlfile.Count    `yaml:"daily_runs"`
 		} `yaml:"limits"`
 	}
 	if err := cmp.Or(e.Bind(record, &settings), record.RefuseUnknown()); err != nil {
@@ -64,6 +66,8 @@ func PluginSettings(e yamlfile.Environment, record *yamlfile.Node) (runtime.Sour
 			Timeout:     time.Duration(limits.Timeout),
 			Concurrency: int(limits.Concurrency),
 			Storage:     int64(limits.Storage),
+			Jobs:        int(limits.Jobs),
+			DailyRuns:   int(limits.DailyRuns),
 		},
 	}, nil
 }
@@ -78,6 +82,9 @@ func (l *loader) plugins(section *yamlfile.Node) error {
 		record, load, err := l.plugin(item)
 		if err != nil {
 			return err
+		}
+		if !record.Enabled {
+			l.Off = append(l.Off, record.Name)
 		}
 		if !load {
 			item.Skip()
@@ -97,7 +104,7 @@ func (l *loader) plugin(item *yamlfile.Node) (record Record, load bool, err erro
 	switch {
 	case err != nil || !record.Enabled:
 		return record, false, err
-	case record.Python != "" && record.Required:
+	case record.Python != "" && (record.Required || record.RequireHooks):
 		return record, false, item.Get("use").Errorf("%s", record.Python)
 	case record.Python != "":
 		l.Warnings = append(l.Warnings, record.Python)
@@ -110,10 +117,11 @@ func (l *loader) plugin(item *yamlfile.Node) (record Record, load bool, err erro
 // recordHead reads what says whether a record is loaded, and what it is called.
 func (l *loader) recordHead(item *yamlfile.Node) (Record, error) {
 	head := struct {
-		Name     string `yaml:"name"`
-		Use      string `yaml:"use"`
-		Enabled  bool   `yaml:"enabled"`
-		Required bool   `yaml:"required"`
+		Name         string `yaml:"name"`
+		Use          string `yaml:"use"`
+		Enabled      bool   `yaml:"enabled"`
+		Required     bool   `yaml:"required"`
+		RequireHooks bool   `yaml:"require_hooks"`
 	}{Enabled: true}
 	err := l.env.Bind(item, &head)
 	if item.Kind != yamlfile.Mapping {
@@ -121,6 +129,7 @@ func (l *loader) recordHead(item *yamlfile.Node) (Record, error) {
 	}
 	record := Record{Line: item.Line, Enabled: head.Enabled}
 	record.Name, record.Required = cmp.Or(head.Name, head.Use), head.Required
+	record.RequireHooks = head.RequireHooks
 	if pythonName.MatchString(head.Use) {
 		record.Python = l.howToBuild(item, record.Name, head.Use)
 	} else if head.Use != "" {

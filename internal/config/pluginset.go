@@ -19,6 +19,8 @@ const trustedKeysKey = "trusted_keys"
 type PluginSet struct {
 	// Plugins are the records to load.
 	Plugins []runtime.Source
+	// Off names the records that are switched off, and so are not among Plugins.
+	Off []string
 	// Origins has, by name, the source: of each plugin that was installed.
 	Origins map[string]string
 	// TrustedKeys, if there are any, are those of which one must have signed each bundle.

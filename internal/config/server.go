@@ -31,6 +31,7 @@ func (l *loader) server(section *yamlfile.Node) error {
 	var reached struct {
 		URL     siteURL    `yaml:"url"`
 		Hosts   []hostName `yaml:"allowed_hosts"`
+		Frames  hostName   `yaml:"frame_host"`
 		Proxies []network  `yaml:"trusted_proxies"`
 		Origins []siteURL  `yaml:"cors_origins"`
 	}
@@ -45,6 +46,13 @@ func (l *loader) server(section *yamlfile.Node) error {
 	}
 	for _, host := range reached.Hosts {
 		rules.Hosts = append(rules.Hosts, string(host))
+	}
+	if reached.Frames != "" {
+		if rules.URL == nil {
+			return section.Get("frame_host").Errorf("give url too, since frames have its scheme and port")
+		}
+		rules.FrameHost = string(reached.Frames)
+		rules.Hosts = append(rules.Hosts, rules.FrameHost)
 	}
 	for _, proxy := range reached.Proxies {
 		rules.Proxies = append(rules.Proxies, netip.Prefix(proxy))

@@ -65,17 +65,26 @@ func (c checkpointer) Current(ctx context.Context, thread agent.ThreadKey, read 
 }
 
 func (c checkpointer) Outlines(ctx context.Context, thread agent.ThreadKey, each func(outline []byte, size int) error) error {
-	return c.store.db.View(ctx, func(tx kv.Tx) (failure error) {
-		err := tx.Scan(kv.Checkpoints, kv.Range{Prefix: threadKey(thread)}, func(_, stored []byte) bool {
-			short, size, err := outline(stored)
-			failure = cmp.Or(err, ctx.Err())
-			if failure == nil {
-				failure = each(short, size)
+	return c.store.db.View(ctx, func(tx kv.Tx) error {
+		return scanOutlines(tx, kv.Checkpoints, kv.Range{Prefix: threadKey(thread)}, func(outline []byte, size int) error {
+			if err := ctx.Err(); err != nil {
+				return err
 			}
-			return failure == nil
+			return each(outline, size)
 		})
-		return cmp.Or(err, failure)
 	})
+}
+
+// scanOutlines reads a range of a thread's records or rows, without their blobs.
+func scanOutlines(tx kv.Tx, t kv.Table, r kv.Range, each func(outline []byte, size int) error) (failure error) {
+	err := tx.Scan(t, r, func(_, stored []byte) bool {
+		short, size, err := outline(stored)
+		if failure = err; failure == nil {
+			failure = each(short, size)
+		}
+		return failure == nil
+	})
+	return cmp.Or(err, failure)
 }
 
 // Records leaves out any that is gone.

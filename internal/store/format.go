@@ -27,28 +27,54 @@ var (
 // ErrNewerFormat means that a later version of deerflow wrote the data.
 var ErrNewerFormat = errors.New("written by a newer deerflow")
 
-// checkFormat stamps a new database, and refuses one that this program cannot read. It
+// Format is that of the store's records, which is an older one only with Config.Salvage.
+func (s *Store) Format() int { return s.format }
+
+// readFormat gives 0 for a new database, and refuses one that this program cannot read.
+func readFormat(tx kv.Tx) (int, error) {
+	stamp, _, err := tx.Get(meta, formatKey)
+	if err != nil || len(stamp) == 0 {
+		return 0, err
+	}
+	found, err := strconv.Atoi(string(stamp))
+	if err != nil || found > Format {
+		return 0, fmt.Errorf("%w (format %s; this one reads up to %d): upgrade deerflow", ErrNewerFormat, stamp, Format)
+	}
+	return found, nil
+}
+
+// checkFormat stamps a new database, and begins the upgrade of an older one if it may. It
 // writes to none of the present format, so a server starts on a full disk.
 func (s *Store) checkFormat(ctx context.Context, mayUpgrade bool) error {
-	stamp, err := read(ctx, s, func(tx kv.Tx) (string, error) {
-		stamp, _, err := tx.Get(meta, formatKey)
-		return string(stamp), err
-	})
+	found, err := read(ctx, s, readFormat)
 	if err != nil {
 		return err
 	}
-	restamp := func(tx kv.Tx) error { return tx.Put(meta, formatKey, []byte(strconv.Itoa(Format))) }
-	switch found, err := strconv.Atoi(stamp); {
-	case stamp == "":
-		return s.update(ctx, nil, restamp)
-	case err != nil || found > Format:
-		return fmt.Errorf("%w (format %s; this one reads up to %d): upgrade deerflow", ErrNewerFormat, stamp, Format)
-	case found == Format || !mayUpgrade:
+	if found != 0 && !mayUpgrade {
+		s.format = found
 		return nil
 	}
-	if err := s.refuseOlderPeers(ctx); err != nil {
-		return err
+	s.format = Format
+	older := found != 0 && found < Format
+	if older {
+		if err := s.refuseOlderPeers(ctx); err != nil {
+			return err
+		}
 	}
 	// From here on an older version refuses the data, which it could no longer read whole.
-	return s.update(ctx, nil, func(tx kv.Tx) error { return errors.Join(restamp(tx), tx.Put(meta, upgradingKey, nil)) })
+	if s.cluster != nil {
+		if err := s.cluster.Migrate(ctx); err != nil {
+			return err
+		}
+	}
+	if found == Format {
+		return nil
+	}
+	return s.update(ctx, nil, func(tx kv.Tx) error {
+		err := tx.Put(meta, formatKey, []byte(strconv.Itoa(Format)))
+		if older {
+			err = errors.Join(err, tx.Put(meta, upgradingKey, nil))
+		}
+		return err
+	})
 }

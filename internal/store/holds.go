@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -138,4 +139,24 @@ func (s *Store) answerEndRuns(ctx context.Context, userID []byte) []byte {
 		}
 	}
 	return nil
+}
+
+// EditSettings runs edit while no other caller does, on any node. It is for the files that
+// gateways share and administrators change, which no transaction covers.
+func (s *Store) EditSettings(ctx context.Context, edit func() error) error {
+	for {
+		// No user has an empty ID, so this is no thread.
+		_, release, err := s.HoldThread(ctx, agent.ThreadKey{ThreadID: "settings"}, "", 0)
+		if err == nil {
+			defer release()
+			return edit()
+		} else if !errors.Is(err, agent.ErrBusy) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
 }

@@ -35,7 +35,7 @@ type Config struct {
 	URL string
 	// PoolSize is the most connections for queries. The default is 10.
 	PoolSize int
-	// Salvage is for a backup. It leaves data of an older format as it is, and opens a bbolt file
+	// Salvage is for copying. It leaves data of an older format as it is, and opens a bbolt file
 	// for reading only if it is too damaged to be written.
 	Salvage bool
 	// Logger is told of an upgrade of the data. It defaults to slog.Default.
@@ -71,7 +71,7 @@ func Connect(ctx context.Context, dir string, config Config) (*Store, error) {
 // ConnectToImport is Connect for a store that Import will fill, and so accepts one
 // in which an import was cut short.
 func ConnectToImport(ctx context.Context, dir string, config Config) (*Store, error) {
-	s := &Store{dir: dir, logger: cmp.Or(config.Logger, slog.Default()), freeSpace: diskroom.Free}
+	s := &Store{dir: dir, logger: cmp.Or(config.Logger, slog.Default()), freeSpace: diskroom.Free, sooner: make(chan struct{}, 1)}
 	var err error
 	place := "data folder " + dir
 	switch {
@@ -92,6 +92,9 @@ func ConnectToImport(ctx context.Context, dir string, config Config) (*Store, er
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", place, err)
+	}
+	if s.cluster != nil {
+		s.cluster.OnSignal(s.signalSooner)
 	}
 	s.Answer(formatTopic, answerFormat)
 	if err := s.checkFormat(ctx, !config.Salvage); err != nil {

@@ -17,16 +17,14 @@ const (
 	pluginSizes table[int64] = "plugin_sizes" // by scope
 )
 
-// filesSuffix sets the keyspace of /data apart. No namespace has a slash.
-const filesSuffix = "/data"
-
-// pluginScope starts with the owner, so that all of a user's data has one prefix.
+// pluginScope starts with the owner, so that all of a user's data has one prefix. A slash sets
+// a keyspace apart, since no namespace has one.
 func pluginScope(scope hostfuncs.Scope) []byte {
 	if scope.Shared {
 		return key("shared", "", scope.Namespace)
 	}
-	if scope.Files {
-		return key("user", scope.UserID, scope.Namespace+filesSuffix)
+	if scope.Space != "" {
+		return key("user", scope.UserID, scope.Namespace+"/"+string(scope.Space))
 	}
 	return key("user", scope.UserID, scope.Namespace)
 }
@@ -130,22 +128,40 @@ func (p *pluginTx) Commit(ctx context.Context, changes []hostfuncs.Change) error
 		ctx = lease.Guard(ctx)
 	}
 	own := p.scopes[0]
-	return p.store.updateOwned(ctx, own.UserID, pluginScope(own), func(tx *meter) error {
+	hasRecords := false
+	err := p.store.updateQueues(ctx, own.UserID, pluginScope(own), func(tx *meter) (sooner bool, err error) {
 		for _, change := range changes {
-			base := pluginScope(change.Scope)
-			if !change.Scope.Shared {
-				before, err := pluginSizes.getOrZero(tx, base)
-				if err != nil {
-					return err
+			if change.Scope.Space == hostfuncs.RecordsSpace {
+				hasRecords = true
+				if sooner, err = indexRecords(tx, change.Scope, change.Writes); err != nil {
+					return false, err
 				}
-				tx.pluginsGrown += change.Size - before
 			}
-			if err := errors.Join(pluginApply(tx, string(base), change.Writes), pluginSizes.put(tx, base, change.Size)); err != nil {
-				return err
+			if err := applyChange(tx, change); err != nil {
+				return false, err
 			}
 		}
-		return nil
+		return sooner, nil
 	})
+	if err == nil && hasRecords && p.store.onRecords != nil {
+		p.store.onRecords(own.UserID)
+	}
+	return err
+}
+
+// OnRecords has changed called after each commit to a user's hostfuncs.Records. Call it before any plugin is.
+func (s *Store) OnRecords(changed func(userID string)) { s.onRecords = changed }
+
+func applyChange(tx *meter, change hostfuncs.Change) error {
+	base := pluginScope(change.Scope)
+	if !change.Scope.Shared {
+		before, err := pluginSizes.getOrZero(tx, base)
+		if err != nil {
+			return err
+		}
+		tx.pluginsGrown += change.Size - before
+	}
+	return errors.Join(pluginApply(tx, string(base), change.Writes), pluginSizes.put(tx, base, change.Size))
 }
 
 func pluginApply(tx kv.Tx, base string, writes []hostfuncs.Write) (err error) {

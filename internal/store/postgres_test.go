@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -41,16 +42,38 @@ func endSessions(t *testing.T, url string) {
 		and mode = 'ExclusiveLock' and database = (select oid from pg_database where datname = current_database())`))
 }
 
-func TestDataIsNotUpgradedUnderAnOlderNode(t *testing.T) {
+func TestDataIsNotUpgradedUnderAnOlderNodeOrByABackup(t *testing.T) {
 	d, ctx := onPostgres(t, pgtest.URL(t)), t.Context()
 	older := d.open()
 	older.Answer(formatTopic, func(context.Context, []byte) []byte { return nil }) // as one that knows no such topic
+	noError(t, older.AddThread(ctx, record.Thread{UserID: "owner", ID: "t"}))
 	noError(t, older.update(ctx, nil, func(tx kv.Tx) error { return tx.Put(meta, formatKey, []byte("1")) }))
+	noError(t, pgtest.Exec(d.config.URL, "drop table deerflow_named_agents", "delete from deerflow_migrations where version >= 7"))
 	if _, err := Connect(ctx, d.dir, d.config); !strings.Contains(fmt.Sprint(err), "stop every older gateway") {
 		t.Fatalf("beside an older node: %v", err)
 	}
+	reader := must(Connect(ctx, d.dir, Config{URL: d.config.URL, Salvage: true}))
+	defer reader.Close()
+	var exported []string
+	export := func() error {
+		return reader.Export(ctx, func(row Row) error {
+			exported = append(exported, row.Table)
+			return nil
+		})
+	}
+	if err := export(); err != nil || reader.Format() != 1 || !slices.Contains(exported, string(threads)) {
+		t.Errorf("a backup has format %d and %v: %v", reader.Format(), exported, err)
+	}
+	if pgtest.Exec(d.config.URL, "select from deerflow_named_agents") == nil {
+		t.Error("the schema was migrated, so the older node could not start again")
+	}
+
 	noError(t, older.Close())
 	d.open()
+	noError(t, pgtest.Exec(d.config.URL, "select from deerflow_named_agents"))
+	if export() == nil {
+		t.Error("upgraded records passed for format 1")
+	}
 }
 
 func TestANodeThatLostItsLeasesCannotWriteUnderThem(t *testing.T) {

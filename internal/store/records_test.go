@@ -10,8 +10,10 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/store/record"
 	"github.com/deerflow-wasm/deerflow/internal/store/threadrows"
 )
@@ -92,12 +94,17 @@ func populate(t *testing.T, s *Store, id string) {
 	noError(t, errors.Join(err,
 		s.AddUser(ctx, record.User{ID: id, Email: id + "@example.com", Admin: true, Subject: "sso " + id}, record.Password{Hash: []byte{1}}),
 		s.AddToken(ctx, record.Token{UserID: id, Hash: "hash of " + id}),
+		s.AddLink(ctx, record.Link{Hash: "link of " + id, Email: id + "@example.com", UserID: id, ExpiresAt: time.Now().Add(time.Hour)}),
+		s.addUse(ctx, userMonth{id, "2030-01"}, record.ModelUse{Input: 1}),
+		s.AddAgent(ctx, id, record.Agent{Name: "coder"}),
 		s.AddThread(ctx, record.Thread{UserID: id, ID: "t", TemporaryFor: "r"}),
 		s.SaveRun(ctx, record.Run{UserID: id, ThreadID: "t", ID: "r", Status: record.RunRunning}, unchanged),
 		checkpointer{s}.Commit(ctx, threadOf(id, "t"), 0, []byte(asJSON(strings.Repeat("a step", minBlob))), threadrows.Edit{Head: []byte("{}")}),
 		s.ClaimDisk(threadOf(id, "t")).Expect(1),
 		s.UpdateMemory(ctx, id, "", func([]byte) ([]byte, error) { return []byte("a fact"), nil }),
 		call.Commit(ctx),
+		writeJob(ctx, s, hostfuncs.Caller{Namespace: "digest", UserID: id}, "job/daily", jobAt(9, false)),
+		s.ChangePluginRelease(ctx, "digest", func(r *record.PluginRelease) { r.Version = "1.0.0" }),
 	))
 }
 

@@ -73,12 +73,7 @@ func (s *Store) Runs(ctx context.Context, userID, threadID string) ([]record.Run
 	return read(ctx, s, func(tx kv.Tx) ([]record.Run, error) { return runs.list(tx, key(userID, threadID)) })
 }
 
-// UnfinishedRuns returns every user's runs that are recorded as running.
-func (s *Store) UnfinishedRuns(ctx context.Context) ([]record.Run, error) {
-	return read(ctx, s, func(tx kv.Tx) ([]record.Run, error) { return unfinishedRuns.list(tx, nil) })
-}
-
-// AbandonedRuns returns those of UnfinishedRuns that no longer hold their threads.
+// AbandonedRuns returns every user's runs that are recorded as running, but no longer hold their threads.
 func (s *Store) AbandonedRuns(ctx context.Context) ([]record.Run, error) {
 	return abandoned(ctx, s, unfinishedRuns, func(r record.Run) string { return r.ID })
 }

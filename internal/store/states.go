@@ -43,7 +43,18 @@ func (r rowReader) Messages(from, to int, each func([]byte) error) error {
 	if from >= to {
 		return nil
 	}
-	return scanWhole(r.tx, r.thread, kv.States, kv.Range{Prefix: rowPrefix(r.thread, messageRow), From: messageKey(r.thread, from), Limit: to - from}, each)
+	return scanWhole(r.tx, r.thread, kv.States, r.messages(from, to), each)
+}
+
+func (r rowReader) Outlines(from, to int, each func([]byte, int) error) error {
+	if from >= to {
+		return nil
+	}
+	return scanOutlines(r.tx, kv.States, r.messages(from, to), each)
+}
+
+func (r rowReader) messages(from, to int) kv.Range {
+	return kv.Range{Prefix: rowPrefix(r.thread, messageRow), From: messageKey(r.thread, from), Limit: to - from}
 }
 
 func (r rowReader) Values(each func([]byte) error) error {

@@ -24,11 +24,15 @@ type Store struct {
 	db          kv.DB
 	cluster     *postgres.DB // db again, if it is PostgreSQL
 	dir         string       // the data folder
+	format      int
 	logger      *slog.Logger
 	holds       holds
 	health      health
 	delays      delays
+	unsavedUse  unsavedUse
 	pluginLocks keylock.Locks[hostfuncs.Scope]
+	sooner      chan struct{}
+	onRecords   func(userID string)
 
 	quota     quota
 	freeSpace func(dir string) (int64, error)
@@ -37,7 +41,10 @@ type Store struct {
 }
 
 // Close waits for open transactions and releases the database.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error {
+	s.closeUse()
+	return s.db.Close()
+}
 
 func (s *Store) update(ctx context.Context, locks []kv.Lock, fn func(kv.Tx) error) error {
 	return s.health.note(s.db.Update(ctx, locks, fn))

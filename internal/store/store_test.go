@@ -150,7 +150,7 @@ func removingAThread(t *testing.T, d database) {
 	}
 	noError(t, s.RemoveThread(ctx, "owner", "t"))
 
-	if left, err := s.UnfinishedRuns(ctx); err != nil || len(left) != 1 || left[0].ThreadID != "t2" {
+	if left, err := s.AbandonedRuns(ctx); err != nil || len(left) != 1 || left[0].ThreadID != "t2" {
 		t.Errorf("unfinished: %+v, %v", left, err)
 	}
 	if left, err := s.Runs(ctx, "owner", "t"); err != nil || len(left) != 0 {

@@ -13,7 +13,7 @@ const (
 	userTokens table[string]       = "user-tokens" // user id, hash → hash
 )
 
-// updateTokens is update for a user's tokens, sessions and password.
+// updateTokens is update for a user's tokens and sessions.
 func (s *Store) updateTokens(ctx context.Context, userID string, fn func(*meter) error) error {
 	return s.updateOwned(ctx, userID, key(userID, "tokens", ""), fn)
 }

@@ -14,7 +14,10 @@ import (
 // tables are all but meta and accountTables. A new one needs a migration in package postgres too.
 var tables = []kv.Table{
 	kv.Table(users), kv.Table(passwords), kv.Table(emails), kv.Table(subjects), kv.Table(admins), kv.Table(removedUsers),
+	kv.Table(links), kv.Table(modelUses),
 	kv.Table(tokens), kv.Table(userTokens), kv.Table(threads), kv.Table(runs), kv.Table(unfinishedRuns), kv.Checkpoints,
+	kv.Table(dueJobs), kv.Table(jobQueues), dueQueues, kv.Table(pluginReleases),
+	kv.Table(namedAgents),
 	memories, pluginData, kv.Table(pluginSizes), kv.Table(pluginOwners), kv.Table(secrets), kv.States, blobs, kv.Table(temporaryThreads),
 }
 
@@ -33,7 +36,7 @@ var importingKey = []byte("importing")
 // ErrNotEmpty means that a database has data that an import would replace.
 var ErrNotEmpty = errors.New("the database already holds data")
 
-// Row is one record, as either database stores it in the current Format.
+// Row is one record, as either database stores it in the store's Format.
 type Row struct {
 	Table      string
 	Key, Value []byte
@@ -43,6 +46,11 @@ type Row struct {
 // fails. A row's bytes are valid only during the call.
 func (s *Store) Export(ctx context.Context, each func(Row) error) error {
 	return s.db.Snapshot(ctx, func(tx kv.Tx) (failure error) {
+		if found, err := readFormat(tx); err != nil {
+			return err
+		} else if found != s.format {
+			return errors.New("another deerflow has just upgraded the data; try again")
+		}
 		for _, t := range tables {
 			err := tx.Scan(t, kv.Range{}, func(k, value []byte) bool {
 				failure = ctx.Err()
@@ -112,7 +120,7 @@ func (s *Store) beginImport(ctx context.Context) error {
 		for _, t := range tables {
 			if found, err := holdsAny(tx, t, nil); err != nil {
 				return err
-			} else if found && !cutShort && t != kv.Table(secrets) && t != kv.Table(pluginOwners) {
+			} else if found && !cutShort && t != kv.Table(secrets) && t != kv.Table(pluginOwners) && t != kv.Table(pluginReleases) {
 				return ErrNotEmpty
 			}
 			if err := tx.Clear(t, nil); err != nil {

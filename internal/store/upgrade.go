@@ -139,10 +139,29 @@ func (s *Store) upgradeThread(ctx context.Context, thread agent.ThreadKey) error
 			return nil // it has no log
 		}
 	}
-	err = agent.NewThreads(s.Checkpointer()).Reindex(ctx, thread)
+	err = s.markQuestion(ctx, thread)
+	if err == nil {
+		err = agent.NewThreads(s.Checkpointer()).Reindex(ctx, thread)
+	}
 	if err != nil && !errors.Is(err, record.ErrUnavailable) && ctx.Err() == nil {
 		// It could not be read before either, and must not keep everyone else out.
 		s.logger.ErrorContext(ctx, "a damaged thread is left as it is", "user", thread.UserID, "thread", thread.ThreadID, "error", err)
+		return nil
+	}
+	return err
+}
+
+// markQuestion notes in a thread's listing, if it has one, that its last turn ended with a question.
+func (s *Store) markQuestion(ctx context.Context, thread agent.ThreadKey) error {
+	last, err := agent.NewThreads(s.Checkpointer()).Get(ctx, thread, "")
+	if err != nil || !last.State.AwaitsAnswer() {
+		return err
+	}
+	err = s.ChangeThread(ctx, thread.UserID, thread.ThreadID, func(t *record.Thread) error {
+		t.AwaitsAnswer = true
+		return nil
+	})
+	if errors.Is(err, record.ErrNotFound) {
 		return nil
 	}
 	return err

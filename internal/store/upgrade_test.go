@@ -9,6 +9,7 @@ import (
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/internal/store/kv"
+	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
 // asFormat1 puts logs into a store as that format had them, and leaves it as checkFormat would.
@@ -23,6 +24,25 @@ func asFormat1(t *testing.T, s *Store, logs map[agent.ThreadKey][][]byte) {
 		return err
 	}))
 	noError(t, s.checkFormat(t.Context(), true))
+}
+
+func TestAnUpgradedThreadIsListedAsAwaitingItsAnswer(t *testing.T) {
+	ctx, old := t.Context(), new(agent.MemoryCheckpointer)
+	s, logs := open(t, t.TempDir()), map[agent.ThreadKey][][]byte{}
+	question := agent.Message{Role: agent.RoleTool, Name: "ask_clarification", ToolCallID: "c", Text: "Which?"}
+	for id, messages := range map[string][]agent.Message{"asks": {question}, "answered": {question, agent.Human("That.")}} {
+		key := threadOf("a", id)
+		must(agent.NewThreads(old).Update(ctx, key, "", agent.Update{Messages: messages}))
+		logs[key] = must(old.Load(ctx, key))
+		noError(t, s.AddThread(ctx, record.Thread{UserID: "a", ID: id}))
+	}
+	asFormat1(t, s, logs)
+	noError(t, s.upgrade(ctx))
+	for key := range logs {
+		if got := must(s.Thread(ctx, "a", key.ThreadID)).AwaitsAnswer; got != (key.ThreadID == "asks") {
+			t.Errorf("%s awaits an answer: %v", key.ThreadID, got)
+		}
+	}
 }
 
 func TestAnUpgradeThatStopsAtAnyWriteGoesOnAndLosesNothing(t *testing.T) {

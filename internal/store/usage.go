@@ -25,7 +25,7 @@ type usage struct {
 const usages table[usage] = "usage" // by user id
 
 // metered are the tables whose size a user decides. Their keys start with the user's id.
-var metered = []kv.Table{kv.Table(threads), kv.Table(runs), kv.Checkpoints, kv.States, blobs, memories}
+var metered = []kv.Table{kv.Table(threads), kv.Table(runs), kv.Checkpoints, kv.States, blobs, memories, kv.Table(namedAgents)}
 
 // A user who holds more than smallUser may not hold more than volumeShare times what is free on the
 // data folder's volume. So one alone can fill most of it, and any number leave room for the others.
@@ -111,10 +111,15 @@ func (m *meter) remove(t kv.Table, k []byte, oldSize int) error {
 	return m.Tx.Delete(t, k)
 }
 
+// ownerLocks end with one that all of a user's writers take, which guards their account of the disk and their queues.
+func ownerLocks(userID string, part []byte) []kv.Lock {
+	return []kv.Lock{{Name: key(userID), Shared: true}, {Name: part}, {Name: key(userID, "usage", "")}}
+}
+
 // updateOwned is update for a part of what a user has, within their share of the disk. None
 // of it is written once the user is removed.
 func (s *Store) updateOwned(ctx context.Context, userID string, part []byte, fn func(*meter) error) error {
-	locks := []kv.Lock{{Name: key(userID), Shared: true}, {Name: part}, {Name: key(userID, "usage", "")}}
+	locks := ownerLocks(userID, part)
 	write := func(tx kv.Tx) error {
 		if err := removedUsers.vacant(tx, key(userID), record.ErrNotFound); err != nil {
 			return err

@@ -49,29 +49,62 @@ func addUser(tx kv.Tx, u record.User, p record.Password) error {
 	if err := putUser(tx, u); err != nil {
 		return err
 	}
-	return errors.Join(passwords.put(tx, key(u.ID), p), removedUsers.remove(tx, key(u.ID)))
+	return errors.Join(
+		passwords.put(tx, key(u.ID), p), removedUsers.remove(tx, key(u.ID)),
+		removeLinks(tx, func(l record.Link) bool { return l.Email == u.Email }),
+	)
 }
 
 // ChangeUser edits an account atomically, or gives record.ErrExists if the new address
 // or subject is taken. change may be called more than once, and must keep the ID.
 func (s *Store) ChangeUser(ctx context.Context, id string, change func(*record.User) error) error {
-	return s.updateUser(ctx, id, func(tx kv.Tx) error {
-		u, err := takeUser(tx, id)
-		if err != nil {
-			return err
-		}
-		if err := change(&u); err != nil {
-			return err
-		}
-		owned, err := tokensOf(tx, id)
-		for _, t := range owned {
-			if err == nil && t.Email != u.Email {
-				t.Email = u.Email
-				err = tokens.put(tx, key(t.Hash), t)
+	return s.updateUser(ctx, id, func(tx kv.Tx) error { return changeUser(tx, id, change) })
+}
+
+// SetAdmin promotes or demotes a user, or gives record.ErrLastAdmin.
+func (s *Store) SetAdmin(ctx context.Context, id string, admin bool) (changed bool, err error) {
+	err = s.updateUser(ctx, id, func(tx kv.Tx) error {
+		return changeUser(tx, id, func(u *record.User) error {
+			changed, u.Admin = u.Admin != admin, admin
+			if changed && !admin {
+				return needAdmin(tx)
 			}
-		}
-		return errors.Join(err, putUser(tx, u))
+			return nil
+		})
 	})
+	return changed && err == nil, err
+}
+
+// needAdmin is called after takeUser, under accountsLock.
+func needAdmin(tx kv.Tx) error {
+	found, err := holdsAny(tx, kv.Table(admins), nil)
+	if err == nil && !found {
+		return record.ErrLastAdmin
+	}
+	return err
+}
+
+func changeUser(tx kv.Tx, id string, change func(*record.User) error) error {
+	u, err := takeUser(tx, id)
+	if err != nil {
+		return err
+	}
+	was := u
+	if err := change(&u); err != nil {
+		return err
+	}
+	owned, err := tokensOf(tx, id)
+	for _, t := range owned {
+		if err == nil && t.Email != u.Email {
+			t.Email = u.Email
+			err = tokens.put(tx, key(t.Hash), t)
+		}
+	}
+	// A link would otherwise be a way back to the role for one who lost it.
+	if err == nil && was.Admin && !u.Admin {
+		err = removeLinks(tx, func(l record.Link) bool { return l.MakerID == id })
+	}
+	return errors.Join(err, putUser(tx, u))
 }
 
 // putUser stores an account with its index entries.
@@ -135,32 +168,45 @@ func (s *Store) Password(ctx context.Context, userID string) (record.Password, e
 	return read(ctx, s, func(tx kv.Tx) (record.Password, error) { return passwords.get(tx, key(userID)) })
 }
 
-// SetPassword replaces a user's password and ends their sessions. Bearer tokens stay.
-func (s *Store) SetPassword(ctx context.Context, userID string, p record.Password) error {
-	return s.updateTokens(ctx, userID, func(tx *meter) error {
-		if _, err := users.get(tx, key(userID)); err != nil {
-			return err
-		}
-		return errors.Join(
-			passwords.put(tx, key(userID), p),
-			removeTokens(tx, userID, func(t record.Token) bool { return t.Session }),
-		)
-	})
+// SetPassword replaces a user's password, and ends any link to reset it and all their sessions
+// but the one whose hash is keep. Bearer tokens stay.
+func (s *Store) SetPassword(ctx context.Context, userID string, p record.Password, keep string) error {
+	return s.updateUser(ctx, userID, func(tx kv.Tx) error { return setPassword(tx, userID, p, keep) })
+}
+
+func setPassword(tx kv.Tx, userID string, p record.Password, keep string) error {
+	u, err := users.get(tx, key(userID))
+	if err != nil {
+		return err
+	}
+	u.PasswordChanges++
+	return errors.Join(
+		users.put(tx, key(userID), u), passwords.put(tx, key(userID), p),
+		removeTokens(tx, userID, func(t record.Token) bool { return t.Session && t.Hash != keep }),
+		removeLinks(tx, func(l record.Link) bool { return l.UserID == userID }),
+	)
 }
 
 // RemoveUser deletes an account with its tokens, threads, runs, checkpoints, memory
 // and plugin data, and ends its runs. Nothing can be stored for it afterwards.
+// It gives record.ErrLastAdmin rather than leave no administrator.
 func (s *Store) RemoveUser(ctx context.Context, userID string) error {
 	err := s.updateUser(ctx, userID, func(tx kv.Tx) error {
-		if _, err := takeUser(tx, userID); err != nil {
+		u, err := takeUser(tx, userID)
+		if err == nil && u.Admin {
+			err = needAdmin(tx)
+		}
+		if err != nil {
 			return err
 		}
 		id := key(userID)
 		return errors.Join(
 			removeTokens(tx, userID, func(record.Token) bool { return true }),
+			removeLinks(tx, func(l record.Link) bool { return l.UserID == userID || l.MakerID == userID }), modelUses.remove(tx, id),
 			removedUsers.put(tx, id, true), passwords.remove(tx, id),
 			removeThreads(tx, id), removeCheckpoints(tx, id), usages.remove(tx, id), fileSizes.remove(tx, id), reservations.remove(tx, id),
-			tx.Clear(memories, id), removePluginData(tx, key("user", userID)),
+			namedAgents.remove(tx, id),
+			tx.Clear(memories, id), removePluginData(tx, key("user", userID)), removeQueues(tx, id),
 		)
 	})
 	if err == nil {

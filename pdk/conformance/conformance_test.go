@@ -16,7 +16,7 @@ import (
 )
 
 func TestGoPDK(t *testing.T) {
-	guest := build(t, "go")
+	guest := guesttest.Bundle(t, "pdk/conformance/go")
 	passes(t, guest, "tests")
 	takesWholeNumbers(t, guest)
 }
@@ -25,6 +25,14 @@ func TestTypeScriptPDK(t *testing.T) {
 	guest := guesttest.Script(t, "pdk/conformance/typescript")
 	passes(t, guest, "tests")
 	takesWholeNumbers(t, guest)
+}
+
+func TestTypeScriptDigestExample(t *testing.T) {
+	passes(t, guesttest.Script(t, "examples/digest"), "../../examples/digest/tests")
+}
+
+func TestGoRedactorExample(t *testing.T) {
+	passes(t, guesttest.Bundle(t, "examples/redactor"), "../../examples/redactor/tests")
 }
 
 // takesWholeNumbers can't be a case in tests/, because YAML does not keep how a number was written.

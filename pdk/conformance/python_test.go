@@ -33,6 +33,10 @@ func TestPython(t *testing.T) {
 		takesWholeNumbers(t, guest)
 	})
 	t.Run("example", func(t *testing.T) { passes(t, build(t, "../../examples/expenses"), "../../examples/expenses/tests") })
+	t.Run("scheduled prompts", func(t *testing.T) {
+		passes(t, build(t, "../../examples/scheduled-prompts"), "../../examples/scheduled-prompts/tests")
+	})
+	t.Run("DeerFlow's shapes", func(t *testing.T) { passes(t, build(t, "python/testdata/shapes"), "python/testdata/shapes/tests") })
 	t.Run("calls", func(t *testing.T) {
 		calls := build(t, "python/testdata/calls")
 		passes(t, calls, "python/testdata/calls/tests")

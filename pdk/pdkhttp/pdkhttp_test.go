@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -60,5 +61,38 @@ func TestClientSendsThroughTheHost(t *testing.T) {
 	}
 	if err := owner.Action("post", target{"https://api.example/slow", 20 * time.Millisecond}, nil); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("past the context's deadline: %v", err)
+	}
+}
+
+func TestASecretWorksInBasicAuthenticationAndIsRefusedInAForm(t *testing.T) {
+	signIn := func(c *pdk.Call, in target) (string, error) {
+		request, _ := http.NewRequestWithContext(context.Background(), "GET", in.URL, nil)
+		request.SetBasicAuth("me", pdk.Secret("key"))
+		response, err := pdkhttp.Client(c).Do(request)
+		if err != nil {
+			return "", err
+		}
+		defer response.Body.Close()
+		form, err := pdkhttp.Client(c).PostForm(in.URL, url.Values{"key": {pdk.Secret("key")}})
+		if err == nil {
+			form.Body.Close()
+		}
+		return fmt.Sprint(response.Status, "; ", err), nil
+	}
+	hosts := []string{"api.example"}
+	owner := pdktest.New(t, pdk.Plugin{
+		Handlers: []pdk.Handler{pdk.Action("sign_in", signIn)}, Permissions: pdk.Permissions{HTTP: hosts, Secrets: []string{"key"}},
+	}, pdktest.Options{
+		Grant: hostfuncs.Grant{HTTP: hosts, Secrets: map[string]hostfuncs.Secret{"key": {Value: "hunter2", Hosts: hosts}}},
+		HTTP: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if _, password, _ := r.BasicAuth(); password != "hunter2" {
+				w.WriteHeader(http.StatusUnauthorized)
+			}
+		}),
+	}).As("owner")
+	var got string
+	err := owner.Action("sign_in", target{URL: "https://api.example/"}, &got)
+	if !strings.HasPrefix(got, "200 OK; ") || !strings.Contains(got, "the secret key would not be filled in: it is in a request's body or form") {
+		t.Errorf("got %q, %v", got, err)
 	}
 }

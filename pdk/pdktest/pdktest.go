@@ -10,7 +10,7 @@
 //
 // What only the sandbox does is missing: variables keep their values between
 // calls, memory is not limited, and a handler that never returns is not stopped.
-// Nor is the declaration held to the host's rules, or input to a schema given by
+// Nor is the declaration held to all of the host's rules, or input to a schema given by
 // WithSchema. "deerflow plugin validate" and "deerflow plugin call" do all that.
 package pdktest
 
@@ -24,6 +24,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -31,8 +32,10 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/author/standin"
 	"github.com/deerflow-wasm/deerflow/pdk"
 	"github.com/deerflow-wasm/deerflow/pdk/internal/host"
+	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 // Options are the operator's side of a test.
@@ -52,6 +55,12 @@ type Options struct {
 	Timeout time.Duration
 	// StorageQuota is the size allowed to a scope, in bytes. The default is 64 MiB.
 	StorageQuota int64
+	// MaxJobs and DailyRuns are the limits on each user's jobs and runs. The defaults are a server's.
+	MaxJobs, DailyRuns int
+	// Now, if set, is the time on the host's clock, which then moves only in [Host.Wait].
+	Now time.Time
+	// Model gives the text of the model's reply, which is JSON if the request has a schema.
+	Model func(pdk.ModelRequest) (string, error)
 }
 
 // Host is an installed plugin, with storage that starts empty. It is safe for concurrent use.
@@ -62,6 +71,12 @@ type Host struct {
 	funcs       *hostfuncs.Host
 	invoke      host.Invoke
 	log         syncedText
+	store       hostfuncs.Store
+	server      standin.Server
+	plugin      standin.Plugin
+
+	mu        sync.Mutex
+	presented map[[2]string][]string // by user and thread
 
 	dir        string // holds the folders of calls
 	calls      atomic.Int64
@@ -90,20 +105,24 @@ func Install(t testing.TB, plugin pdk.Plugin, options Options) (*Host, error) {
 	if err != nil {
 		return nil, fmt.Errorf("config: %w", err)
 	}
-	h := &Host{options: options, dir: t.TempDir()}
+	h := &Host{options: options, dir: t.TempDir(), store: hostfuncs.NewMemoryStore(), presented: map[[2]string][]string{}}
 	if err := h.install(plugin, input); err != nil {
 		return nil, fmt.Errorf("install: %w", err)
 	}
-	config, err := readDeclaration(h.declaration)
+	declared, err := readDeclaration(h.declaration)
 	if err != nil {
 		return nil, err
 	}
 	if err := options.Grant.Validate(); err != nil {
 		return nil, fmt.Errorf("grant: %w", err)
 	}
+	h.server.Reset(options.Now, h.askModel)
+	config := declared.HostConfig()
+	config.Store, config.Services, config.MaxJobs, config.DailyRuns = h.store, h.server.Services(), options.MaxJobs, options.DailyRuns
 	config.Grant, config.StorageQuota, config.Transport = options.Grant, options.StorageQuota, canned{options.HTTP}
 	config.Logger = slog.New(slog.NewTextHandler(io.MultiWriter(&h.log, t.Output()), &slog.HandlerOptions{Level: slog.LevelDebug}))
 	h.allowed, h.funcs = options.Grant.Allowed(config.Permissions), hostfuncs.NewHost(config)
+	h.plugin = standin.Plugin{Contribution: declared, Grant: options.Grant, Records: h.funcs.Records, RunDue: h.runDue}
 	return h, nil
 }
 
@@ -122,27 +141,22 @@ func (h *Host) install(plugin pdk.Plugin, input []byte) (err error) {
 	return errors.Join(err, scratch.err, os.RemoveAll(scratch.top))
 }
 
-func readDeclaration(text []byte) (hostfuncs.Config, error) {
-	var declared struct {
-		Namespace string
-		Enabled   bool
-		Fields    []struct {
-			Key     string
-			Default json.RawMessage
+// enforced are the rules without which a handler could not be called as a server calls it.
+// Many of the others need the bundle's files.
+var enforced = []string{"declaration-format", "bundle-size", "permissions", "hook-declaration", "job-declaration", "webhook-declaration", "data-version"}
+
+func readDeclaration(text []byte) (*bundle.Contribution, error) {
+	b, err := bundle.Files{"plugin.wasm": []byte("\x00asm")}.Open()
+	if err != nil {
+		return nil, err
+	}
+	declared, problems := b.Check(text, nil, func(string) error { return nil })
+	for _, p := range problems {
+		if slices.Contains(enforced, p.Rule) {
+			return nil, p
 		}
-		Permissions hostfuncs.Permissions
 	}
-	if err := json.Unmarshal(text, &declared); err != nil {
-		return hostfuncs.Config{}, err
-	}
-	if err := declared.Permissions.Validate(); err != nil {
-		return hostfuncs.Config{}, fmt.Errorf("permissions: %w", err)
-	}
-	settings := map[string]any{"enabled": declared.Enabled}
-	for _, field := range declared.Fields {
-		settings[field.Key] = field.Default
-	}
-	return hostfuncs.Config{Namespace: declared.Namespace, Settings: settings, Permissions: declared.Permissions}, nil
+	return declared, nil
 }
 
 // Declaration is the JSON that the plugin gives the host, with its tools' schemas.

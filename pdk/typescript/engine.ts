@@ -3,7 +3,7 @@
 import type { HostFunctions } from "./functions.js";
 
 /** A reply whose status is not 0. */
-export type Refusal = [status: number, message: string];
+export type Failure = [status: number, message: string];
 
 /** What the engine answers besides the host's functions. */
 interface Requests extends HostFunctions {
@@ -17,8 +17,8 @@ interface Requests extends HostFunctions {
 type OrErrno<T> = T | number;
 
 interface Engine {
-  bytes<Name extends keyof Requests>(name: Name, ...args: Requests[Name]): Uint8Array<ArrayBuffer> | Refusal;
-  text<Name extends keyof Requests>(name: Name, ...args: Requests[Name]): string | Refusal;
+  bytes<Name extends keyof Requests>(name: Name, ...args: Requests[Name]): Uint8Array<ArrayBuffer> | Failure;
+  text<Name extends keyof Requests>(name: Name, ...args: Requests[Name]): string | Failure;
   /** Both keep a lone surrogate as it is, which UTF-8 does not allow. */
   encode(text: string): Uint8Array<ArrayBuffer>;
   decode(bytes: Uint8Array): string;

@@ -1,28 +1,40 @@
-import { engine, type Refusal } from "./engine.js";
+import { engine, type Failure } from "./engine.js";
 
-/** A fault in the caller's input. An action that throws it answers 422; any other error is a 502. */
+/** A fault in the caller's input, whose text goes only to the log. An action that throws it answers 422; any other error is a 502. */
 export class InvalidInput extends Error {
   override name = "InvalidInput";
 }
 
+/** An InvalidInput whose text is public: the page gets it as the error's message, and the model as the tool's result. */
+export class Refusal extends InvalidInput {
+  override name = "Refusal";
+}
+
 const KINDS = ["failed", "failed", "malformed", "denied", "limit", "not_found", "timeout"] as const;
 
-/** The host's refusal or failure, in storage or in fetch. */
+/** The host's refusal or failure, in any of its functions. */
 export class HostError extends Error {
   override name = "HostError";
   /** "denied" is the use of something that the plugin has not both asked for and been granted. */
   readonly kind: (typeof KINDS)[number];
 
-  constructor([status, message]: Refusal) {
+  constructor([status, message]: Failure) {
     super(message);
     this.kind = KINDS[status] ?? "failed";
   }
 }
 
 /** Gives the value of a reply, or throws its refusal. */
-export function must<T extends string | Uint8Array>(reply: T | Refusal): T {
+export function must<T extends string | Uint8Array>(reply: T | Failure): T {
   if (Array.isArray(reply)) throw new HostError(reply);
   return reply;
+}
+
+const NOT_FOUND = 5;
+
+/** Is must, but gives undefined for something that does not exist. */
+export function found<T extends string | Uint8Array>(reply: T | Failure): T | undefined {
+  return Array.isArray(reply) && reply[0] === NOT_FOUND ? undefined : must(reply);
 }
 
 /** Gives what was thrown as text, with the places in the author's own files. */

@@ -1,4 +1,5 @@
 import { engine, toBytes } from "./engine.js";
+import { must } from "./errors.js";
 import { TextDecoder } from "./web/encoding.js";
 
 /** WASI's numbers for the errors that files give. */
@@ -81,7 +82,7 @@ function write(path: string, mode: number, offset: number, content: string | Uin
 
 /**
  * Files, by paths under /data, which is the calling user's own folder, or under /mnt/user-data and /mnt/skills, which
- * need `permissions.files` and a tool call in a conversation. A relative path starts at /mnt/user-data. All throw FileError.
+ * need `permissions.files` and a tool call in a conversation. A relative path starts at /mnt/user-data. They throw FileError.
  */
 export const files = {
   /** Reads UTF-8, without any byte order mark. */
@@ -144,5 +145,9 @@ export const files = {
     const whole = resolve(path);
     const found = engine.stat(whole);
     check(typeof found !== "number" && found[0] ? engine.rmdir(whole) : engine.unlink(whole), path);
+  },
+  /** Shows the user a file of /mnt/user-data/outputs, if the tool then succeeds. It needs "write", and throws HostError. */
+  present(path: string): void {
+    must(engine.text("deerflow_present", resolve(path)));
   },
 };

@@ -21,4 +21,18 @@ export interface HostFunctions {
   deerflow_shared_delete: [key: Block];
   deerflow_shared_scan: [prefix: Block, cursor: Block, options: Block];
   deerflow_fetch: [requests: Block];
+  deerflow_user_secrets: [];
+  deerflow_refuse: [text: Block];
+  deerflow_present: [path: Block];
+  deerflow_job_schedule: [job: Block];
+  deerflow_job_cancel: [key: Block];
+  deerflow_job_list: [];
+  deerflow_webhook_url: [handler: Block];
+  deerflow_webhook_revoke: [handler: Block];
+  deerflow_model: [request: Block];
+  deerflow_thread_list: [options: Block];
+  deerflow_thread_get: [thread: Block, options: Block];
+  deerflow_thread_file: [thread: Block, path: Block];
+  deerflow_run_start: [request: Block];
+  deerflow_run_get: [thread: Block, run: Block];
 }

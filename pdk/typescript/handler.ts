@@ -1,4 +1,4 @@
-import { InvalidInput } from "./errors.js";
+import { Refusal } from "./errors.js";
 import { accepted, type Schema, type Shape, s } from "./schema.js";
 
 /** A result that is JSON text already, and is sent as it is. */
@@ -10,13 +10,17 @@ export class RawJSON {
   }
 }
 
-/** A handler that the plugin's page calls by name. In is what the page sends. */
-export interface Action<In = unknown, Out = unknown> {
-  readonly input: Shape<unknown> | Schema;
+/** What every kind of handler has. */
+export interface Handler {
   /** Checks a payload, and runs the handler. */
   readonly handle: (payload: unknown) => unknown;
   /** The stack at its definition, which is the place of an error in its result. */
   readonly origin: string | undefined;
+}
+
+/** A handler that the plugin's page calls by name. In is what the page sends. */
+export interface Action<In = unknown, Out = unknown> extends Handler {
+  readonly input: Shape<unknown> | Schema;
   /** It exists only as a type. */
   readonly types?: { in: In; out: Out };
 }
@@ -28,8 +32,8 @@ export interface Tool<In = unknown, Out = unknown> extends Action<In, Out> {
   readonly schema?: object;
 }
 
-interface Definition<In, Checked, Out> {
-  /** Made by `s.object`, or by a library such as zod. Input that doesn't fit is refused. With none, it must be {}. */
+export interface Definition<In, Checked, Out> {
+  /** Made by `s.object`, or by a library such as zod. Input that doesn't fit is refused, by its field's name. With none, it must be {}. */
   input?: Shape<Checked> | Schema<In, Checked>;
   /** If it throws, none of its writes to storage are kept, and the error's text goes to the log. */
   run(input: Checked): Out;
@@ -44,7 +48,17 @@ interface ToolDefinition<In, Checked, Out> extends Definition<In, Checked, Out> 
   schema?: object;
 }
 
-type Nothing = Record<string, never>;
+export type Nothing = Record<string, never>;
+
+/** The name under which the plugin lists each job and webhook. */
+export const names = new Map<Handler, string>();
+
+export function nameOf(handler: Handler | string, list: "jobs" | "webhooks"): string {
+  const name = typeof handler === "string" ? handler : names.get(handler);
+  if (name === undefined)
+    throw new TypeError(`this handler is not among the plugin's ${list}; list it in definePlugin`);
+  return name;
+}
 
 export function action<Out, Checked = Nothing, In = Checked>(
   definition: Definition<In, Checked, Out>,
@@ -65,7 +79,7 @@ export function action<Out, Checked = Nothing, In = Checked>(
   }
   const handle = (payload: unknown) => {
     const why = fault(payload);
-    if (why) throw new InvalidInput(why);
+    if (why) throw new Refusal(why);
     return run(payload as Checked);
   };
   return { input, handle, origin };

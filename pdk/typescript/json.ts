@@ -6,6 +6,13 @@ export function toJSON(value: unknown): string | undefined {
   return text;
 }
 
+/** Encodes a host function's argument. Cutting a text to length can split a surrogate pair, and the host would refuse the half. */
+export function toRequest(request: object): string {
+  return JSON.stringify(request, (key, value) =>
+    typeof value === "string" ? value.toWellFormed() : refuseLossy(key, value),
+  );
+}
+
 function refuseLossy(key: string, value: unknown): unknown {
   const lossy =
     typeof value === "object"

@@ -1,6 +1,6 @@
 // The kit for a plugin's page, which it imports as "deerflow/page".
 
-import type { CallBackend } from "../browser.js";
+import type { CallBackend, ToolView } from "../browser.js";
 import type { Action, RawJSON } from "./handler.js";
 
 export type * from "../browser.js";
@@ -23,6 +23,11 @@ export type Backend<Actions> = {
     ? (...payload: Record<string, never> extends In ? [payload?: In] : [payload: In]) => Promise<Result<Out>>
     : never;
 };
+
+/** The view of one of a plugin's tools, with that tool's own types: `ToolViewOf<typeof plugin, "find_items">`. */
+export type ToolViewOf<P extends { tools?: object }, Name extends keyof P["tools"]> = {
+  tool: Name;
+} & (P["tools"][Name] extends Action<infer In, infer Out> ? ToolView<In, Result<Out>> : never);
 
 /**
  * Gives the actions of a plugin, from a page's context or an action's services:

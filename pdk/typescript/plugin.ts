@@ -1,4 +1,8 @@
 import type { Action, Tool } from "./handler.js";
+import type { Hook } from "./hooks.js";
+import type { Job } from "./jobs.js";
+import type { Permissions } from "./permissions.js";
+import type { Webhook } from "./webhooks.js";
 
 /** All that a plugin offers and asks for. The host checks it at load, as does `deerflow plugin validate`. */
 export interface Plugin {
@@ -11,10 +15,20 @@ export interface Plugin {
   /** The switch that lets handlers run. The operator's config.enabled replaces it. The default is false. */
   enabled?: boolean;
   frontend?: Frontend;
-  /** The powers asked of the operator. A plugin that is not granted one still loads, and using it throws. */
-  permissions?: Permissions;
+  /**
+   * The powers asked of the operator. A plugin that is not granted one still loads, and using it throws.
+   * A function is called after `install`, so it can take a host from the settings.
+   */
+  permissions?: Permissions | (() => Permissions);
   actions?: Record<string, Action>;
   tools?: Record<string, Tool>;
+  hooks?: Record<string, Hook>;
+  jobs?: Record<string, Job>;
+  webhooks?: Record<string, Webhook>;
+  /** The version of what the plugin stores. The default is 1, and a higher one needs `migrate`. */
+  dataVersion?: number;
+  /** Brings a user's data up to `dataVersion`, before their first call. A user with no data skips it. */
+  migrate?(versions: { from: number; to: number }): void | Promise<void>;
   /** Runs at load, with the operator's private config. Every call starts with what it leaves in variables. If it throws, the load fails. */
   install?(config: Record<string, unknown>): void | Promise<void>;
 }
@@ -29,16 +43,6 @@ export interface Frontend {
   code?: string;
   /** The path of a manifest, to use instead. */
   manifest?: string;
-}
-
-export interface Permissions {
-  /** The hosts for fetch: "api.example.com", "*.example.com", or "*" for whichever the operator grants. */
-  http?: string[];
-  /** The names given to `secret`. */
-  secrets?: string[];
-  /** The conversation's files. */
-  files?: "read" | "write";
-  sharedStorage?: boolean;
 }
 
 /** Makes the default export of plugin.ts. It keeps the handlers' types, for `backendOf` in the page. */

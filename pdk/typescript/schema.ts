@@ -1,4 +1,4 @@
-import { InvalidInput } from "./errors.js";
+import { Refusal } from "./errors.js";
 
 type Issue = { readonly message: string; readonly path?: readonly (PropertyKey | { key: PropertyKey })[] | undefined };
 export type Verdict<Out> = { readonly value: Out; readonly issues?: undefined } | { readonly issues: readonly Issue[] };
@@ -121,11 +121,16 @@ export const s = {
 /** Gives the value that a schema has let through, or throws its issues. */
 export function accepted<Out>(verdict: Verdict<Out>): Out {
   if (!verdict.issues) return verdict.value;
-  const lines = verdict.issues.slice(0, 10).map(({ path = [], message }) => {
+  throw new Refusal(listed(verdict.issues));
+}
+
+/** Gives the first issues on one line, each after the name of its field. */
+export function listed(issues: readonly Issue[]): string {
+  const lines = issues.slice(0, 10).map(({ path = [], message }) => {
     const place = path.map((step) => String(typeof step === "object" ? step.key : step)).join(".");
     return place ? `${place}: ${message}` : message;
   });
-  throw new InvalidInput(lines.join("; "));
+  return lines.join("; ");
 }
 
 /** Gives the JSON Schema of a library's validator. The validator still runs, so a pattern that the host can't read is left out. */

@@ -3,7 +3,12 @@ import { engine } from "./engine.js";
 import { must } from "./errors.js";
 
 /** A setting. A key of the same name in the operator's config replaces its default. It is no place for a secret. */
-export type Field = { title: string; description?: string } & (
+export type Field = {
+  title: string;
+  description?: string;
+  /** With "user", each user can set a value of their own on the plugin's card. */
+  scope?: "deployment" | "user";
+} & (
   | { default: boolean }
   | { default: number; minimum?: number; maximum?: number }
   | { default: string /** In characters. The default is 256, the most 4096. */; maxLength?: number }

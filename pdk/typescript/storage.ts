@@ -1,12 +1,6 @@
-import { engine, frames, type Refusal } from "./engine.js";
-import { must } from "./errors.js";
+import { engine, frames } from "./engine.js";
+import { found, must } from "./errors.js";
 import { toJSON } from "./json.js";
-
-const NOT_FOUND = 5;
-
-function found<T extends string | Uint8Array>(reply: T | Refusal): T | undefined {
-  return Array.isArray(reply) && reply[0] === NOT_FOUND ? undefined : must(reply);
-}
 
 const parsed = (text: string | undefined) => (text === undefined ? undefined : JSON.parse(text));
 

@@ -1,6 +1,8 @@
 package bundle
 
 import (
+	"fmt"
+
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 )
 
@@ -16,6 +18,8 @@ type Contribution struct {
 	Enabled bool
 	// Reseeds is the module's promise to draw a new random seed in every call.
 	Reseeds bool
+	// DataVersion is the version of what the plugin stores. It is at least 1.
+	DataVersion int
 	// Fields are the declared settings, without "enabled".
 	Fields []Field
 	// Frontend is nil in a plugin with no browser code.
@@ -58,7 +62,7 @@ func (c *Contribution) PublicSettings() map[string]any {
 	return public
 }
 
-// Field is one setting of a deployment. It is not secret.
+// Field is one setting. It is not secret.
 type Field struct {
 	Key         string
 	Title       string
@@ -71,4 +75,34 @@ type Field struct {
 	Minimum, Maximum *int64
 	// MaxLength bounds a string, in code points.
 	MaxLength int
+	// PerUser means that each user may replace Value with their own.
+	PerUser bool
+}
+
+// Check says how a value does not fit the field.
+func (f *Field) Check(value any) error {
+	if breach, fix := misfit(f, value); breach != "" {
+		return fmt.Errorf("%s; %s", breach, fix)
+	}
+	return nil
+}
+
+// HostConfig gives the part of a host's configuration that the plugin declares.
+func (c *Contribution) HostConfig() hostfuncs.Config {
+	config := hostfuncs.Config{
+		Namespace: c.Namespace, Settings: c.Settings(), UserFields: map[string]func(any) error{},
+		DataVersion: c.DataVersion, Permissions: c.Permissions, CannotAsk: c.TakesGrant,
+	}
+	for _, field := range c.Fields {
+		if field.PerUser {
+			config.UserFields[field.Key] = field.Check
+		}
+	}
+	for _, h := range c.HandlersOf(Job) {
+		config.Jobs = append(config.Jobs, h.Name)
+	}
+	for _, h := range c.HandlersOf(Webhook) {
+		config.Webhooks = append(config.Webhooks, h.Name)
+	}
+	return config
 }

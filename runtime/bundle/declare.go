@@ -22,6 +22,7 @@ type declaration struct {
 	Version     string           `json:"version"`
 	Enabled     jsontext.Value   `json:"enabled"`
 	Reseeds     bool             `json:"reseeds"`
+	DataVersion jsontext.Value   `json:"data_version"`
 	Fields      []jsontext.Value `json:"fields"`
 	Frontend    jsontext.Value   `json:"frontend"`
 	Handlers    handlerLists
@@ -85,7 +86,7 @@ func (d *declarer) run() (*Contribution, []*Problem) {
 	if d.contract() {
 		for _, check := range []func(){
 			d.notEmpty, d.handlers, d.frontend,
-			d.namespace, d.title, d.settings, d.module, d.publicFields, d.permissions,
+			d.namespace, d.title, d.settings, d.module, d.publicFields, d.permissions, d.powers, d.dataVersion,
 		} {
 			check()
 		}
@@ -175,7 +176,12 @@ func (d *declarer) permissions() {
 	for i := range asked.Secrets {
 		check(hostfuncs.Permissions{Secrets: asked.Secrets[i : i+1]}, at.at("secrets").item(i))
 	}
+	for i := range asked.Hooks {
+		check(hostfuncs.Permissions{Hooks: asked.Hooks[i : i+1]}, at.at("hooks").item(i))
+	}
+	check(hostfuncs.Permissions{UserSecrets: asked.UserSecrets}, at.at("user_secrets"))
 	check(hostfuncs.Permissions{Files: asked.Files}, at.at("files"))
+	check(hostfuncs.Permissions{Threads: asked.Threads}, at.at("threads"))
 	if !named {
 		d.report(rulePermissions, at, "%v", whole)
 	}

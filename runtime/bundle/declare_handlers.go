@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -122,4 +123,45 @@ func (d *declarer) export(name string, r Rule, at place) {
 		return
 	}
 	d.badExports = append(d.badExports, name)
+}
+
+// powers refuses a handler that could never be called, since the plugin does not ask for what it needs.
+func (d *declarer) powers() {
+	if d.out.TakesGrant {
+		return
+	}
+	asked := d.out.Permissions
+	for _, list := range d.in.Handlers {
+		for i, h := range d.out.HandlersOf(list.kind) {
+			at := d.at(list.key).item(i)
+			switch {
+			case h.Export == "", h.Kind == Hook && h.On.Validate() != nil: // That has been reported.
+			case !h.AllowedBy(asked) && h.Kind == Hook:
+				d.report(list.rule, at, "it would never run; add %q to permissions.hooks", h.On)
+			case !h.AllowedBy(asked):
+				d.report(list.rule, at, "it would never run; set permissions.%s to true", list.key)
+			case h.Verify != nil && !h.Verify.hasSecretIn(asked):
+				d.report(list.rule, at.at("verify").at("secret"), "%.80q is in neither permissions.user_secrets nor permissions.secrets", h.Verify.Secret)
+			}
+		}
+	}
+}
+
+// dataVersion gives a plugin whose data has had more than one version its migrate handler.
+func (d *declarer) dataVersion() {
+	version, at := int64(1), d.at("data_version")
+	if !d.decode(d.in.DataVersion, &version, ruleDataVersion, at) || version < 1 || version > math.MaxInt32 {
+		d.report(ruleDataVersion, at, "it must be a whole number from 1 to %d", math.MaxInt32)
+		version = 1
+	}
+	d.out.DataVersion = int(version)
+	if version == 1 {
+		return
+	}
+	h := Handler{Kind: Migrate, Name: string(Migrate), Export: defaultExport}
+	if d.bundle.wasmName != "" && d.bundle.source == nil && d.checkExport(h.Name) == nil {
+		h.Export = h.Name
+	}
+	d.export(h.Export, ruleDataVersion, at)
+	d.out.Handlers = append(d.out.Handlers, h)
 }

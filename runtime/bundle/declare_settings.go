@@ -67,12 +67,16 @@ func (d *declarer) field(value jsontext.Value, at place) Field {
 		Minimum     jsontext.Value `json:"minimum"`
 		Maximum     jsontext.Value `json:"maximum"`
 		MaxLength   jsontext.Value `json:"max_length"`
+		Scope       string         `json:"scope"`
 	}
 	if !d.decode(value, &in, ruleField, at) {
 		return Field{}
 	}
-	f := Field{Key: in.Key, Title: in.Title, Description: in.Description, Kind: in.Kind}
+	f := Field{Key: in.Key, Title: in.Title, Description: in.Description, Kind: in.Kind, PerUser: in.Scope == "user"}
 	d.identifyField(f, at)
+	if !slices.Contains([]string{"", "deployment", "user"}, in.Scope) {
+		d.report(ruleField, at.at("scope"), "%.40q must be deployment or user", in.Scope)
+	}
 
 	length := int64(defaultMaxLength)
 	if !d.decode(in.MaxLength, &length, ruleLengthBound, at.at("max_length")) || length < 1 || length > maxMaxLength {

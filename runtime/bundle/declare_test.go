@@ -53,7 +53,7 @@ func TestEveryKeyOfADeclarationIsRead(t *testing.T) {
 func TestAPluginIsOffAndAsksForNothingByDefault(t *testing.T) {
 	c, err := load(valid(`"frontend":null,"tools":null,"fields":null,"permissions":null`).folder(t), nil)
 	must(t, err)
-	expectEqual(t, *c, bundle.Contribution{Namespace: "acme.notes", Title: "Notes", Handlers: []bundle.Handler{{Kind: bundle.Action, Name: "add", Export: "invoke"}},
+	expectEqual(t, *c, bundle.Contribution{Namespace: "acme.notes", Title: "Notes", DataVersion: 1, Handlers: []bundle.Handler{{Kind: bundle.Action, Name: "add", Export: "invoke"}},
 		Paths: []string{"plugin.json", "plugin.wasm"}})
 	expectEqual(t, c.PublicSettings(), map[string]any{"enabled": false})
 }
@@ -234,6 +234,7 @@ func TestRulesAreCheckedInOrder(t *testing.T) {
 func FuzzDeclare(f *testing.F) {
 	f.Add([]byte(valid(whole)["plugin.json"]))
 	f.Add([]byte(valid()["plugin.json"]))
+	f.Add([]byte(valid(powerful)["plugin.json"]))
 	b, err := bundle.Open(valid().with(files{"plugin.json": remove}).zip(f))
 	must(f, err)
 	f.Fuzz(func(t *testing.T, text []byte) {

@@ -3,6 +3,7 @@ package bundle
 import (
 	"bytes"
 	"errors"
+	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -59,8 +60,7 @@ func (c *checker) decode(value jsontext.Value, into any, r Rule, at place) bool 
 	if absent(value) {
 		return true
 	}
-	if target := reflect.ValueOf(into).Elem(); target.Kind() == reflect.Struct && value.Kind() == '{' {
-		c.decodeMembers(value, target, r, at)
+	if value.Kind() == '{' && c.decodeObject(value, reflect.ValueOf(into).Elem(), r, at) {
 		return true
 	}
 	err := json.Unmarshal(value, into, jsontext.AllowDuplicateNames(true))
@@ -77,6 +77,29 @@ func (c *checker) decode(value jsontext.Value, into any, r Rule, at place) bool 
 	}
 	c.report(r, at, "it must be %s", typeNames[semantic.GoType.Kind()])
 	return false
+}
+
+// decodeObject reports whether into is a struct, or holds some, and if so fills it.
+func (c *checker) decodeObject(object jsontext.Value, into reflect.Value, r Rule, at place) bool {
+	switch kind := into.Kind(); {
+	case kind == reflect.Struct:
+		c.decodeMembers(object, into, r, at)
+	case kind != reflect.Pointer && kind != reflect.Map || into.Type().Elem().Kind() != reflect.Struct:
+		return false
+	case kind == reflect.Pointer:
+		into.Set(reflect.New(into.Type().Elem()))
+		c.decodeMembers(object, into.Elem(), r, at)
+	default:
+		var members map[string]jsontext.Value
+		peek(object, &members)
+		into.Set(reflect.MakeMap(into.Type()))
+		for _, key := range slices.Sorted(maps.Keys(members)) {
+			member := reflect.New(into.Type().Elem())
+			c.decode(members[key], member.Interface(), r, at.withMember(key))
+			into.SetMapIndex(reflect.ValueOf(key), member.Elem())
+		}
+	}
+	return true
 }
 
 // decodeMembers reports every unknown key, because ignoring a misspelt one would silently lose a setting.
@@ -107,14 +130,16 @@ func membersOf(object reflect.Value) (keys []string, targets []any) {
 			continue
 		}
 		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		keys, targets = append(keys, key), append(targets, value.Addr().Interface())
+		if key != "-" {
+			keys, targets = append(keys, key), append(targets, value.Addr().Interface())
+		}
 	}
 	return keys, targets
 }
 
 var typeNames = map[reflect.Kind]string{
 	reflect.Bool: "true or false", reflect.Int64: "a whole number", reflect.String: "a string",
-	reflect.Slice: "a list", reflect.Struct: "an object",
+	reflect.Slice: "a list", reflect.Struct: "an object", reflect.Map: "an object",
 }
 
 // peek decodes what it can of text and ignores errors, which a later rule reports.

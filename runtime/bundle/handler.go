@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/schema"
 )
 
@@ -27,7 +28,26 @@ type Handler struct {
 	// Group is the tool group that an agent must have to use a tool, if the agent is limited to some.
 	Group string
 
+	// On is the point at which a hook runs.
+	On hostfuncs.HookPoint
+	// Verify, if set, is the signature that a webhook's requests must have.
+	Verify *Verify
+
 	schema *schema.Schema
+}
+
+// AllowedBy reports whether a plugin that has p may have the handler called.
+func (h *Handler) AllowedBy(p hostfuncs.Permissions) bool {
+	allowedBy := h.Kind.spec().allowedBy
+	return allowedBy == nil || allowedBy(h, p)
+}
+
+// CheckResult says how a result is not of the shape that the handler's kind must give.
+func (h *Handler) CheckResult(result []byte) error {
+	if check := h.Kind.spec().checkResult; check != nil {
+		return check(h, result)
+	}
+	return nil
 }
 
 // CheckInput says how an input does not fit InputSchema. It gives nil if the input

@@ -3,9 +3,12 @@ package bundle
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
 )
 
 // Kind says who calls a handler. Handlers of different kinds may share a name.
@@ -16,6 +19,15 @@ const (
 	Action Kind = "action"
 	// Tool is a handler that the model calls.
 	Tool Kind = "tool"
+	// Hook is a handler that the agent calls at a point in its loop.
+	Hook Kind = "hook"
+	// Job is a handler that runs in the background, at a time that the plugin has scheduled.
+	Job Kind = "job"
+	// Webhook is a handler that another service calls, at a user's own URL.
+	Webhook Kind = "webhook"
+	// Migrate is the handler that brings a user's data up to date. A plugin has
+	// one, named "migrate", if its data_version is over 1.
+	Migrate Kind = "migrate"
 )
 
 // kinds is the table of all that differs between kinds of handler. The loader, the
@@ -30,6 +42,24 @@ var kinds = []kindSpec{
 		kind: Tool, key: "tools", name: spelt(`[a-z][a-z0-9_]{0,63}`), rule: ruleTool,
 		decode: decodeTool, check: checkTool, hasSchema: true,
 		traits: Traits{Heading: "Tools, which the model can call", InThread: true, ResultForModel: true},
+	},
+	{
+		kind: Hook, key: "hooks", name: spelt(`[a-z][a-z0-9_-]{0,63}`), rule: ruleHook,
+		decode: decodeHook, check: checkHook, checkResult: checkHookResult,
+		allowedBy: func(h *Handler, p hostfuncs.Permissions) bool { return slices.Contains(p.Hooks, h.On) },
+		traits:    Traits{Heading: "Hooks, which run in every conversation", InThread: true, MaxBytes: MaxHookBytes},
+	},
+	{
+		kind: Job, key: "jobs", name: spelt(`[a-z][a-z0-9_-]{0,63}`), rule: ruleJob,
+		decode:    decodeNameAndExport,
+		allowedBy: func(_ *Handler, p hostfuncs.Permissions) bool { return p.Jobs },
+		traits:    Traits{Heading: "Jobs, which it can schedule for a user"},
+	},
+	{
+		kind: Webhook, key: "webhooks", name: spelt(`[a-z][a-z0-9_-]{0,63}`), rule: ruleWebhook,
+		decode: decodeWebhook, check: checkWebhook, checkResult: checkWebhookResult,
+		allowedBy: func(_ *Handler, p hostfuncs.Permissions) bool { return p.Webhooks },
+		traits:    Traits{Heading: "Webhooks, which other services can call", CallerRetries: true, MaxBytes: maxWebhookInput},
 	},
 }
 
@@ -49,6 +79,8 @@ type Traits struct {
 	// ResultForModel means that a model reads the result, which is therefore compacted
 	// and held to the plugin's limit on results.
 	ResultForModel bool
+	// MaxBytes, if set, bounds the input in place of the usual 256 KiB. The result may be as large.
+	MaxBytes int
 }
 
 // kindSpec is a row of the table.
@@ -67,9 +99,13 @@ type kindSpec struct {
 	check func(c *checker, h *Handler, at place)
 	// hasSchema means that each handler must declare an input_schema.
 	hasSchema bool
+	// allowedBy, if set, reports whether some permissions let the handler be called.
+	allowedBy func(h *Handler, p hostfuncs.Permissions) bool
+	// checkResult, if set, says how a result is not of the shape that the host reads.
+	checkResult func(h *Handler, result []byte) error
 }
 
-// Kinds lists the kinds of handler.
+// Kinds lists the kinds of handler that a declaration has lists of, which are all but Migrate.
 func Kinds() []Kind {
 	all := make([]Kind, len(kinds))
 	for i := range kinds {
@@ -79,13 +115,15 @@ func Kinds() []Kind {
 }
 
 // Traits gives the kind's traits, which are all zero for an unknown kind.
-func (k Kind) Traits() Traits {
+func (k Kind) Traits() Traits { return k.spec().traits }
+
+func (k Kind) spec() *kindSpec {
 	for i := range kinds {
 		if kinds[i].kind == k {
-			return kinds[i].traits
+			return &kinds[i]
 		}
 	}
-	return Traits{}
+	return &kindSpec{}
 }
 
 func decodeNameAndExport(c *checker, item jsontext.Value, r Rule, at place) (Handler, bool) {

@@ -45,11 +45,12 @@ func ReadPacked(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxArchiveBytes+1))
-	if len(data) > maxArchiveBytes {
+	data := bytes.NewBuffer(make([]byte, 0, min(info.Size(), maxArchiveBytes)+bytes.MinRead))
+	_, err = data.ReadFrom(io.LimitReader(file, maxArchiveBytes+1))
+	if data.Len() > maxArchiveBytes {
 		return nil, problem(ruleBundleSize, outside(path), "the limit for one file is %s", byteSize(maxArchiveBytes))
 	}
-	return data, err
+	return data.Bytes(), err
 }
 
 // Digest is "sha256:" and the SHA-256, in hex, of a bundle's zip or bare module.

@@ -20,6 +20,7 @@ import (
 var faultAt = map[string]string{
 	"contract-version": "plugin.json:5", "empty-plugin": "plugin.json:1", "declaration-format": "plugin.json:5",
 	"tool-declaration": "plugin.json:5", "tool-schema": "plugin.json:5", "action-declaration": "plugin.json:5",
+	"hook-declaration": "plugin.json:5", "job-declaration": "plugin.json:5", "webhook-declaration": "plugin.json:5", "data-version": "plugin.json:5",
 	"frontend-transport": "plugin.json:4", "frontend-code": "plugin.json:4", "frontend-module": "plugin.json:4", "public-fields": "plugin.json:4",
 	"manifest-format": "ui_manifest.json:2", "manifest-duplicate-key": "ui_manifest.json:4",
 	"manifest-paths": "ui_manifest.json:4", "manifest-entry": "ui_manifest.json:3",
@@ -35,6 +36,7 @@ var faultAt = map[string]string{
 	"module-mismatch": "index.mjs:3", "surface-refused": "index.mjs:4", "inner-html": "index.mjs:2", "gateway-fetch": "index.mjs:2",
 	"asset-secret": "index.mjs:1", "source-map": "index.mjs.map:0", "permission-unused": "plugin.json:7", "grant-missing": ":0",
 	"schema-portability": "plugin.json:5", "slow-path": "plugin.wasm:0", "never-enabled": "plugin.wasm:0",
+	"tool-view-refused": "index.mjs:4", "job-unscheduled": "plugin.json:5",
 }
 
 // brokenBundle makes a folder of testdata/bundles whole, and gives it as the command line would.

@@ -52,3 +52,37 @@ pub extern "C" fn digest() -> i32 {
     }
     0
 }
+
+/// Sorts numbers, counts words and sieves primes, for a benchmark.
+#[no_mangle]
+pub extern "C" fn compute() -> i32 {
+    let mut state = 1u64;
+    let mut random = || {
+        state = state
+            .wrapping_mul(6364136223846793005)
+            .wrapping_add(1442695040888963407);
+        state >> 33
+    };
+    let mut numbers: Vec<u64> = (0..300_000).map(|_| random()).collect();
+    numbers.sort_unstable();
+
+    let text: String = (0..40_000)
+        .map(|_| format!("w{} ", random() % 5000))
+        .collect();
+    let mut words: BTreeMap<String, usize> = BTreeMap::new();
+    for word in text.split_whitespace() {
+        *words.entry(word.to_uppercase()).or_default() += 1;
+    }
+
+    let mut prime = vec![true; std::hint::black_box(1_000_000)];
+    let mut primes = 0;
+    for n in 2..prime.len() {
+        if prime[n] {
+            primes += 1;
+            (2 * n..prime.len())
+                .step_by(n)
+                .for_each(|multiple| prime[multiple] = false);
+        }
+    }
+    (numbers[500] as usize + words.len() + primes) as i32
+}

@@ -27,22 +27,38 @@ const (
 // Saver says where results are saved. With no Dir they are not, and the preview says so.
 type Saver threadfiles.Store
 
-// settled holds the IDs of a run's calls whose results have been through a Saver. A tool may
-// choose a longer preview than the middleware would, and that must not be saved as if it were all.
-type settled struct{ sync.Map }
+// postponed holds a *cut for each of a run's calls that is inside [Saver.Last], by the call's ID.
+type postponed struct{ sync.Map }
 
-// needsCut reports whether this is the first look at a call's result, and it is over the limit.
-func needsCut(call agent.Call, text string, limit int) bool {
-	if len(excerpt.Head(text, min(limit, MaxChars))) == len(text) {
-		return false
-	}
-	_, seen := agent.Local[settled](call.Run).LoadOrStore(call.ID, nil)
-	return !seen && len(excerpt.Head(text, limit)) < len(text)
+// cut is how a call's result is to be shortened.
+type cut struct{ apply func(text string) string }
+
+// Last makes a call, and shortens its result only then, so that what is saved has passed all the middleware
+// in between, which may redact it. If the tool asked for a preview of its own, that is used in place of Ends.
+func (s Saver) Last(ctx context.Context, call agent.Call, next agent.ToolFunc, limit int) (agent.Result, error) {
+	calls := agent.Local[postponed](call.Run)
+	how := &cut{func(text string) string { return s.Ends(ctx, call, text, limit) }}
+	calls.Store(call.ID, how)
+	result, err := next(ctx, call)
+	calls.Delete(call.ID)
+	result.Text = how.apply(result.Text)
+	return result, err
 }
+
+// postpone reports whether the call is inside Last, which will then use apply.
+func postpone(call agent.Call, apply func(text string) string) bool {
+	how, ok := agent.Local[postponed](call.Run).Load(call.ID)
+	if ok {
+		how.(*cut).apply = apply
+	}
+	return ok
+}
+
+func fits(text string, limit int) bool { return len(excerpt.Head(text, limit)) == len(text) }
 
 // Ends returns text if it has at most limit characters, and otherwise its start and its end.
 func (s Saver) Ends(ctx context.Context, call agent.Call, text string, limit int) string {
-	if !needsCut(call, text, limit) {
+	if postpone(call, func(text string) string { return s.Ends(ctx, call, text, limit) }) || fits(text, limit) {
 		return text
 	}
 	where, _ := s.save(ctx, call, text)
@@ -53,7 +69,7 @@ func (s Saver) Ends(ctx context.Context, call agent.Call, text string, limit int
 // Start returns text if it has at most limit characters, and otherwise that many from its start.
 // It is for prose, which is read from there on.
 func (s Saver) Start(ctx context.Context, call agent.Call, text string, limit int) string {
-	if !needsCut(call, text, limit) {
+	if postpone(call, func(text string) string { return s.Start(ctx, call, text, limit) }) || fits(text, limit) {
 		return text
 	}
 	shown := excerpt.Head(text, limit)

@@ -2,6 +2,7 @@ package statetools
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/agent"
@@ -32,6 +33,8 @@ func PresentFiles(dataDir string) agent.Tool {
 				file.Close()
 				artifacts = append(artifacts, path)
 			}
-			return agent.Result{Text: "The files were presented to the user."}, call.Run.Update(agent.Update{Artifacts: artifacts})
+			// The paths as they were found, since the call may have spelt them otherwise.
+			found, _ := json.Marshal(map[string][]string{"files": artifacts}) // Strings always encode.
+			return agent.Result{Text: "The files were presented to the user.", Artifact: found}, call.Run.Update(agent.Update{Artifacts: artifacts})
 		})
 }

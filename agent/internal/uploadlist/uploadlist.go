@@ -9,8 +9,14 @@ const (
 	closing = "</uploaded_files>\n\n"
 )
 
-// With returns text with list in place of any that it had.
-func With(list, text string) string { return opening + list + closing + Without(text) }
+// With returns a person's words under a list. Words that themselves begin as a list does get an
+// empty one, so that taking one list off always gives back what was typed.
+func With(list, words string) string {
+	if list == "" && Without(words) == words {
+		return words
+	}
+	return opening + list + closing + words
+}
 
 // Without returns the person's own words.
 func Without(text string) string {

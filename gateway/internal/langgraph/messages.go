@@ -27,7 +27,7 @@ type draftCall struct {
 }
 
 // partial reports a piece of a reply in the mode "messages", which sends the message so far.
-func (t *Translator) partial(delta agent.Delta, from origin) {
+func (t *Translator) partial(delta agent.Delta, from *origin) {
 	if t.draft == nil || t.draft.id != delta.MessageID {
 		t.draft = &draft{id: delta.MessageID}
 		t.introduce(delta.MessageID, from)
@@ -42,7 +42,7 @@ func (t *Translator) partial(delta agent.Delta, from origin) {
 
 // complete reports a whole message in the mode "messages". LangGraph ends a streamed reply with
 // a partial event, so a client may read no other kind.
-func (t *Translator) complete(m *agent.Message, from origin) {
+func (t *Translator) complete(m *agent.Message, from *origin) {
 	if t.draft != nil && t.draft.id == m.ID {
 		t.draft = nil
 		t.send("messages/partial", []*agent.Message{m})
@@ -52,8 +52,8 @@ func (t *Translator) complete(m *agent.Message, from origin) {
 	t.send("messages/complete", []*agent.Message{m})
 }
 
-func (t *Translator) introduce(messageID string, from origin) {
-	t.send("messages/metadata", map[string]map[string]origin{messageID: {"metadata": from}})
+func (t *Translator) introduce(messageID string, from *origin) {
+	t.send("messages/metadata", map[string]map[string]origin{messageID: {"metadata": *from}})
 }
 
 func (d *draft) add(delta agent.Delta) {

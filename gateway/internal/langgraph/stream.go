@@ -54,6 +54,7 @@ type Translator struct {
 	Send func(event string, data any)
 
 	draft *draft
+	from  *origin // which a step's many deltas share
 }
 
 // origin accompanies each piece of a message.
@@ -65,7 +66,10 @@ type origin struct {
 
 // Translate sends what e means to a client.
 func (t *Translator) Translate(e agent.Event) {
-	from := origin{Node: e.Node, ThreadID: t.ThreadID, RunID: t.RunID}
+	if t.from == nil || t.from.Node != e.Node {
+		t.from = &origin{Node: e.Node, ThreadID: t.ThreadID, RunID: t.RunID}
+	}
+	from := t.from
 	switch e.Kind {
 	case agent.EventDelta:
 		t.send("messages", [2]any{e.Delta, from})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,6 +24,11 @@ func (in *Installation) consent() ([]config.Change, error) {
 			return nil, fmt.Errorf("--secret: %s asks for no secret %q; it asks for %s", c.Namespace, secret.name, cmp.Or(strings.Join(c.Permissions.Secrets, ", "), "none"))
 		}
 	}
+	for _, client := range in.clients {
+		if c.Permissions.UserSecrets[client.name].OAuth == nil {
+			return nil, fmt.Errorf("--oauth: %s connects no account called %q", c.Namespace, client.name)
+		}
+	}
 	mustAsk, err := in.show(wanted)
 	if err != nil {
 		return nil, err
@@ -31,12 +37,19 @@ func (in *Installation) consent() ([]config.Change, error) {
 		if !in.operator.Present() {
 			return nil, fmt.Errorf("%w: there is no terminal to ask on; --yes agrees to the above", errDeclined)
 		}
-		if err := in.interview(wanted.Secrets); err != nil {
+		if err := in.interview(wanted); err != nil {
 			return nil, err
 		}
 	}
 	in.tellWhatIsLacking(wanted)
-	return in.grantChanges(wanted), nil
+	changes := grantChanges(wanted, in.plugin.Grant())
+	for _, secret := range in.secrets {
+		changes = append(changes, secret.changes()...)
+	}
+	for _, client := range in.clients {
+		changes = append(changes, client.changes(c.Permissions.UserSecrets[client.name].OAuth, in.plugin.Grant().UserSecrets[client.name].OAuth)...)
+	}
+	return changes, nil
 }
 
 // wanted is what installing adds to the grant. What the old version asked for too
@@ -49,24 +62,9 @@ func (in *Installation) wanted() hostfuncs.Permissions {
 	if in.samePublisher() {
 		decided = in.old.declared.Permissions
 	}
-	wanted := notGranted(in.plugin.Contribution().Permissions, in.plugin.Grant().With(decided))
+	wanted := in.plugin.Grant().With(decided).Lacks(in.plugin.Contribution().Permissions)
 	wanted.Secrets = slices.DeleteFunc(wanted.Secrets, func(name string) bool { return slices.Contains(decided.Secrets, name) })
 	return wanted
-}
-
-// notGranted is the part of asked that grant does not give.
-func notGranted(asked hostfuncs.Permissions, grant hostfuncs.Grant) (missing hostfuncs.Permissions) {
-	full := grant.With(asked)
-	missing.HTTP, missing.SharedStorage = full.HTTP[len(grant.HTTP):], full.SharedStorage != grant.SharedStorage
-	if full.Files != grant.Files {
-		missing.Files = full.Files
-	}
-	for _, name := range asked.Secrets {
-		if _, has := grant.Secrets[name]; !has {
-			missing.Secrets = append(missing.Secrets, name)
-		}
-	}
-	return missing
 }
 
 // show reports whether the operator has anything to decide.
@@ -79,6 +77,9 @@ func (in *Installation) show(wanted hostfuncs.Permissions) (mustAsk bool, err er
 		signature = bundle.FormatKey(key) + " (in trusted_keys)"
 	} else if key != nil {
 		signature = bundle.FormatKey(key) + " (anyone can sign: compare it with the publisher's key)"
+	}
+	if leak := describeLeak(c.Permissions); leak != "" {
+		in.operator.Tell("%s", leak)
 	}
 	in.operator.Tell("")
 	in.operator.Tell("Source:    %s", in.origin)
@@ -103,15 +104,15 @@ func (in *Installation) show(wanted hostfuncs.Permissions) (mustAsk bool, err er
 	for _, line := range more {
 		in.operator.Tell("  + %s", line)
 	}
-	return len(surprises)+len(more) > 0, nil
+	return len(surprises)+len(more)+len(in.clients) > 0, nil
 }
 
-func (in *Installation) interview(secrets []string) error {
+func (in *Installation) interview(wanted hostfuncs.Permissions) error {
 	answer, err := in.operator.Ask("Install it? [y/N]")
 	if err != nil || !slices.Contains([]string{"y", "yes"}, strings.ToLower(answer)) {
 		return errDeclined
 	}
-	for _, name := range secrets {
+	for _, name := range wanted.Secrets {
 		if in.grantsSecret(name) {
 			continue
 		}
@@ -123,7 +124,24 @@ func (in *Installation) interview(secrets []string) error {
 			in.secrets = append(in.secrets, secret)
 		}
 	}
+	for _, name := range in.withoutClient(wanted) {
+		client, err := askForOAuthClient(in.operator, in.file, name)
+		if err != nil {
+			return errDeclined
+		}
+		if client.id != "" {
+			in.clients = append(in.clients, client)
+		}
+	}
 	return nil
+}
+
+// withoutClient names the accounts among p that users could connect, if the operator gave an OAuth client.
+func (in *Installation) withoutClient(p hostfuncs.Permissions) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.UserSecrets)), func(name string) bool {
+		return p.UserSecrets[name].OAuth == nil || in.plugin.Grant().UserSecrets[name].OAuth != nil ||
+			slices.ContainsFunc(in.clients, func(c oauthClient) bool { return c.name == name })
+	})
 }
 
 func (in *Installation) grantsSecret(name string) bool {
@@ -131,33 +149,32 @@ func (in *Installation) grantsSecret(name string) bool {
 }
 
 func (in *Installation) tellWhatIsLacking(wanted hostfuncs.Permissions) {
-	lacking := notGranted(in.plugin.Contribution().Permissions, in.plugin.Grant().With(wanted))
+	asked := in.plugin.Contribution().Permissions
+	lacking := in.plugin.Grant().With(wanted).Lacks(asked)
+	for _, name := range in.withoutClient(asked) {
+		in.operator.Tell("There is no OAuth client for %s, so each user must paste a token. To give one, install again with --oauth %[1]s=CLIENT_ID,VARIABLE.", name)
+	}
 	for _, name := range slices.DeleteFunc(lacking.Secrets, in.grantsSecret) {
 		in.operator.Tell("The secret %s is not granted. To grant it, install again with --secret %[1]s=VARIABLE@HOST.", name)
 	}
 	lacking.Secrets = nil
-	if len(DescribePermissions(lacking)) > 0 {
+	maps.DeleteFunc(lacking.UserSecrets, func(name string, _ hostfuncs.UserSecret) bool {
+		_, isWanted := wanted.UserSecrets[name]
+		return isWanted
+	})
+	if !lacking.IsEmpty() {
 		in.operator.Tell("Asked for, and still withheld: %s.", lacking)
 	}
 	for _, secret := range in.secrets {
-		if value, _, _ := in.file.Variable(secret.variable); value == "" {
-			in.operator.Tell("%s has no value here. The server will not start or reload until its environment, or the .env beside %s, has one.", secret.variable, in.file.Path)
-		}
+		in.tellIfUnset(secret.variable)
+	}
+	for _, client := range in.clients {
+		in.tellIfUnset(client.variable)
 	}
 }
 
-func (in *Installation) grantChanges(wanted hostfuncs.Permissions) (changes []config.Change) {
-	for _, host := range wanted.HTTP {
-		changes = append(changes, config.Change{Keys: []string{"grant", "http"}, Value: host, Append: true})
+func (in *Installation) tellIfUnset(variable string) {
+	if value, _, _ := in.file.Variable(variable); variable != "" && value == "" {
+		in.operator.Tell("%s has no value here. The server will not start or reload until its environment, or the .env beside %s, has one.", variable, in.file.Path)
 	}
-	for _, secret := range in.secrets {
-		changes = append(changes, secret.changes()...)
-	}
-	if wanted.Files != "" {
-		changes = append(changes, config.Setting(string(wanted.Files), "grant", "files"))
-	}
-	if wanted.SharedStorage {
-		changes = append(changes, config.Setting(true, "grant", "shared_storage"))
-	}
-	return changes
 }

@@ -34,9 +34,9 @@ type Request struct {
 	ConfigFile, SettingsFile string
 	// Name is that of the record. SHA256, in hex, is what the file must have. Both may be empty.
 	Name, SHA256 string
-	// Secrets are each NAME=VARIABLE@HOST[,HOST].
-	Secrets                   []string
-	Yes, AdoptData, PlainHTTP bool
+	// Secrets are each NAME=VARIABLE@HOST[,HOST], and OAuthClients NAME=CLIENT_ID[,VARIABLE].
+	Secrets, OAuthClients                []string
+	Yes, AdoptData, Downgrade, PlainHTTP bool
 	// Task reaches the server's data. It gives app.ErrNoDatabase if there is none yet.
 	Task func(context.Context, app.PluginRequest) (app.PluginReply, error)
 }
@@ -54,8 +54,8 @@ type Operator interface {
 	Downloading() (progress func(done, total int64), finish func())
 }
 
-// SecretError is a mistake in one of a request's Secrets.
-type SecretError struct{ error }
+// FlagError is a mistake in one of a request's Secrets or OAuthClients.
+type FlagError struct{ error }
 
 // Installation is a bundle that has passed every check, and is yet to be written.
 type Installation struct {
@@ -67,6 +67,7 @@ type Installation struct {
 	copied   []config.Change // the same, as it is written
 	hasGrant bool            // whether it says what the grant is
 	secrets  []secretGrant
+	clients  []oauthClient
 
 	zip    []byte
 	origin string
@@ -113,9 +114,16 @@ func (in *Installation) prepare() (err error) {
 	for _, flag := range in.Secrets {
 		secret, err := parseSecret(in.file, flag)
 		if err != nil {
-			return SecretError{err}
+			return FlagError{fmt.Errorf("--secret: %w", err)}
 		}
 		in.secrets = append(in.secrets, secret)
+	}
+	for _, flag := range in.OAuthClients {
+		client, err := parseOAuthClient(in.file, flag)
+		if err != nil {
+			return FlagError{fmt.Errorf("--oauth: %w", err)}
+		}
+		in.clients = append(in.clients, client)
 	}
 	if in.SettingsFile == "" {
 		return nil
@@ -192,19 +200,6 @@ func (in *Installation) namespace() string { return in.plugin.Contribution().Nam
 
 func (in *Installation) claim(task app.PluginTask) app.PluginRequest {
 	return app.PluginRequest{Task: task, Namespace: in.namespace(), Claimant: app.Publisher(in.plugin, in.origin)}
-}
-
-// checkData refuses early what the server would refuse at its next load.
-func (in *Installation) checkData(ctx context.Context) error {
-	reply, err := in.Task(ctx, in.claim(app.TaskTenure))
-	switch {
-	case errors.Is(err, app.ErrNoDatabase):
-	case err != nil:
-		in.operator.Tell("The server will check whose data %s holds, which can't be done from here: %v", in.namespace(), err)
-	case reply.Tenure.Taken:
-		return reply.Tenure.Refusal(in.namespace())
-	}
-	return nil
 }
 
 // write puts the bundle under a name of its own, so that the one edit to the

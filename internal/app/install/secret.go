@@ -91,12 +91,8 @@ func (s secretGrant) checkHosts() error {
 }
 
 func (s secretGrant) changes() []config.Change {
-	hosts := make([]any, len(s.hosts))
-	for i, host := range s.hosts {
-		hosts[i] = host
-	}
 	return []config.Change{
 		config.Setting("$"+s.variable, "grant", "secrets", s.name, "value"),
-		config.Setting(hosts, "grant", "secrets", s.name, "hosts"),
+		config.Setting(listOf(s.hosts), "grant", "secrets", s.name, "hosts"),
 	}
 }

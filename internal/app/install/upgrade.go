@@ -3,8 +3,11 @@ package install
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
+
+	"golang.org/x/mod/semver"
 
 	"github.com/deerflow-wasm/deerflow/internal/app"
 	"github.com/deerflow-wasm/deerflow/internal/author/offline"
@@ -73,10 +76,7 @@ func (in *Installation) checkSuccession(ctx context.Context) error {
 				"remove that one, or choose another name with --name", in.file.Path, r.Line, name, in.namespace())
 		}
 	}
-	if in.AdoptData {
-		return nil
-	}
-	if err := in.checkData(ctx); err != nil || in.old == nil || in.samePublisher() {
+	if err := in.checkData(ctx); err != nil || in.AdoptData || in.old == nil || in.samePublisher() {
 		return err
 	}
 	if entrusted := in.old.entrusted(); len(entrusted) > 0 {
@@ -87,6 +87,38 @@ func (in *Installation) checkSuccession(ctx context.Context) error {
 	return nil
 }
 
+// checkData refuses early what the server would refuse at its next load, and a step back over stored data.
+func (in *Installation) checkData(ctx context.Context) error {
+	reply, err := in.Task(ctx, in.claim(app.TaskTenure))
+	switch {
+	case errors.Is(err, app.ErrNoDatabase):
+		return nil
+	case err != nil:
+		in.operator.Tell("The server will check whose data %s holds, which can't be done from here: %v", in.namespace(), err)
+		return in.checkVersion("") // There may be some.
+	case reply.Tenure.Taken && !in.AdoptData:
+		return reply.Tenure.Refusal(in.namespace())
+	case !reply.Data.Exists:
+		return nil
+	}
+	return cmp.Or(reply.Data.CheckDataVersion(in.namespace(), in.plugin.Contribution().DataVersion), in.checkVersion(reply.Data.Version))
+}
+
+// checkVersion compares with the version that last served or, if that is not known, the one that is replaced.
+// Versions that are not semantic have no order.
+func (in *Installation) checkVersion(last string) error {
+	if last == "" && in.old != nil {
+		last = in.old.declared.Version
+	}
+	semantic := func(version string) string { return "v" + strings.TrimPrefix(version, "v") }
+	offered := in.plugin.Contribution().Version
+	if in.Downgrade || !semver.IsValid(semantic(offered)) || semver.Compare(semantic(offered), semantic(last)) >= 0 {
+		return nil
+	}
+	return fmt.Errorf("this is version %s of %s, and its data is from %s, which may have changed it in ways that an older version can't read; "+
+		"take a backup and install with --downgrade, or delete the data with `deerflow plugin remove %[2]s --purge`", offered, in.namespace(), last)
+}
+
 // entrusted names what the record gives that a plugin can't get by asking.
 func (p *predecessor) entrusted() (what []string) {
 	if _, hasSwitch := p.Config["enabled"]; len(p.Config) > 1 || len(p.Config) == 1 && !hasSwitch {
@@ -94,6 +126,12 @@ func (p *predecessor) entrusted() (what []string) {
 	}
 	if len(p.Grant.Secrets) > 0 {
 		what = append(what, "secrets")
+	}
+	for _, secret := range p.Grant.UserSecrets {
+		if secret.OAuth != nil {
+			what = append(what, "OAuth clients")
+			break
+		}
 	}
 	if p.TrustedUI {
 		what = append(what, "ui: trusted")

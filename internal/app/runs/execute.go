@@ -5,12 +5,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/internal/files/diskroom"
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 	"github.com/deerflow-wasm/deerflow/internal/store/record"
 	"github.com/deerflow-wasm/deerflow/internal/telemetry/logs"
 )
@@ -21,6 +23,12 @@ type Request struct {
 	// Input names the user and the thread. Start sets its RunID.
 	Input    agent.Input
 	Strategy Strategy
+	// ID is the run's, and is made up if it is empty. Like those, it must be a UUID of version 7.
+	ID string
+	// Depth is what internalapi.DepthOf gives in the run.
+	Depth int
+	// Precondition, if set, is asked once the thread is held. Its error is Start's.
+	Precondition func(held context.Context, thread record.Thread) error
 	// AssistantID, Metadata and Options are only recorded.
 	AssistantID string
 	Metadata    record.Metadata
@@ -31,6 +39,8 @@ type Request struct {
 
 	// CreateThread lists the thread if it is new. Without it, that is record.ErrNotFound.
 	CreateThread bool
+	// ThreadMetadata goes in that new listing.
+	ThreadMetadata record.Metadata
 	// Temporary has the thread deleted when the run has been recorded as ended, before its
 	// readers learn of that.
 	Temporary bool
@@ -42,18 +52,27 @@ type Request struct {
 	//
 	// With Translate the run outlives the context of Start. It is called once, with the run's ID and
 	// a function that adds to the run's log, and returns what turns the agent's events into the log's.
-	Translate func(runID string, send func(name string, data any)) func(agent.Event)
+	Translate Translate
 	// With Emit the run ends with the context of Start, and nothing of it is held afterwards. The run
 	// waits for Emit, which must return soon after the context that it is given is done.
 	Emit func(context.Context, agent.Event)
+
+	// Follow, if set, is given the run's events too. Ended, if set, is called once a run that began has been
+	// recorded as ended and its readers have been told. The thread stays held until it returns.
+	Follow func(agent.Event)
+	Ended  func(ctx context.Context, run record.Run, last agent.Checkpoint)
 }
+
+// Translate is described at Request.Translate.
+type Translate func(runID string, send func(name string, data any)) func(agent.Event)
 
 // Start returns once the agent has accepted the input and the run is recorded, with
 // a stream that has missed none of its events. An input that the agent refuses
 // is Start's error, and leaves no run and no new thread behind.
 func (r *Runner) Start(ctx context.Context, req Request) (*Run, Stream, error) {
 	now := time.Now().UTC()
-	req.Input.RunID = uuid.Must(uuid.NewV7()).String()
+	req.Input.RunID = cmp.Or(req.ID, uuid.Must(uuid.NewV7()).String())
+	ctx = internalapi.WithDepth(ctx, req.Depth)
 	life := ctx
 	if req.Emit == nil {
 		life = context.WithoutCancel(ctx)
@@ -64,7 +83,7 @@ func (r *Runner) Start(ctx context.Context, req Request) (*Run, Stream, error) {
 		record: record.Run{
 			UserID: req.Input.Principal.UserID, ThreadID: req.Input.ThreadID, ID: req.Input.RunID, AssistantID: req.AssistantID,
 			Status: record.RunRunning, MultitaskStrategy: string(req.Strategy), Metadata: req.Metadata, Options: req.Options,
-			CreatedAt: now, UpdatedAt: now,
+			CreatedAt: now, UpdatedAt: now, Depth: req.Depth,
 		},
 	}
 	if run.record.Metadata == nil {
@@ -101,14 +120,14 @@ func (r *Runner) execute(ctx context.Context, run *Run, req Request, accepted ch
 		emit = req.Translate(id, run.log.append)
 	}
 
-	created, refusal := r.findThread(recording, run, req.CreateThread)
+	created, refusal := r.findThread(recording, run, req)
 	begun := false
-	begin := func() {
+	begin := func(first *agent.Checkpoint) {
 		if begun || refusal != nil {
 			return
 		}
 		r.remember(id, run) // first, so that whoever reads the record can find the run
-		refusal = r.save(recording, run, run.Record(), nil)
+		refusal = r.save(recording, run, run.Record(), first)
 		if refusal != nil {
 			r.Forget(id)
 			run.cancel(nil)
@@ -122,7 +141,10 @@ func (r *Runner) execute(ctx context.Context, run *Run, req Request, accepted ch
 	if refusal == nil {
 		disk := r.store.ClaimDisk(threadOf(run.Record()))
 		run.last, err = req.Agent.Run(diskroom.With(ctx, disk.TakeAfresh), req.Input, func(e agent.Event) {
-			begin()
+			begin(e.Checkpoint)
+			if req.Follow != nil {
+				req.Follow(e)
+			}
 			emit(e)
 		})
 		_ = disk.Close() // a sweep settles what this can't
@@ -135,7 +157,7 @@ func (r *Runner) execute(ctx context.Context, run *Run, req Request, accepted ch
 		refusal = err
 	}
 	stale := rollback || !begun // a run cancelled at its very start has not even read the thread
-	begin()
+	begin(nil)
 	if refusal != nil {
 		r.abandon(recording, run, created)
 		accepted <- refusal
@@ -151,19 +173,27 @@ func (r *Runner) execute(ctx context.Context, run *Run, req Request, accepted ch
 		err = cmp.Or(readErr, err)
 	}
 	r.finish(recording, run, err, req.Emit == nil)
+	if req.Ended != nil {
+		req.Ended(recording, run.Record(), run.last)
+	}
 	r.release(run)
 }
 
 // findThread makes sure of a run's thread. Now that it is held it cannot be deleted, but it may just have been.
-func (r *Runner) findThread(ctx context.Context, run *Run, create bool) (created bool, err error) {
+func (r *Runner) findThread(ctx context.Context, run *Run, req Request) (created bool, err error) {
 	if run.unlisted {
 		return false, nil
 	}
-	_, err = r.store.Thread(ctx, run.key.UserID, run.key.ThreadID)
-	if !create || !errors.Is(err, record.ErrNotFound) {
+	thread, err := r.store.Thread(ctx, run.key.UserID, run.key.ThreadID)
+	if err == nil && req.Precondition != nil {
+		return false, req.Precondition(ctx, thread)
+	}
+	if !req.CreateThread || !errors.Is(err, record.ErrNotFound) {
 		return false, err
 	}
-	thread := record.NewThread(run.key.UserID, run.key.ThreadID, time.Now())
+	thread = record.NewThread(run.key.UserID, run.key.ThreadID, time.Now())
+	thread.Title = req.Input.Update.Title
+	maps.Copy(thread.Metadata, req.ThreadMetadata)
 	if run.temporary {
 		thread.TemporaryFor = run.Record().ID
 	}
@@ -186,7 +216,7 @@ func (r *Runner) abandon(ctx context.Context, run *Run, createdThread bool) {
 }
 
 func refusesInput(err error) bool {
-	return errors.Is(err, agent.ErrInvalidInput) || errors.Is(err, agent.ErrNotSuspended) ||
+	return errors.Is(err, agent.ErrInvalidInput) || errors.Is(err, agent.ErrNotSuspended) || errors.Is(err, agent.ErrChanged) ||
 		errors.Is(err, agent.ErrNoCheckpoint) || errors.Is(err, agent.ErrBusy) || errors.Is(err, record.ErrUnavailable) || errors.Is(err, diskroom.ErrNone)
 }
 
@@ -243,24 +273,28 @@ func (r *Runner) save(ctx context.Context, run *Run, now record.Run, last *agent
 	return r.store.SaveRun(ctx, now, listing(now, last))
 }
 
-// listing brings a thread's listing up to date with its run and with last, which is
+// listing brings a thread's listing up to date with its run and with last, which may be
 // nil until the run has ended.
 func listing(run record.Run, last *agent.Checkpoint) func(*record.Thread) error {
 	return func(t *record.Thread) error {
-		switch {
-		case last == nil:
-			t.Status = record.ThreadBusy
-		case len(last.Interrupts) > 0:
-			t.Status = record.ThreadInterrupted
-		case run.Status == record.RunError || run.Status == record.RunTimeout:
-			t.Status = record.ThreadError
-		default:
-			t.Status = record.ThreadIdle
-		}
 		if last != nil {
-			t.Title = last.State.Title
+			Describe(t, last)
 		}
-		t.UpdatedAt = run.UpdatedAt
+		switch {
+		case run.Status == record.RunRunning:
+			t.Status, t.AwaitsAnswer = record.ThreadBusy, false
+		case t.Status == record.ThreadIdle && (run.Status == record.RunError || run.Status == record.RunTimeout):
+			t.Status = record.ThreadError
+		}
+		t.UpdatedAt, t.Depth = run.UpdatedAt, run.Depth
 		return nil
+	}
+}
+
+// Describe copies what a listing shows of a thread from its latest checkpoint.
+func Describe(t *record.Thread, last *agent.Checkpoint) {
+	t.Title, t.AwaitsAnswer, t.Status = last.State.Title, last.State.AwaitsAnswer(), record.ThreadIdle
+	if len(last.Interrupts) > 0 {
+		t.Status = record.ThreadInterrupted
 	}
 }

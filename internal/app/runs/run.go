@@ -3,12 +3,14 @@ package runs
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/internal/files/diskroom"
+	"github.com/deerflow-wasm/deerflow/internal/lead/hooks"
 	"github.com/deerflow-wasm/deerflow/internal/store/record"
 )
 
@@ -128,6 +130,7 @@ func (r *Run) isSettled() bool {
 func outcome(err error) (record.RunStatus, *record.Failure) {
 	var model *agent.ModelError
 	var full *diskroom.Refusal
+	var hook *hooks.Failure
 	switch {
 	case err == nil:
 		return record.RunSuccess, nil
@@ -137,6 +140,8 @@ func outcome(err error) (record.RunStatus, *record.Failure) {
 		return record.RunInterrupted, nil
 	case errors.As(err, &full):
 		return record.RunError, &record.Failure{Name: "QuotaError", Message: "The run was stopped, as " + full.Error() + "."}
+	case errors.As(err, &hook):
+		return record.RunError, &record.Failure{Name: "HookError", Message: "The run was stopped, as " + strings.TrimSuffix(hook.Error(), ".") + "."}
 	case errors.As(err, &model):
 		return record.RunError, &record.Failure{Name: "ModelError", Message: model.Error()}
 	case errors.Is(err, context.DeadlineExceeded):

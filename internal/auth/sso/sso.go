@@ -66,14 +66,24 @@ func (p *Provider) Name() string { return cmp.Or(p.options.Name, "SSO") }
 // Flow is the secrets of one sign-in, which only its browser may hold.
 type Flow struct{ State, Nonce, Verifier string }
 
-// Start gives the address to send the browser to.
-func (p *Provider) Start(ctx context.Context) (Flow, string, error) {
+// Start gives the address to send the browser to. With choose, the provider is asked to let the
+// person pick an account, where it would otherwise take the one that it remembers.
+func (p *Provider) Start(ctx context.Context, choose bool) (Flow, string, error) {
 	_, client, err := p.discover(oidc.ClientContext(ctx, p.client))
 	if err != nil {
 		return Flow{}, "", err
 	}
 	flow := Flow{State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier()}
-	return flow, client.AuthCodeURL(flow.State, oidc.Nonce(flow.Nonce), oauth2.S256ChallengeOption(flow.Verifier)), nil
+	options := []oauth2.AuthCodeOption{oidc.Nonce(flow.Nonce), oauth2.S256ChallengeOption(flow.Verifier)}
+	if choose {
+		options = append(options, oauth2.SetAuthURLParam("prompt", "select_account"))
+	}
+	return flow, client.AuthCodeURL(flow.State, options...), nil
+}
+
+// CannotChoose reports whether the query that the browser came back with may be from a provider that offers no choice of account.
+func CannotChoose(query url.Values) bool {
+	return query.Get("error") == "invalid_request" || query.Get("error") == "account_selection_required"
 }
 
 // Finish takes the query that the browser came back with, and says who it is. The

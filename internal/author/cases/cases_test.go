@@ -36,10 +36,12 @@ func TestEveryExpectationCanFail(t *testing.T) {
 	}
 	defer runner.Close()
 	const (
-		get  = `{action: fetch, input: {requests: [{url: "https://a.example.com/"}]}`
-		post = `{action: fetch, input: {requests: [{url: "https://a.example.com/", post: '{"n": 2}'}]}}`
-		url  = `url: "https://a.example.com"`
-		done = `, {text: Done}]`
+		get   = `{action: fetch, input: {requests: [{url: "https://a.example.com/"}]}`
+		post  = `{action: fetch, input: {requests: [{url: "https://a.example.com/", post: '{"n": 2}'}]}}`
+		url   = `url: "https://a.example.com"`
+		later = `{action: jobs, input: {do: schedule, after: 3600}`
+		ask   = `{action: model, input: {prompt: tea}`
+		done  = `, {text: Done}]`
 	)
 	for text, want := range map[string]string{
 		`steps: [{action: echo, input: {a: 1, b: 2}, result: {a: 1}}]`:                                              "a.yaml:1: action echo: the result differs\n--- expected\n+++ actual\n",
@@ -70,11 +72,38 @@ func TestEveryExpectationCanFail(t *testing.T) {
 			get + `, contains: [{status: 200}]}, ` + get + `, contains: [{status: 200}]}]`: "",
 
 		`steps: [{say: Hi, replies: [{text: Hello}], answer: Bye}]`:                                                             "-Bye\n+Hello",
-		`steps: [{say: Hi, replies: [{tool_calls: [{name: order}]}` + done + `}]`:                                               `tool order: expected a result, but the model saw the error "Invalid plugin tool input."`,
+		`steps: [{say: Hi, replies: [{tool_calls: [{name: order}]}` + done + `}]`:                                               `tool order: expected a result, but the model saw the error "Invalid plugin tool input.`,
 		`steps: [{say: Hi, replies: [{tool_calls: [{name: about, error: Invalid}]}` + done + `}]`:                               `expected an error with "Invalid"`,
 		`steps: [{say: Hi, replies: [{tool_calls: [{name: about, contains: {calls: 2}}]}` + done + `}]`:                         `+  "calls": 1`,
 		`steps: [{say: Hi, replies: [{tool_calls: [{name: echo}]}` + done + `}]`:                                                "the plugin has no tool echo; it has ",
 		`steps: [{say: Hi, replies: [{tool_calls: [{name: order, args: {name: "\"\n\\\t"}, result: "\"\n\\\t"}]}` + done + `}]`: "",
+
+		`steps: [{action: order, refusal: colour}]`:                                                `expected "colour" in the refusal "name: is required"`,
+		`steps: [{action: order, error: invalid, refusal: null}]`:                                  `expected a private error, but its caller is told "name: is required"`,
+		`steps: [{action: store, input: {ops: [], then: refuse}, refusal: purpose}]`:               "expected a refusal, but the error is private",
+		`steps: [{action: echo, presented: [outputs/a]}]`:                                          `-  "outputs/a"`,
+		`steps: [{hook: guard, input: {name: ls}, error: failed}]`:                                 `is an object with tool and args: unknown field "name"`,
+		`steps: [{hook: redact, input: {text: 5}}]`:                                                "text can't be of the kind number",
+		`steps: [{webhook: open, input: {json: {}}, error: failed}]`:                               `unknown field "json"`,
+		`steps: [{webhook: open, sign: key}]`:                                                      "the webhook open verifies no signature",
+		`steps: [{webhook: open, input: {body: {a: 1}}, contains: {json: {hex: 7b2261223a317d}}}]`: "",
+		`steps: [{migrate: 3, stored: {a: 1}, error: failed}]`:                                     "data_version is 3, so it does not migrate from 3",
+		`steps: [{action: echo}, {migrate: 1, stored: {a: 1}}]`:                                    "before the user's first call",
+		`users: {a: {settings: {size: 2}}}, steps: [{action: echo}]`:                               "user a: settings: size: it is not a setting that a user can change",
+		`users: {a: {secrets: {token: x}}}, steps: [{action: echo}]`:                               `no user secret called "token"`,
+
+		`steps: [` + later + `, jobs: []}]`:                                                 "the user's waiting jobs differ",
+		`steps: [` + later + `, jobs: [{paused: false, failures: 0}]}, {wait: 1h, ran: 1}]`: "",
+		`steps: [` + later + `}, {wait: 1m, ran: 1}]`:                                       "the jobs that ran differ: expected 1, but there are 0",
+		`steps: [` + later + `}, {wait: 1d, ran: [{ok: false}]}]`:                           `+    "ok": true`,
+		`steps: [{action: jobs, input: {do: schedule, payload: {refuse: 1}}, ran: 1}]`:      "the job tick failed; if it should, list it in ran",
+		`now: "2027-01-02T00:00:00Z", steps: [{wait: "2027-01-01T00:00:00Z"}]`:              "can't go back",
+		`steps: [{action: threads, input: {do: start, prompt: a}, runs: [{prompt: b}]}]`:    `+    "prompt": "a"`,
+
+		`steps: [` + ask + `}]`:                                     "the step's model has no reply left for this request",
+		`steps: [` + ask + `, model: [{text: a}, {text: b}]}]`:      "never asked the model for the reply on line 1",
+		`steps: [` + ask + `, model: [{prompt: coffee, text: a}]}]`: `expected "coffee" in the request to the model`,
+		`steps: [` + ask + `, model: [{json: {}}]}]`:                "this request has no schema",
 
 		`load_error: anything`:                       "the plugin loaded, and should not have",
 		`config: {size: x}, load_error: colour`:      `expected "colour" in the error`,
@@ -92,25 +121,35 @@ func TestEveryExpectationCanFail(t *testing.T) {
 var mistakes = map[string]string{
 	``:         "a.yaml:1: cases: expected a list of cases",
 	`case: []`: "case: unknown key; did you mean cases?",
-	"cases:\n- name: a\n  steps:\n  - acton: x":                                       "a.yaml:4: cases[0].steps[0].acton: unknown key; did you mean action?",
-	`cases: [{name: a, steps: [{action: x, reslt: 1}]}]`:                              "did you mean result?",
-	`cases: [{name: a, steps: [{action: x, answer: y}]}]`:                             "answer: unknown key",
-	`cases: [{name: a}]`:                                                              "needs steps or a load_error",
-	`cases: [{steps: [{action: x}]}]`:                                                 "cases[0].name: is required",
-	`cases: [{name: a, load_error: x}, {name: a, load_error: x}]`:                     `an earlier case is named "a" too`,
-	`cases: [{name: a, steps: [{action: x, tool: y}]}]`:                               "exactly one of " + kindNames() + " and say",
-	`cases: [{name: a, steps: [{action: x, error: too long}]}]`:                       "text to look for goes in message",
-	`cases: [{name: a, steps: [{action: x, error: failed, result: 1}]}]`:              "has no result",
-	`cases: [{name: a, steps: [{action: x, message: y}]}]`:                            "needs error",
-	`cases: [{name: a, steps: [{action: x, input: '{}'}]}]`:                           "input: expected a mapping",
-	`cases: [{name: a, steps: [{action: x, result: .inf}]}]`:                          "no infinity",
-	`cases: [{name: a, steps: [{say: x}]}]`:                                           "say needs replies",
-	`cases: [{name: a, steps: [{say: x, replies: [{tool_calls: [{name: y}]}]}]}]`:     "the last has only text",
-	`cases: [{name: a, steps: [{say: x, replies: [{text: y}], answer: {count: 1}}]}]`: "answer: expected text",
-	`cases: [{name: a, load_error: x, files: {../b: c}}]`:                             "expected a path in the conversation's files",
-	`cases: [{name: a, load_error: x, http: [{url: /items}]}]`:                        "expected a whole URL",
-	`cases: [{name: a, load_error: x, http: [{url: "http://a", error: 500}]}]`:        "expected timeout or refused",
-	`cases: [{name: a, load_error: x, limits: {timeout: soon}}]`:                      "limits.timeout: ",
+	"cases:\n- name: a\n  steps:\n  - acton: x":                                                      "a.yaml:4: cases[0].steps[0].acton: unknown key; did you mean action?",
+	`cases: [{name: a, steps: [{action: x, reslt: 1}]}]`:                                             "did you mean result?",
+	`cases: [{name: a, steps: [{action: x, answer: y}]}]`:                                            "answer: unknown key",
+	`cases: [{name: a}]`:                                                                             "needs steps or a load_error",
+	`cases: [{steps: [{action: x}]}]`:                                                                "cases[0].name: is required",
+	`cases: [{name: a, load_error: x}, {name: a, load_error: x}]`:                                    `an earlier case is named "a" too`,
+	`cases: [{name: a, steps: [{action: x, tool: y}]}]`:                                              "exactly one of " + kindNames() + ", migrate, wait and say",
+	`cases: [{name: a, steps: [{action: x, error: too long}]}]`:                                      "text to look for goes in message",
+	`cases: [{name: a, steps: [{action: x, error: failed, result: 1}]}]`:                             "has no result",
+	`cases: [{name: a, steps: [{action: x, message: y}]}]`:                                           "needs error",
+	`cases: [{name: a, steps: [{action: x, input: '{}'}]}]`:                                          "input: expected a mapping",
+	`cases: [{name: a, steps: [{action: x, result: .inf}]}]`:                                         "no infinity",
+	`cases: [{name: a, steps: [{say: x}]}]`:                                                          "say needs replies",
+	`cases: [{name: a, steps: [{say: x, replies: [{tool_calls: [{name: y}]}]}]}]`:                    "the last has only text",
+	`cases: [{name: a, steps: [{say: x, replies: [{text: y}], answer: {count: 1}}]}]`:                "answer: expected text",
+	`cases: [{name: a, steps: [{wait: 5}]}]`:                                                         "wait: expected a duration such as 90s",
+	`cases: [{name: a, steps: [{wait: -1h}]}]`:                                                       "wait: expected a duration",
+	`cases: [{name: a, steps: [{wait: 1h, result: 1}]}]`:                                             "result: unknown key",
+	`cases: [{name: a, steps: [{action: x, sign: y}]}]`:                                              "sign: unknown key",
+	`cases: [{name: a, steps: [{action: x, jobs: {key: y}}]}]`:                                       "jobs: expected a list, or the number",
+	`cases: [{name: a, steps: [{action: x, refusal: null}]}]`:                                        "so it needs error",
+	`cases: [{name: a, steps: [{action: x, model: [{text: a, error: limit}]}]}]`:                     "one of text, json and error",
+	`cases: [{name: a, steps: [{migrate: 1}]}]`:                                                      "migrate needs stored",
+	`cases: [{name: a, load_error: x, now: "2027-01-04 09:00"}]`:                                     "now: expected a time with its zone",
+	`users: {a: {threads: {b: {messages: [{type: user}]}}}}` + "\ncases: [{name: a, load_error: x}]": "expected one of human, ai, tool, system",
+	`cases: [{name: a, load_error: x, files: {../b: c}}]`:                                            "expected a path in the conversation's files",
+	`cases: [{name: a, load_error: x, http: [{url: /items}]}]`:                                       "expected a whole URL",
+	`cases: [{name: a, load_error: x, http: [{url: "http://a", error: 500}]}]`:                       "expected timeout or refused",
+	`cases: [{name: a, load_error: x, limits: {timeout: soon}}]`:                                     "limits.timeout: ",
 }
 
 func TestAMistakeIsNamedWithItsPlace(t *testing.T) {

@@ -3,18 +3,20 @@
 //
 // [Read] turns a folder's files into cases, and a [Runner] runs each: it loads
 // the bundle under the case's record, gives it empty storage and files, and takes
-// the steps in order until one fails. No request reaches the network.
+// the steps in order until one fails. No request reaches the network, and
+// package standin takes the place of the rest of a server.
 package cases
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
-	"github.com/deerflow-wasm/deerflow/identity"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
@@ -25,7 +27,8 @@ type Case struct {
 	Line int
 
 	source    runtime.Source
-	users     map[string]identity.Principal
+	users     map[string]user
+	now       time.Time
 	files     []file
 	http      []*exchange
 	steps     []step
@@ -54,7 +57,6 @@ func readFile(root yamlNode, shared Case) (cases []Case) {
 	if len(list.items()) == 0 {
 		list.failf("expected a list of cases, each with a name and steps")
 	}
-	shared.users = readUsers(root.get("users"))
 	shared.readSetting(root)
 	for _, e := range shared.http {
 		e.optional = true
@@ -83,6 +85,7 @@ func readCase(node yamlNode, c Case) Case {
 
 // readSetting lays what a file or a case says of the plugin's surroundings over what c has.
 func (c *Case) readSetting(node yamlNode) {
+	c.users, c.now = readUsers(node.get("users"), c.users), cmp.Or(readTime(node.get("now")), c.now)
 	c.files = slices.Concat(c.files, readFiles(node.get("files")))
 	var own []*exchange
 	for _, item := range node.get("http").items() {
@@ -101,18 +104,6 @@ func (c *Case) readSetting(node yamlNode) {
 	if node.get("limits").given() {
 		c.source.Limits = record.Limits
 	}
-}
-
-func readUsers(node yamlNode) map[string]identity.Principal {
-	users := map[string]identity.Principal{}
-	for _, member := range node.members() {
-		var p identity.Principal
-		member.get("is_admin").bind(&p.IsAdmin)
-		member.get("is_internal").bind(&p.IsInternal)
-		member.get("roles").bind(&p.Roles)
-		users[member.Key] = p
-	}
-	return users
 }
 
 func required(node yamlNode) string {

@@ -24,20 +24,25 @@ type file struct {
 
 func readFiles(node yamlNode) (files []file) {
 	for _, member := range node.members() {
-		f := file{name: member.Key, absent: member.isNull()}
+		f := readContent(member)
 		f.inner, f.isSkill = strings.CutPrefix(f.name, "/mnt/skills/")
 		f.inner = strings.TrimPrefix(f.inner, threadfiles.Mount+"/")
 		if !filepath.IsLocal(f.inner) {
 			member.failf("expected a path in the conversation's files, such as uploads/sales.csv, or under /mnt/skills")
 		}
-		if member.isMapping() {
-			f.from = required(member.get("from"))
-		} else {
-			f.text = member.text()
-		}
 		files = append(files, f)
 	}
 	return files
+}
+
+func readContent(member yamlNode) file {
+	f := file{name: member.Key, absent: member.isNull()}
+	if member.isMapping() {
+		f.from = required(member.get("from"))
+	} else {
+		f.text = member.text()
+	}
+	return f
 }
 
 func (f file) content(testFile string) ([]byte, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/deerflow-wasm/deerflow/internal/files/yamlfile"
 	"github.com/deerflow-wasm/deerflow/runtime"
@@ -82,6 +83,14 @@ func (n yamlNode) wrap(nodes []*yamlfile.Node) (wrapped []yamlNode) {
 func (n yamlNode) text() string {
 	if n.Kind != yamlfile.Scalar && !n.isNull() {
 		n.failf("expected text; quote text that starts with { or [")
+	}
+	return n.Text
+}
+
+// oneOf is text for a node that is absent, or one of some words.
+func (n yamlNode) oneOf(words ...string) string {
+	if !n.isNull() && !slices.Contains(words, n.text()) {
+		n.failf("expected one of %s", strings.Join(words, ", "))
 	}
 	return n.Text
 }

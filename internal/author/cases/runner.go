@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/author/standin"
 	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
@@ -20,6 +21,7 @@ type Runner struct {
 	registry  *runtime.Registry
 	storage   struct{ hostfuncs.Store }   // replaced for each case, under a plugin that stays loaded
 	transport struct{ http.RoundTripper } // likewise
+	server    standin.Server              // reset for each case
 	log       transcript
 	logger    *slog.Logger
 	loaded    runtime.Source
@@ -30,7 +32,7 @@ func NewRunner(cacheDir string) (_ *Runner, err error) {
 	r := &Runner{}
 	r.logger = slog.New(&r.log)
 	r.storage.Store = hostfuncs.NewMemoryStore()
-	r.registry, err = runtime.New(runtime.Options{CacheDir: cacheDir, Storage: &r.storage, Transport: &r.transport, Logger: r.logger})
+	r.registry, err = runtime.New(runtime.Options{CacheDir: cacheDir, Storage: &r.storage, Services: r.server.Services(), Transport: &r.transport, Logger: r.logger})
 	return r, err
 }
 

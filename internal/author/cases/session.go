@@ -4,32 +4,52 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
+	"github.com/deerflow-wasm/deerflow/internal/author/standin"
 	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
-	"github.com/deerflow-wasm/deerflow/runtime/bundle"
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 )
 
 // A session is one case under way.
 type session struct {
 	*Runner
 	Case
-	plugin  *bundle.Contribution
+	plugin  standin.Plugin
 	dir     string // stands for the server's data folder
 	network *network
+	model   script
 	saved   saved
+
+	// These are of the step that is being taken.
+	attempts  []standin.Attempt
+	presented []string
 }
 
 func newSession(r *Runner, c Case, dir string) *session {
-	return &session{r, c, r.registry.Plugins()[0].Contribution(), dir, &network{exchanges: c.http, used: map[*exchange]bool{}}, saved{}}
+	p := r.registry.Plugins()[0]
+	plugin := standin.Plugin{Contribution: p.Contribution(), Grant: p.Grant(), Records: p.Records}
+	plugin.RunDue = func(ctx context.Context, userID, key string) error {
+		return r.registry.RunDue(ctx, plugin.Namespace, userID, key)
+	}
+	return &session{Runner: r, Case: c, plugin: plugin, dir: dir, network: &network{exchanges: c.http, used: map[*exchange]bool{}}, saved: saved{}}
 }
 
 func (s *session) run(ctx context.Context) (line int, err error) {
 	s.transport.RoundTripper = s.network
+	s.server.Reset(s.now, s.model.answer)
+	ctx = internalapi.WithWallClock(ctx, s.server.Now)
+	for _, id := range slices.Sorted(maps.Keys(s.users)) {
+		if err := s.enrol(ctx, id, s.users[id]); err != nil {
+			return s.users[id].line, fmt.Errorf("user %s: %w", id, err)
+		}
+	}
 	for _, step := range s.steps {
 		if err := s.take(ctx, step); err != nil {
 			return step.line, fmt.Errorf("%s: %w", step.doing, err)
@@ -41,15 +61,24 @@ func (s *session) run(ctx context.Context) (line int, err error) {
 	return 0, nil
 }
 
+// take does what the step says and then, as a server would, runs whatever is due.
 func (s *session) take(ctx context.Context, step step) error {
 	v, err := s.visit(step.user, step.thread)
 	if err != nil {
 		return err
 	}
-	before := len(s.log.String())
+	before, runsBefore := len(s.log.String()), len(s.server.Runs())
+	s.attempts, s.presented = nil, nil
+	s.model.start(step.model)
 	err = step.doing.run(ctx, s, v)
+	if err == nil {
+		err = s.waitUntil(ctx, s.server.Now())
+	}
 	// A request with no answer explains whatever else went wrong.
-	if err := cmp.Or(s.network.unanswered(), err); err != nil {
+	if err := cmp.Or(s.network.unanswered(), s.model.unanswered(), err); err != nil {
+		return err
+	}
+	if err := cmp.Or(step.effects.check(ctx, s, step.user, s.server.Runs()[runsBefore:]), s.model.unused()); err != nil {
 		return err
 	}
 	if !strings.Contains(s.log.String()[before:], step.log) {
@@ -73,8 +102,9 @@ type visitor struct {
 // visit gives each conversation its own copy of the case's files, at its first step.
 func (s *session) visit(user, thread string) (visitor, error) {
 	files := threadfiles.Store{Dir: s.dir}.Of(user, thread)
-	v := visitor{s.users[user], thread, hostfuncs.Folders{UserData: files.HostDir(), Skills: s.skills()}}
+	v := visitor{s.users[user].principal, thread, hostfuncs.Folders{UserData: files.HostDir(), Skills: s.skills()}}
 	v.principal.UserID = user
+	s.server.Meet(user)
 	if _, err := os.Stat(v.folders.UserData); err == nil {
 		return v, nil
 	}

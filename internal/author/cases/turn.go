@@ -9,13 +9,16 @@ import (
 	"strings"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/agent/middleware"
 	"github.com/deerflow-wasm/deerflow/agent/model"
 	"github.com/deerflow-wasm/deerflow/agent/tools"
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
+	"github.com/deerflow-wasm/deerflow/internal/lead/hooks"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
 )
 
 // A turn is a user's message, answered by the real agent loop with a scripted
-// model. It shows the plugin's tools as a model sees them.
+// model. It shows the plugin's tools as a model sees them, under the plugin's own hooks.
 type turn struct {
 	say     string
 	replies []reply
@@ -61,14 +64,11 @@ func readTurn(node yamlNode) turn {
 func (t turn) String() string { return fmt.Sprintf("say %.40q", t.say) }
 
 func (t turn) run(ctx context.Context, s *session, v visitor) error {
-	a, err := t.agent(s)
+	end, err := t.converse(ctx, s, v)
 	if err != nil {
 		return err
 	}
-	end, err := a.Run(ctx, agent.Input{Principal: v.principal, ThreadID: v.thread, Messages: []agent.Message{agent.Human(t.say)}}, func(agent.Event) {})
-	if err != nil {
-		return err
-	}
+	s.presented = end.State.Artifacts
 	// After the user's message, each reply is followed by its calls' results, in order.
 	messages := end.State.Messages[1:]
 	for _, r := range t.replies[:len(t.replies)-1] {
@@ -85,6 +85,29 @@ func (t turn) run(ctx context.Context, s *session, v visitor) error {
 	return diff("the answer differs", t.answer.text(), messages[0].Text)
 }
 
+// converse gives the run's end, once its after_run hooks have finished. Nobody is there to answer a hook's question.
+func (t turn) converse(ctx context.Context, s *session, v visitor) (end agent.Checkpoint, err error) {
+	pluginHooks := &hooks.Hooks{
+		Registry: s.registry, Logger: s.logger, Folders: func(agent.ThreadKey) hostfuncs.Folders { return v.folders },
+		SwitchedOff: func(context.Context, string, ...string) (map[string]bool, error) { return map[string]bool{}, nil },
+	}
+	defer pluginHooks.Close(ctx)
+	a, err := t.agent(s, pluginHooks)
+	if err != nil {
+		return end, err
+	}
+	ending := hooks.Ending{Thread: agent.ThreadKey{UserID: v.principal.UserID, ThreadID: v.thread}, RunID: "run", Status: "success", Turn: new(hooks.Turn)}
+	ending.Files = func(ctx context.Context) (context.Context, hostfuncs.Folders, func()) {
+		return ctx, v.folders, func() {}
+	}
+	input := agent.Input{Principal: v.principal, ThreadID: v.thread, Messages: []agent.Message{agent.Human(t.say)}, Unattended: true}
+	end, err = a.Run(ctx, input, ending.Turn.Follow)
+	if err == nil {
+		pluginHooks.AfterRun(ctx, ending)
+	}
+	return end, err
+}
+
 func (c toolCall) checkMessage(m agent.Message, s saved) error {
 	switch {
 	case c.error == "" && m.IsError:
@@ -97,7 +120,7 @@ func (c toolCall) checkMessage(m agent.Message, s saved) error {
 	return nil
 }
 
-func (t turn) agent(s *session) (*agent.Agent, error) {
+func (t turn) agent(s *session, pluginHooks *hooks.Hooks) (*agent.Agent, error) {
 	var replies []any
 	for _, r := range t.replies {
 		calls := []any{}
@@ -125,5 +148,9 @@ func (t turn) agent(s *session) (*agent.Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	return agent.New(agent.Config{Model: scripted, Tools: offered, Logger: s.logger})
+	chain, err := pluginHooks.Place([]agent.Middleware{{Name: middleware.NameGuardrail}, {Name: middleware.NameToolErrors}, {Name: middleware.NameLoopDetection}})
+	if err != nil {
+		return nil, err
+	}
+	return agent.New(agent.Config{Model: scripted, Tools: offered, Middleware: chain, Logger: s.logger})
 }

@@ -37,21 +37,30 @@ func neededBy(module []byte) (imports []string) {
 	return imports
 }
 
-// goPlugin is Go with the extras that the plugin needs. It writes out only once.
+// goPlugin writes out only once, since a server may be watching it.
 func goPlugin(ctx context.Context, dir, out string) error {
 	scratch, err := os.MkdirTemp("", "deerflow-build")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	plain := filepath.Join(scratch, moduleFile)
-	if err := Go(ctx, dir, plain); err != nil {
-		return err
-	}
-	module, err := os.ReadFile(plain)
+	module, err := GoWithExtras(ctx, dir, scratch)
 	if err != nil {
 		return err
 	}
+	return errors.Join(os.MkdirAll(filepath.Dir(out), 0o777), os.WriteFile(out, module, 0o666))
+}
+
+// GoWithExtras gives the module that [Go] makes, with the extras that it needs. It keeps
+// its files in the folder scratch, so that a later build there may find them up to date.
+func GoWithExtras(ctx context.Context, dir, scratch string, flags ...string) ([]byte, error) {
+	build := func(name string, flags ...string) ([]byte, error) {
+		if err := Go(ctx, dir, filepath.Join(scratch, name), flags...); err != nil {
+			return nil, err
+		}
+		return os.ReadFile(filepath.Join(scratch, name))
+	}
+	module, err := build("plain.wasm", flags...)
 	var imports []byte
 	for _, name := range neededBy(module) {
 		find := exec.CommandContext(ctx, "go", "list", name) // A vendor folder has only what the author imports.
@@ -61,13 +70,13 @@ func goPlugin(ctx context.Context, dir, out string) error {
 		}
 	}
 	if imports == nil {
-		return errors.Join(os.MkdirAll(filepath.Dir(out), 0o777), os.WriteFile(out, module, 0o666))
+		return module, err
 	}
 	source, overlay := filepath.Join(scratch, "extras.go"), filepath.Join(scratch, "overlay.json")
 	replace, _ := json.Marshal(map[string]any{"Replace": map[string]string{"deerflow_extras.go": source}}) // Strings always encode.
 	err = errors.Join(os.WriteFile(source, append([]byte("package main\n"), imports...), 0o600), os.WriteFile(overlay, replace, 0o600))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return Go(ctx, dir, out, "-overlay="+overlay)
+	return build("extras.wasm", append([]string{"-overlay=" + overlay}, flags...)...)
 }

@@ -20,7 +20,7 @@ var python = Language{
 			slices.Contains([]string{".py", ".mjs", ".js", ".css"}, path.Ext(name)) && !pybuild.IsTest(name)
 	},
 	Clutter: []string{"__pycache__", "venv"},
-	Advice:  "It needs no Python of yours. The first build on a machine installs deerflow's, which takes a few minutes.",
+	Advice:  "It runs on deerflow's own Python. The first build on a machine installs that, with pip\nunless deerflow came with it, which takes a few minutes.",
 	PlaceInKit: func(name string) string {
 		return inKitIf(strings.HasPrefix(name, "pdk/python/") && path.Ext(name) != ".go", name)
 	},

@@ -1,12 +1,8 @@
 package lint
 
 import (
-	"bytes"
 	"fmt"
-	"slices"
-	"strings"
 
-	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/internal/schema"
 	"github.com/deerflow-wasm/deerflow/runtime"
 	"github.com/deerflow-wasm/deerflow/runtime/bundle"
@@ -17,45 +13,6 @@ func (r *Report) schemas() {
 		for _, fix := range schema.Unportable(tool.InputSchema) {
 			r.warn(ruleProviderSchema, r.declared(fmt.Sprintf("tools[%d].input_schema", i)), "%s", fix)
 		}
-	}
-}
-
-// permissions goes by the module's imports, since linkers drop those that no code calls.
-// An engine imports the same for every script, so it tells nothing.
-func (r *Report) permissions() {
-	c, wasm := r.found.Contribution, r.found.Bundle.Wasm()
-	if c.Dialect != "" || r.found.Bundle.Source() != nil || wasm != nil && r.found.Imports == nil {
-		return
-	}
-	imports := func(prefix string) bool {
-		return slices.ContainsFunc(r.found.Imports, func(name string) bool { return strings.HasPrefix(name, prefix) })
-	}
-	usesHostFunc := func(permission string) bool {
-		return slices.ContainsFunc(hostfuncs.Funcs(), func(f hostfuncs.Func) bool { return f.Permission == permission && imports(f.Name) })
-	}
-	unused := func(key, why string) {
-		r.warn(ruleUnusedPermission, r.declared("permissions."+key), "%s; remove the permission, so that operators need not grant it", why)
-	}
-	asked, fetches := c.Permissions, usesHostFunc("http") || imports("http_request")
-	if len(asked.HTTP) > 0 && !fetches {
-		unused("http", "no code in a module makes a request")
-	}
-	switch {
-	case len(asked.Secrets) == 0:
-	case len(asked.HTTP) == 0 || !fetches:
-		unused("secrets", "a secret can go only into a request, and the plugin can make none")
-	case !bytes.Contains(wasm, []byte("{secret:")):
-		unused("secrets", "the module never writes {{secret:name}}")
-	}
-	switch {
-	case asked.Files == "":
-	case !slices.ContainsFunc(c.Handlers, func(h bundle.Handler) bool { return h.Kind.Traits().InThread }):
-		unused("files", "only tools are given files, and the plugin has none")
-	case !imports("path_") && !imports("fd_readdir"):
-		unused("files", "no code in the module opens a file")
-	}
-	if asked.SharedStorage && !usesHostFunc("shared_storage") {
-		unused("shared_storage", "no code in a module uses shared storage")
 	}
 }
 

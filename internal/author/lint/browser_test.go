@@ -221,3 +221,22 @@ func TestSurfacesAreHeldToTheWorkspacesRules(t *testing.T) {
 		}
 	}
 }
+
+func TestToolViewsAreHeldToTheDeclaration(t *testing.T) {
+	// The bundle has no module for the tool, which does not keep its view from being checked.
+	const declaration = `{"namespace": "page", "title": "Page", "frontend": {"module": "page.v1"},
+		"tools": [{"name": "find", "description": "Finds.", "input_schema": {"type": "object"}}]}`
+	for want, lists := range map[string][]string{
+		", tool-view-refused index.mjs:3": {
+			`[{tool: "fnid", mount}]`, `[{tool: "find"}]`, `[{mount}]`, `[{tool: "find", async mount() {}}]`, `[{tool: "find", mount}, {tool: name, mount}]`,
+		},
+		"": {`[]`, `[{tool: "find", mount}]`, `[{tool: name, mount() {}}]`, `[{tool: name + "s", mount}]`, `[{...base}]`},
+	} {
+		for _, list := range lists {
+			script := "const name = 'find'; function mount() {}\nexport default {apiVersion: 1, module: 'page.v1', toolViews:\n" + list + "};"
+			dir := page(t, files{"ui/index.mjs": script})
+			must(t, os.WriteFile(filepath.Join(dir, "plugin.json"), []byte(declaration), 0o600))
+			expect(t, dir, list, "tool-declaration plugin.json:2"+want)
+		}
+	}
+}

@@ -30,7 +30,9 @@ func (b browser) defaultExport(entry, module string) {
 	from, to := s.definitionOf(exported[1])
 	b.property(s, from, to, entry, "apiVersion", "1")
 	b.property(s, from, to, entry, "module", strconv.Quote(module))
-	b.surfaces(s, span{from, to})
+	members, isWrapped := s.exported(span{from, to})
+	b.surfaces(s, s.list(members["surfaces"], '['), isWrapped)
+	b.toolViews(s, s.list(members["toolViews"], '['), isWrapped)
 }
 
 // definitionOf gives the span of the expression that a top-level name stands for.

@@ -14,7 +14,7 @@ import (
 // NewRegistry gives the server's own loader and sandbox, with no server. With
 // nil storage, what plugins store is lost at Close.
 func NewRegistry(storage hostfuncs.Store, logger *slog.Logger) (*runtime.Registry, error) {
-	return runtime.New(runtime.Options{CacheDir: CacheDir(), Storage: storage, Logger: logger})
+	return runtime.New(runtime.Options{CacheDir: CacheDir(), Storage: storage, Services: hostfuncs.Services{UserSecret: userSecret}, Logger: logger})
 }
 
 // Try loads one source as a server would, to learn what it declares and who

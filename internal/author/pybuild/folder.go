@@ -117,7 +117,8 @@ func permissions(table map[string]any) (*hostfuncs.Permissions, error) {
 			reason = strings.ToLower(wrong.Field) + " has the wrong type"
 		}
 		return nil, fmt.Errorf(`[tool.deerflow]: %s; it has one table, [tool.deerflow.permissions], `+
-			`with http = ["HOST"], secrets = ["NAME"], files = "read" and shared_storage = true`, reason)
+			`with http = ["HOST"], secrets = ["NAME"], user_secrets.NAME = {title = "TITLE", hosts = ["HOST"]}, files = "read", `+
+			`hooks = ["after_tool"], threads = "read", and true for shared_storage, jobs, webhooks or model`, reason)
 	}
 	if own.Permissions != nil {
 		if err := own.Permissions.Validate(); err != nil {

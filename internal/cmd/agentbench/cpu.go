@@ -34,54 +34,69 @@ func measureCPU(ctx context.Context, modelURL, dir string) (bool, error) {
 	}
 	defer theirs.stop()
 
-	threads := 0
-	agents := []struct {
-		name    string
-		measure func(n int) (time.Duration, error)
-		perStep []time.Duration
-	}{
-		{name: "deerflow, streaming", measure: func(n int) (time.Duration, error) {
-			start := cpuTime()
-			for range n {
-				threads++
-				if _, err := ours.converse(ctx, fmt.Sprint("thread-", threads), steps); err != nil {
-					return 0, err
-				}
-			}
-			runtime.GC() // its garbage is part of its cost
-			return cpuTime() - start, nil
-		}},
-		{name: "LangChain, streaming", measure: func(n int) (time.Duration, error) { return theirs.measure(n, true) }},
-		{name: "LangChain, not streaming", measure: func(n int) (time.Duration, error) { return theirs.measure(n, false) }},
+	ratios, err := compare([]contender{
+		{"deerflow, streaming", ours.timed(ctx, "thread")},
+		{"LangChain, streaming", func(n int) (time.Duration, error) { return theirs.measure(n, true) }},
+		{"LangChain, not streaming", func(n int) (time.Duration, error) { return theirs.measure(n, false) }},
+	})
+	if err != nil {
+		return false, err
 	}
+	fmt.Println("  target: LangChain, streaming as ours does, takes at least 16 times ours")
+	return ratios[1] >= 16, nil
+}
+
+// A contender's measure gives the CPU time of n conversations.
+type contender struct {
+	name    string
+	measure func(n int) (time.Duration, error)
+}
+
+// threads counts the threads so far, so that each conversation has a new one.
+var threads int
+
+func (l *lead) timed(ctx context.Context, prefix string) func(n int) (time.Duration, error) {
+	return func(n int) (time.Duration, error) {
+		start := cpuTime()
+		for range n {
+			threads++
+			if _, err := l.converse(ctx, fmt.Sprint(prefix, "-", threads), steps); err != nil {
+				return 0, err
+			}
+		}
+		runtime.GC() // its garbage is part of its cost
+		return cpuTime() - start, nil
+	}
+}
+
+// compare prints the time of each contender's step, and returns their ratios to the first's.
+func compare(contenders []contender) (ratios []float64, err error) {
+	perStep := make([][]time.Duration, len(contenders))
 	for round := range max(*rounds, 1) + 1 {
-		for i := range agents {
+		for i, c := range contenders {
 			n := conversations
 			if round == 0 {
 				n = 1
 			}
-			used, err := agents[i].measure(n)
+			used, err := c.measure(n)
 			if err != nil {
-				return false, fmt.Errorf("%s: %w", agents[i].name, err)
+				return nil, fmt.Errorf("%s: %w", c.name, err)
 			}
 			if round > 0 {
-				agents[i].perStep = append(agents[i].perStep, used/(conversations*steps))
+				perStep[i] = append(perStep[i], used/(conversations*steps))
 			}
 		}
 	}
 
-	fmt.Printf("CPU per step of a %d-step conversation: median (least to most) of %d rounds of %d\n", steps, len(agents[0].perStep), conversations)
-	var ratios []float64
-	for _, a := range agents {
-		slices.Sort(a.perStep)
-		middle := len(a.perStep) / 2
-		ratio := float64(a.perStep[middle]) / float64(agents[0].perStep[middle])
-		ratios = append(ratios, ratio)
-		fmt.Printf("  %-26s %6.2f ms (%.2f to %.2f) %6.1f times ours\n",
-			a.name, a.perStep[middle].Seconds()*1000, a.perStep[0].Seconds()*1000, slices.Max(a.perStep).Seconds()*1000, ratio)
+	fmt.Printf("CPU per step of a %d-step conversation: median (least to most) of %d rounds of %d\n", steps, len(perStep[0]), conversations)
+	for i, times := range perStep {
+		slices.Sort(times)
+		middle := len(times) / 2
+		ratios = append(ratios, float64(times[middle])/float64(perStep[0][middle]))
+		fmt.Printf("  %-26s %6.2f ms (%.2f to %.2f) %6.2f times the first\n",
+			contenders[i].name, times[middle].Seconds()*1000, times[0].Seconds()*1000, slices.Max(times).Seconds()*1000, ratios[i])
 	}
-	fmt.Println("  target: LangChain, streaming as ours does, takes at least 10 times ours")
-	return ratios[1] >= 10, nil
+	return ratios, nil
 }
 
 // profileCPU has our side of the conversation for long enough to profile it.

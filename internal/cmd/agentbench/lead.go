@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -13,11 +14,14 @@ import (
 	"github.com/deerflow-wasm/deerflow/agent"
 	"github.com/deerflow-wasm/deerflow/agent/middleware"
 	"github.com/deerflow-wasm/deerflow/agent/model"
+	"github.com/deerflow-wasm/deerflow/hostfuncs"
 	"github.com/deerflow-wasm/deerflow/identity"
+	"github.com/deerflow-wasm/deerflow/internal/lead/hooks"
 	"github.com/deerflow-wasm/deerflow/internal/lead/memory"
 	"github.com/deerflow-wasm/deerflow/internal/lead/prompt"
 	"github.com/deerflow-wasm/deerflow/internal/store"
 	"github.com/deerflow-wasm/deerflow/internal/testing/modeltest"
+	"github.com/deerflow-wasm/deerflow/runtime"
 )
 
 // lead is our agent as a server builds it: the standard chain, with checkpoints
@@ -26,6 +30,7 @@ type lead struct {
 	store  *store.Store
 	config agent.Config
 	chain  middleware.Options
+	hooks  *hooks.Hooks
 }
 
 var search = agent.Tool{
@@ -48,8 +53,12 @@ func openLead(modelURL, dir string) (*lead, error) {
 		return nil, err
 	}
 	logger := slog.New(slog.NewTextHandler(io.Discard, nil))
+	noPlugins, err := runtime.New(runtime.Options{Logger: logger})
+	if err != nil {
+		return nil, errors.Join(err, st.Close())
+	}
 	return &lead{
-		store: st,
+		store: st, hooks: hooksOf(noPlugins, st, logger),
 		config: agent.Config{
 			Model: m, Instructions: prompt.Lead(prompt.Options{}), Tools: []agent.Tool{search},
 			Threads: agent.NewThreads(st.Checkpointer()), Logger: logger,
@@ -59,10 +68,17 @@ func openLead(modelURL, dir string) (*lead, error) {
 	}, nil
 }
 
+func hooksOf(registry *runtime.Registry, st *store.Store, logger *slog.Logger) *hooks.Hooks {
+	noFiles := func(agent.ThreadKey) hostfuncs.Folders { return hostfuncs.Folders{} }
+	return &hooks.Hooks{Registry: registry, SwitchedOff: st.SwitchedOff, Folders: noFiles, Logger: logger}
+}
+
 // converse has a conversation of n steps, and returns the thread's length after it.
 func (l *lead) converse(ctx context.Context, thread string, n int) (messages int, err error) {
 	config := l.config
-	config.Middleware = middleware.Standard(l.chain)
+	if config.Middleware, err = l.hooks.Place(middleware.Standard(l.chain)); err != nil {
+		return 0, err
+	}
 	a, err := agent.New(config)
 	if err != nil {
 		return 0, err

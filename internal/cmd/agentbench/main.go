@@ -1,9 +1,9 @@
 //go:build linux
 
-// Agentbench measures the agent against its three targets, and exits with 1 if
+// Agentbench measures the agent against its four targets, and exits with 1 if
 // it misses one. Run it from the repository's root:
 //
-//	go run ./internal/cmd/agentbench [flags] [cpu] [bytes] [memory] [profile]
+//	go run ./internal/cmd/agentbench [flags] [cpu] [hooks] [bytes] [memory] [profile]
 //
 // Every part has the same conversation with the same local model server, which is
 // a process of its own.
@@ -20,10 +20,11 @@ import (
 )
 
 var (
-	python = flag.String("python", ".cache/agentbench/bin/python", "a Python with requirements.txt installed, for cpu")
-	binary = flag.String("binary", ".cache/agentbench/deerflow", "the built deerflow, for memory")
-	plugin = flag.String("plugin", ".cache/agentbench/bookmarks", "the built examples/bookmarks, for memory")
-	rounds = flag.Int("rounds", 5, "how many times cpu measures each agent")
+	python    = flag.String("python", ".cache/agentbench/bin/python", "a Python with requirements.txt installed, for cpu")
+	binary    = flag.String("binary", ".cache/agentbench/deerflow", "the built deerflow, for memory")
+	plugin    = flag.String("plugin", ".cache/agentbench/bookmarks", "the built examples/bookmarks, for memory")
+	idleHooks = flag.String("hooks", ".cache/agentbench/hooks", "the built testdata/hooks, for hooks")
+	rounds    = flag.Int("rounds", 5, "how many times cpu and hooks measure each agent")
 )
 
 // A part prints its measurements, and reports whether they meet the target.
@@ -42,7 +43,7 @@ func main() {
 
 func run(ctx context.Context, names []string) error {
 	if len(names) == 0 {
-		names = []string{"cpu", "bytes", "memory"}
+		names = []string{"cpu", "hooks", "bytes", "memory"}
 	}
 	if names[0] == serveModelCommand {
 		return serveModel()
@@ -58,9 +59,9 @@ func run(ctx context.Context, names []string) error {
 	}
 	var missed error
 	for _, name := range names {
-		measure := map[string]part{"cpu": measureCPU, "bytes": measureBytes, "memory": measureMemory, "profile": profileCPU}[name]
+		measure := map[string]part{"cpu": measureCPU, "hooks": measureHooks, "bytes": measureBytes, "memory": measureMemory, "profile": profileCPU}[name]
 		if measure == nil {
-			return fmt.Errorf("there is no part %q; there are cpu, bytes, memory and profile", name)
+			return fmt.Errorf("there is no part %q; there are cpu, hooks, bytes, memory and profile", name)
 		}
 		dir, err := os.MkdirTemp(".cache", "agentbench-")
 		if err != nil {

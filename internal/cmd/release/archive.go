@@ -24,7 +24,7 @@ var modified = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 // members are what an archive holds. The manual and the units have their paths in the checkout.
 func (r release) members(goos string, binary, terms []byte) ([]member, error) {
 	members := []member{{"deerflow", 0o755, binary}, {"THIRD_PARTY_LICENSES.txt", 0o644, terms}}
-	patterns := []string{"LICENSE", "README.md", "docs/*.md", "docs/*.png"}
+	patterns := []string{"LICENSE", "README.md", "CHANGELOG.md", "docs/*.md", "docs/*.png"}
 	switch goos {
 	case "windows":
 		members[0].name += ".exe"

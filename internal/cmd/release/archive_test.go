@@ -38,6 +38,14 @@ func TestAnArchiveInstallsAsTheManualSays(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 
+	// The input stays open until the answer has been read. As the last command, head would take the shell's place, and close it.
+	got = shell(t, filepath.Join(r.out, top), `./deerflow plugin new todo --lang ts; ./deerflow plugin build todo; mkfifo answers
+		{ echo '{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": "2025-06-18"}}'; head -n 1 answers >&2; true; } |
+			./deerflow mcp todo --data-dir data > answers`)
+	if want := `"serverInfo":{"name":"deerflow","version":"v1.2.3-test"}`; !strings.Contains(got, want) {
+		t.Errorf("%s is not in %s", want, got)
+	}
+
 	useAsANewUser(t, filepath.Join(r.out, top, "deerflow"))
 
 	// The manual's layout is the image's too. The server has no pip, and a home as the unit gives it.
@@ -76,7 +84,7 @@ func useAsANewUser(t *testing.T, binary string) {
 }
 
 func browser(t *testing.T) string {
-	path, err := exec.LookPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium"))
+	path, err := exec.LookPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium-headless-shell"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -97,7 +105,7 @@ func TestTheZipForWindowsUnpacks(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := shell(t, dir, "unzip -q a.zip; cd top; LC_ALL=C ls; cat deerflow.exe")
-	if want := "LICENSE\nREADME.md\nTHIRD_PARTY_LICENSES.txt\ndeerflow.exe\ndocs\nthe program"; got != want {
+	if want := "CHANGELOG.md\nLICENSE\nREADME.md\nTHIRD_PARTY_LICENSES.txt\ndeerflow.exe\ndocs\nthe program"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -25,7 +25,7 @@ var allTargets = []string{"linux/amd64", "linux/arm64", "darwin/amd64", "darwin/
 
 const (
 	mainPackage     = "./cmd/deerflow"
-	versionVariable = "github.com/deerflow-wasm/deerflow/internal/cli.releaseVersion"
+	versionVariable = "github.com/deerflow-wasm/deerflow/internal/telemetry/buildinfo.release"
 )
 
 // release is one run of the program.

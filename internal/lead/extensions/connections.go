@@ -2,10 +2,10 @@ package extensions
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,6 +21,10 @@ type Connection struct {
 	// ToolPrefix goes before the name of each of its tools.
 	ToolPrefix  string
 	CallTimeout time.Duration
+	// OAuth is nil if the entry says nothing of it.
+	OAuth *OAuth
+	// AccountKey names its users' stored tokens. It changes with its name or its URL.
+	AccountKey string
 	// Secrets are the values that must stay out of logs.
 	Secrets []string
 	// Warnings are about settings that are probably mistakes.
@@ -32,11 +36,27 @@ type Connection struct {
 // entry is a server as the file has it, with the keys that the HTTP API leaves alone.
 type entry struct {
 	Server
-	ToolNamePrefix  *bool    `json:"tool_name_prefix"`
-	ToolCallTimeout *float64 `json:"tool_call_timeout"`
-	OAuth           *struct {
-		Enabled *bool `json:"enabled"`
-	} `json:"oauth"`
+	ToolNamePrefix  *bool           `json:"tool_name_prefix"`
+	ToolCallTimeout *float64        `json:"tool_call_timeout"`
+	OAuth           json.RawMessage `json:"oauth"`
+	// fault is what is wrong with how it is written. Its other fields then have what could be read.
+	fault error
+}
+
+// UnmarshalJSON keeps a mistake within an entry to that entry, so that it stops no other server.
+func (e *entry) UnmarshalJSON(data []byte) error {
+	var members object
+	if err := json.Unmarshal(data, &members); err != nil {
+		return err
+	}
+	type plain entry
+	e.fault = mistyped(json.Unmarshal(data, (*plain)(e)))
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		if isMisspeltSwitch(key, members[key]) {
+			e.fault = fmt.Errorf(`unknown key %q; write "enabled": true or false`, key)
+		}
+	}
+	return nil
 }
 
 // entryKeys are those that entry adds to serverKeys.
@@ -56,11 +76,11 @@ func (f *File) Connections(lookup func(name string) (string, bool)) ([]Connectio
 	var list []Connection
 	for _, name := range slices.Sorted(maps.Keys(doc.typed.Servers)) {
 		e := doc.typed.Servers[name]
-		c := Connection{Server: e.withDefaults(), Name: name, CallTimeout: defaultCallTimeout}
+		c := Connection{Server: e.withDefaults(), Name: name, AccountKey: accountKey(name, e.Server), CallTimeout: defaultCallTimeout}
 		if !*c.Enabled {
 			continue
 		}
-		if err := cmp.Or(c.expand(lookup), c.tune(e), c.check(name), c.checkURL()); err != nil {
+		if err := cmp.Or(e.fault, c.readOAuth(e.OAuth), c.expand(lookup), c.tune(e), c.check(name), c.checkURL(), c.OAuth.check()); err != nil {
 			c.Fault = err.Error()
 		}
 		for _, key := range slices.Sorted(maps.Keys(entries[name])) {
@@ -87,9 +107,6 @@ func (c *Connection) tune(e entry) error {
 	if e.ToolNamePrefix == nil || *e.ToolNamePrefix {
 		c.ToolPrefix = c.Name + "_"
 	}
-	if e.OAuth != nil && (e.OAuth.Enabled == nil || *e.OAuth.Enabled) {
-		c.Warnings = append(c.Warnings, "oauth is not supported; put a token in headers")
-	}
 	if seconds := e.ToolCallTimeout; seconds != nil {
 		if *seconds <= 0 || *seconds > 86400 {
 			return errors.New("tool_call_timeout is in seconds, above 0 and up to 86400")
@@ -100,10 +117,7 @@ func (c *Connection) tune(e entry) error {
 }
 
 func (c *Connection) checkURL() error {
-	if c.Type == "stdio" {
-		return nil
-	}
-	if u, err := url.Parse(c.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if c.Type != "stdio" && !isAddress(c.URL) {
 		return errors.New("the url must be an address that starts with http:// or https://")
 	}
 	return nil
@@ -134,6 +148,7 @@ func (c *Connection) expand(lookup func(string) (string, bool)) (err error) {
 		return text
 	}
 	c.Command, c.URL = expanded("command", c.Command), expanded("url", c.URL)
+	c.expandOAuth(expanded)
 	for i, arg := range c.Args {
 		c.Args[i] = expanded(fmt.Sprintf("args[%d]", i), arg)
 	}

@@ -38,17 +38,19 @@ func TestVariablesAreExpandedForAConnectionAndNeverSaved(t *testing.T) {
 func TestAServersMistakesAreNamed(t *testing.T) {
 	for entry, want := range map[string]string{
 		`"command": "a"`: "stdio s_ 10m0s [] ",
-		`"url": "http://h", "tool_name_prefix": false`:        "http  10m0s [] ",
-		`"transport": "streamable-http", "url": "https://h"`:  "http s_ 10m0s [] ",
-		`"command": "a", "tool_call_timeout": 1.5`:            "1.5s",
-		`"command": "a", "tool_call_timeout": 0`:              "tool_call_timeout is in seconds",
-		`"command": "a", "args": ["$NONE"]`:                   "[args[0]: the variable NONE is not set",
-		`"command": "a", "env": {"K": "${DB_TOKEN}"}`:         "] K: a variable must be the whole value",
-		`"url": "http://h", "headers": {"A": "Bearer $KEY"}`:  "[A is used as it is written",
-		`"url": "http://h", "oauth": {"token_url": "https:"}`: "[oauth is not supported",
-		`"url": "localhost:80"`:                               "must be an address",
-		`"command": "a", "envs": {}`:                          `[the key "envs" is not supported`,
-		`"type": "sse"`:                                       "needs a url",
+		`"url": "http://h", "tool_name_prefix": false`:                      "http  10m0s [] ",
+		`"transport": "streamable-http", "url": "https://h"`:                "http s_ 10m0s [] ",
+		`"command": "a", "tool_call_timeout": 1.5`:                          "1.5s",
+		`"command": "a", "tool_call_timeout": 0`:                            "tool_call_timeout is in seconds",
+		`"command": "a", "args": ["$NONE"]`:                                 "[args[0]: the variable NONE is not set",
+		`"command": "a", "env": {"K": "${DB_TOKEN}"}`:                       "] K: a variable must be the whole value",
+		`"url": "http://h", "headers": {"A": "Bearer $KEY"}`:                "[A is used as it is written",
+		`"url": "http://h", "oauth": {"token_url": "https:"}`:               "oauth: token_url must be",
+		`"url": "http://h", "oauth": {"scope": ["a"]}`:                      "oauth: scope has the wrong kind",
+		`"url": "http://h", "oauth": {"enabled": false, "grant_type": "x"}`: "http s_ 10m0s [] ",
+		`"url": "localhost:80"`:                                             "must be an address",
+		`"command": "a", "envs": {}`:                                        `[the key "envs" is not supported`,
+		`"type": "sse"`:                                                     "needs a url",
 	} {
 		c := connections(t, write(t, `{"mcpServers": {"s": {`+entry+`}}}`))[0]
 		got := fmt.Sprintf("%s %s %s %s %s", c.Type, c.ToolPrefix, c.CallTimeout, c.Warnings, c.Fault)

@@ -54,6 +54,8 @@ type document struct {
 		} `json:"skills"`
 	}
 	raw object
+	// blank means that the file is missing or has no text.
+	blank bool
 }
 
 // section gives the entries under a top-level key, for editing.

@@ -50,10 +50,15 @@ func (s Server) masked() Server {
 	return s
 }
 
+func (s Server) cloned() Server {
+	s.Env, s.Headers, s.Args = maps.Clone(s.Env), maps.Clone(s.Headers), slices.Clone(s.Args)
+	return s
+}
+
 // unmasked puts back the secrets of stored. A mask that stands for nothing is
 // refused, or it would be saved as the secret.
 func (s Server) unmasked(stored Server) (Server, error) {
-	s.Env, s.Headers, s.Args = maps.Clone(s.Env), maps.Clone(s.Headers), slices.Clone(s.Args)
+	s = s.cloned()
 	errs := []error{unmaskValues(s.Env, stored.Env), unmaskValues(s.Headers, stored.Headers)}
 	unused := slices.Clone(stored.Args)
 	for i := range s.Args {

@@ -27,10 +27,13 @@ func (f *File) read() (*document, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	if len(bytes.TrimSpace(data)) > 0 {
+	if doc.blank = len(bytes.TrimSpace(data)) == 0; !doc.blank {
 		// This refuses repeated keys and other encodings, which Unmarshal takes and an edit would destroy.
+		var shape struct {
+			Servers map[string]object `json:"mcpServers"`
+		}
 		_, strict := jsontext.NewDecoder(bytes.NewReader(data)).ReadValue()
-		if err := cmp.Or(json.Unmarshal(data, &doc.typed), json.Unmarshal(data, &doc.raw), strict); err != nil {
+		if err := cmp.Or(json.Unmarshal(data, &shape), json.Unmarshal(data, &doc.typed), json.Unmarshal(data, &doc.raw), strict); err != nil {
 			return nil, f.locate(data, err)
 		}
 	}
@@ -66,17 +69,30 @@ func (f *File) locate(data []byte, err error) error {
 		return fmt.Errorf("%s:%d: %w; the file must be UTF-8, with each key once", f.path, line(strict.ByteOffset), strict.Err)
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		wanted := map[reflect.Kind]string{
-			reflect.String: "text in quotes", reflect.Bool: "true or false", reflect.Float64: "a number", reflect.Slice: "a list in [ ]",
-		}[mismatch.Type.Kind()]
-		return fmt.Errorf("%s:%d: unexpected %s in %q; expected %s", f.path, line(mismatch.Offset), mismatch.Value,
-			strings.Replace(mismatch.Field, ".Server.", ".", 1), cmp.Or(wanted, "an object in { }"))
+		return fmt.Errorf("%s:%d: %w", f.path, line(mismatch.Offset), mistyped(err))
 	}
 	return fmt.Errorf("%s: %w", f.path, err)
 }
 
+// mistyped words an error about a value's type for someone who has never seen our Go types.
+func mistyped(err error) error {
+	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return err
+	}
+	wanted := map[reflect.Kind]string{
+		reflect.String: "text in quotes", reflect.Bool: "true or false", reflect.Float64: "a number", reflect.Slice: "a list in [ ]",
+	}[mismatch.Type.Kind()]
+	return fmt.Errorf("unexpected %s in %q; expected %s", mismatch.Value, strings.TrimPrefix(mismatch.Field, "Server."), cmp.Or(wanted, "an object in { }"))
+}
+
+// isMisspeltSwitch reports whether a member of an entry was meant to switch it. "disabled" is other hosts' word.
+func isMisspeltSwitch(key string, value json.RawMessage) bool {
+	return key != "enabled" && spelling.Closest(key, "enabled") != "" && key != "disabled" || key == "disabled" && string(value) != "false"
+}
+
 // checkSpelling refuses the slips that would drop a whole section, or leave on what was meant
-// to be off. Other keys may be DeerFlow's. "servers" and "disabled" are those of other hosts.
+// to be off. Other keys may be DeerFlow's. "servers" is that of other hosts.
 func (d *document) checkSpelling() error {
 	for _, key := range slices.Sorted(maps.Keys(d.raw)) {
 		meant := spelling.Closest(key, "mcpServers", "skills")
@@ -95,10 +111,9 @@ func (d *document) checkSpelling() error {
 		}
 		for name, entry := range entries {
 			for member, value := range entry {
-				misspelt := member != "enabled" && spelling.Closest(member, "enabled") != ""
 				// A skill has no other setting, so a lone true or false was meant as its switch.
-				misnamed := key == "skills" && entry["enabled"] == nil && (string(value) == "true" || string(value) == "false")
-				if misspelt || misnamed || member == "disabled" && string(value) != "false" {
+				misnamed := entry["enabled"] == nil && (string(value) == "true" || string(value) == "false")
+				if key == "skills" && (misnamed || isMisspeltSwitch(member, value)) {
 					return fmt.Errorf(`%s.%s: unknown key %q; write "enabled": true or false`, key, name, member)
 				}
 			}

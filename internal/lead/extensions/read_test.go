@@ -10,14 +10,13 @@ import (
 
 func TestASlipThatWouldBeMisreadIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"mcp_servers": {}}`:                          `did you mean "mcpServers"?`,
-		`{"servers": {}}`:                              `did you mean "mcpServers"?`,
-		`{"mcpServers": {"a": {"disabled": true}}}`:    `mcpServers.a: unknown key "disabled"; write "enabled"`,
-		`{"skills": {"a": {"active": false}}}`:         `skills.a: unknown key "active"`,
-		`{"skills": {"a": {"enable": false}}}`:         `skills.a: unknown key "enable"`,
-		`{"mcpServers": {"a": {"env": {"PORT": 80}}}}`: `:1: unexpected number in "mcpServers.env"; expected text in quotes`,
-		"{\"skills\": {},\n\"skills\": {}}":            ":2: duplicate object member name",
-		"{\n\"note\": \"caf\xe9\"}":                    ":2: invalid UTF-8",
+		`{"mcp_servers": {}}`:                  `did you mean "mcpServers"?`,
+		`{"servers": {}}`:                      `did you mean "mcpServers"?`,
+		`{"skills": {"a": {"active": false}}}`: `skills.a: unknown key "active"`,
+		`{"skills": {"a": {"enable": false}}}`: `skills.a: unknown key "enable"`,
+		`{"mcpServers": {"a": "npx"}}`:         `:1: unexpected string in "mcpServers`,
+		"{\"skills\": {},\n\"skills\": {}}":    ":2: duplicate object member name",
+		"{\n\"note\": \"caf\xe9\"}":            ":2: invalid UTF-8",
 	} {
 		if _, err := write(t, text).Servers(); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %s", text, err, want)

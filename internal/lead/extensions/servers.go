@@ -1,6 +1,7 @@
 package extensions
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -77,29 +78,49 @@ func (f *File) Servers() (map[string]Server, error) {
 // SetServers replaces the set of MCP servers. A value that is sent back as
 // Servers masked it keeps what the file has.
 func (f *File) SetServers(servers map[string]Server) error {
-	err := f.edit("mcpServers", func(doc *document, entries map[string]object) error {
+	return f.editServers(func(doc *document, entries map[string]object) (err error) {
 		maps.DeleteFunc(entries, func(name string, _ object) bool {
 			_, kept := servers[name]
 			return !kept
 		})
 		for _, name := range slices.Sorted(maps.Keys(servers)) {
-			server, err := servers[name].withDefaults().unmasked(doc.typed.Servers[name].Server)
-			if err = cmp.Or(err, server.check(name)); err != nil {
-				return fmt.Errorf("%w: MCP server %q: %w", ErrInvalid, name, err)
+			stored, exists := doc.typed.Servers[name]
+			// One that is sent back as it was shown stays as it is written, even if that is wrong.
+			if exists && sameJSON(servers[name].withDefaults(), stored.withDefaults().cloned().masked()) {
+				continue
 			}
-			if entries[name], err = overlay(entries[name], server); err != nil {
+			if entries[name], err = replaced(name, entries[name], stored.Server, servers[name]); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+}
+
+func sameJSON(a, b Server) bool {
+	first, _ := marshal(a) // Strings always encode.
+	second, _ := marshal(b)
+	return bytes.Equal(first, second)
+}
+
+// replaced gives an entry with server's keys in place of its own.
+func replaced(name string, entry object, stored, server Server) (object, error) {
+	server, err := server.withDefaults().unmasked(stored)
+	if err = cmp.Or(err, server.check(name)); err != nil {
+		return nil, fmt.Errorf("%w: MCP server %q: %w", ErrInvalid, name, err)
+	}
+	return overlay(entry, server)
+}
+
+func (f *File) editServers(change func(doc *document, entries map[string]object) error) error {
+	err := f.edit("mcpServers", change)
 	if then := f.serversSet.Load(); err == nil && then != nil {
 		(*then)()
 	}
 	return err
 }
 
-// AfterSetServers has then called whenever SetServers has changed the file.
+// AfterSetServers has then called whenever an edit has changed the servers.
 func (f *File) AfterSetServers(then func()) { f.serversSet.Store(&then) }
 
 func overlay(stored object, server Server) (object, error) {

@@ -23,3 +23,11 @@ func (f *File) SetSkill(name string, enabled bool) error {
 		return skills[name].set("enabled", enabled)
 	})
 }
+
+// DropSkill removes a skill's switch.
+func (f *File) DropSkill(name string) error {
+	return f.edit("skills", func(_ *document, skills map[string]object) error {
+		delete(skills, name)
+		return nil
+	})
+}

@@ -10,8 +10,6 @@ import (
 	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/deerflow-wasm/deerflow/internal/lead/extensions"
 )
 
 // originOnly adds a server's headers to each request, and sends none to another origin,
@@ -19,6 +17,7 @@ import (
 type originOnly struct {
 	origin  *url.URL
 	headers map[string]string
+	next    http.RoundTripper
 }
 
 // errForgotten means that a server, having restarted, did not take a call. So it may be made again.
@@ -33,9 +32,9 @@ func watchForgotten(ctx context.Context) (context.Context, *atomic.Bool) {
 	return context.WithValue(ctx, forgottenKey{}, forgotten), forgotten
 }
 
-func httpClient(config extensions.Connection) *http.Client {
-	origin, _ := url.Parse(config.URL) // one that doesn't parse is a Fault
-	return &http.Client{Transport: originOnly{origin, config.Headers}}
+func (s *server) httpClient() *http.Client {
+	origin, _ := url.Parse(s.config.URL) // one that doesn't parse is a Fault
+	return &http.Client{Transport: originOnly{origin, s.config.Headers, authorizing{s}}}
 }
 
 func (o originOnly) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -49,7 +48,7 @@ func (o originOnly) RoundTrip(req *http.Request) (*http.Response, error) {
 	for name, value := range o.headers {
 		req.Header.Set(name, value)
 	}
-	resp, err := http.DefaultTransport.RoundTrip(req)
+	resp, err := o.next.RoundTrip(req)
 	if forgotten, ok := req.Context().Value(forgottenKey{}).(*atomic.Bool); ok && err == nil && req.Method == http.MethodPost {
 		forgotten.Store(resp.StatusCode == http.StatusNotFound)
 	}

@@ -2,7 +2,7 @@
 //
 // Each server is watched by a goroutine of its own, which connects, lists the tools, and
 // starts over when the connection is lost. So a server that is down costs only its own tools.
-// All users share one connection to a server.
+// All users share one connection to a server, except that a user who has signed in to it has their own.
 package mcpclient
 
 import (
@@ -10,7 +10,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/auth/credentials"
 	"github.com/deerflow-wasm/deerflow/internal/files/threadfiles"
 	"github.com/deerflow-wasm/deerflow/internal/lead/extensions"
 )
@@ -31,6 +31,8 @@ type Options struct {
 	// Files gives a thread's folder, for the pictures and other files in a result.
 	Files  func(agent.ThreadKey) threadfiles.Thread
 	Logger *slog.Logger
+	// Changed, if set, is called when a server's [Status] has changed.
+	Changed func()
 
 	startWait time.Duration // in place of defaultStartWait
 }
@@ -44,6 +46,9 @@ type Pool struct {
 	closing  context.Context
 	stop     context.CancelFunc
 	watchers sync.WaitGroup
+	// accounts and onWantsUsers are nil until UseAccounts.
+	accounts     *credentials.Keeper
+	onWantsUsers func()
 
 	mu      sync.Mutex
 	servers map[string]*server
@@ -92,36 +97,16 @@ func (p *Pool) Sync() error {
 	return nil
 }
 
-// Tools calls Sync, and returns the tools of the servers that are up, with a text that changes
-// whenever they do. It waits a while for a server that has only just been started.
+// Tools is ToolsFor nobody: those that need no user's account.
 func (p *Pool) Tools(ctx context.Context) (tools []agent.Tool, version string, err error) {
-	if err := p.Sync(); err != nil {
-		return nil, "", err
-	}
-	p.mu.Lock()
-	servers := p.servers // Sync replaces the map, and never changes it
-	p.mu.Unlock()
-	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		s := servers[name]
-		select {
-		case <-s.starting.Done():
-		case <-ctx.Done():
-			return nil, "", ctx.Err()
-		}
-		if l := s.link(); l.tools != nil {
-			tools = append(tools, l.tools...)
-			version += fmt.Sprintf("%q %x ", name, l.digest)
-		}
-	}
-	return tools, version, nil
+	return p.ToolsFor(ctx, "")
 }
 
 // MayHave reports whether a server that is switched on could have a tool of that name. It connects to none.
 func (p *Pool) MayHave(tool string) bool {
 	servers, _ := p.options.Servers() // settings that can't be read start no server
 	return slices.ContainsFunc(servers, func(c extensions.Connection) bool {
-		prefix := unportable.ReplaceAllString(separator.ReplaceAllString(c.ToolPrefix, "_"), "_")
-		return strings.HasPrefix(tool, fmt.Sprintf("%.55s", prefix)) // as much as modelName keeps
+		return strings.HasPrefix(tool, fmt.Sprintf("%.55s", portablePrefix(c.ToolPrefix))) // as much as modelName keeps
 	})
 }
 

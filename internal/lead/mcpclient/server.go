@@ -25,6 +25,7 @@ type server struct {
 	pool   *Pool
 	config extensions.Connection
 	logger *slog.Logger
+	auth   serverAuth
 
 	life context.Context
 	stop context.CancelFunc
@@ -66,8 +67,14 @@ func (s *server) link() *link { return s.current.Load() }
 
 func (s *server) publish(l link) {
 	l.replaced = make(chan struct{})
-	close(s.current.Swap(&l).replaced)
+	before := s.current.Swap(&l)
+	close(before.replaced)
 	s.started()
+	// A failure's words may differ at each attempt, as a port or a time does, and are no news.
+	same := before.session == l.session && before.digest == l.digest && (before.problem == "") == (l.problem == "")
+	if changed := s.pool.options.Changed; changed != nil && !same && s.auth.userID == "" {
+		changed()
+	}
 }
 
 func signal(to chan<- struct{}) {
@@ -94,7 +101,9 @@ func (s *server) watch() {
 		if s.life.Err() != nil {
 			return
 		}
-		if reason := s.redact(err.Error()); connected || reason != reported {
+		if s.auth.userID == "" && s.auth.turnedAway.Load() {
+			reported = errSignIn.Error() // which is no fault
+		} else if reason := s.redact(err.Error()); connected || reason != reported {
 			s.logger.Warn("MCP server is down, and will be tried again", "reason", reason)
 			reported = reason
 		}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -256,6 +257,19 @@ func TestHeadersGoToNoOtherOrigin(t *testing.T) {
 	s := newSite(t, object{"s": object{"url": moved.URL, "headers": object{"X-Key": "$TOKEN"}}})
 	s.tools()
 	s.contains(s.logged(), "the server points to "+other.URL)
+}
+
+func TestAServersNameGivesAReadablePrefix(t *testing.T) {
+	for prefix, want := range map[string]string{
+		"": `^$`, "my wiki_": `^my_wiki_$`, "高德地图_": `^mcp_[0-9a-f]{6}_$`, "GitHub 仓库_": `^GitHub_[0-9a-f]{6}_$`,
+	} {
+		if got := portablePrefix(prefix); !regexp.MustCompile(want).MatchString(got) {
+			t.Errorf("%q became %q", prefix, got)
+		}
+	}
+	if portablePrefix("地图_") == portablePrefix("天气_") {
+		t.Error("two servers have one prefix")
+	}
 }
 
 func TestEveryNameIsOneThatProvidersAccept(t *testing.T) {

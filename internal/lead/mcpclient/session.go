@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/deerflow-wasm/deerflow/internal/lead/extensions"
+	"github.com/deerflow-wasm/deerflow/internal/telemetry/buildinfo"
 )
 
 // answerTimeout bounds connecting and listing. A package runner may first have to download the server.
@@ -36,9 +36,9 @@ func (s *server) connect() (*session, error) {
 		c.process = newProcess(s.config, s.pool.options.Dir)
 		transport = c.process
 	case "sse":
-		transport = &mcp.SSEClientTransport{Endpoint: s.config.URL, HTTPClient: httpClient(s.config)}
+		transport = &mcp.SSEClientTransport{Endpoint: s.config.URL, HTTPClient: s.httpClient()}
 	default:
-		transport = &mcp.StreamableClientTransport{Endpoint: s.config.URL, HTTPClient: httpClient(s.config), MaxRetries: 2}
+		transport = &mcp.StreamableClientTransport{Endpoint: s.config.URL, HTTPClient: s.httpClient(), MaxRetries: 2}
 	}
 	client := mcp.NewClient(identity(), &mcp.ClientOptions{
 		Capabilities:           &mcp.ClientCapabilities{}, // no roots, sampling or elicitation
@@ -74,11 +74,7 @@ func (c *session) close(reason error) error {
 }
 
 func identity() *mcp.Implementation {
-	me := &mcp.Implementation{Name: "deerflow", Version: "(devel)"}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		me.Version = cmp.Or(info.Main.Version, me.Version)
-	}
-	return me
+	return &mcp.Implementation{Name: "deerflow", Version: buildinfo.Version()}
 }
 
 // redact masks the server's secrets in text.
@@ -89,5 +85,5 @@ func (s *server) redact(text string) string {
 			text = strings.ReplaceAll(text, secret, extensions.Mask)
 		}
 	}
-	return text
+	return s.redactToken(text)
 }

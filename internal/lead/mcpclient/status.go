@@ -2,16 +2,21 @@ package mcpclient
 
 import (
 	"context"
-	"maps"
-	"slices"
+	"strings"
+
+	"github.com/deerflow-wasm/deerflow/agent"
 )
 
 // Status is how a server that is switched on is doing.
 type Status struct {
-	Name     string
-	Up       bool
-	Tools    int
-	Warnings []string
+	Name string
+	Up   bool
+	// SignIn says that it has tools only for a user who has signed in to it.
+	SignIn bool
+	// Unchecked says that it was not tried, for want of a store for its refresh token.
+	Unchecked bool
+	Listed    []agent.Tool
+	Warnings  []string
 	// Problem is why the last attempt to connect failed, with secrets blanked out.
 	Problem string
 }
@@ -21,12 +26,18 @@ func (p *Pool) Status(ctx context.Context) (all []Status, err error) {
 	if _, _, err := p.Tools(ctx); err != nil {
 		return nil, err
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, name := range slices.Sorted(maps.Keys(p.servers)) {
-		s := p.servers[name]
+	return p.StatusNow()
+}
+
+// StatusNow is Status with no waiting. A server that is neither up nor has a problem is still connecting.
+func (p *Pool) StatusNow() (all []Status, err error) {
+	servers, err := p.sorted()
+	for _, s := range servers {
 		l := s.link()
-		all = append(all, Status{Name: name, Up: l.session != nil, Tools: len(l.tools), Warnings: s.config.Warnings, Problem: l.problem})
+		all = append(all, Status{
+			Name: s.config.Name, Up: l.session != nil, SignIn: l.session == nil && s.auth.turnedAway.Load(),
+			Unchecked: strings.Contains(l.problem, errUnchecked.Error()), Listed: l.tools, Warnings: s.config.Warnings, Problem: l.problem,
+		})
 	}
-	return all, nil
+	return all, err
 }

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -54,7 +55,7 @@ func (s *server) list(session *session) (tools []agent.Tool, digest [sha256.Size
 		declared, _ := json.Marshal(tool.InputSchema)
 		portable, renamed := schema.Adapt(declared, nil)
 		tools = append(tools, agent.Tool{
-			Name: modelName(s.config.ToolPrefix + tool.Name), Description: excerpt.Head(cmp.Or(tool.Description, tool.Title), maxDescriptionChars),
+			Name: modelName(portablePrefix(s.config.ToolPrefix) + tool.Name), Description: excerpt.Head(s.describe(tool), maxDescriptionChars),
 			Schema: portable, Group: group, Deferred: true, Run: remote{s.pool, s.config.Name, tool.Name, renamed}.run,
 			Ordered: tool.Annotations == nil || !tool.Annotations.ReadOnlyHint,
 		})
@@ -66,6 +67,26 @@ var (
 	separator  = regexp.MustCompile(`[ ./:]`)
 	unportable = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 )
+
+// portablePrefix keeps what it can of a server's name, and adds a hash if that is not all.
+// So the tools of 高德地图 begin "mcp_HASH_", and those of "GitHub 仓库" begin "GitHub_HASH_".
+func portablePrefix(prefix string) string {
+	name := separator.ReplaceAllString(prefix, "_")
+	if !unportable.MatchString(name) {
+		return name
+	}
+	hash := sha256.Sum256([]byte(prefix))
+	return fmt.Sprintf("%.24s_%x_", cmp.Or(strings.Trim(unportable.ReplaceAllString(name, "_"), "_-"), "mcp"), hash[:3])
+}
+
+// describe gives a tool's description, after the names that its own name has lost.
+func (s *server) describe(tool *mcp.Tool) string {
+	description := cmp.Or(tool.Description, tool.Title)
+	if unportable.MatchString(separator.ReplaceAllString(s.config.ToolPrefix+tool.Name, "_")) {
+		return strings.TrimSpace(fmt.Sprintf("[%s: %s] %s", s.config.Name, tool.Name, description))
+	}
+	return description
+}
 
 // modelName returns a name that every provider accepts. One that loses more than punctuation gets a hash.
 func modelName(full string) string {
@@ -93,6 +114,10 @@ func (r remote) run(ctx context.Context, call agent.Call) (agent.Result, error) 
 	if s == nil {
 		return fail("has been switched off.")
 	}
+	s, err := s.ofUser(ctx, call.Run.Principal().UserID)
+	if err != nil {
+		return agent.Result{}, err
+	}
 	var given map[string]json.RawMessage
 	if err := json.Unmarshal(call.Args, &given); err != nil {
 		return agent.Result{}, err
@@ -105,15 +130,17 @@ func (r remote) run(ctx context.Context, call agent.Call) (agent.Result, error) 
 	limited, cancel := context.WithTimeout(ctx, s.config.CallTimeout)
 	defer cancel()
 	params := mcp.CallToolParams{Name: r.name, Arguments: args}
-	result, err := s.call(limited, params)
+	result, err := s.callAs(limited, params)
 	if errors.Is(err, errForgotten) {
-		result, err = s.call(limited, params)
+		result, err = s.callAs(limited, params)
 	}
 	switch {
 	case err == nil:
 		return r.pool.render(ctx, call, result), nil
 	case ctx.Err() != nil:
 		return agent.Result{}, ctx.Err()
+	case errors.Is(err, errSignIn):
+		return fail(signInAdvice)
 	case errors.Is(err, errDown):
 		return fail("is down, so the call was not made.")
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/deerflow-wasm/deerflow/internal/text/errcode"
 )
 
 // Document is what is remembered about one user. Its JSON is the API's and the export's.
@@ -90,7 +92,8 @@ func (f *Fact) complete() error {
 	f.CreatedAt, f.Source = cmp.Or(f.CreatedAt, now()), cmp.Or(f.Source, sourceManual)
 	switch {
 	case f.Content == "" || tooLong(maxFactChars, f.Content):
-		return fmt.Errorf("%w: a fact's content must have 1 to %d characters", ErrInvalid, maxFactChars)
+		err := fmt.Errorf("%w: a fact's content must have 1 to %d characters", ErrInvalid, maxFactChars)
+		return errcode.With(err, "fact_length", "max", maxFactChars)
 	case !(f.Confidence >= 0 && f.Confidence <= 1):
 		return fmt.Errorf("%w: a fact's confidence must be from 0 to 1", ErrInvalid)
 	case tooLong(maxLabelChars, f.ID, f.Category, f.CreatedAt, f.Source):
@@ -105,11 +108,13 @@ func (d *Document) complete(maxFacts int) error {
 		return fmt.Errorf("%w: version is %.20q; want %q, as in an export", ErrInvalid, d.Version, documentVersion)
 	}
 	if len(d.Facts) > maxFacts {
-		return fmt.Errorf("%w: %d facts are more than memory.max_facts, which is %d", ErrInvalid, len(d.Facts), maxFacts)
+		err := fmt.Errorf("%w: %d facts are more than memory.max_facts, which is %d", ErrInvalid, len(d.Facts), maxFacts)
+		return errcode.With(err, "too_many_facts", "count", len(d.Facts), "max", maxFacts)
 	}
 	for _, section := range d.sections() {
 		if tooLong(maxSectionChars, section.Summary) || tooLong(maxLabelChars, section.UpdatedAt) {
-			return fmt.Errorf("%w: %s is too long; a summary can have %d characters", ErrInvalid, section.key, maxSectionChars)
+			err := fmt.Errorf("%w: %s is too long; a summary can have %d characters", ErrInvalid, section.key, maxSectionChars)
+			return errcode.With(err, "summary_length", "max", maxSectionChars)
 		}
 	}
 	d.Facts = slices.Clone(d.Facts)

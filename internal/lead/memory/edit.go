@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/deerflow-wasm/deerflow/internal/text/errcode"
 )
 
 // Get returns the document. Nothing is cached, so this is also export and reload.
@@ -92,7 +94,8 @@ func (m *Memory) AddFact(ctx context.Context, key Key, change FactChange) (Docum
 	}
 	return m.edit(ctx, key, func(s *stored) error {
 		if len(s.Document.Facts) >= m.config.MaxFacts {
-			return fmt.Errorf("%w: it is full at %d facts; delete one first", ErrInvalid, m.config.MaxFacts)
+			err := fmt.Errorf("%w: it is full at %d facts; delete one first", ErrInvalid, m.config.MaxFacts)
+			return errcode.With(err, "memory_full", "max", m.config.MaxFacts)
 		}
 		s.Document.Facts = append(s.Document.Facts, fact)
 		return nil

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/deerflow-wasm/deerflow/agent/middleware"
+	"github.com/deerflow-wasm/deerflow/internal/internalapi"
 	"github.com/deerflow-wasm/deerflow/internal/telemetry/logs"
 	"github.com/deerflow-wasm/deerflow/internal/text/excerpt"
 )
@@ -29,6 +30,8 @@ type turn struct {
 	Answer   string `json:"answer"`
 	// Overruled are the keys of the sections, and the IDs of the facts, that the user has written since.
 	Overruled []string `json:"overruled,omitempty"`
+	// Failed says that an attempt to read it has failed.
+	Failed bool `json:"failed,omitempty"`
 }
 
 // Observe stores a finished turn, to be learnt from in the background.
@@ -123,7 +126,11 @@ func (m *Memory) extractAll(key Key) {
 	report(err)
 	for i, t := range s.Waiting {
 		if !slices.ContainsFunc(s.Waiting[i+1:], inThread(t.ThreadID)) {
-			report(m.extractInTurn(key, t.ThreadID))
+			err := m.extractInTurn(key, t.ThreadID)
+			if err != nil && m.background.Err() == nil {
+				m.markFailed(key, t.ThreadID)
+			}
+			report(err)
 		}
 	}
 }
@@ -142,7 +149,7 @@ func (m *Memory) extractInTurn(key Key, threadID string) (err error) {
 	}
 	ctx, cancel := context.WithTimeout(m.background, extractionTimeout)
 	defer cancel()
-	return m.extract(ctx, key, threadID)
+	return m.extract(internalapi.WithThread(ctx, key.UserID, threadID), key, threadID)
 }
 
 // Close reads the waiting turns now, until ctx is done. Those that are left stay stored.

@@ -17,15 +17,21 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/text/errcode"
 )
 
 // ErrNoAgent means that an agent's name is malformed, or that no agent has it.
 var ErrNoAgent = errors.New("no such agent")
 
+// ErrInvalidAgent is wrapped with what is wrong in an agent that a user has described.
+var ErrInvalidAgent = errors.New("invalid agent")
+
 // Agent is a named agent. The zero Agent is the lead agent.
 type Agent struct {
 	// Name is in lower case. It also names the agent's memory.
-	Name        string `yaml:"-"`
+	Name string `yaml:"-"`
+	// DisplayName is what people call it, in any script.
+	DisplayName string `yaml:"display_name"`
 	Description string `yaml:"description"`
 	// Model is the name of the model to use when a run names none.
 	Model string `yaml:"model"`
@@ -39,6 +45,50 @@ type Agent struct {
 const maxAgentFileBytes = 256 << 10
 
 var agentName = regexp.MustCompile(`^[A-Za-z0-9-]{1,64}$`)
+
+// CheckName refuses a name that a new agent can't have.
+func CheckName(name string) error {
+	if !agentName.MatchString(name) {
+		return fmt.Errorf(`%w: a name is 1 to 64 letters, digits or "-"`, ErrInvalidAgent)
+	}
+	return nil
+}
+
+// CheckSizes bounds an agent that a user has described.
+func (a Agent) CheckSizes() error {
+	for _, field := range []struct {
+		name       string
+		size, most int
+	}{
+		{"display_name", utf8.RuneCountInString(a.DisplayName), 100}, {"description", utf8.RuneCountInString(a.Description), 1000},
+		{"soul", utf8.RuneCountInString(a.Soul), 32_000}, {"tool_groups", len(a.ToolGroups), 1000}, {"skills", len(a.Skills), 1000},
+	} {
+		if field.size > field.most {
+			err := fmt.Errorf("%w: the length of %s is over %d", ErrInvalidAgent, field.name, field.most)
+			if field.name == "soul" { // The workspace's form keeps the others within bounds.
+				return errcode.With(err, "agent_too_long", "max", field.most)
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+// LoadAgents reads each agent in agentsDir, which need not exist, and says why any can't be read.
+func LoadAgents(agentsDir string) (agents []Agent, faults []error) {
+	folders, _ := os.ReadDir(agentsDir) // With no folder there are no agents.
+	for _, folder := range folders {
+		if name := folder.Name(); CheckName(name) != nil || name != strings.ToLower(name) {
+			continue
+		}
+		if a, err := LoadAgent(agentsDir, folder.Name()); err == nil {
+			agents = append(agents, a)
+		} else if !errors.Is(err, ErrNoAgent) && folder.IsDir() {
+			faults = append(faults, err)
+		}
+	}
+	return agents, faults
+}
 
 // LoadAgent reads config.yaml and SOUL.md in the folder of that name in agentsDir; one of
 // them may be missing. The name "" gives the lead agent. No error names a host path.

@@ -6,6 +6,7 @@
 package prompt
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,7 +38,10 @@ const base = `You are an assistant in DeerFlow. You answer questions and carry o
 func Lead(o Options) string {
 	parts := []string{base}
 	if o.Agent.Name != "" {
-		parts = append(parts, strings.TrimSpace(fmt.Sprintf("## Your Role\nYour name is %s. %s\n\n%s", o.Agent.Name, o.Agent.Description, o.Agent.Soul)))
+		parts = append(parts, strings.TrimSpace(fmt.Sprintf("## Your Role\nYour name is %s. %s\n\n%s", cmp.Or(o.Agent.DisplayName, o.Agent.Name), o.Agent.Description, o.Agent.Soul)))
+	}
+	if has(o.Tools, "web_search") || has(o.Tools, "web_fetch") {
+		parts = append(parts, "## Citations\nAfter a claim that rests on a web page, name the page as [citation:Title](URL). Cite only pages that a tool gave you.")
 	}
 	if listed := usable(o.Skills, o.Tools); len(listed) > 0 {
 		parts = append(parts, skillsSection(listed, has(o.Tools, "read_file")))

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/deerflow-wasm/deerflow/internal/text/errcode"
 	"github.com/deerflow-wasm/deerflow/internal/text/spelling"
 )
 
@@ -36,6 +37,10 @@ func read(folder fs.FS, name string) (Skill, error) {
 		return Skill{}, err
 	}
 	defer file.Close()
+	return readHead(file)
+}
+
+func readHead(file io.Reader) (Skill, error) {
 	head, err := io.ReadAll(transform.NewReader(io.LimitReader(file, maxHeadBytes), unicode.BOMOverride(transform.Nop)))
 	if err != nil {
 		return Skill{}, err
@@ -46,10 +51,10 @@ func read(folder fs.FS, name string) (Skill, error) {
 func parse(text string) (Skill, error) {
 	match := frontMatter.FindStringSubmatch(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
 	if match == nil {
-		return Skill{}, fmt.Errorf(`it must begin with YAML between two "---" lines, of at most %d KiB`, maxHeadBytes>>10)
+		return Skill{}, errcode.With(fmt.Errorf(`it must begin with YAML between two "---" lines, of at most %d KiB`, maxHeadBytes>>10), "skill_no_head")
 	}
 	if !utf8.ValidString(match[1]) {
-		return Skill{}, errors.New("it is not UTF-8 text")
+		return Skill{}, errcode.With(errors.New("it is not UTF-8 text"), "skill_not_utf8")
 	}
 	var head struct {
 		Name         string `yaml:"name"`
@@ -73,9 +78,9 @@ func parse(text string) (Skill, error) {
 	skill := Skill{Name: head.Name, Description: strings.TrimSpace(head.Description), License: head.License}
 	switch {
 	case !skillName.MatchString(skill.Name):
-		return Skill{}, fmt.Errorf(`name is %q; want 1 to 64 of a-z, 0-9 and "-"`, skill.Name)
+		return Skill{}, errcode.With(fmt.Errorf(`name is %q; want 1 to 64 of a-z, 0-9 and "-"`, skill.Name), "skill_bad_name")
 	case skill.Description == "":
-		return Skill{}, errors.New("description must have some text: say when to use the skill")
+		return Skill{}, errcode.With(errors.New("description must have some text: say when to use the skill"), "skill_no_description")
 	}
 	skill.RequiredSecrets = secretNames(keys["required-secrets"])
 	var err error

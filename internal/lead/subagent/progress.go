@@ -2,8 +2,10 @@ package subagent
 
 import (
 	"encoding/json"
+	"strings"
 
 	"github.com/deerflow-wasm/deerflow/agent"
+	"github.com/deerflow-wasm/deerflow/internal/text/excerpt"
 )
 
 // The types of event. A task's last is one of the last four, unless it is suspended.
@@ -32,15 +34,23 @@ type event struct {
 	Usage agent.Usage `json:"usage,omitzero"`
 }
 
+// step is what the parent's thread keeps of one reply of the subagent's.
+type step struct {
+	Text  string   `json:"text,omitempty"`
+	Tools []string `json:"tools,omitempty"`
+}
+
+const maxStepText = 300
+
 // progress reports one task to whoever follows the parent's run. None of the
 // subagent's own events is passed on, or a client would take it for the parent's.
 type progress struct {
 	call        agent.Call
 	description string
 
-	begun   bool
-	replies int
-	usage   agent.Usage
+	begun bool
+	steps []step
+	usage agent.Usage
 }
 
 func (p *progress) follow(e agent.Event) {
@@ -54,13 +64,17 @@ func (p *progress) follow(e agent.Event) {
 	case e.Kind == agent.EventMessage && p.begun && p.count(e.Message):
 		shown := *e.Message
 		shown.Opaque = nil
-		p.emit(event{Type: running, Message: &shown, Index: p.replies, Total: p.replies})
+		p.emit(event{Type: running, Message: &shown, Index: len(p.steps), Total: len(p.steps)})
 	}
 }
 
 func (p *progress) count(m *agent.Message) bool {
 	if m.Role == agent.RoleAI {
-		p.replies, p.usage = p.replies+1, p.usage.Add(m.Usage)
+		s := step{Text: excerpt.Head(strings.TrimSpace(m.Text), maxStepText)}
+		for _, call := range m.ToolCalls {
+			s.Tools = append(s.Tools, call.Name)
+		}
+		p.steps, p.usage = append(p.steps, s), p.usage.Add(m.Usage)
 	}
 	return m.Role == agent.RoleAI
 }
@@ -73,9 +87,9 @@ func (p *progress) emit(e event) {
 	p.call.Run.Emit(e)
 }
 
-// artifact goes with the task's result, so that the thread has its tokens when the events are gone.
+// artifact goes with the task's result, so that the thread has its tokens and steps when the events are gone.
 func (p *progress) artifact() json.RawMessage {
-	text, _ := json.Marshal(map[string]agent.Usage{"usage": p.usage}) // only numbers
+	text, _ := json.Marshal(map[string]any{"usage": p.usage, "steps": p.steps}) // only strings and numbers
 	return text
 }
 

@@ -37,8 +37,9 @@ type manifest struct {
 	CreatedAt     time.Time `json:"created_at"`
 }
 
-// Write makes an archive of the records, and of the files in the data folder.
-func (j *Job) Write(ctx context.Context, w io.Writer, records Records, dataDir string) error {
+// Write makes an archive of the records, and of the files in the data folder. It notes the records'
+// own format, so the version that stored them can restore it.
+func (j *Job) Write(ctx context.Context, w io.Writer, records Records, recordsFormat int, dataDir string) error {
 	archive := zip.NewWriter(w)
 	// A server's database can't reuse what is freed until its records have been read.
 	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
@@ -47,7 +48,7 @@ func (j *Job) Write(ctx context.Context, w io.Writer, records Records, dataDir s
 	if err != nil {
 		return err
 	}
-	if err := json.NewEncoder(part).Encode(manifest{format, store.Format, now}); err != nil {
+	if err := json.NewEncoder(part).Encode(manifest{format, recordsFormat, now}); err != nil {
 		return err
 	}
 	if part, err = archive.CreateHeader(&zip.FileHeader{Name: recordsName, Modified: now, Method: zip.Deflate}); err != nil {

@@ -66,7 +66,7 @@ func describe(t *testing.T, db *store.Store, dir string) string {
 
 func backUp(t *testing.T, db *store.Store, dir string) []byte {
 	var archive bytes.Buffer
-	must(0, new(Job).Write(t.Context(), &archive, In(t.Context(), db), dir))
+	must(0, new(Job).Write(t.Context(), &archive, In(t.Context(), db), db.Format(), dir))
 	return archive.Bytes()
 }
 
@@ -165,7 +165,7 @@ func TestAFolderTooDeepIsLeftOutAndNamed(t *testing.T) {
 	must(0, root.MkdirAll(workspace+strings.Repeat(strings.Repeat("d", 200)+"/", 22), 0o700))
 	skipped := 0
 	job := Job{Skipped: func(string, error) { skipped++ }}
-	if err := job.Write(t.Context(), io.Discard, In(t.Context(), db), dir); err != nil || skipped != 1 {
+	if err := job.Write(t.Context(), io.Discard, In(t.Context(), db), db.Format(), dir); err != nil || skipped != 1 {
 		t.Errorf("%v, with %d left out", err, skipped)
 	}
 }

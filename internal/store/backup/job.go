@@ -20,6 +20,7 @@ type Job struct {
 	Unsettled func(name string)
 
 	records, files, bytes atomic.Int64
+	needsKey              atomic.Bool
 	// waited is the time spent so far on files that were being written.
 	waited time.Duration
 }
@@ -29,6 +30,9 @@ func (j *Job) Progress() string {
 	return fmt.Sprintf("records: %s, files: %s, size: %s",
 		humanize.Comma(j.records.Load()), humanize.Comma(j.files.Load()), humanize.IBytes(uint64(j.bytes.Load())))
 }
+
+// NeedsKey reports whether some of what was copied opens only with the key of users' secrets, which no job copies.
+func (j *Job) NeedsKey() bool { return j.needsKey.Load() }
 
 // Migrate copies one store to another that is empty, and the files too if toDir is set.
 func (j *Job) Migrate(ctx context.Context, from, to *store.Store, fromDir, toDir string) error {
@@ -62,6 +66,9 @@ func (j *Job) countRecords(records Records) Records {
 				return
 			}
 			j.records.Add(1)
+			if row.IsKeyRing() {
+				j.needsKey.Store(true)
+			}
 			j.bytes.Add(int64(len(row.Key) + len(row.Value)))
 		}
 	}

@@ -37,7 +37,7 @@ func TestAFileThatChangesAsItIsReadIsRestoredWhole(t *testing.T) {
 	rewrite()
 	must(0, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Hour)))
 	archive, restored := &interrupting{then: rewrite}, t.TempDir()
-	must(0, new(Job).Write(t.Context(), archive, In(t.Context(), db), dir))
+	must(0, new(Job).Write(t.Context(), archive, In(t.Context(), db), db.Format(), dir))
 	must(0, restore(t, archive.Bytes(), restored))
 	if archive.then != nil || !bytes.Equal(must(os.ReadFile(path)), must(os.ReadFile(filepath.Join(restored, workspace, "large")))) {
 		t.Error("the file was not rewritten, or its copy differs")

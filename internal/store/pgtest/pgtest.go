@@ -9,6 +9,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"os/exec"
@@ -65,6 +66,9 @@ func (s *Server) Database(t testing.TB) string {
 	}
 	return url
 }
+
+// Files is the server's data folder, with its tables and its write-ahead log.
+func (s *Server) Files() fs.FS { return os.DirFS(filepath.Join(s.dir, "data")) }
 
 // AdminURL is the address of the server, for its superuser and with no database.
 func (s *Server) AdminURL() string { return "postgres://postgres:" + s.password + "@" + s.address }

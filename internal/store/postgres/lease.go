@@ -106,3 +106,10 @@ func (d *DB) Running(ctx context.Context) (ids []string, err error) {
 	}
 	return ids, err
 }
+
+// HeldElsewhere returns the names, of those with a prefix, whose leases other nodes hold.
+func (d *DB) HeldElsewhere(ctx context.Context, prefix []byte) (names [][]byte, err error) {
+	const sql = "select array(select name from deerflow_leases where name >= $1 and name < $2 and node <> $3 and deerflow_alive(node))"
+	err = d.queryRow(ctx, sql, []any{prefix, pastPrefix(prefix), d.session.Load().node}, &names)
+	return names, err
+}

@@ -10,25 +10,38 @@ import (
 )
 
 // A migration's version is its place among these files. One that has been released
-// never changes.
+// never changes. A node joins the others before it migrates, so none may change what joining needs.
 //
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// migrate applies the migrations that the database lacks, all or none. Of several
-// nodes that start together one does the work.
-func migrate(ctx context.Context, conn *pgx.Conn) error {
+// Migrate applies the migrations that the database lacks, all or none. From then on an older
+// version refuses the database. Of several nodes that start together one does the work.
+func (d *DB) Migrate(ctx context.Context) error {
+	if !d.behind.Load() {
+		return nil
+	}
+	return d.migrate(ctx, true)
+}
+
+// migrate sets up a new database, and changes an older one only if mayUpgrade.
+func (d *DB) migrate(ctx context.Context, mayUpgrade bool) error {
 	files, err := migrations.ReadDir("migrations")
 	if err != nil {
 		return err
 	}
-	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
+	var behind bool
+	err = pgx.BeginFunc(ctx, d.pool, func(tx pgx.Tx) error {
 		version, err := schemaVersion(ctx, tx)
 		if err != nil {
 			return err
 		}
 		if version > len(files) {
 			return fmt.Errorf("%w (schema %d; this one knows up to %d): upgrade deerflow", ErrNewerSchema, version, len(files))
+		}
+		if version > 0 && !mayUpgrade {
+			behind = version < len(files)
+			return nil
 		}
 		for i, file := range files[version:] {
 			script, err := migrations.ReadFile(path.Join("migrations", file.Name()))
@@ -41,6 +54,10 @@ func migrate(ctx context.Context, conn *pgx.Conn) error {
 		}
 		return nil
 	})
+	if err == nil {
+		d.behind.Store(behind)
+	}
+	return err
 }
 
 // schemaVersion needs the right to create tables only in a new database.

@@ -40,13 +40,15 @@ var ErrNewerSchema = errors.New("migrated by a newer deerflow")
 type DB struct {
 	pool     *pgxpool.Pool
 	session  atomic.Pointer[session] // the latest, which may have ended
+	behind   atomic.Bool             // the schema is an older version's
 	answers  sync.Map                // topic → Answerer
+	onSignal atomic.Pointer[func()]
 	stop     context.CancelFunc
 	sessions sync.WaitGroup
 }
 
-// Open connects, and migrates the database. It uses at most poolSize connections,
-// or the default for 0, and one more for the session.
+// Open connects, and sets up a new database. It leaves an older version's schema for Migrate.
+// It uses at most poolSize connections, or the default for 0, and one more for the session.
 func Open(ctx context.Context, url string, poolSize int) (*DB, error) {
 	config, err := configure(url, poolSize)
 	if err != nil {
@@ -56,7 +58,7 @@ func Open(ctx context.Context, url string, poolSize int) (*DB, error) {
 	if d.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, err
 	}
-	err = d.pool.AcquireFunc(ctx, func(c *pgxpool.Conn) error { return migrate(ctx, c.Conn()) })
+	err = d.migrate(ctx, false)
 	if err == nil {
 		err = d.join(ctx)
 	}
@@ -114,11 +116,17 @@ func (d *DB) View(ctx context.Context, fn func(kv.Tx) error) error {
 	return d.use(ctx, func(t *tx) error { return fn(t) })
 }
 
-// Snapshot implements kv.DB.
+// Snapshot implements kv.DB. A table that Migrate has yet to make scans as empty.
 func (d *DB) Snapshot(ctx context.Context, fn func(kv.Tx) error) error {
 	return d.use(ctx, func(t *tx) error {
 		t.pending.Queue("begin isolation level repeatable read read only")
 		t.pending.Queue("set local idle_in_transaction_session_timeout = 0")
+		if d.behind.Load() {
+			const sql = "select array(select tablename::text from pg_tables where schemaname = current_schema())"
+			if err := t.queryRow(sql, nil, &t.existing); err != nil {
+				return t.finish(err)
+			}
+		}
 		return t.finish(fn(t))
 	})
 }

@@ -81,8 +81,8 @@ func (d *DB) connect(ctx context.Context) (*session, error) {
 	_, err = conn.Exec(ctx, fmt.Sprintf(`set idle_session_timeout = %d;
 		delete from deerflow_messages where not deerflow_alive(node);
 		delete from deerflow_leases where ctid = any(array(select ctid from deerflow_leases where not deerflow_alive(node) for update skip locked));
-		listen deerflow_%[2]d;
-		select pg_advisory_lock(deerflow_cluster(), %[2]d)`, sessionLimit.Milliseconds(), s.node))
+		listen deerflow_%[2]d; listen %[3]s;
+		select pg_advisory_lock(deerflow_cluster(), %[2]d)`, sessionLimit.Milliseconds(), s.node, signalChannel))
 	if err != nil {
 		return nil, errors.Join(err, conn.Close(ctx))
 	}
@@ -94,9 +94,10 @@ func (d *DB) connect(ctx context.Context) (*session, error) {
 // live keeps a session going until it fails or open ends.
 func (d *DB) live(open context.Context, s *session) {
 	d.sessions.Go(func() { d.deliver(s) })
+	d.signalled() // Nobody was listening between the sessions.
 	var err error
 	for err == nil {
-		err = s.beat(open)
+		err = s.beat(open, d.signalled)
 	}
 	s.end(unavailable(fmt.Errorf("the session with PostgreSQL has ended: %s", err.Error())))
 	parting, cancel := context.WithTimeout(context.Background(), heartbeat)
@@ -106,12 +107,14 @@ func (d *DB) live(open context.Context, s *session) {
 }
 
 // beat passes on notifications for a while, and then shows a sign of life.
-func (s *session) beat(open context.Context) error {
+func (s *session) beat(open context.Context, signalled func()) error {
 	quiet, cancel := context.WithTimeout(open, heartbeat)
 	defer cancel()
 	for {
 		note, err := s.conn.WaitForNotification(quiet)
-		if note != nil {
+		if note != nil && note.Channel == signalChannel {
+			signalled()
+		} else if note != nil {
 			s.notified(note.Payload)
 		}
 		if err != nil && quiet.Err() == nil {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -29,6 +30,8 @@ type tx struct {
 	err     error // the first failure, after which nothing is sent
 	// rolledBack says that the server still answered after a failure, so no reply was lost.
 	rolledBack bool
+	// existing names the tables of a schema that may lack some, and is otherwise nil.
+	existing []string
 }
 
 func (t *tx) flush() error {
@@ -78,9 +81,11 @@ func query[T any](t *tx, sql string, args ...any) (all []T, err error) {
 	return all, err
 }
 
-func sqlName(table kv.Table) string {
-	return pgx.Identifier{"deerflow_" + strings.ReplaceAll(string(table), "-", "_")}.Sanitize()
+func plainName(table kv.Table) string {
+	return "deerflow_" + strings.ReplaceAll(string(table), "-", "_")
 }
+
+func sqlName(table kv.Table) string { return pgx.Identifier{plainName(table)}.Sanitize() }
 
 func (t *tx) Get(table kv.Table, key []byte) (value []byte, found bool, err error) {
 	err = t.queryRow("select value, true from "+sqlName(table)+" where key = $1", []any{key}, &value, &found)
@@ -93,6 +98,9 @@ func (t *tx) Has(table kv.Table, key []byte) (found bool, err error) {
 }
 
 func (t *tx) Scan(table kv.Table, r kv.Range, yield func(key, value []byte) bool) error {
+	if t.existing != nil && !slices.Contains(t.existing, plainName(table)) {
+		return nil
+	}
 	// A row past pageBytes comes without its value, whose length is known without reading it.
 	sql := `select key, case when sum(length(value)) over (order by key rows unbounded preceding) - length(value) < $4 then value end
 		from (select * from ` + sqlName(table) + ` where key >= $1 and key < $2 order by key limit $3) as page order by key`

@@ -33,8 +33,12 @@ type Thread struct {
 	Metadata  Metadata     `json:"metadata"`
 	CreatedAt time.Time    `json:"created_at"`
 	UpdatedAt time.Time    `json:"updated_at"`
+	// AwaitsAnswer says that the last turn ended with a question for the person.
+	AwaitsAnswer bool `json:"awaits_answer,omitempty"`
 	// TemporaryFor is the run at whose end the thread is deleted, if there is one.
 	TemporaryFor string `json:"temporary_for,omitempty"`
+	// Depth is that of its latest run, for one that continues it.
+	Depth int `json:"depth,omitempty"`
 }
 
 // NewThread returns the listing of a thread that has had no run.
@@ -67,6 +71,8 @@ type Run struct {
 	Options           json.RawMessage `json:"options,omitempty"`
 	CreatedAt         time.Time       `json:"created_at"`
 	UpdatedAt         time.Time       `json:"updated_at"`
+	// Depth counts the runs that plugins started in the chain that led to this one, itself included.
+	Depth int `json:"depth,omitempty"`
 }
 
 // Failure is why a run failed, in words that its user may see.

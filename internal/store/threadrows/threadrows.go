@@ -23,6 +23,8 @@ type Reader interface {
 	Head() ([]byte, error)
 	// Messages reads those from position from up to, and not including, position to.
 	Messages(from, to int, each func([]byte) error) error
+	// Outlines is Messages with each long string left empty. size is that of the whole row.
+	Outlines(from, to int, each func(outline []byte, size int) error) error
 	// Values reads them all, in no useful order.
 	Values(each func([]byte) error) error
 }

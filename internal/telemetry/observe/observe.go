@@ -21,8 +21,11 @@ type Observer struct {
 	registry *prometheus.Registry
 	requests timed
 	plugins  timed
+	jobs     timed
 	models   timed
 	tokens   *prometheus.CounterVec
+	// pluginTokens are as the users' budgets count them.
+	pluginTokens *prometheus.CounterVec
 
 	tracer   trace.Tracer // nil unless traces are exported
 	shutdown func(context.Context) error
@@ -34,10 +37,14 @@ func New() *Observer {
 	o.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	o.requests = o.newTimed("http_request", "HTTP requests", "status", time.Millisecond, "method", "route")
 	o.plugins = o.newTimed("plugin_call", "Calls of plugins' actions and tools", "outcome", 100*time.Microsecond, "plugin", "kind", "name")
+	o.jobs = o.newJobs()
 	o.models = o.newTimed("model_request", "Requests to models", "outcome", 50*time.Millisecond, "model")
 	o.tokens = promauto.With(o.registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "deerflow_model_tokens_total", Help: "Tokens that models report having read and written.",
 	}, []string{"model", "direction"})
+	o.pluginTokens = promauto.With(o.registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "deerflow_plugin_model_tokens_total", Help: "Tokens that plugins' own requests to models were charged.",
+	}, []string{"plugin", "model", "direction"})
 	return o
 }
 

@@ -17,6 +17,7 @@ var pluginOutcomes = []struct {
 	{nil, "ok"},
 	{context.Canceled, "cancelled"},
 	{runtime.ErrDisabled, "disabled"},
+	{runtime.ErrNotGranted, "not_granted"},
 	{runtime.ErrInputTooLarge, "input_too_large"},
 	{runtime.ErrNotObject, "invalid_input"},
 	{runtime.ErrSchema, "invalid_input"},
@@ -30,14 +31,23 @@ var pluginOutcomes = []struct {
 
 // PluginCall is for runtime.Options.Observe.
 func (o *Observer) PluginCall(call runtime.Call, took time.Duration, err error) {
-	outcome := "failed"
+	o.plugins.add(took, Outcome(err), call.Namespace, string(call.Kind), call.Name)
+}
+
+// Outcome names how a plugin's call ended.
+func Outcome(err error) string {
 	for _, known := range pluginOutcomes {
 		if errors.Is(err, known.err) {
-			outcome = known.name
-			break
+			return known.name
 		}
 	}
-	o.plugins.add(took, outcome, call.Namespace, string(call.Kind), call.Name)
+	return "failed"
+}
+
+// PluginTokens counts what a plugin's request to a model was charged. Neither count may be negative.
+func (o *Observer) PluginTokens(plugin, model string, input, output int) {
+	o.pluginTokens.WithLabelValues(plugin, model, "input").Add(float64(input))
+	o.pluginTokens.WithLabelValues(plugin, model, "output").Add(float64(output))
 }
 
 // Watch adds what the registry's plugins hold to the metrics.

@@ -139,7 +139,7 @@ func (d *deployment) users(n int) (all []client) {
 func (d *deployment) addUser(s *store.Store, id string) client {
 	u := record.User{ID: id, Email: id + "@example.com"}
 	must(0, s.AddUser(d.t.Context(), u, record.Password{}))
-	token, _, err := auth.New(s, auth.Options{Logger: slog.New(slog.DiscardHandler)}).CreateToken(d.t.Context(), u.Email, "")
+	token, _, err := auth.New(s, auth.Options{Logger: slog.New(slog.DiscardHandler)}).CreateToken(d.t.Context(), 0, u.Email, "")
 	return client{t: d.t, user: id, token: must(token, err)}
 }
 

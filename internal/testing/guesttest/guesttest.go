@@ -26,21 +26,18 @@ func Root() string {
 	return filepath.Join(filepath.Dir(file), "..", "..", "..")
 }
 
-// Wasm compiles the Go guest in dir, which is relative to Root.
+// Wasm compiles the Go guest in dir, which is relative to Root, as `plugin build` would.
 func Wasm(t testing.TB, dir string) []byte {
 	t.Helper()
 	build, _ := builds.LoadOrStore(dir, sync.OnceValues(func() ([]byte, error) {
-		out := filepath.Join(Root(), ".cache", "guests", dir+".wasm")
-		unlock, err := lock(out)
+		scratch := filepath.Join(Root(), ".cache", "guests", dir+".build")
+		unlock, err := lock(scratch)
 		if err != nil {
 			return nil, err
 		}
 		defer unlock()
 		// Only with a build ID, which guestbuild leaves out, can the go command skip the link.
-		if err := guestbuild.Go(context.Background(), filepath.Join(Root(), dir), out, "-ldflags=-s -w"); err != nil {
-			return nil, err
-		}
-		return os.ReadFile(out)
+		return guestbuild.GoWithExtras(context.Background(), filepath.Join(Root(), dir), scratch, "-ldflags=-s -w")
 	}))
 	wasm, err := build.(func() ([]byte, error))()
 	if err != nil {
@@ -115,12 +112,7 @@ var moduleDirs sync.Map // module path → func() ([]byte, error)
 // fromModule reads a file of a dependency, from the module cache.
 func fromModule(t testing.TB, module, name string) []byte {
 	t.Helper()
-	find, _ := moduleDirs.LoadOrStore(module, sync.OnceValues(exec.Command("go", "list", "-m", "-f", "{{.Dir}}", module).Output))
-	dir, err := find.(func() ([]byte, error))()
-	if err != nil {
-		t.Fatal(err)
-	}
-	content, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), name))
+	content, err := os.ReadFile(inModule(t, module, name))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -148,4 +140,20 @@ func CacheDir(t testing.TB) string {
 		t.Fatal(err)
 	}
 	return dir
+}
+
+// WazeroPath gives the path of a file in wazero's module.
+func WazeroPath(t testing.TB, name string) string {
+	t.Helper()
+	return inModule(t, "github.com/tetratelabs/wazero", name)
+}
+
+func inModule(t testing.TB, module, name string) string {
+	t.Helper()
+	find, _ := moduleDirs.LoadOrStore(module, sync.OnceValues(exec.Command("go", "list", "-m", "-f", "{{.Dir}}", module).Output))
+	dir, err := find.(func() ([]byte, error))()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Join(strings.TrimSpace(string(dir)), name)
 }

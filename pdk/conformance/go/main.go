@@ -1,4 +1,4 @@
-// This is the Go guest of the conformance suite. ../rust is its twin.
+// This is the Go guest of the conformance suite. The folders beside it hold its twins.
 package main
 
 import (
@@ -12,14 +12,24 @@ import (
 )
 
 var plugin = pdk.Plugin{
-	Namespace: "test.conformance", Title: "Conformance", Description: "Uses all of a PDK.", Version: "1.0.0",
+	Namespace: "test.conformance", Title: "Conformance", Description: "Uses all of a PDK.", Version: "1.0.0", DataVersion: 3,
 	Fields: []pdk.Field{
 		{Key: "loud", Title: "Loud", Default: false},
 		{Key: "size", Title: "Size", Description: "How many.", Default: 3, Min: new(1), Max: new(9)},
 		{Key: "word", Title: "Word", Default: "茶", MaxLength: 4},
+		{Key: "cups", Title: "Cups", Default: 1, Max: new(5), Scope: "user"},
 	},
-	Frontend:    pdk.Frontend{Module: "conformance.v1", Code: `export default {apiVersion: 1, module: "conformance.v1"};`, PublicFields: []string{"size"}},
-	Permissions: pdk.Permissions{HTTP: []string{"*.example.com"}, Secrets: []string{"token"}, Files: "write", SharedStorage: true},
+	Frontend: pdk.Frontend{Module: "conformance.v1", Code: `export default {apiVersion: 1, module: "conformance.v1"};`, PublicFields: []string{"size"}},
+	Permissions: pdk.Permissions{
+		HTTP: []string{"*.example.com"}, Secrets: []string{"token"}, Files: "write", SharedStorage: true,
+		Hooks: []string{"before_model", "before_tool", "after_tool", "after_run"}, Jobs: true, Webhooks: true, Model: true, Threads: "run",
+		UserSecrets: map[string]pdk.UserSecret{
+			"account": {Title: "Account", Description: "Yours.", Hosts: []string{"api.example.com"}, OAuth: &pdk.OAuth{
+				AuthorizeURL: "https://id.example.com/authorize", TokenURL: "https://id.example.com/token", Scopes: []string{"read"},
+			}},
+			"signing": {Title: "Signing key"},
+		},
+	},
 	Handlers: []pdk.Handler{
 		pdk.Action("echo", echo),
 		pdk.Action("order", place),
@@ -27,11 +37,27 @@ var plugin = pdk.Plugin{
 		pdk.Action("system", system),
 		pdk.Action("store", store),
 		pdk.Action("fetch", fetch),
+		pdk.Action("mine", mine),
+		pdk.Action("refuse", refuse),
+		pdk.Action("jobs", jobs),
+		pdk.Action("url", url),
+		pdk.Action("model", model),
+		pdk.Action("threads", threads),
 		pdk.Tool("order", "Checks an order.", place),
 		pdk.Tool("about", "Describes the call.", about),
 		pdk.Tool("repeat", "Repeats a letter.", repeat).WithGroup("letters").
 			WithSchema(`{"type":"object","properties":{"times":{"type":"integer","multipleOf":2}}}`),
 		pdk.Tool("file", "Works on a file.", file),
+		pdk.Tool("refuse", "Refuses.", refuse),
+		pdk.Tool("present", "Presents a file.", present),
+		pdk.BeforeModel("prompt", beforeModel),
+		pdk.BeforeTool("guard", beforeTool),
+		pdk.AfterTool("redact", afterTool),
+		pdk.AfterRun("tally", afterRun),
+		pdk.Job("tick", tick),
+		pdk.Webhook("open", receive),
+		pdk.Webhook("signed", receive).WithVerify(pdk.Verify{Secret: "signing", Header: "X-Signature", Prefix: "v1=", Algorithm: "sha512", Encoding: "base64"}),
+		pdk.Migrate(migrate),
 	},
 	Install: func(_ *pdk.Plugin, config json.RawMessage) error {
 		if err := json.Unmarshal(config, &private); err != nil || private.Motto != "refuse" {
@@ -83,7 +109,7 @@ func system(c *pdk.Call, in pause) (map[string]bool, error) {
 	began, wait := time.Now(), time.Duration(in.SleepMS)*time.Millisecond
 	time.Sleep(wait)
 	c.Logf(pdk.Warn, "slept %d ms", in.SleepMS)
-	if _, err := time.LoadLocation("Asia/Tokyo"); err != nil && wait > 0 { // Only `plugin build` adds the zones.
+	if _, err := time.LoadLocation("Asia/Tokyo"); err != nil {
 		return nil, err
 	}
 	drawn := rand.Text()
@@ -100,10 +126,20 @@ func repeat(_ *pdk.Call, in struct{ Times int }) (string, error) {
 
 // fault is how a handler reports an error that it could deal with.
 func fault(err error) map[string]any {
-	for name, kind := range map[string]error{"denied": pdk.ErrDenied, "limit": pdk.ErrLimit, "timeout": pdk.ErrTimeout} {
+	for name, kind := range map[string]error{
+		"denied": pdk.ErrDenied, "limit": pdk.ErrLimit, "timeout": pdk.ErrTimeout, "not found": pdk.ErrNotFound, "malformed": pdk.ErrMalformed,
+	} {
 		if errors.Is(err, kind) {
 			return map[string]any{"error": name}
 		}
 	}
 	return map[string]any{"error": "failed"}
+}
+
+// orFault gives a value, or the fault in its place.
+func orFault(value any, err error) (any, error) {
+	if err != nil {
+		return fault(err), nil
+	}
+	return value, nil
 }

@@ -15,6 +15,7 @@ type batch struct {
 		URL        string `json:"url"`
 		Post       string `json:"post,omitempty"`
 		Token      bool   `json:"token,omitempty"`
+		Account    bool   `json:"account,omitempty"`
 		NoRedirect bool   `json:"no_redirect,omitempty"`
 	} `json:"requests"`
 }
@@ -28,6 +29,9 @@ func fetch(c *pdk.Call, in batch) (results []any, err error) {
 		}
 		if r.Token {
 			request.Header["Authorization"] = []string{"Bearer " + pdk.Secret("token")}
+		}
+		if r.Account {
+			request.Header["Authorization"] = []string{"Bearer " + pdk.Secret("account")}
 		}
 		requests = append(requests, request)
 	}

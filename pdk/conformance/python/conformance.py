@@ -2,13 +2,17 @@
 
 import errno
 import logging
+import os
 import secrets
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
+import background
 import deerflow_pdk as pdk
+import services
+from deerflow_extension_api import ExtensionRegistry
 from deerflow_pdk import Bounds, SettingsField
 from store import fault, store
 
@@ -20,13 +24,22 @@ plugin = pdk.Plugin(
         SettingsField("loud", "Loud", "boolean", False),
         SettingsField("size", "Size", "integer", 3, "How many.", minimum=1, maximum=9),
         SettingsField("word", "Word", "string", "茶", max_length=4),
+        pdk.UserField("cups", "Cups", "integer", 1, maximum=5),
     ],
     frontend=pdk.BrowserModule("conformance.v1", 'export default {apiVersion: 1, module: "conformance.v1"};', ["size"]),
 )
-plugin.action()(store)
+for function in (store, background.jobs, background.url, services.mine, services.refuse, services.model, services.threads):
+    plugin.action()(function)
+plugin.tool()(services.refuse)
+plugin.tool()(services.present)
 
 motto = ""
 calls = 0  # deerflow: cache
+
+
+def install(registry: ExtensionRegistry, config: Mapping[str, Any]) -> None:
+    plugin(registry, config)
+    background.handlers.add_to(registry)
 
 
 @plugin.on_install
@@ -100,10 +113,13 @@ class Wanted:
     url: str
     post: str = ""
     token: bool = False
+    account: bool = False
     no_redirect: bool = False
 
     def request(self) -> pdk.Request:
         headers = {"Accept": ["a", "b"]} | ({"Authorization": ["Bearer " + pdk.secret("token")]} if self.token else {})
+        if self.account:
+            headers["Authorization"] = ["Bearer " + os.environ["ACCOUNT"]]
         return pdk.Request(self.url, "POST" if self.post else "GET", headers, self.post.encode(), 20, not self.no_redirect)
 
 

@@ -1,5 +1,6 @@
 """The conformance guest's use of storage."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,16 @@ import deerflow_pdk as pdk
 
 def fault(error: pdk.HostError) -> dict[str, Any]:
     """Is how a handler reports an error that it could deal with."""
-    return {"error": {pdk.Denied: "denied", pdk.OverLimit: "limit", pdk.TimedOut: "timeout"}.get(type(error), "failed")}
+    kinds = {pdk.Denied: "denied", pdk.OverLimit: "limit", pdk.TimedOut: "timeout", pdk.NotFound: "not found", pdk.Malformed: "malformed"}
+    return {"error": kinds.get(type(error), "failed")}
+
+
+def or_fault(work: Callable[[], Any]) -> Any:
+    """Gives a value, or the fault in its place."""
+    try:
+        return work()
+    except pdk.HostError as error:
+        return fault(error)
 
 
 @dataclass

@@ -5,13 +5,15 @@ const request = s.object({
   url: s.string(),
   post: s.optional(s.string()),
   token: s.optional(s.boolean()),
+  account: s.optional(s.boolean()),
   no_redirect: s.optional(s.boolean()),
 });
 
-async function send({ url, post, token, no_redirect }: Infer<typeof request>) {
+async function send({ url, post, token, account, no_redirect }: Infer<typeof request>) {
   const headers = new Headers({ Accept: "a" });
   headers.append("Accept", "b");
   if (token) headers.set("Authorization", `Bearer ${secret("token")}`);
+  if (account) headers.set("Authorization", `Bearer ${secret("account")}`);
   const response = await fetch(url, {
     method: post ? "POST" : "GET",
     headers,

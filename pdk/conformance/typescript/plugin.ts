@@ -1,7 +1,10 @@
 // This is the TypeScript guest of the conformance suite. ../go is its twin.
 
 import { action, call, definePlugin, defineSettings, RawJSON, s, storage, tool } from "deerflow";
+import { manageJobs, migrate, open, signed, tick, url } from "./background.js";
+import { hooks } from "./hooks.js";
 import { fetchAll, file } from "./outside.js";
+import { ask, mine, present, refuse, useThreads } from "./services.js";
 import { store } from "./store.js";
 
 const settings = defineSettings({
@@ -66,7 +69,31 @@ export default definePlugin({
     code: `export default {apiVersion: 1, module: "conformance.v1"};`,
     publicFields: ["size"],
   },
-  permissions: { http: ["*.example.com"], secrets: ["token"], files: "write", sharedStorage: true },
+  dataVersion: 3,
+  permissions: {
+    http: ["*.example.com"],
+    secrets: ["token"],
+    files: "write",
+    sharedStorage: true,
+    hooks: ["before_model", "before_tool", "after_tool", "after_run"],
+    jobs: true,
+    webhooks: true,
+    model: true,
+    threads: "run",
+    userSecrets: {
+      account: {
+        title: "Account",
+        description: "Yours.",
+        hosts: ["api.example.com"],
+        oauth: {
+          authorizeUrl: "https://id.example.com/authorize",
+          tokenUrl: "https://id.example.com/token",
+          scopes: ["read"],
+        },
+      },
+      signing: { title: "Signing key" },
+    },
+  },
   actions: {
     echo: action({ input: s.unknown(), run: () => new RawJSON(call.rawInput) }),
     order,
@@ -74,6 +101,12 @@ export default definePlugin({
     system,
     store,
     fetch: fetchAll,
+    mine,
+    refuse,
+    jobs: manageJobs,
+    url,
+    model: ask,
+    threads: useThreads,
   },
   tools: {
     order,
@@ -85,7 +118,13 @@ export default definePlugin({
       run: ({ times }: { times: number }) => "x".repeat(times),
     }),
     file,
+    refuse,
+    present,
   },
+  hooks,
+  jobs: { tick },
+  webhooks: { open, signed },
+  migrate,
   install(config) {
     motto = String(config.motto ?? "");
     if (motto === "refuse") throw new Error("the motto is refused");

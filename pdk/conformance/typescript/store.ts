@@ -11,8 +11,19 @@ const operation = s.object({
 /** How a handler reports an error that it could deal with. */
 export function fault(error: unknown) {
   if (error instanceof DOMException && error.name === "TimeoutError") return { error: "timeout" };
-  return { error: error instanceof HostError ? error.kind : "failed" };
+  return { error: error instanceof HostError ? error.kind.replace("_", " ") : "failed" };
 }
+
+/** Gives a value, or the fault in its place. */
+export function orFault(work: () => unknown): unknown {
+  try {
+    return work();
+  } catch (error) {
+    return fault(error);
+  }
+}
+
+export const seconds = (time: Date) => Math.floor(time.getTime() / 1000);
 
 function apply(scope: Storage, { do: verb, key = "", value, after, count = 0 }: Infer<typeof operation>) {
   switch (verb) {

@@ -57,3 +57,45 @@ func SharedScan(prefix, cursor, options uint64) uint64
 
 //go:wasmimport extism:host/user deerflow_fetch
 func Fetch(requests uint64) uint64
+
+//go:wasmimport extism:host/user deerflow_user_secrets
+func UserSecrets() uint64
+
+//go:wasmimport extism:host/user deerflow_refuse
+func Refuse(text uint64) uint64
+
+//go:wasmimport extism:host/user deerflow_present
+func Present(path uint64) uint64
+
+//go:wasmimport extism:host/user deerflow_job_schedule
+func JobSchedule(job uint64) uint64
+
+//go:wasmimport extism:host/user deerflow_job_cancel
+func JobCancel(key uint64) uint64
+
+//go:wasmimport extism:host/user deerflow_job_list
+func JobList() uint64
+
+//go:wasmimport extism:host/user deerflow_webhook_url
+func WebhookURL(handler uint64) uint64
+
+//go:wasmimport extism:host/user deerflow_webhook_revoke
+func WebhookRevoke(handler uint64) uint64
+
+//go:wasmimport extism:host/user deerflow_model
+func Model(request uint64) uint64
+
+//go:wasmimport extism:host/user deerflow_thread_list
+func ThreadList(options uint64) uint64
+
+//go:wasmimport extism:host/user deerflow_thread_get
+func ThreadGet(thread, options uint64) uint64
+
+//go:wasmimport extism:host/user deerflow_thread_file
+func ThreadFile(thread, path uint64) uint64
+
+//go:wasmimport extism:host/user deerflow_run_start
+func RunStart(request uint64) uint64
+
+//go:wasmimport extism:host/user deerflow_run_get
+func RunGet(thread, run uint64) uint64

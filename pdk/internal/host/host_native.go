@@ -25,7 +25,7 @@ func (c Conn) Call2(f Func2, a, b []byte) []byte    { return c.Run(string(f), a,
 func (c Conn) Call3(f Func3, a, b, d []byte) []byte { return c.Run(string(f), a, b, d) }
 
 // Invoke stands for a guest's handler export.
-type Invoke func(conn Conn, input []byte) (output []byte, err error)
+type Invoke func(conn Conn, input func() []byte) (output []byte, err error)
 
 // Install stands for a guest's install export, for a pdk.Plugin. Package pdk
 // sets it, so that pdktest can run a plugin by nothing that authors see.

@@ -4,8 +4,10 @@ package rawjson
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"iter"
+	"math/bits"
 	"unicode/utf8"
 )
 
@@ -38,17 +40,45 @@ func Elements(array []byte) iter.Seq[[]byte] {
 
 // Text decodes a valid string. The result may share its memory.
 func Text(quoted []byte) []byte {
-	if text := quoted[1 : len(quoted)-1]; bytes.IndexByte(text, '\\') < 0 && utf8.Valid(text) {
+	text := quoted[1 : len(quoted)-1]
+	if rest := text[plain(text):]; len(rest) == 0 || bytes.IndexByte(rest, '\\') < 0 && utf8.Valid(rest) {
 		return text
 	}
-	var text string
-	_ = json.Unmarshal(quoted, &text) // it is valid
-	return []byte(text)
+	var decoded string
+	_ = json.Unmarshal(quoted, &decoded) // it is valid
+	return []byte(decoded)
 }
 
 func inside(container []byte) []byte {
-	container = bytes.TrimSpace(container)
-	return bytes.TrimSpace(container[1 : len(container)-1])
+	container = Trim(container)
+	return Trim(container[1 : len(container)-1])
+}
+
+// Trim is bytes.TrimSpace for JSON, and small enough to be inlined.
+func Trim(text []byte) []byte {
+	for len(text) > 0 && text[0] <= ' ' {
+		text = text[1:]
+	}
+	for len(text) > 0 && text[len(text)-1] <= ' ' {
+		text = text[:len(text)-1]
+	}
+	return text
+}
+
+// plain counts the bytes before the first quote, backslash or byte past ASCII. It takes
+// eight at a time, since in a guest each turn of a loop costs some forty instructions.
+func plain(text []byte) (n int) {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; n+8 <= len(text); n += 8 {
+		word := binary.LittleEndian.Uint64(text[n:])
+		if found := (word | ((word ^ '"'*ones) - ones) | ((word ^ '\\'*ones) - ones)) & highs; found != 0 {
+			return n + bits.TrailingZeros64(found)/8
+		}
+	}
+	for n < len(text) && text[n] != '"' && text[n] != '\\' && text[n] < utf8.RuneSelf {
+		n++
+	}
+	return n
 }
 
 // cut splits a list of values at its first comma or colon outside any of them.
@@ -64,16 +94,16 @@ func cut(list []byte) (first, rest []byte) {
 			depth--
 		case ',', ':':
 			if depth == 0 {
-				return bytes.TrimSpace(list[:i]), list[i+1:]
+				return Trim(list[:i]), list[i+1:]
 			}
 		}
 	}
-	return bytes.TrimSpace(list), nil
+	return Trim(list), nil
 }
 
 // closingQuote gives the index at which the valid string that opens at i ends.
 func closingQuote(text []byte, i int) int {
-	for i++; text[i] != '"'; i++ {
+	for i += 1 + plain(text[i+1:]); text[i] != '"'; i++ {
 		if text[i] == '\\' {
 			i++
 		}

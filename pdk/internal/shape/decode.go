@@ -19,10 +19,12 @@ import (
 // Storing each value where it is checked saves the two passes that json.Unmarshal would add,
 // which in a guest are a third of a small call.
 func (s *Shape) Decode(value []byte, into any) error {
-	return s.decode(bytes.TrimSpace(value), reflect.ValueOf(into).Elem())
+	var texts strings.Builder
+	texts.Grow(min(len(value), sharedText))
+	return s.decode(rawjson.Trim(value), reflect.ValueOf(into).Elem(), &texts)
 }
 
-func (s *Shape) decode(value []byte, v reflect.Value) error {
+func (s *Shape) decode(value []byte, v reflect.Value, texts *strings.Builder) error {
 	if s.kind == "" {
 		return unmarshal(value, v)
 	}
@@ -32,16 +34,29 @@ func (s *Shape) decode(value []byte, v reflect.Value) error {
 	v = pointedTo(v)
 	switch {
 	case s.isStruct:
-		return s.decodeStruct(value, v)
+		return s.decodeStruct(value, v, texts)
 	case s.kind == "object":
-		return s.decodeMap(value, v)
+		return s.decodeMap(value, v, texts)
 	case s.kind == "array":
-		return s.decodeArray(value, v)
+		return s.decodeArray(value, v, texts)
 	}
 	if err := s.checkScalar(value); err != nil {
 		return err
 	}
-	return s.decodeScalar(value, v)
+	return s.decodeScalar(value, v, texts)
+}
+
+// sharedText is how many bytes of a value's strings share an allocation. One for each is a twentieth of a small call.
+const sharedText = 1024
+
+// stringIn makes a string in the room that texts has left, or else by itself.
+func stringIn(texts *strings.Builder, text []byte) string {
+	start := texts.Len()
+	if start+len(text) > texts.Cap() {
+		return string(text)
+	}
+	texts.Write(text)
+	return texts.String()[start:]
 }
 
 // unmarshal leaves a value to encoding/json. Its numbers are rewritten only after one has been
@@ -65,7 +80,7 @@ func pointedTo(v reflect.Value) reflect.Value {
 	return v
 }
 
-func (s *Shape) decodeStruct(object []byte, v reflect.Value) error {
+func (s *Shape) decodeStruct(object []byte, v reflect.Value, texts *strings.Builder) error {
 	seen := make([]bool, len(s.fields))
 	for key, value := range rawjson.Members(object) {
 		i := slices.IndexFunc(s.fields, func(f field) bool { return f.name == string(key) })
@@ -81,7 +96,7 @@ func (s *Shape) decodeStruct(object []byte, v reflect.Value) error {
 			return fmt.Errorf("%s: is given twice", f.name)
 		}
 		seen[i] = true
-		if err := f.decodeMember(value, v); err != nil {
+		if err := f.decodeMember(value, v, texts); err != nil {
 			return fmt.Errorf("%s: %w", f.name, err)
 		}
 	}
@@ -94,7 +109,7 @@ func (s *Shape) decodeStruct(object []byte, v reflect.Value) error {
 }
 
 // decodeMember stores a value in this field of the struct v.
-func (f *field) decodeMember(value []byte, v reflect.Value) error {
+func (f *field) decodeMember(value []byte, v reflect.Value, texts *strings.Builder) error {
 	for _, i := range f.index {
 		v = pointedTo(v).Field(i)
 	}
@@ -102,7 +117,7 @@ func (f *field) decodeMember(value []byte, v reflect.Value) error {
 	case value[0] == 'n' && f.kind != "" && !f.required:
 		return nil
 	case value[0] == 'n' || !f.quoted:
-		return f.decode(value, v)
+		return f.decode(value, v, texts)
 	case value[0] != '"':
 		return errors.New("must be a string")
 	}
@@ -117,10 +132,10 @@ func (f *field) decodeMember(value []byte, v reflect.Value) error {
 }
 
 // decodeMap checks the values, and leaves the storing to encoding/json, which knows every type of key.
-func (s *Shape) decodeMap(object []byte, v reflect.Value) error {
+func (s *Shape) decodeMap(object []byte, v reflect.Value, texts *strings.Builder) error {
 	if s.items != nil && s.items.kind != "" {
 		for key, value := range rawjson.Members(object) {
-			if err := s.items.decode(value, reflect.New(v.Type().Elem()).Elem()); err != nil {
+			if err := s.items.decode(value, reflect.New(v.Type().Elem()).Elem(), texts); err != nil {
 				return fmt.Errorf("%.80q: %w", key, err)
 			}
 		}
@@ -128,15 +143,17 @@ func (s *Shape) decodeMap(object []byte, v reflect.Value) error {
 	return unmarshal(object, v)
 }
 
-func (s *Shape) decodeArray(array []byte, v reflect.Value) error {
+func (s *Shape) decodeArray(array []byte, v reflect.Value, texts *strings.Builder) error {
 	count := 0
 	for element := range rawjson.Elements(array) {
 		if v.Kind() == reflect.Slice {
-			v.Grow(1)
+			if count == v.Cap() {
+				v.Grow(4)
+			}
 			v.SetLen(count + 1)
 		}
 		if count < v.Len() { // the bounds refuse what an array has no room for
-			if err := s.items.decode(element, v.Index(count)); err != nil {
+			if err := s.items.decode(element, v.Index(count), texts); err != nil {
 				return fmt.Errorf("item %d: %w", count, err)
 			}
 		}
@@ -148,12 +165,12 @@ func (s *Shape) decodeArray(array []byte, v reflect.Value) error {
 	return s.checkBounds(float64(count), " items")
 }
 
-func (s *Shape) decodeScalar(value []byte, v reflect.Value) (err error) {
+func (s *Shape) decodeScalar(value []byte, v reflect.Value, texts *strings.Builder) (err error) {
 	switch {
 	case s.encoded:
 		return json.Unmarshal(value, v.Addr().Interface())
 	case s.kind == "string":
-		v.SetString(string(rawjson.Text(value)))
+		v.SetString(stringIn(texts, rawjson.Text(value)))
 	case s.kind == "boolean":
 		v.SetBool(value[0] == 't')
 	case v.CanInt():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class ExtensionPrincipal:
-    """The authenticated caller. For a tool, only user_id is filled in."""
+    """The authenticated caller. Only an action gets more than user_id."""
 
     user_id: str
     is_admin: bool = False

@@ -1,10 +1,11 @@
 """What a plugin declares, and what its handlers are given."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from .agent_runs import AgentRuns
 from .auth import ExtensionPrincipal
 from .settings import SettingsField, SettingValue
 
@@ -24,15 +25,16 @@ __all__ = [
 
 @dataclass(frozen=True)
 class ActionContext:
-    """The caller, and the values of the plugin's fields with "enabled"."""
+    """The caller, and the values of the plugin's fields with "enabled". A handler is always given agent_runs."""
 
     principal: ExtensionPrincipal
     settings: Mapping[str, SettingValue]
+    agent_runs: AgentRuns | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)
 class ToolContext(ActionContext):
-    """Adds the conversation in which the model called a tool, if there is one."""
+    """Adds the conversation in which a tool or a hook was called, if there is one."""
 
     thread_id: str | None
 
@@ -77,7 +79,7 @@ class BrowserAssets:
 
 @dataclass(frozen=True)
 class PluginContribution:
-    """A whole plugin. It needs browser code, an action or a tool, and its handlers run only if it is enabled."""
+    """A whole plugin. It needs browser code or a handler, and its handlers run only if it is enabled."""
 
     namespace: str
     title: str

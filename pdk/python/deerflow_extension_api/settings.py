@@ -1,4 +1,4 @@
-"""A plugin's settings, which are the same for all its users."""
+"""A plugin's settings."""
 
 from dataclasses import dataclass
 from typing import Literal

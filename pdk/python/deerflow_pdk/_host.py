@@ -10,6 +10,10 @@ from typing import Any
 OK, FAILED, MALFORMED, DENIED, OVER_LIMIT, NOT_FOUND, TIMED_OUT = range(7)
 
 
+class Refusal(ValueError):
+    """Its text is public: the page gets it as the error's message, and the model as the tool's result."""
+
+
 class HostError(Exception):
     """The host could not do what was asked."""
 
@@ -18,12 +22,23 @@ class Denied(HostError):
     """The plugin has not both asked for something and been granted it."""
 
 
+class Malformed(HostError):
+    """An argument is not valid, as a cron line may not be."""
+
+
+class NotFound(HostError):
+    """The user has no such thing: a conversation, a run, a file, or a secret that a request needs."""
+
+
 class OverLimit(HostError):
     """A quota or a cap on one call, which the text names."""
 
 
 class TimedOut(HostError):
     """A request ran out of time."""
+
+
+ERRORS = {MALFORMED: Malformed, DENIED: Denied, OVER_LIMIT: OverLimit, NOT_FOUND: NotFound, TIMED_OUT: TimedOut}
 
 
 def _unconnected(function: str, *args: bytes) -> bytes:
@@ -36,8 +51,7 @@ locate: Callable[[str], Path] = Path
 
 
 def error_of(reply: bytes) -> HostError:
-    kind = {DENIED: Denied, OVER_LIMIT: OverLimit, TIMED_OUT: TimedOut}.get(reply[0], HostError)
-    return kind(reply[1:].decode(errors="replace"))
+    return ERRORS.get(reply[0], HostError)(reply[1:].decode(errors="replace"))
 
 
 def ask(function: str, *args: bytes) -> bytes:

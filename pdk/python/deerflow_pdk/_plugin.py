@@ -1,11 +1,9 @@
 """Declares a plugin from typed functions."""
 
 import dataclasses
-import functools
 import inspect
-import typing
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from deerflow_extension_api import (
     ActionContext,
@@ -19,14 +17,16 @@ from deerflow_extension_api import (
     ToolContext,
 )
 
-from ._shape import parameters
+from ._handlers import Function, Handlers, check_called, typed
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-_Handler = Callable[[Mapping[str, Any], ActionContext], Awaitable[Any]]
 _KINDS = {"boolean": bool, "integer": int, "string": str}
 
 
-class Plugin:
+class UserField(SettingsField):
+    """A setting of which each user can set their own value, on the plugin's card."""
+
+
+class Plugin(Handlers):
     """A plugin whose handlers are ordinary functions, async or not. Name it as the entry point, in place of an install.
 
     A handler's parameters are its input: their types make a tool's schema, and input is held to them before it runs.
@@ -43,29 +43,30 @@ class Plugin:
         fields: Sequence[SettingsField] = (),
         frontend: BrowserModule | BrowserAssets | None = None,
     ) -> None:
+        super().__init__()
         self._declared = PluginContribution(namespace, title, description, fields=fields, frontend=frontend)
         self._actions: list[BackendAction] = []
         self._tools: list[ModelTool] = []
         self._installers: list[Callable[[Mapping[str, Any]], None]] = []
 
-    def action(self, name: str | None = None) -> Callable[[_Function], _Function]:
+    def action(self, name: str | None = None) -> Callable[[Function], Function]:
         """Makes a function an action, for the page to call. By default it has the function's name."""
-        _check_called(name, "action")
+        check_called(name, "action")
 
-        def declare(function: _Function) -> _Function:
-            self._actions.append(BackendAction(name or function.__name__, _handler(function, ActionContext)[0]))
+        def declare(function: Function) -> Function:
+            self._actions.append(BackendAction(name or function.__name__, typed(function, ActionContext, "an action")[0]))
             return function
 
         return declare
 
     def tool(
         self, name: str | None = None, *, description: str | None = None, group: str = "extensions", schema: Mapping[str, Any] | None = None
-    ) -> Callable[[_Function], _Function]:
+    ) -> Callable[[Function], Function]:
         """Makes a function a tool, for the model to call. By default it has the function's name and docstring."""
-        _check_called(name, "tool")
+        check_called(name, "tool")
 
-        def declare(function: _Function) -> _Function:
-            handler, derived = _handler(function, ToolContext)
+        def declare(function: Function) -> Function:
+            handler, derived = typed(function, ToolContext, "a tool")
             self._tools.append(ModelTool(name or function.__name__, description or inspect.getdoc(function) or "", schema or derived, handler, group))
             return function
 
@@ -83,35 +84,10 @@ class Plugin:
         for install in self._installers:
             install(config)
         registry.plugin(dataclasses.replace(self._declared, enabled=enabled, fields=fields, backend=self._actions, tools=self._tools))
-
-
-def _check_called(name: object, kind: str) -> None:
-    if callable(name):
-        raise TypeError(f"write @plugin.{kind}(), with the parentheses")
+        self.add_to(registry)
 
 
 def _configured(config: Mapping[str, Any], key: str, kind: str, default: Any) -> Any:
     if key in config and type(config[key]) is not _KINDS.get(kind):
         raise ValueError(f"{key}: expected {kind}, in the plugin's config")
     return config.get(key, default)
-
-
-def _handler(function: Callable[..., Any], given: type[ActionContext]) -> tuple[_Handler, dict[str, Any]]:
-    hints = typing.get_type_hints(function, include_extras=True)
-    listed = dict(inspect.signature(function).parameters)
-    contexts = [name for name in listed if hints.get(name) in (ActionContext, ToolContext)]
-    for name in contexts:
-        if not issubclass(given, hints[name]):
-            raise TypeError(f"{name}: an action has no ToolContext; ask for an ActionContext")
-        del listed[name]
-    shape = parameters(listed, hints)
-
-    @functools.wraps(function)
-    async def handle(payload: Mapping[str, Any], context: ActionContext) -> Any:
-        arguments = shape.read(payload)
-        for name in contexts:
-            arguments[name] = context
-        result = function(**arguments)
-        return await result if inspect.isawaitable(result) else result
-
-    return handle, shape.schema

@@ -9,6 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
+from ._host import Refusal
+
 
 @dataclass(frozen=True)
 class Bounds:
@@ -20,7 +22,7 @@ class Bounds:
 
 @dataclass(frozen=True)
 class Shape:
-    """A type's schema, and the function that gives a JSON value as that type or raises ValueError."""
+    """A type's schema, and the function that gives a JSON value as that type or raises Refusal."""
 
     schema: dict[str, Any]
     read: Callable[[Any], Any]
@@ -93,11 +95,11 @@ def object_of(members: Mapping[str, Shape], required: set[str], others: Shape | 
         for name, member in value.items():
             shape = members.get(name, others)
             if shape is None:
-                raise ValueError(f"unknown key {name[:80]!r}")
+                raise Refusal(f"unknown key {name[:80]!r}")
             result[name] = _within(name[:80], shape, member)
         for name in needed:
             if name not in result:
-                raise ValueError(f"{name}: is required")
+                raise Refusal(f"{name}: is required")
         return result
 
     schema: dict[str, Any] = {"type": "object", "properties": {name: shape.schema for name, shape in members.items()}}
@@ -112,11 +114,12 @@ def _within(place: str, shape: Shape, value: Any) -> Any:
     try:
         return shape.read(value)
     except ValueError as error:
-        raise ValueError(f"{place}: {error}") from None
+        # What a dataclass of the author's raises is public only if they made it so.
+        raise (Refusal if isinstance(error, Refusal) else ValueError)(f"{place}: {error}") from None
 
 
-def _wrong_kind(kind: str, value: object) -> ValueError:
-    return ValueError("must not be null" if value is None else f"must be {'an' if kind[0] in 'aio' else 'a'} {kind}")
+def _wrong_kind(kind: str, value: object) -> Refusal:
+    return Refusal("must not be null" if value is None else f"must be {'an' if kind[0] in 'aio' else 'a'} {kind}")
 
 
 def _scalar(kind: type) -> Shape:
@@ -140,7 +143,7 @@ def _choice(choices: Mapping[Any, Any]) -> Shape:
     def read(value: Any) -> Any:
         value = scalar.read(value)
         if value not in choices:
-            raise ValueError("must be one of " + ", ".join(map(str, choices)))
+            raise Refusal("must be one of " + ", ".join(map(str, choices)))
         return choices[value]
 
     return Shape({**scalar.schema, "enum": list(choices)}, read)
@@ -176,9 +179,9 @@ def _bounded(shape: Shape, bounds: Bounds) -> Shape:
         if value is not None:
             size = len(value) if unit else value
             if bounds.min is not None and size < bounds.min:
-                raise ValueError(f"must be at least {bounds.min}{unit}")
+                raise Refusal(f"must be at least {bounds.min}{unit}")
             if bounds.max is not None and size > bounds.max:
-                raise ValueError(f"must be at most {bounds.max}{unit}")
+                raise Refusal(f"must be at most {bounds.max}{unit}")
         return value
 
     limits = {keyword: bound for keyword, bound in ((least, bounds.min), (most, bounds.max)) if bound is not None}

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import deerflow_pdk as pdk
 import pytest
+from deerflow_extension_api import ModelInvocationRequest
 from deerflow_pdk.testing import Host
 
 
@@ -92,3 +93,75 @@ def test_a_rule_that_would_go_unchecked_is_refused(hint: Any) -> None:
 
     with pytest.raises(TypeError, match="value: "):
         pdk.Plugin("t", "T").action()(handler)
+
+
+def test_jobs_webhooks_and_the_model_under_the_stand_in(tmp_path: Path) -> None:
+    plugin = pdk.Plugin("t", "T", fields=[pdk.UserField("tone", "Tone", "string", "plain")])
+
+    @plugin.job()
+    def name_cup(text: str, context: pdk.JobContext) -> Any:
+        return [context.key, pdk.ask_model(text, system=str(context.settings["tone"]), schema=Cup).json == Cup(Size.SMALL)]
+
+    @plugin.webhook()
+    def order(request: pdk.WebhookRequest) -> None:
+        pdk.jobs.schedule(name_cup, request.json(), key=request.header("X-Key"))
+        if not pdk.user_secrets().get("token"):
+            raise pdk.Refusal("connect first")
+
+    def model(request: ModelInvocationRequest) -> dict[str, str]:
+        assert [message.content for message in request.messages] == ["warm", "tea"]
+        return {"size": "s"}
+
+    host = Host(plugin, tmp_path, model=model)
+    with pytest.raises(pdk.Refusal, match="connect first"):
+        host.webhook("order", b'{"text": "tea"}')
+    assert host.jobs() == []
+    host.fill_card(settings={"tone": "warm"}, secrets=["token"])
+    host.webhook("order", b'{"text": "tea"}', headers={"x-key": "one"})
+    assert host.jobs(user="other") == []
+    assert host.run_job("one") == ["one", True]
+    assert host.jobs() == []
+
+
+def test_hooks_present_and_migrate_under_the_stand_in(tmp_path: Path) -> None:
+    plugin = pdk.Plugin("t", "T")
+
+    @plugin.hook("before_model")
+    def shout(messages: list[pdk.Message]) -> Any:
+        return {"context": messages[-1].content.upper()}
+
+    @plugin.migrate(data_version=3)
+    def upgrade(from_version: int) -> None:
+        pdk.storage.put("was", from_version)
+
+    @plugin.tool()
+    def report() -> None:
+        """Reports."""
+        pdk.path("outputs/was.txt").write_text(str(pdk.storage.get("was")))
+        pdk.present("outputs/was.txt")
+
+    host = Host(plugin, tmp_path)
+    assert host.hook("shout", {"messages": [pdk.Message("human", "tea")]}) == {"context": "TEA"}
+    host.migrate(2)
+    host.tool("report")
+    assert [file.read_text() for file in host.presented] == ["2"]
+
+
+def test_only_the_kits_own_words_about_input_are_public(tmp_path: Path) -> None:
+    plugin = pdk.Plugin("t", "T")
+
+    @dataclass
+    class Pot:
+        litres: int
+
+        def __post_init__(self) -> None:
+            raise ValueError("a private detail")
+
+    @plugin.action()
+    def fill(pot: Pot) -> None: ...
+
+    with pytest.raises(pdk.Refusal, match="pot: litres: must be an integer"):
+        Host(plugin, tmp_path).action("fill", {"pot": {"litres": "2"}})
+    with pytest.raises(ValueError, match="private") as raised:
+        Host(plugin, tmp_path).action("fill", {"pot": {"litres": 2}})
+    assert not isinstance(raised.value, pdk.Refusal)

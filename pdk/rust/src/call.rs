@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -5,13 +6,13 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::host::{self, Block};
-use crate::{Permissions, Storage};
+use crate::{Permissions, Result, Storage};
 
 /// A handler's way to the host. Its methods ask the host when they are called, so what a handler
 /// doesn't use costs nothing.
 pub struct Call(pub(crate) ());
 
-/// The authenticated caller. For a tool, only `user_id` is set.
+/// The authenticated caller. Only an action gets more than `user_id`.
 #[derive(Clone, Debug, Deserialize)]
 #[non_exhaustive]
 pub struct Principal {
@@ -31,13 +32,13 @@ impl Call {
         ask(host::deerflow_principal())
     }
 
-    /// The conversation in which a tool was called, if any.
+    /// The conversation in which a tool or a hook was called, if any.
     pub fn thread_id(&self) -> Option<String> {
         let call: Value = ask(host::deerflow_call());
         call["thread_id"].as_str().map(String::from)
     }
 
-    /// The values of the plugin's fields.
+    /// The values of the plugin's fields, with the caller's own for those that are [`crate::Field::per_user`].
     pub fn settings(&self) -> Settings {
         Settings(ask(host::deerflow_settings()))
     }
@@ -61,14 +62,32 @@ impl Call {
     pub fn shared_storage(&self) -> Storage {
         Storage::shared()
     }
+
+    /// Whether the caller has given each user secret that is granted.
+    pub fn user_secrets(&self) -> Result<BTreeMap<String, bool>> {
+        host::deerflow_user_secrets().json()
+    }
+
+    /// Shows the user a file that a tool has written under `/mnt/user-data/outputs`, such as
+    /// `outputs/report.csv`, if the tool then succeeds.
+    pub fn present(&self, path: &str) -> Result<()> {
+        host::deerflow_present(absolute(path)).reply().map(drop)
+    }
+}
+
+/// A relative path starts at the conversation's folder.
+pub(crate) fn absolute(path: &str) -> Block {
+    let folder = if path.starts_with('/') {
+        ""
+    } else {
+        "/mnt/user-data/"
+    };
+    Block::of([folder, path].concat())
 }
 
 /// Decodes the reply of a function that can't fail during a call.
-fn ask<T: DeserializeOwned>(reply: Block) -> T {
-    let value = reply
-        .reply()
-        .and_then(|json| Ok(serde_json::from_slice(&json)?));
-    value.unwrap_or_else(|error| panic!("{error}"))
+pub(crate) fn ask<T: DeserializeOwned>(reply: Block) -> T {
+    reply.json().unwrap_or_else(|error| panic!("{error}"))
 }
 
 /// The values of a plugin's fields. Each method panics if the key is not that of a field of its kind.

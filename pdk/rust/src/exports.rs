@@ -47,7 +47,7 @@ pub fn run_install(make: fn(&Config) -> Result<Plugin>) -> i32 {
 }
 
 fn install(make: fn(&Config) -> Result<Plugin>) -> Result<Vec<u8>> {
-    let mut input: Value = serde_json::from_slice(&host::input_offset().into_bytes())?;
+    let mut input: Value = serde_json::from_slice(&host::input())?;
     let config = Config(input["config"].take());
     let mut plugin = make(&config)?;
     let declaration = plugin.declare(&config)?;
@@ -62,7 +62,7 @@ pub fn run_invoke() -> i32 {
         let handler = cell.get().and_then(|plugin| plugin.find(&route));
         let handler =
             handler.ok_or_else(|| Error::failed(format!("the plugin has no handler {route}")))?;
-        handler.run(&Call(()), &host::input_offset().into_bytes())
+        handler.run(&Call(())).inspect_err(Error::publish)
     }))
 }
 

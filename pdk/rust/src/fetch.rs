@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use crate::host::{self, Block, next_frame, push_frame, value_of};
 use crate::{Call, Result};
 
-/// Gives the placeholder for a secret of [`crate::Permissions::secrets`]. Put it in a header's
-/// value or a URL's query. The host fills it in, only toward the hosts that the operator named
-/// for it, and blanks the value out of the response.
+/// Gives the placeholder for a secret of [`crate::Permissions::secrets`] or `user_secrets`. Put
+/// it in a header's value or a URL's query. The host fills it in, only toward the hosts that the
+/// operator named for it, and blanks the value out of the response. A request with a user secret
+/// that the caller hasn't given fails with [`crate::ErrorKind::NotFound`].
 pub fn secret(name: &str) -> String {
     format!("{{{{secret:{name}}}}}")
 }

@@ -1,4 +1,4 @@
-use std::ops::RangeInclusive;
+use std::ops::{Bound, RangeBounds};
 
 use serde::Serialize;
 use serde_json::Value;
@@ -19,6 +19,8 @@ pub struct Field {
     maximum: Option<i64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     max_length: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    scope: Option<&'static str>,
 }
 
 impl Field {
@@ -53,9 +55,20 @@ impl Field {
         self
     }
 
-    /// Bounds an integer.
-    pub fn range(mut self, range: RangeInclusive<i64>) -> Self {
-        (self.minimum, self.maximum) = (Some(*range.start()), Some(*range.end()));
+    /// Lets each user change it for themselves, on the plugin's card.
+    pub fn per_user(mut self) -> Self {
+        self.scope = Some("user");
+        self
+    }
+
+    /// Bounds an integer, at one end or both.
+    pub fn range(mut self, range: impl RangeBounds<i64>) -> Self {
+        let last = |bound: Bound<&i64>, inward| match bound {
+            Bound::Included(value) => Some(*value),
+            Bound::Excluded(value) => Some(value.saturating_add(inward)),
+            Bound::Unbounded => None,
+        };
+        (self.minimum, self.maximum) = (last(range.start_bound(), 1), last(range.end_bound(), -1));
         self
     }
 

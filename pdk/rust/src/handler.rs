@@ -3,14 +3,14 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Call, Error, Result, bounds, schema};
+use crate::{Call, Error, HookPoint, Result, bounds, host, misfit, schema};
 
 /// The input of a handler that takes none.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Empty {}
 
-type Run = dyn Fn(&Call, &[u8]) -> Result<Vec<u8>>;
+type Run = dyn Fn(&Call) -> Result<Vec<u8>>;
 
 /// An action or a tool.
 #[derive(Serialize)]
@@ -23,6 +23,10 @@ pub struct Handler {
     input_schema: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     group: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) on: Option<HookPoint>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) verify: Option<Value>,
     /// A rule in an action's input type that nothing would enforce.
     #[serde(skip)]
     pub(crate) unchecked: Option<&'static str>,
@@ -35,8 +39,8 @@ impl Handler {
     ///
     /// The payload is decoded into `In`, and the result encoded, by `serde_json`. A payload that
     /// doesn't fit `In`, or is outside a `#[schemars(length(…))]` or `#[schemars(range(…))]`, is
-    /// invalid input, and `run` is not called. A rule that only a tool can have, such as
-    /// `#[schemars(regex(…))]`, stops the load.
+    /// refused with a text that names the field, and `run` is not called. A rule that only a tool
+    /// can have, such as `#[schemars(regex(…))]`, stops the load.
     ///
     /// If `run` returns an error or panics, none of its writes to storage are kept.
     pub fn action<In, Out>(name: &str, run: impl Fn(&Call, In) -> Result<Out> + 'static) -> Self
@@ -48,9 +52,12 @@ impl Handler {
         let schema = schema::of::<In>();
         Self {
             unchecked: bounds::unchecked(&schema),
-            ..Self::new(name, move |call, input| {
-                let decoded = decode(input)?;
-                bounds::check(&schema, &decode(input)?).map_err(Error::invalid)?;
+            ..Self::new(name, move |call| {
+                let input = host::input();
+                let decoded = decode(&input, |text, error| {
+                    Error::refusal(misfit::describe(text, &error))
+                })?;
+                bounds::check(&schema, &decode(&input, invalid)?).map_err(Error::refusal)?;
                 Ok(serde_json::to_vec(&run(call, decoded)?)?)
             })
         }
@@ -71,18 +78,23 @@ impl Handler {
         Self {
             description: Some(description.into()),
             input_schema: Some(schema::of::<In>()),
-            ..Self::new(name, move |call, input| {
-                Ok(serde_json::to_vec(&run(call, decode(input)?)?)?)
+            ..Self::new(name, move |call| {
+                Ok(serde_json::to_vec(&run(
+                    call,
+                    decode(&host::input(), invalid)?,
+                )?)?)
             })
         }
     }
 
-    fn new(name: &str, run: impl Fn(&Call, &[u8]) -> Result<Vec<u8>> + 'static) -> Self {
+    pub(crate) fn new(name: &str, run: impl Fn(&Call) -> Result<Vec<u8>> + 'static) -> Self {
         Self {
             name: name.into(),
             description: None,
             input_schema: None,
             group: None,
+            on: None,
+            verify: None,
             unchecked: None,
             run: Box::new(run),
         }
@@ -104,23 +116,29 @@ impl Handler {
         self.description.is_some()
     }
 
-    pub(crate) fn run(&self, call: &Call, input: &[u8]) -> Result<Vec<u8>> {
-        (self.run)(call, input)
+    pub(crate) fn run(&self, call: &Call) -> Result<Vec<u8>> {
+        (self.run)(call)
     }
 }
 
 /// As in JSON Schema, `5.0` and `1e2` are integers. serde refuses them, so they are rewritten then.
-fn decode<T: DeserializeOwned>(input: &[u8]) -> Result<T> {
-    serde_json::from_slice(input)
-        .or_else(|refusal| {
-            let mut value = serde_json::from_slice(input)?;
-            if rewrite_integers(&mut value) {
-                serde_json::from_value(value)
-            } else {
-                Err(refusal)
-            }
-        })
-        .map_err(Error::invalid)
+/// `misfit` makes the error from serde's, and from the text to which that refers.
+pub(crate) fn decode<T: DeserializeOwned>(
+    input: &[u8],
+    misfit: fn(&[u8], serde_json::Error) -> Error,
+) -> Result<T> {
+    serde_json::from_slice(input).or_else(|refusal| {
+        let mut value = serde_json::from_slice(input).map_err(|error| misfit(input, error))?;
+        if !rewrite_integers(&mut value) {
+            return Err(misfit(input, refusal));
+        }
+        let rewritten = serde_json::to_vec(&value)?;
+        serde_json::from_slice(&rewritten).map_err(|error| misfit(&rewritten, error))
+    })
+}
+
+pub(crate) fn invalid(_: &[u8], error: serde_json::Error) -> Error {
+    Error::invalid(error)
 }
 
 /// Reports whether it changed anything. From 2^53 on, a float may have lost digits, so it stays.

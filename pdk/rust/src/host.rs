@@ -1,6 +1,8 @@
 //! The wire to the host: Extism's blocks, statuses and frames.
 
 use extism_pdk::{Memory, extism};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::{Error, ErrorKind, Result};
 
@@ -20,10 +22,15 @@ unsafe extern "C" {
 // extism-pdk does not declare this one.
 #[link(wasm_import_module = "extism:host/env")]
 unsafe extern "C" {
-    pub safe fn input_offset() -> Block;
+    safe fn input_offset() -> Block;
 }
 
 const NOT_FOUND: u8 = 5;
+
+/// Copies in the input of the export that is running. It can be read again, since the host never frees it.
+pub fn input() -> Vec<u8> {
+    input_offset().into_bytes()
+}
 
 impl Block {
     /// Copies bytes in one step, where extism-pdk would call the host for each word.
@@ -52,6 +59,16 @@ impl Block {
         value_of(self.into_bytes())
     }
 
+    /// Reads a reply that is JSON.
+    pub fn json<T: DeserializeOwned>(self) -> Result<T> {
+        Ok(serde_json::from_slice(&self.reply()?)?)
+    }
+
+    /// Makes an argument that is JSON.
+    pub fn of_json(value: &impl Serialize) -> Result<Self> {
+        Ok(Self::of(serde_json::to_vec(value)?))
+    }
+
     /// Reads a reply for which "not found" is an answer.
     pub fn optional_reply(self) -> Result<Option<Vec<u8>>> {
         match self.into_bytes() {
@@ -74,8 +91,10 @@ impl Block {
 pub fn value_of(mut reply: Vec<u8>) -> Result<Vec<u8>> {
     let kind = match reply.remove(0) {
         0 => return Ok(reply),
+        2 => ErrorKind::Malformed,
         3 => ErrorKind::Denied,
         4 => ErrorKind::Limit,
+        NOT_FOUND => ErrorKind::NotFound,
         6 => ErrorKind::Timeout,
         _ => ErrorKind::Failed,
     };

@@ -23,6 +23,10 @@
 //! }
 //! ```
 //!
+//! With the operator's grant it can also hook the agent's loop ([`Plugin::before_tool`] and its
+//! like), work in the background ([`Plugin::job`]), take requests from other services
+//! ([`Plugin::webhook`]), use a model ([`Call::model`]) and read conversations ([`Call::threads`]).
+//!
 //! Build it with `deerflow plugin build`, and test it with `deerflow plugin test`.
 //!
 //! Every call starts from the memory that making the plugin left. What a handler puts in a
@@ -41,11 +45,19 @@ mod fetch;
 mod field;
 pub mod fs;
 mod handler;
+mod hooks;
 mod host;
+mod jobs;
+mod misfit;
+mod model;
+mod permissions;
 mod plugin;
 mod schema;
 mod storage;
 mod system;
+mod threads;
+mod timestamp;
+mod webhooks;
 
 pub use call::{Call, Principal, Settings};
 pub use error::{Error, ErrorKind, Result};
@@ -54,6 +66,12 @@ pub use exports::{run_install, run_invoke};
 pub use fetch::{Request, Response, secret};
 pub use field::Field;
 pub use handler::{Empty, Handler};
-pub use plugin::{Config, FileAccess, Frontend, Permissions, Plugin};
+pub use hooks::{FinishedRun, Prompt, PromptChange, ToolResult, ToolUse, Verdict};
+pub use jobs::{Attempt, JobResult, Schedule, ScheduledJob};
+pub use model::{ModelReply, ModelRequest, Usage};
+pub use permissions::{FileAccess, HookPoint, OAuth, Permissions, ThreadAccess, UserSecret};
+pub use plugin::{Config, Frontend, Plugin};
 pub use storage::{Entry, Storage};
 pub use system::{Level, fill_random, log, now, sleep};
+pub use threads::{Message, Run, RunRequest, Thread, ToolCall};
+pub use webhooks::{Verify, WebhookAnswer, WebhookRequest};

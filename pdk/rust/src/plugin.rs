@@ -1,10 +1,10 @@
 use schemars::JsonSchema;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::field::kind_of;
-use crate::{Call, Error, Field, Handler, Result};
+use crate::{Call, Error, Field, Handler, Permissions, Result, host};
 
 /// All that a plugin offers and asks for. The host checks it when it loads the bundle, as does
 /// `deerflow plugin validate`.
@@ -22,6 +22,12 @@ pub struct Plugin {
     frontend: Option<Frontend>,
     backend: Vec<Handler>,
     tools: Vec<Handler>,
+    pub(crate) hooks: Vec<Handler>,
+    pub(crate) jobs: Vec<Handler>,
+    pub(crate) webhooks: Vec<Handler>,
+    data_version: u32,
+    #[serde(skip)]
+    migration: Option<Handler>,
     permissions: Permissions,
 }
 
@@ -32,6 +38,7 @@ impl Plugin {
         let (namespace, title) = (namespace.into(), title.into());
         Self {
             api_version: 1,
+            data_version: 1,
             namespace,
             title,
             enabled: false.into(),
@@ -114,6 +121,26 @@ impl Plugin {
         self
     }
 
+    /// Raises the version of what the plugin stores above 1. `migrate` is given the version of one
+    /// user's data, which may be several back, and must bring it to this one. It runs before their
+    /// first call, in a commit of its own, unless they have no data. If it fails, so does that call.
+    pub fn data_version(
+        mut self,
+        version: u32,
+        migrate: impl Fn(&Call, u32) -> Result<()> + 'static,
+    ) -> Self {
+        #[derive(serde::Deserialize)]
+        struct Versions {
+            from: u32,
+        }
+        self.data_version = version;
+        self.migration = Some(Handler::new("migrate", move |call| {
+            let versions: Versions = serde_json::from_slice(&host::input())?;
+            migrate(call, versions.from).map(|()| b"null".into())
+        }));
+        self
+    }
+
     /// Applies the operator's config, and gives the declaration.
     pub(crate) fn declare(&mut self, config: &Config) -> Result<Vec<u8>> {
         for action in &self.backend {
@@ -135,10 +162,14 @@ impl Plugin {
     /// Finds the handler for the host's `kind/name`.
     pub(crate) fn find(&self, route: &str) -> Option<&Handler> {
         let (kind, name) = route.split_once('/')?;
-        let handlers = if kind == "tool" {
-            &self.tools
-        } else {
-            &self.backend
+        let handlers = match kind {
+            "action" => &self.backend,
+            "tool" => &self.tools,
+            "hook" => &self.hooks,
+            "job" => &self.jobs,
+            "webhook" => &self.webhooks,
+            "migrate" => self.migration.as_slice(),
+            _ => return None,
         };
         handlers.iter().find(|handler| handler.name == name)
     }
@@ -210,31 +241,4 @@ impl Frontend {
         self.public_fields.push(key.into());
         self
     }
-}
-
-/// Powers that need the operator's grant. A plugin that isn't granted one still loads, and using
-/// it gives [`crate::ErrorKind::Denied`]. End a literal with `..Default::default()`.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
-#[serde(default)]
-pub struct Permissions {
-    /// The hosts for [`Call::fetch`]: `api.example.com`, `*.example.com`, or `*` for whichever the
-    /// operator grants.
-    pub http: Vec<String>,
-    /// The names given to [`crate::secret`].
-    pub secrets: Vec<String>,
-    /// The conversation's files, for [`crate::fs`].
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub files: Option<FileAccess>,
-    /// For [`Call::shared_storage`].
-    pub shared_storage: bool,
-}
-
-/// What a plugin may do with the conversation's files.
-#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum FileAccess {
-    /// Read them.
-    Read,
-    /// Read and change them.
-    Write,
 }

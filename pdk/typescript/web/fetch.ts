@@ -1,6 +1,6 @@
 // fetch. Requests wait until no promise can go on, and then go to the host as one batch, which it sends concurrently.
 
-import { engine, framed, frames, type Refusal, toBytes } from "../engine.js";
+import { engine, type Failure, framed, frames, toBytes } from "../engine.js";
 import { HostError } from "../errors.js";
 import { defer, runDueTimers } from "../loop.js";
 import { deadlines } from "./abort.js";
@@ -40,7 +40,7 @@ function send(): void {
   const parts = Array.isArray(reply) ? [] : [...frames(reply)];
   for (const [i, { request, resolve, reject, stack }] of batch.entries()) {
     const [head, body] = [parts[2 * i] as Uint8Array, parts[2 * i + 1]];
-    const refusal: Refusal = Array.isArray(reply) ? reply : [head[0] as number, engine.decode(head.subarray(1))];
+    const refusal: Failure = Array.isArray(reply) ? reply : [head[0] as number, engine.decode(head.subarray(1))];
     try {
       if (refusal[0] === TIMED_OUT && deadlines.has(request.signal)) throw new DOMException(refusal[1], "TimeoutError");
       if (refusal[0] !== 0) throw new HostError(refusal);

@@ -20,8 +20,8 @@ const (
 const (
 	// maxParts is a function's name and its three parameters at most.
 	maxParts = 4
-	// maxOutput is the most that any handler may return by default. It bounds the copy that the host takes.
-	maxOutput = 8 << 20
+	// maxOutput is the most that any handler may return by default, which is a hook's limit. It bounds the copy that the host takes.
+	maxOutput = 16 << 20
 )
 
 var errMalformed = errors.New("the engine made a malformed request of the host")

@@ -1,23 +1,21 @@
 // Package modcache keeps prepared and compiled modules on disk, and the snapshots of guests that are slow to start.
 //
 // What is in the cache runs as native code, unchecked, so it is used only if
-// nobody but the server's user can write to it. Deleting it is always safe.
+// nobody but the server's user can write to it. Deleting it is always safe, even under a running server.
 package modcache
 
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"hash/crc32"
+	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
@@ -30,9 +28,6 @@ import (
 const (
 	entryPrefix  = "module-"
 	preparedFile = "prepared"
-	// Prune keeps the cache within maxBytes, but leaves whatever was used within minAge.
-	maxBytes = 1 << 30
-	minAge   = time.Hour
 )
 
 // Cache is a folder with an entry for each module and rewriter.
@@ -100,30 +95,52 @@ func (c *Cache) Entry(digest [32]byte) (Entry, error) {
 
 // Read gives the prepared module, or an error if it is missing or damaged.
 func (e Entry) Read() (*prepare.Prepared, error) {
-	if e.Dir == "" {
-		return nil, fs.ErrNotExist
-	}
-	data, err := os.ReadFile(filepath.Join(e.Dir, preparedFile))
-	if err != nil {
-		return nil, err
-	}
-	end := len(data) - crc32.Size
-	if end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
-		return nil, errors.New("the cached module is damaged")
-	}
 	prepared := new(prepare.Prepared)
-	return prepared, gob.NewDecoder(bytes.NewReader(data)).Decode(prepared)
+	return prepared, e.ReadNote(preparedFile, prepared)
 }
 
-// Write stores the prepared module. A reader that meets half of it sees damage.
-func (e Entry) Write(prepared *prepare.Prepared) error {
+// Held is a prepared module, which can be read even after its entry has been deleted.
+type Held struct{ file *os.File }
+
+// Hold opens the prepared module, if it is whole. The caller must close it.
+func (e Entry) Hold() (Held, error) {
+	file, err := e.openSealed(preparedFile)
+	return Held{file}, err
+}
+
+// Read gives the module.
+func (h Held) Read() (*prepare.Prepared, error) {
+	prepared := new(prepare.Prepared)
+	return prepared, gob.NewDecoder(io.NewSectionReader(h.file, 0, math.MaxInt64)).Decode(prepared)
+}
+
+// Close lets go of the module.
+func (h Held) Close() { h.file.Close() }
+
+// Write stores the prepared module.
+func (e Entry) Write(prepared *prepare.Prepared) error { return e.WriteNote(preparedFile, prepared) }
+
+// WriteNote keeps a value under a name, for as long as the entry lasts.
+func (e Entry) WriteNote(name string, value any) error {
 	var data bytes.Buffer
-	if err := gob.NewEncoder(&data).Encode(prepared); err != nil {
+	if err := gob.NewEncoder(&data).Encode(value); err != nil {
 		return err
 	}
-	sealed := binary.BigEndian.AppendUint32(data.Bytes(), crc32.ChecksumIEEE(data.Bytes()))
-	return os.WriteFile(filepath.Join(e.Dir, preparedFile), sealed, 0o600)
+	return e.writeSealed(name, data.Bytes())
 }
+
+// ReadNote gives what WriteNote kept, or an error if it is missing or damaged.
+func (e Entry) ReadNote(name string, value any) error {
+	file, err := e.openSealed(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return gob.NewDecoder(file).Decode(value)
+}
+
+// RemoveNote deletes what WriteNote kept, if it can.
+func (e Entry) RemoveNote(name string) { _ = os.Remove(filepath.Join(e.Dir, name)) }
 
 // Compiled reports whether the entry has been filled. The prepared module is written after the native code.
 func (e Entry) Compiled() bool {
@@ -143,41 +160,3 @@ func (e Entry) Lock() (unlock func()) {
 
 // Remove deletes the entry. What it can't delete is met again, and does no harm.
 func (e Entry) Remove() { _ = os.RemoveAll(e.Dir) }
-
-// Prune deletes the entries used longest ago, until the cache is within its size.
-func (c *Cache) Prune() error {
-	children, err := os.ReadDir(c.dir)
-	if err != nil {
-		return err
-	}
-	var entries []fs.FileInfo
-	for _, child := range children {
-		if info, err := child.Info(); err == nil && strings.HasPrefix(info.Name(), entryPrefix) {
-			entries = append(entries, info)
-		}
-	}
-	slices.SortFunc(entries, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	var total int64
-	for _, info := range entries {
-		entry := Entry{filepath.Join(c.dir, info.Name())}
-		total += entry.size()
-		if total > maxBytes && time.Since(info.ModTime()) > minAge {
-			entry.Remove()
-		}
-	}
-	return nil
-}
-
-// size leaves out what another process deletes meanwhile.
-func (e Entry) size() (total int64) {
-	_ = filepath.WalkDir(e.Dir, func(_ string, file fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		if info, err := file.Info(); err == nil {
-			total += info.Size()
-		}
-		return nil
-	})
-	return total
-}

@@ -1,6 +1,7 @@
 package modcache
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -28,27 +29,44 @@ func TestEntryGivesBackWhatWasWritten(t *testing.T) {
 	}
 }
 
-func TestPruneDropsTheEntriesUsedLongestAgo(t *testing.T) {
-	cache := must(Open(t.TempDir()))
-	var entries []Entry
-	for i, age := range []time.Duration{3 * time.Hour, 2 * time.Hour, time.Minute} {
+// aged gives entries that were last used so long ago, of which two fit in the cache.
+func aged(t *testing.T, cache *Cache, ages ...time.Duration) (entries []Entry) {
+	for i, age := range ages {
 		entry := must(cache.Entry([32]byte{byte(i)}))
 		file := must(os.Create(filepath.Join(entry.Dir, "sparse")))
-		if err := file.Truncate(maxBytes * 2 / 5); err != nil {
-			t.Fatal(err)
-		}
-		file.Close()
-		if err := os.Chtimes(entry.Dir, time.Time{}, time.Now().Add(-age)); err != nil {
+		if err := errors.Join(file.Truncate(maxBytes*2/5), file.Close(), os.Chtimes(entry.Dir, time.Time{}, time.Now().Add(-age))); err != nil {
 			t.Fatal(err)
 		}
 		entries = append(entries, entry)
 	}
+	return entries
+}
+
+func expectAfterPrune(t *testing.T, cache *Cache, entries []Entry, kept ...bool) {
+	t.Helper()
 	if err := cache.Prune(); err != nil {
 		t.Fatal(err)
 	}
 	for i, entry := range entries {
-		if _, err := os.Stat(entry.Dir); (err == nil) != (i > 0) {
+		if _, err := os.Stat(entry.Dir); (err == nil) != kept[i] {
 			t.Errorf("entry %d: %v", i, err)
 		}
 	}
+}
+
+func TestPruneDropsTheEntriesUsedLongestAgo(t *testing.T) {
+	cache := must(Open(t.TempDir()))
+	expectAfterPrune(t, cache, aged(t, cache, 3*time.Hour, 2*time.Hour, time.Minute), false, true, true)
+}
+
+func TestPruneSparesABundlesModuleUntilTheBundleChangesOrGoes(t *testing.T) {
+	dir, upgraded, removed := t.TempDir(), t.TempDir(), t.TempDir()
+	cache := must(Open(dir))
+	entries := aged(t, cache, 6*time.Hour, 5*time.Hour, 4*time.Hour, 3*time.Hour, 2*time.Hour)
+	if err := errors.Join(entries[0].Pin(upgraded), entries[1].Pin(upgraded), entries[2].Pin(removed)); err != nil {
+		t.Fatal(err)
+	}
+	expectAfterPrune(t, must(Open(dir)), entries, false, true, true, true, true)
+	must(0, os.Remove(removed))
+	expectAfterPrune(t, cache, entries, false, true, false, true, true)
 }

@@ -21,6 +21,13 @@ type dispatcher struct {
 	reached      bool // the br_table has been rewritten
 }
 
+// startsWithLoop reports whether a body goes straight into a loop, as Go's do once they have read the stack pointer.
+func startsWithLoop(body reader) bool {
+	skipFrameStart(&body)
+	body.skip(opBlock, typeEmpty)
+	return body.skip(opLoop)
+}
+
 // findDispatcher looks at what follows the loop that has just been opened.
 func (f *function) findDispatcher() {
 	d := dispatcher{loop: len(f.blocks) - 1}

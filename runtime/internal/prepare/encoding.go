@@ -1,6 +1,7 @@
 package prepare
 
 import (
+	"bytes"
 	"encoding/binary"
 	"unicode/utf8"
 )
@@ -34,6 +35,12 @@ func (r *reader) bytes(n uint32) []byte {
 }
 
 func (r *reader) byte() byte { return r.bytes(1)[0] }
+
+// skip reads these bytes, if they come next.
+func (r *reader) skip(next ...byte) (found bool) {
+	r.rest, found = bytes.CutPrefix(r.rest, next)
+	return found
+}
 
 func (r *reader) u32() uint32 {
 	n, size := binary.Uvarint(r.rest)
@@ -114,7 +121,7 @@ func (r *reader) bounds(unbounded uint32) (least, most uint32) {
 	if most < least {
 		refuse("invalid module: a maximum size is below its minimum")
 	}
-	return least, min(most, unbounded)
+	return least, most
 }
 
 func unsupported(format string, args ...any) {

@@ -79,7 +79,7 @@ type clause struct {
 // openTry rewrites try or try_table.
 func (f *function) openTry(op byte) {
 	params, opened := f.blockType(opBlock)
-	opened.kind = op
+	opened.kind, opened.tried = op, true
 	if op == opTryTable {
 		opened.clauses = f.readClauses()
 	}
@@ -129,6 +129,7 @@ func (f *function) endSection() {
 // An exception that none of its clauses takes goes to handler.
 func (f *function) endTry(try block, handler int) {
 	f.endSection()
+	here := f.pathHere()
 	for _, c := range try.clauses {
 		f.compareTag(c)
 		f.body.bytes(opIf, typeEmpty)
@@ -136,6 +137,7 @@ func (f *function) endTry(try block, handler int) {
 		f.joins++
 		f.takeException(c)
 		f.branch(opBr, c.label)
+		f.setPath(here) // The path goes on, to the next clause and past the try.
 		f.body.bytes(opEnd)
 		f.level--
 	}

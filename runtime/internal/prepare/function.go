@@ -1,5 +1,7 @@
 package prepare
 
+import "math"
+
 // function is one body that is being rewritten.
 type function struct {
 	*module
@@ -10,12 +12,19 @@ type function struct {
 
 	// blocks are the original's that are open, innermost last. The first is the function itself.
 	blocks []block
-	// level is that of the innermost block that has been written. A try is written as two.
+	// level is that of the innermost block that has been written. A try is written as two, and a loop as four.
 	level int
 	// dispatcher is the last one found, if any.
 	dispatcher dispatcher
+	path       path
+	run        run
+	// resumed is the length of the shortest path after which a call may have returned.
+	resumed int
+	// compared is the length of body just after the last comparison.
+	compared int
+	loops    int // open ones
 
-	calls          bool // it can recurse, so its frame counts toward the depth
+	calls          bool
 	unwinds        bool // an exception can leave it
 	usesScratch    bool
 	keptExceptions int // how many v128 locals follow the scratch one
@@ -25,7 +34,8 @@ type function struct {
 	joins, reloads, carried int
 }
 
-// The levels of the two blocks around a body. The outer is written only if the function unwinds.
+// The levels of the two blocks around a body. They are written only if the function unwinds, and otherwise
+// the function itself is the inner one.
 const (
 	levelUnwind = iota
 	levelBody
@@ -36,8 +46,14 @@ type block struct {
 	kind byte
 	// values is how many a branch to the block carries.
 	values int
-	// start is, for a loop, how much of the function was unread where it began.
-	start int
+	// start is the length of the path to the block, and reached that of the longest to a branch to it.
+	start, reached int
+	// priceAt is, for a loop, where in the body the charge for a turn is.
+	priceAt int
+	// loop is the level of the innermost loop that the block is, or is in.
+	loop int
+	// tried says that the block is a try, or is in one.
+	tried bool
 	// level is that of the block that a branch goes to, and handler of the one that an
 	// exception in this block goes to.
 	level, handler int
@@ -65,20 +81,27 @@ func (m *module) readCode(r *reader) {
 func (m *module) rewriteBodies(r *reader, take func(body []byte)) {
 	f := &function{}
 	for i := len(m.Imports); i < len(m.functions); i++ {
-		*f = function{module: m, index: uint32(i), body: f.body[:0], blocks: f.blocks[:0], level: levelBody}
+		*f = function{compared: -1, resumed: math.MaxInt32, module: m, index: uint32(i), body: f.body[:0], blocks: f.blocks[:0], run: f.run, level: levelBody}
 		f.in = &reader{r.bytes(r.count(limitFunctionSize))}
 		take(f.rewrite(m.types[m.functions[i]]))
 	}
 }
 
-// rewrite gives the function's body inside a block, which every return leaves by its
-// end, with the meters around it.
+// rewrite gives the function's body, with its locals and the charge for entering it.
 func (f *function) rewrite(s signature) []byte {
 	size := len(f.in.rest)
 	locals := f.readLocals(len(s.params))
+	f.path.unread = len(f.in.rest)
+	hasFrame := skipFrameStart(&reader{f.in.rest}) // Grouping is right for any function, but it slows those of C.
+	charge := f.burn
+	if startsWithLoop(*f.in) { // which checks the fuel
+		charge = f.spend
+	}
 	f.blocks = append(f.blocks, block{values: len(s.results), level: levelBody, handler: levelUnwind})
 	for len(f.blocks) > 0 {
-		f.instruction()
+		if !hasFrame || !f.groupAccesses() {
+			f.instruction()
+		}
 	}
 	if f.in.more() {
 		refuse("malformed module: a function has code after its end")
@@ -96,32 +119,23 @@ func (f *function) rewrite(s signature) []byte {
 		w.bytes(typeV128)
 	}
 	w := writer(locals.encode())
-	weight, counted := frameWeight(variables, size), f.calls && !f.pinned
-	if counted {
-		f.moveDepth(&w, weight)
-		f.checkDepth(&w)
+	// The frame that the engine gives a function grows with its size and merges. Charging
+	// for those lets the host see the stack before it has grown far.
+	price := f.path.longest
+	if f.calls {
+		price = size + int(merges)
 	}
-	leave := func() {
-		if counted {
-			f.moveDepth(&w, -weight)
-		}
+	charge(&w, func() { w.i32(int32(price + variables + 16)) })
+	if !f.unwinds {
+		return append(w, f.body...)
 	}
-	// The frame that the engine gives a function grows with its size and merges.
-	// Charging for those lets the host see the real stack before it has grown far.
-	f.burn(&w, func() { w.i32(int32(size + int(merges) + variables + 16)) })
-	if f.unwinds {
-		w.bytes(opBlock, typeEmpty)
-	}
-	w.bytes(opBlock)
+	w.bytes(opBlock, typeEmpty, opBlock)
 	f.writeBlockType(&w, signature{results: s.results})
 	w.bytes(f.body...)
-	leave()
-	if f.unwinds {
-		w.bytes(opReturn, opEnd)
-		leave()
-		for _, t := range s.results {
-			w.zero(t)
-		}
+	w.bytes(opReturn, opEnd)
+	f.chargeReturn(&w, f.path.longest)
+	for _, t := range s.results {
+		w.zero(t)
 	}
 	w.bytes(opEnd)
 	return w
@@ -158,16 +172,10 @@ func (f *function) writeBlockType(w *writer, s signature) {
 	}
 }
 
-// open rewrites block, loop or if.
+// open rewrites block or if.
 func (f *function) open(op byte) {
-	params, opened := f.blockType(op)
-	if op == opLoop {
-		opened.values, opened.start = len(params), len(f.in.rest)
-	}
+	_, opened := f.blockType(op)
 	f.push(opened)
-	if op == opLoop && len(params) == 0 {
-		f.findDispatcher()
-	}
 }
 
 // blockType writes op with the type that comes next, and gives the block for the caller to push.
@@ -192,7 +200,10 @@ func (f *function) blockType(op byte) (params []byte, opened block) {
 	f.carried += len(params) + results
 	f.level++
 	outer := f.labelled(0)
-	return params, block{kind: op, values: results, level: f.level, handler: outer.handler, caught: outer.caught}
+	here := f.pathHere()
+	return params, block{
+		kind: op, values: results, start: here, reached: here, tried: outer.tried, loop: outer.loop, level: f.level, handler: outer.handler, caught: outer.caught,
+	}
 }
 
 // labelled gives the open block that a label names.
@@ -200,7 +211,7 @@ func (f *function) labelled(label uint32) *block { return &f.blocks[len(f.blocks
 
 func (f *function) push(opened block) {
 	f.blocks = append(f.blocks, opened)
-	limitNesting.check(uint64(f.level - levelBody))
+	limitNesting.check(uint64(f.level - levelBody - addedToLoop*f.loops))
 }
 
 func (f *function) pop() block {
@@ -210,58 +221,41 @@ func (f *function) pop() block {
 	return closed
 }
 
+// otherwise rewrites else.
+func (f *function) otherwise() {
+	open := f.labelled(0)
+	if open.kind != opIf {
+		refuse("invalid module: an else is outside an if")
+	}
+	open.reached = max(open.reached, f.pathHere())
+	f.body.bytes(opElse)
+	f.endPath()
+}
+
 // end closes the innermost block.
 func (f *function) end() {
-	switch closed := f.pop(); closed.kind {
+	if len(f.blocks) == 1 {
+		f.chargeReturn(&f.body, f.pathHere())
+	}
+	closed := f.pop()
+	switch closed.kind {
 	case opTry, opTryTable, opCatch, opCatchAll:
 		f.endTry(closed, f.labelled(0).handler)
+	case opLoop:
+		f.closeLoop(closed)
+		closed.reached = 0 // A branch to a loop does not come to its end.
 	}
+	f.setPath(max(f.pathHere(), closed.reached))
 	f.body.bytes(opEnd)
 	f.level--
 }
 
-// branch writes br, br_if or br_table. Each label counts blocks outward. Every
-// branch is written here, so none goes back without paying.
-func (f *function) branch(op byte, labels ...uint32) {
-	farthest := 0
-	for _, label := range labels {
-		target := f.labelled(label)
-		farthest = max(farthest, target.start-len(f.in.rest))
-		f.joins++
-		f.carried += target.values
-	}
-	if farthest > 0 {
-		f.reloads++
-		f.burn(&f.body, func() { f.body.i32(int32(farthest + 16)) })
-	}
-	f.body.bytes(op)
-	if op == opBrTable {
-		f.body.u32(uint32(len(labels) - 1))
-	}
-	for _, label := range labels {
-		f.body.u32(uint32(f.level - f.labelled(label).level))
-	}
-}
-
 // call follows a call that has been written. callee is its node among the throwers.
 func (f *function) call(functionType, callee uint32) {
-	f.calls = true
+	f.calls, f.resumed = true, min(f.resumed, f.pathHere())
 	f.reloads++
 	f.carried += len(f.types[functionType].params) + len(f.types[functionType].results)
 	if f.throwers.call(f.index, callee) {
 		f.checkThrown()
 	}
-}
-
-// chargeBulk makes a bulk operation pay for its length, which is on top of the
-// stack: a unit of fuel for every four bytes or elements.
-func (f *function) chargeBulk() {
-	f.usesScratch = true
-	f.reloads++
-	f.body.op(opLocalTee, uint32(f.locals))
-	f.burn(&f.body, func() {
-		f.body.op(opLocalGet, uint32(f.locals))
-		f.body.i32(2)
-		f.body.bytes(opI32ShrU)
-	})
 }

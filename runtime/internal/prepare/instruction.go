@@ -36,6 +36,8 @@ const (
 	opTableGet     = 0x25
 	opTableSet     = 0x26
 	opFirstAccess  = 0x28 // i32.load
+	opI32Load8U    = 0x2d
+	opFirstStore   = 0x36
 	opLastAccess   = 0x3e // i64.store32
 	opMemorySize   = 0x3f
 	opMemoryGrow   = 0x40
@@ -45,11 +47,17 @@ const (
 	opF64Const     = 0x44
 	opI32Eqz       = 0x45 // the first numeric instruction
 	opI32Eq        = 0x46
+	opI32Ne        = 0x47
 	opI32LtS       = 0x48
-	opI32GtU       = 0x4b
+	opI32GeS       = 0x4e
+	opI64Eqz       = 0x50
+	opI64Eq        = 0x51
+	opI64Ne        = 0x52
+	opI64GeU       = 0x5a // the last comparison of integers
 	opI32Add       = 0x6a
 	opI32Sub       = 0x6b
 	opI32ShrU      = 0x76
+	opI64Add       = 0x7c
 	opI64Or        = 0x84
 	opI64Shl       = 0x86
 	opI64ShrU      = 0x88
@@ -115,8 +123,13 @@ const (
 func (f *function) instruction() {
 	in, w := f.in, &f.body
 	switch op := in.byte(); op {
-	case opUnreachable, opNop, opElse, opDrop, opSelect:
+	case opNop, opDrop, opSelect:
 		w.bytes(op)
+	case opUnreachable:
+		w.bytes(op)
+		f.endPath()
+	case opElse:
+		f.otherwise()
 	case opRefIsNull:
 		f.usesIsNull = true
 		w.bytes(op)
@@ -132,8 +145,10 @@ func (f *function) instruction() {
 		f.throwRef()
 	case opRethrow:
 		f.rethrow()
-	case opBlock, opLoop, opIf:
+	case opBlock, opIf:
 		f.open(op)
+	case opLoop:
+		f.openLoop()
 	case opEnd:
 		f.end()
 	case opBr, opBrIf:
@@ -150,7 +165,7 @@ func (f *function) instruction() {
 	case opCallIndirect:
 		t := in.index("type", len(f.types))
 		w.op(op, t)
-		w.u32(in.index("table", f.tables))
+		w.u32(in.index("table", len(f.tables)))
 		f.call(t, f.throwers.indirect(t))
 	case opSelectTyped:
 		if in.u32() != 1 {
@@ -165,9 +180,9 @@ func (f *function) instruction() {
 		f.Unresettable = changesTables
 		fallthrough
 	case opTableGet:
-		w.op(op, in.index("table", f.tables))
+		w.op(op, in.index("table", len(f.tables)))
 	case opMemorySize, opMemoryGrow:
-		w.op(op, in.index("memory", f.memories))
+		w.op(op, (&reader{in.bytes(1)}).index("memory", f.memories))
 	case opI32Const:
 		n := int32(in.signed(32))
 		w.i32(n)
@@ -184,7 +199,11 @@ func (f *function) instruction() {
 	case opRefNull:
 		f.null(in, w)
 	case opRefFunc:
-		w.op(opGlobalGet, f.reference(f.function(in)))
+		function := in.index("function", len(f.functions))
+		if !f.declared[function] {
+			refuse("invalid module: its code refers to function %d, which no segment, global or export names", function)
+		}
+		w.op(opGlobalGet, f.reference(f.renumber(function)))
 	case prefixMisc:
 		f.miscInstruction(in.u32())
 	case prefixVector:
@@ -193,7 +212,9 @@ func (f *function) instruction() {
 		switch {
 		case opFirstAccess <= op && op <= opLastAccess:
 			w.bytes(op)
-			f.access()
+			f.access(0)
+		case opI32Eqz <= op && op <= opI64GeU:
+			f.compare(op)
 		case opI32Eqz <= op && op <= opLastNumeric:
 			w.bytes(op)
 		default:
@@ -211,14 +232,14 @@ func readLabels(r *reader, depth int) []uint32 {
 	return labels
 }
 
-// access rewrites the alignment and offset of a load or store.
-func (f *function) access() {
+// access rewrites the alignment and offset of a load or store, and adds to the offset.
+func (f *function) access(added uint32) {
 	alignment := f.in.u32()
 	if alignment > 4 {
 		unsupported("a memory access with the flags 0x%x", alignment)
 	}
 	f.body.u32(alignment)
-	f.body.u32(f.in.u32())
+	f.body.u32(f.in.u32() + added)
 }
 
 func (f *function) miscInstruction(op uint32) {
@@ -244,18 +265,18 @@ func (f *function) miscInstruction(op uint32) {
 	case miscTableInit:
 		f.Unresettable = changesTables
 		w.u32(in.index("element segment", f.elements))
-		w.u32(in.index("table", f.tables))
+		w.u32(in.index("table", len(f.tables)))
 	case miscElemDrop:
 		f.Unresettable = dropsSegments
 		w.u32(in.index("element segment", f.elements))
 	case miscTableCopy:
-		w.u32(in.index("table", f.tables))
+		w.u32(in.index("table", len(f.tables)))
 		fallthrough
 	case miscTableGrow, miscTableFill:
 		f.Unresettable = changesTables
 		fallthrough
 	case miscTableSize:
-		w.u32(in.index("table", f.tables))
+		w.u32(in.index("table", len(f.tables)))
 	default:
 		if op > miscLastTruncation {
 			unsupported("instruction 0xfc %d", op)
@@ -267,13 +288,13 @@ func (f *function) vectorInstruction(op uint32) {
 	f.body.op(prefixVector, op)
 	switch {
 	case op <= vectorLastAccess, op == vectorLoad32Zero, op == vectorLoad64Zero:
-		f.access()
+		f.access(0)
 	case op == vectorConst, op == vectorShuffle:
 		f.body.bytes(f.in.bytes(16)...)
 	case vectorFirstLane <= op && op <= vectorLastLane:
 		f.body.bytes(f.in.byte())
 	case vectorFirstLaneAccess <= op && op <= vectorLastLaneAccess:
-		f.access()
+		f.access(0)
 		f.body.bytes(f.in.byte())
 	case op > vectorLast || slices.Contains(vectorGaps, op):
 		unsupported("instruction 0xfd %d", op)

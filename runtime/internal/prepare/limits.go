@@ -1,8 +1,5 @@
 package prepare
 
-// MaxStack is how deep a guest's stack may be, in estimated bytes: see frameWeight.
-const MaxStack = 16 << 20
-
 // PageSize is the unit of WebAssembly memory.
 const PageSize = 64 << 10
 

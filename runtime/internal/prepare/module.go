@@ -50,14 +50,17 @@ type module struct {
 	pinned    bool
 	types     []signature
 	functions []uint32 // the type of each, imported ones first
-	tables    int
+	tables    []uint32 // the size that each starts with
 	memories  int
 	globals   int
 	mutables  int
 	elements  int
 	dataCount int // as the data count section gives it: code can name no more segments
-	namesData bool
+	// countsData says that there is such a section, and namesData that code names a segment.
+	countsData, namesData bool
 
+	// declared are the functions that are named outside the code.
+	declared map[uint32]bool
 	// references holds, for each function named by ref.func in code, the global that replaces it.
 	references map[uint32]uint32
 	// blockTypes holds the types that have been added for blocks, by their signatures' keys.
@@ -93,7 +96,7 @@ func parse(wasm []byte, pinned bool) *module {
 		refuse("this is not a WebAssembly module: it does not start with the binary format's header")
 	}
 
-	m := &module{pinned: pinned, references: map[uint32]uint32{}, blockTypes: map[string]uint32{}}
+	m := &module{pinned: pinned, declared: map[uint32]bool{}, references: map[uint32]uint32{}, blockTypes: map[string]uint32{}}
 	sections := m.split(&reader{wasm[len(header):]})
 	readers := [sectionKinds]func(*reader){
 		sectionType: m.readTypes, sectionImport: m.readImports, sectionFunction: m.readFunctions,
@@ -103,7 +106,7 @@ func parse(wasm []byte, pinned bool) *module {
 	}
 	for _, id := range sectionOrder {
 		content := sections[id]
-		if content == nil && id == sectionStart {
+		if content == nil && (id == sectionStart || id == sectionDataCount) {
 			continue
 		} else if content == nil {
 			content = []byte{0} // A missing section is an empty one.
@@ -238,8 +241,8 @@ func (m *module) readTables(r *reader) {
 		w.bytes(t.element, 1)
 		w.u32(t.least)
 		w.u32(min(t.most, t.least+room))
+		m.tables = append(m.tables, t.least)
 	}
-	m.tables = len(tables)
 }
 
 func (m *module) readMemory(r *reader) {
@@ -249,9 +252,10 @@ func (m *module) readMemory(r *reader) {
 			unsupported("a second memory")
 		}
 		m.MinPages, m.MaxPages = r.bounds(MaxPages)
-		if m.MinPages > MaxPages {
+		if m.MinPages > MaxPages || m.MaxPages > MaxPages+1 {
 			refuse("module asks for 4 GiB of memory or more")
 		}
+		m.MaxPages = min(m.MaxPages, MaxPages)
 		w := m.out[sectionMemory].add()
 		w.bytes(0)
 		w.u32(m.MinPages)
@@ -275,7 +279,7 @@ func (m *module) readGlobals(r *reader) {
 		}
 		m.mutables++
 	}
-	m.addMeters()
+	m.addFuel()
 }
 
 func (m *module) readExports(r *reader) {
@@ -288,7 +292,7 @@ func (m *module) readExports(r *reader) {
 		case kindFunction:
 			m.addExport(name, kind, m.function(r))
 		case kindTable:
-			m.addExport(name, kind, r.index("table", m.tables))
+			m.addExport(name, kind, r.index("table", len(m.tables)))
 		case kindMemory:
 			m.addExport(name, kind, r.index("memory", m.memories))
 		case kindGlobal:
@@ -311,7 +315,9 @@ func (m *module) readStart(r *reader) {
 
 // function reads the index of a function, and gives its index in the prepared module.
 func (m *module) function(r *reader) uint32 {
-	return m.renumber(r.index("function", len(m.functions)))
+	function := r.index("function", len(m.functions))
+	m.declared[function] = true
+	return m.renumber(function)
 }
 
 // renumber makes room for the one import that is added after the original's.

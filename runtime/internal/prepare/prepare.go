@@ -3,9 +3,8 @@
 //
 // A prepared module computes what the original computes, and differs in these ways:
 //
-//   - It burns fuel at function entries, backward branches and bulk operations,
-//     and calls the host whenever the fuel runs out.
-//   - It counts the depth of its stack, and traps past [MaxStack].
+//   - It burns fuel at function entries, turns of loops, returns and bulk operations,
+//     and calls the host whenever the fuel runs out. The host then also measures its stack.
 //   - Its tables have a maximum, and ref.func reads a constant global.
 //   - Its Extism imports name the sandbox's functions, not the go-sdk's kernel.
 //   - It runs nothing and writes no memory when it is instantiated: the start
@@ -13,6 +12,8 @@
 //   - Its mutable globals are exported, so that the host can save and restore them.
 //   - Its exceptions are globals and branches, so it is plain WebAssembly 2.0.
 //   - Go's forward jumps are direct, where the original goes through a table.
+//   - Go's accesses to its frame share one check of their bounds.
+//   - A negated comparison is its opposite, and a br_if on one is an if, for which the engine writes shorter code.
 //
 // Two rules keep a module from undoing any of that. Every index is checked
 // against the original's own counts, so its code cannot name what is added. And
@@ -49,9 +50,6 @@ const (
 	ImportTick = Reserved + "tick"
 	// ExportStart is the function that the start section named, if there was one.
 	ExportStart = Reserved + "start"
-	// ExportDepth is the global that counts the stack. It is past MaxStack after
-	// the trap that an overflow causes.
-	ExportDepth = Reserved + "depth"
 	// ExportThrown is a global of a module that Throws. If it is not 0 when an export
 	// returns, that ended with an exception, and its results mean nothing.
 	ExportThrown = Reserved + "thrown"
@@ -94,8 +92,7 @@ func Module(wasm []byte) (*Prepared, error) { return rewrite(wasm, false) }
 
 // Pinned is Module for one that deerflow itself chose, and knows by its digest. That
 // is checked and burns fuel like any other, but may be larger, and import functions from
-// any module. The names of its functions are left out. It does not count its depth, which
-// would cost Python an eighth of its speed, so only the host's measure bounds its stack.
+// any module. The names of its functions are left out.
 func Pinned(wasm []byte) (*Prepared, error) { return rewrite(wasm, true) }
 
 func rewrite(wasm []byte, pinned bool) (prepared *Prepared, err error) {

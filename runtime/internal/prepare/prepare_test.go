@@ -114,7 +114,7 @@ func TestOnlyCallsThatMayThrowAreChecked(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const thrown = 2 // after the fuel and the depth
+	const thrown = 1 // after the fuel
 	if checks := bytes.Count(prepared.Wasm, []byte{opGlobalGet, thrown, opBrIf}); checks != 3 {
 		t.Errorf("%d calls are checked, and 3 may throw", checks)
 	}

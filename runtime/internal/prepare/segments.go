@@ -46,11 +46,9 @@ func (m *module) readElements(r *reader) {
 			refuse("malformed module: element segment of kind %d", flags)
 		}
 		w.u32(flags)
+		room := int64(limitElements.most)
 		if flags&inactive == 0 {
-			if flags&withTable != 0 {
-				w.u32(r.index("table", m.tables))
-			}
-			m.constant(r, w)
+			room = m.placeElements(r, w, flags&withTable != 0)
 		}
 		switch {
 		case flags&(inactive|withTable) == 0: // The type is implied.
@@ -62,6 +60,9 @@ func (m *module) readElements(r *reader) {
 			refuse("malformed module: an element segment holds something other than functions")
 		}
 		items := r.count(limitElements)
+		if int64(items) > room { // The engine would leave out this segment and those after it, and go on.
+			refuse("invalid module: an element segment lies outside its table")
+		}
 		total += uint64(items)
 		limitElements.check(total)
 		w.u32(items)
@@ -75,7 +76,34 @@ func (m *module) readElements(r *reader) {
 	}
 }
 
-func (m *module) readDataCount(r *reader) { m.dataCount = int(r.u32()) }
+// placeElements rewrites the table and offset of an active segment, and gives how many elements fit there.
+func (m *module) placeElements(r *reader, w *writer, namesTable bool) int64 {
+	table := &reader{[]byte{0}}
+	if namesTable {
+		table = r
+	}
+	index, offset := table.index("table", len(m.tables)), r.offset()
+	if namesTable {
+		w.u32(index)
+	}
+	w.i32(int32(offset))
+	w.bytes(opEnd)
+	return int64(m.tables[index]) - int64(offset)
+}
+
+// offset reads the place of an active segment.
+func (r *reader) offset() uint32 {
+	if r.byte() != opI32Const {
+		unsupported("a segment whose place is not a number")
+	}
+	offset := uint32(r.signed(32))
+	if r.byte() != opEnd {
+		unsupported("a constant expression of several instructions")
+	}
+	return offset
+}
+
+func (m *module) readDataCount(r *reader) { m.dataCount, m.countsData = int(r.u32()), true }
 
 // readData takes the active segments out of the module, so that a new instance
 // leaves alone the snapshot that its memory starts as. If code names segments,
@@ -89,9 +117,9 @@ func (m *module) readData(r *reader) {
 	count := r.count(limitSegments)
 	if m.namesData {
 		limitKeptSegments.check(uint64(count))
-		if int(count) != m.dataCount {
-			refuse("malformed module: it counts %d data segments, and has %d", m.dataCount, count)
-		}
+	}
+	if m.countsData && int(count) != m.dataCount {
+		refuse("malformed module: it counts %d data segments, and has %d", m.dataCount, count)
 	}
 	for range count {
 		var kept []byte
@@ -115,14 +143,7 @@ func (m *module) readData(r *reader) {
 }
 
 func (m *module) activeSegment(r *reader) Segment {
-	if r.byte() != opI32Const {
-		unsupported("a data segment whose place is not a number")
-	}
-	offset := uint32(r.signed(32))
-	if r.byte() != opEnd {
-		unsupported("a constant expression of several instructions")
-	}
-	data := r.vector()
+	offset, data := r.offset(), r.vector()
 	if m.memories == 0 || uint64(offset)+uint64(len(data)) > uint64(m.MinPages)*PageSize {
 		refuse("invalid module: a data segment lies outside its memory")
 	}

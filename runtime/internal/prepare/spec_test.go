@@ -2,88 +2,155 @@ package prepare
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
-	"fmt"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
-	"github.com/tetratelabs/wazero/experimental"
 
 	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 )
 
-const specFolder = "internal/integration_test/spectest/exception-handling/testdata/"
-
-// specRefusals are the valid modules of the specification's tests that are refused, and why.
-var specRefusals = map[string]string{
-	"tag.1.wasm": "may import only from", "tag.4.wasm": "type form 0x4e", "tag.5.wasm": "type form 0x4e",
-	"try_table.2.wasm": "may import only from", "try_table.13.wasm": "value type 0x64",
+// documented are the reasons, all in docs/security.md, for which a valid module may be refused.
+var documented = []struct{ reason, text string }{
+	{"an import from another module", "may import only from"},
+	{"a feature past WebAssembly 2.0", "unsupported WebAssembly feature"},
 }
 
-func TestLoweredModulesAgreeWithTheInterpreterOnTheSpecTests(t *testing.T) {
-	var valid, invalid, compared, leftOut int
-	for _, name := range []string{"tag", "throw", "throw_ref", "try_table"} {
-		var script struct {
-			Commands []struct {
-				Type, Filename string
-				Line           int
-				Action         struct {
-					Field string
-					Args  []struct{ Value string }
-				}
-			}
-		}
-		if err := json.Unmarshal(guesttest.Wazero(t, specFolder+name+".json"), &script); err != nil {
-			t.Fatal(err)
-		}
-		var original, lowered api.Module
-		for _, c := range script.Commands {
-			switch c.Type {
-			case "module":
-				valid++
-				wasm := guesttest.Wazero(t, specFolder+c.Filename)
-				if c.Filename == "try_table.1.wasm" {
-					wasm = selfContained(wasm)
-				}
-				var err error
-				lowered, err = instantiateLowered(t, wasm)
-				if want := specRefusals[c.Filename]; (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
-					t.Fatalf("%s: got %v, want %q", c.Filename, err, want)
-				} else if err == nil {
-					original = interpret(t, wasm)
-				}
-			case "assert_invalid":
-				invalid++
-				if _, err := instantiateLowered(t, guesttest.Wazero(t, specFolder+c.Filename)); err == nil {
-					t.Errorf("%s is invalid, and was loaded", c.Filename)
-				}
-			case "assert_return", "assert_trap", "assert_exception":
-				if lowered == nil {
-					leftOut++
-					continue
-				}
-				var args []uint64
-				for _, arg := range c.Action.Args {
-					bits, _ := strconv.ParseUint(arg.Value, 10, 64)
-					args = append(args, bits)
-				}
-				if got, want := outcome(t, lowered, c.Action.Field, args), outcome(t, original, c.Action.Field, args); got != want {
-					t.Errorf("%s.wast:%d: got %s, want %s", name, c.Line, got, want)
-				}
-				compared++
-			}
-		}
+type specCommand struct {
+	Type, Filename, Name, Text string
+	ModuleType                 string `json:"module_type"`
+	Line                       int
+	Action                     struct {
+		Type, Module, Field string
+		Args                []specValue
 	}
-	t.Logf("%d modules were lowered and %d refused by name; %d invalid ones were refused; %d calls were compared, and %d left out",
-		valid-len(specRefusals), len(specRefusals), invalid, compared, leftOut)
-	if compared < 60 {
-		t.Errorf("only %d calls were compared", compared)
+	Expected []specValue
+}
+
+// TestTheSpecSuiteHoldsForPreparedModules runs the suites that ship in wazero's module. With -v it gives the counts.
+func TestTheSpecSuiteHoldsForPreparedModules(t *testing.T) {
+	scripts, err := filepath.Glob(guesttest.WazeroPath(t, "internal/integration_test/spectest/*/testdata/*.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	counts := map[string]int{}
+	for _, script := range scripts {
+		run := specRun{T: t, script: script, counts: counts, modules: map[string]api.Module{}}
+		run.all()
+	}
+	for _, what := range slices.Sorted(maps.Keys(counts)) {
+		t.Logf("%6d %s", counts[what], what)
+	}
+	if counts["valid modules loaded"] < 2000 || counts["results and traps as expected"] < 60_000 {
+		t.Error("too little of the suite ran")
 	}
 }
+
+// specRun is one script of a suite.
+type specRun struct {
+	*testing.T
+	script string
+	counts map[string]int
+	engine wazero.Runtime
+	// modules are by their names in the script, and the latest is also under "". One that was refused is nil.
+	modules map[string]api.Module
+	// registered are those that later modules may import from.
+	registered []api.Module
+}
+
+func (r *specRun) read(name string) []byte {
+	data, err := os.ReadFile(filepath.Join(filepath.Dir(r.script), name))
+	if err != nil {
+		r.Fatal(err)
+	}
+	return data
+}
+
+func (r *specRun) all() {
+	var script struct{ Commands []specCommand }
+	if err := json.Unmarshal(r.read(filepath.Base(r.script)), &script); err != nil {
+		r.Fatal(err)
+	}
+	r.engine = newEngine(r, wazero.NewRuntimeConfig())
+	defer r.engine.Close(context.Background())
+	for _, c := range script.Commands {
+		var err error
+		switch {
+		case c.ModuleType == "text":
+			r.counts["modules left out, since they are malformed text"]++
+		case c.Type == "module":
+			err = r.valid(c)
+		case c.Type == "register":
+			r.registered = append(r.registered, r.modules[c.Name])
+		case c.Filename != "":
+			err = r.invalid(c)
+		case r.modules[c.Action.Module] == nil || slices.Contains(editedAway, c.Action.Field):
+			r.counts["results and traps left out, with a refused module"]++
+		default:
+			r.counts["results and traps as expected"]++
+			err = c.check(r.modules[c.Action.Module])
+		}
+		if err != nil {
+			_, name, _ := strings.Cut(r.script, "spectest")
+			r.Errorf("%s:%d: %s: %v", name, c.Line, c.Type, err)
+		}
+	}
+}
+
+func (r *specRun) valid(c specCommand) error {
+	wasm := r.read(c.Filename)
+	if c.Filename == "try_table.1.wasm" {
+		wasm = selfContained(wasm)
+	}
+	module, err := r.load(wasm)
+	r.modules[""], r.modules[c.Name] = module, module
+	if err == nil {
+		r.counts["valid modules loaded"]++
+		return nil
+	}
+	for _, known := range documented {
+		if strings.Contains(err.Error(), known.text) {
+			r.counts["valid modules refused for "+known.reason]++
+			return nil
+		}
+	}
+	return err
+}
+
+// invalid is for a module that is malformed or invalid, or that can't be linked or started.
+func (r *specRun) invalid(c specCommand) error {
+	wasm := r.read(c.Filename)
+	if _, err := r.load(wasm); err != nil {
+		r.counts["bad modules refused"]++
+		return nil
+	}
+	if strings.Contains(filepath.ToSlash(r.script), "/v1/") {
+		if _, err := r.engine.InstantiateWithConfig(r.Context(), wasm, wazero.NewModuleConfig().WithName("")); err == nil {
+			r.counts["bad modules of 1.0 loaded, since 2.0 allows them"]++
+			return nil
+		}
+	}
+	return errors.New("it loaded, in spite of: " + c.Text)
+}
+
+func (r *specRun) load(wasm []byte) (api.Module, error) {
+	module, err := instantiate(r.Context(), r.engine, wasm)
+	if err != nil && strings.Contains(err.Error(), "may import only from") { // It might have written to what it imports.
+		maps.DeleteFunc(r.modules, func(_ string, m api.Module) bool { return slices.Contains(r.registered, m) })
+	}
+	return module, err
+}
+
+// editedAway are the exports whose results selfContained changes.
+var editedAway = []string{"catch-imported-alias", "return-call-in-try-catch", "return-call-indirect-in-try-catch"}
 
 // selfContained edits the main module of try_table.wast, which would be refused whole: it
 // defines the two tags and the function that it imports, and its two tail calls are plain ones.
@@ -109,47 +176,4 @@ func selfContained(wasm []byte) []byte {
 		}
 	}
 	return edited
-}
-
-func interpret(t *testing.T, wasm []byte) api.Module {
-	config := wazero.NewRuntimeConfigInterpreter().WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling)
-	instance, err := wazero.NewRuntimeWithConfig(t.Context(), config).Instantiate(t.Context(), wasm)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return instance
-}
-
-// instantiateLowered uses an engine that knows no exceptions.
-func instantiateLowered(t *testing.T, wasm []byte) (api.Module, error) {
-	prepared, err := Module(wasm)
-	if err != nil {
-		return nil, err
-	}
-	engine := wazero.NewRuntime(t.Context())
-	_, err = engine.NewHostModuleBuilder(ModuleOwnEnv).NewFunctionBuilder().
-		WithFunc(func() int32 { return 1000 }).Export(ImportTick).Instantiate(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return engine.Instantiate(t.Context(), prepared.Wasm)
-}
-
-// outcome describes a call's results, trap or exception.
-func outcome(t *testing.T, instance api.Module, export string, args []uint64) string {
-	function := instance.ExportedFunction(export)
-	results, err := function.Call(t.Context(), args...)
-	if thrown, ok := instance.ExportedGlobal(ExportThrown).(api.MutableGlobal); ok && err == nil && uint32(thrown.Get()) != 0 {
-		thrown.Set(0)
-		return "wasm error: uncaught exception"
-	} else if err != nil {
-		line, _, _ := strings.Cut(err.Error(), "\n")
-		return line
-	}
-	for i, result := range function.Definition().ResultTypes() {
-		if result == api.ValueTypeI32 || result == api.ValueTypeF32 {
-			results[i] = uint64(uint32(results[i]))
-		}
-	}
-	return fmt.Sprint(results)
 }

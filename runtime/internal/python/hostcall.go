@@ -61,8 +61,8 @@ func serve(f *sandbox.Frame, stack []uint64) error {
 	return nil
 }
 
-// maxOutput is the most that any handler may return by default. It bounds the copy that the host takes.
-const maxOutput = 8 << 20
+// maxOutput is the most that any handler may return by default, which is a hook's limit. It bounds the copy that the host takes.
+const maxOutput = 16 << 20
 
 func (c *call) answer(f *sandbox.Frame, name string, args [][]byte) (status byte, value []byte, err error) {
 	switch {

@@ -68,7 +68,7 @@ func OpenBase(ctx context.Context, pack pythonpack.Pack, compiling func(), funct
 	return &Base{guest, engineOf(pack, functions, logger), script}, nil
 }
 
-// Start is [sandbox.Engine.Start] for the files of a bundle of source. secrets are the names of those that are granted.
+// Start is [sandbox.Engine.Start] for the files of a bundle of source. secrets are the names of those that are granted, the users' too.
 func (b *Base) Start(ctx context.Context, files map[string][]byte, secrets []string, config sandbox.Config) (*sandbox.Guest, error) {
 	tree := make(fstest.MapFS, len(files))
 	for name, data := range files {

@@ -6,24 +6,26 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime"
+	"runtime/metrics"
 	"sync/atomic"
 	"time"
 
 	extism "github.com/extism/go-sdk"
 
 	"github.com/deerflow-wasm/deerflow/internal/internalapi"
-	"github.com/deerflow-wasm/deerflow/runtime/internal/prepare"
 )
 
 const (
 	// fuelPerTick is about a tenth of a millisecond of ordinary code.
 	fuelPerTick = 1 << 21
-	// interpreterFuel is the same for an Interpreter. Each of its instructions goes back over
-	// half of one vast function, and so pays for far more than it does.
+	// interpreterFuel is the same for an Interpreter. Each of its instructions is a turn of one
+	// loop, and so pays for as much as the longest of them does.
 	interpreterFuel = 8 * fuelPerTick
+	// maxStack is the limit on a guest's stack, in bytes.
+	maxStack = 16 << 20
 	// interpreterStack is an Interpreter's limit on its real stack. With less, Python would meet it
 	// before its own limit of 1,000 calls.
-	interpreterStack = 2 * prepare.MaxStack
+	interpreterStack = 2 * maxStack
 	// timeSlice is how long a guest runs before it lets other goroutines go first.
 	timeSlice = time.Millisecond
 	// keptStack is the largest stack that an instance keeps for its next call. Only
@@ -39,7 +41,7 @@ const (
 )
 
 var (
-	errStackOverflow    = stackOverflow(prepare.MaxStack)
+	errStackOverflow    = stackOverflow(maxStack)
 	errInterpreterStack = stackOverflow(interpreterStack)
 	errOutsideMemory    = errors.New("an import was given a range outside the guest's memory")
 	errUncaught         = errors.New("the guest threw an exception, and did not catch it")
@@ -152,13 +154,11 @@ func (c *call) finish() {
 
 // explain gives the cause of a trap.
 func (c *call) explain(trap error) error {
-	switch depth := c.instance.module.ExportedGlobal(prepare.ExportDepth); {
+	switch {
 	case c.Err() != nil:
 		return c.Err()
 	case c.refusal != nil: // A guest that runs out of memory traps in its own way.
 		return c.refusal
-	case uint32(depth.Get()) > prepare.MaxStack:
-		return errStackOverflow
 	case c.fault != nil:
 		trap = c.fault
 	default:
@@ -223,11 +223,11 @@ func (c *call) mustHold(n int64) {
 // Go's scheduler and collector can't stop compiled WebAssembly, so this is also
 // their chance to run.
 func (c *call) tick(stack []uint64) {
-	fuel, maxStack, overflow := uint64(fuelPerTick), int64(prepare.MaxStack), errStackOverflow
+	fuel, most, overflow := uint64(fuelPerTick), int64(maxStack), errStackOverflow
 	if c.frame != nil {
-		fuel, maxStack, overflow = interpreterFuel, interpreterStack, errInterpreterStack
+		fuel, most, overflow = interpreterFuel, interpreterStack, errInterpreterStack
 	}
-	if size := c.export.stackSize(); size > maxStack {
+	if size := c.export.stackSize(); size > most {
 		c.fail(overflow)
 	} else if more := size - keptStack - c.stack; more > 0 {
 		c.mustHold(more)
@@ -237,10 +237,20 @@ func (c *call) tick(stack []uint64) {
 		c.sliceStart = now
 	} else if now.Sub(c.sliceStart) > timeSlice {
 		c.flush()
-		runtime.Gosched()
+		yield()
 		c.sliceStart = time.Time{}
 	}
 	stack[0] = fuel
+}
+
+// yield lets other goroutines go first, unless a processor is idle and can run them. Gosched
+// would then wake a thread for nothing, and might move the guest to a core with a cold cache.
+func yield() {
+	load := []metrics.Sample{{Name: "/sched/goroutines/running:goroutines"}, {Name: "/sched/goroutines/runnable:goroutines"}, {Name: "/sched/gomaxprocs:threads"}}
+	metrics.Read(load)
+	if load[0].Value.Uint64()+load[1].Value.Uint64() >= load[2].Value.Uint64() {
+		runtime.Gosched()
+	}
 }
 
 func (c *call) sleep(nanoseconds int64) {

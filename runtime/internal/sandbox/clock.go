@@ -21,6 +21,11 @@ func (c *call) monotonic() int64 {
 	return int64(c.clock.Now().Sub(c.epoch))
 }
 
+func (c *call) walltime() (seconds int64, nanoseconds int32) {
+	now := internalapi.WallClockOf(c.Context)()
+	return now.Unix(), int32(now.Nanosecond())
+}
+
 // makeRelative turns each absolute time among the subscriptions of poll_oneoff into a
 // duration, since wazero takes no other. It gives the function that changes them back.
 func (c *call) makeRelative(stack []uint64) (restore func()) {
@@ -40,7 +45,7 @@ func (c *call) makeRelative(stack []uint64) (restore func()) {
 		}
 		now, until := uint64(c.monotonic()), word(s[timeAt:])
 		if uint32(word(s[clockAt:])) == realTime {
-			now = uint64(time.Now().UnixNano())
+			now = uint64(internalapi.WallClockOf(c.Context)().UnixNano())
 		}
 		binary.LittleEndian.PutUint64(s[timeAt:], min(max(until, now)-now, 1<<62))
 		s[flagAt] = 0

@@ -14,6 +14,7 @@ import (
 	"github.com/tetratelabs/wazero"
 
 	"github.com/deerflow-wasm/deerflow/runtime/internal/compilechild"
+	"github.com/deerflow-wasm/deerflow/runtime/internal/modcache"
 	"github.com/deerflow-wasm/deerflow/runtime/internal/prepare"
 )
 
@@ -23,6 +24,7 @@ type code struct {
 	// facts is the prepared module, without its Wasm and Data.
 	facts  prepare.Prepared
 	image  image
+	size   int64 // an estimate of the memory that it holds
 	plugin *extism.CompiledPlugin
 	cache  wazero.CompilationCache // nil if there is none
 }
@@ -40,7 +42,8 @@ func (c *code) close() {
 type source struct {
 	digest      [sha256.Size]byte
 	wasm        []byte
-	interpreter *Interpreter // in place of wasm
+	interpreter *Interpreter   // in place of wasm
+	held        *modcache.Held // likewise
 }
 
 func sourceOf(wasm []byte, interpreter *Interpreter) source {
@@ -51,7 +54,9 @@ func sourceOf(wasm []byte, interpreter *Interpreter) source {
 }
 
 func (s source) prepare() (*prepare.Prepared, error) {
-	if s.interpreter == nil {
+	if s.held != nil {
+		return s.held.Read()
+	} else if s.interpreter == nil {
 		return prepare.Module(s.wasm)
 	}
 	wasm, err := s.interpreter.Read()
@@ -64,8 +69,12 @@ func (s source) prepare() (*prepare.Prepared, error) {
 // compile returns by the engine's CompileTimeout. The steps in this process can't be
 // stopped, and go on in the background.
 func (e *Engine) compile(ctx context.Context, s source) (*code, error) {
+	slots := e.compilers
+	if entry, _ := e.cache.Entry(s.digest); entry.Compiled() {
+		slots = e.loaders
+	}
 	select {
-	case e.compilers <- struct{}{}:
+	case slots <- struct{}{}:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -81,7 +90,7 @@ func (e *Engine) compile(ctx context.Context, s source) (*code, error) {
 	done := make(chan outcome)
 	go func() {
 		c, err := e.compileThroughCache(ctx, s)
-		<-e.compilers
+		<-slots
 		select {
 		case done <- outcome{c, err}:
 		case <-ctx.Done():
@@ -163,6 +172,8 @@ func (e *Engine) warnOfCache(err error) {
 // provoked in one of them would end the process.
 func (e *Engine) compilePrepared(ctx context.Context, s source, prepared *prepare.Prepared, cacheDir string) (_ *code, err error) {
 	c := &code{facts: *prepared, image: newImage(prepared)}
+	const nativePerByte = 4
+	c.size = nativePerByte*int64(len(prepared.Wasm)) + int64(c.image.size)
 	c.facts.Wasm, c.facts.Data = nil, nil
 	defer func() {
 		if err != nil {

@@ -109,9 +109,8 @@ func TestTableStopsGrowing(t *testing.T) {
 	}
 }
 
-// The estimate of a frame counts locals and code. These frames are mostly the
-// operand stack, so only the check of the real stack stops them in time.
-func TestFramesWiderThanTheirEstimateOverflowToo(t *testing.T) {
+// These frames are mostly the operand stack, and far larger than their locals.
+func TestWideFramesOverflowInTime(t *testing.T) {
 	const vectors = 200
 	source := fmt.Sprintf(`(module (memory 1) (global $v v128 (v128.const i64x2 1 2))
 		(func $pair (result v128 v128) (v128.load (i32.const 0)) (global.get $v))
@@ -142,8 +141,9 @@ func TestSixteenEndlessRecursionsStayBounded(t *testing.T) {
 		}
 		calls.Wait()
 	})
-	if allocated > 16*testConfig().Memory {
-		t.Errorf("the calls allocated %d bytes, more than their memory limits together", allocated)
+	// Each stack doubled until it was over the limit, and no further.
+	if allocated > 16*3*maxStack {
+		t.Errorf("the calls allocated %d bytes", allocated)
 	}
 }
 
@@ -178,7 +178,7 @@ func TestStrayUseOfAnImportFailsOrReadsZeros(t *testing.T) {
 
 func TestAllThatACallHoldsIsReservedAndGivenBack(t *testing.T) {
 	greedy := start(t, NewEngine(Options{}), wat.Guest(t, "greedy"), testConfig())
-	host := &testHost{budget: greedy.StartsWith(nil)}
+	host := &testHost{budget: greedy.StartsWith()}
 	for export, want := range map[string]error{"ok": nil, "grow_memory": errNoRoom, "large_blocks": errNoRoom, "vars": errNoRoom} {
 		if _, err := greedy.Call(t.Context(), export, nil, host); !errors.Is(err, want) || host.reserved != 0 {
 			t.Errorf("%s: got %v, with %d bytes still reserved", export, err, host.reserved)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -89,17 +90,13 @@ var sampleInputs = [][]byte{
 }
 
 func compareGenerated(t *rapid.T) (succeeded int) {
-	g := &generator{T: t, throws: rapid.Bool().Draw(t, "throws")}
-	both := g.module()
-	reference, stock := encodings.ReplaceAllString(both, "$1"), wazero.NewRuntimeConfig()
-	source := reference
-	if g.throws { // The interpreter's exceptions are sound, and it knows only try_table.
+	m, stock := wat.Generate(t), wazero.NewRuntimeConfig()
+	if m.Throws { // The interpreter's exceptions are sound.
 		stock = wazero.NewRuntimeConfigInterpreter().WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling)
-		source = encodings.ReplaceAllString(both, g.oneOf("$1", "$2"))
 	}
 	take := rapid.SampledFrom([]func([]byte) (linear.Snapshot, error){linear.Take, linear.TakeCopied}).Draw(t, "memory")
-	t.Log(source)
-	return compareWith(t, stock, wat.Module(t, reference), NewEngine(Options{Snapshot: take}), wat.Module(t, source), "run", nil, []byte("abc"), nil)
+	t.Log(m.Source)
+	return compareWith(t, stock, wat.Module(t, m.Reference), NewEngine(Options{Snapshot: take}), wat.Module(t, m.Source), "run", nil, []byte("abc"), nil)
 }
 
 func TestGeneratedModulesComputeWhatTheyDidBefore(t *testing.T) {
@@ -111,6 +108,9 @@ func TestGeneratedModulesComputeWhatTheyDidBefore(t *testing.T) {
 }
 
 func FuzzGeneratedModules(f *testing.F) {
+	choices := make([]byte, 256<<10) // An input that runs out before the module is whole is skipped.
+	_, _ = rand.NewChaCha8([32]byte{}).Read(choices)
+	f.Add(choices)
 	f.Fuzz(rapid.MakeFuzz(func(t *rapid.T) { compareGenerated(t) }))
 }
 

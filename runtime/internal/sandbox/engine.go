@@ -59,6 +59,7 @@ type Engine struct {
 	imports   []extism.HostFunction
 	cache     *modcache.Cache // nil if there is none
 	compilers chan struct{}   // one slot for each compilation under way
+	loaders   chan struct{}   // and for each read from the cache, which a call may be waiting for
 
 	mu      sync.Mutex
 	modules map[[sha256.Size]byte]*module
@@ -78,6 +79,7 @@ func NewEngine(o Options) *Engine {
 		options:   o,
 		imports:   imports(o.Functions),
 		compilers: make(chan struct{}, runtime.GOMAXPROCS(0)),
+		loaders:   make(chan struct{}, runtime.GOMAXPROCS(0)),
 		modules:   map[[sha256.Size]byte]*module{},
 	}
 	if o.CacheDir != "" {

@@ -100,7 +100,11 @@ const exportInstall = "install"
 
 // Start compiles wasm and runs its start-up and install. The caller must close the guest.
 func (e *Engine) Start(ctx context.Context, wasm []byte, config Config) (*Guest, error) {
-	m, err := e.acquire(ctx, sourceOf(wasm, config.Interpreter))
+	return e.start(ctx, sourceOf(wasm, config.Interpreter), config)
+}
+
+func (e *Engine) start(ctx context.Context, s source, config Config) (*Guest, error) {
+	m, err := e.acquire(ctx, s)
 	if err != nil {
 		return nil, err
 	}
@@ -204,10 +208,8 @@ func (g *Guest) Ready(reseeds bool) (err error) {
 // empty if instances are reset.
 func (g *Guest) Unresettable() string { return g.unresettable }
 
-// StartsWith is how many bytes a call with this input reserves before its guest runs.
-func (g *Guest) StartsWith(input []byte) int64 {
-	return g.size + int64(len(input)) + blockOverhead + reserveStep
-}
+// StartsWith is how many bytes a call reserves before its guest runs, besides its input.
+func (g *Guest) StartsWith() int64 { return g.size + blockOverhead + reserveStep }
 
 // Call runs an export that CheckHandler accepts. If ctx ends first, the error is
 // ctx.Err(). The guest can't change input, and the result may be a part of it.
@@ -263,6 +265,9 @@ func (g *Guest) Close() {
 	}
 	g.engine.release(g.module)
 }
+
+// Footprint estimates the bytes that a ready guest holds between calls.
+func (g *Guest) Footprint() int64 { return g.module.size + g.size }
 
 // Idle counts the instances that are pooled.
 func (g *Guest) Idle() int { return g.pool.size() }

@@ -66,7 +66,8 @@ func (in *instance) link() (err error) {
 	}
 	// wazero's own clocks, sleep and randomness are fakes.
 	config := wazero.NewModuleConfig().WithFSConfig(mounts).
-		WithSysWalltime().WithNanotime(func() int64 { return in.call.monotonic() }, 1).WithRandSource(rand.Reader).
+		WithWalltime(func() (int64, int32) { return in.call.walltime() }, 1000).
+		WithNanotime(func() int64 { return in.call.monotonic() }, 1).WithRandSource(rand.Reader).
 		WithNanosleep(func(nanoseconds int64) { in.call.sleep(nanoseconds) })
 
 	memories := []experimental.LinearMemory{kernelMemory{in.kernel}, guestMemory{in}} // in the order that go-sdk asks

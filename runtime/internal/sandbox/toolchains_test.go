@@ -10,11 +10,18 @@ import (
 	"strings"
 	"testing"
 
+	extism "github.com/extism/go-sdk"
+
 	"github.com/deerflow-wasm/deerflow/internal/testing/guesttest"
 )
 
+const (
+	clang = "clang --target=wasm32 -nostdlib -Wl,--no-entry -Wall -Werror digest.c -msimd128 -mbulk-memory "
+	rustc = "rustc --target wasm32-unknown-unknown --edition 2021 --crate-type cdylib digest.rs -C target-feature=+simd128,+bulk-memory "
+)
+
 // build runs a compiler in testdata/guests.
-func build(t *testing.T, command string) []byte {
+func build(t testing.TB, command string) []byte {
 	t.Helper()
 	out := filepath.Join(t.TempDir(), "guest.wasm")
 	words := append(strings.Fields(command), "-o", out)
@@ -46,10 +53,6 @@ func TestCxxGuestUnwinds(t *testing.T) {
 }
 
 func TestRustAndCGuestsComputeWhatTheyDidBefore(t *testing.T) {
-	const (
-		clang = "clang --target=wasm32 -nostdlib -Wl,--no-entry -Wall -Werror digest.c -msimd128 -mbulk-memory "
-		rustc = "rustc --target wasm32-unknown-unknown --edition 2021 --crate-type cdylib digest.rs -C target-feature=+simd128,+bulk-memory "
-	)
 	for name, command := range map[string]string{
 		"C": clang + "-O0", "optimised C": clang + "-O3", "Rust": rustc + "-C opt-level=0", "optimised Rust": rustc + "-C opt-level=3",
 	} {
@@ -62,4 +65,16 @@ func TestRustAndCGuestsComputeWhatTheyDidBefore(t *testing.T) {
 			})
 		})
 	}
+}
+
+// BenchmarkRust runs one guest in the sandbox, and in a shared instance of the stock go-sdk with no timeout.
+func BenchmarkRust(b *testing.B) {
+	wasm := build(b, rustc+"-C opt-level=3")
+	guest, bare := start(b, NewEngine(Options{}), wasm, testConfig()), stock(b, wasm, extism.Manifest{}, nil)
+	want := mustCall(b, guest, "compute").Code
+	guesttest.ByTurns(b, func() { mustCall(b, guest, "compute") }, func() {
+		if got, _, err := bare.Call("compute", nil); int32(got) != want {
+			b.Fatalf("got %d, %v; want %d", got, err, want)
+		}
+	})
 }

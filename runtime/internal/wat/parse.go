@@ -7,7 +7,6 @@ package wat
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -18,28 +17,44 @@ type node struct {
 	items []node // nil unless it is a list
 }
 
-var token = regexp.MustCompile(`;;.*|"(?:[^"\\]|\\.)*"|[()]|[^\s()]+`)
+// tokenLength measures the space, comment, parenthesis, string or atom at the start of source.
+func tokenLength(source string) int {
+	ends := " \t\r\n()"
+	switch {
+	case source[0] <= ' ' || source[0] == '(' || source[0] == ')':
+		return 1
+	case source[0] == '"':
+		return len(must(strconv.QuotedPrefix(source)))
+	case strings.HasPrefix(source, ";;"):
+		ends = "\n"
+	}
+	if n := strings.IndexAny(source, ends); n > 0 {
+		return n
+	}
+	return len(source)
+}
 
 func parse(source string) node {
-	open := []node{{}}
-	for _, text := range token.FindAllString(source, -1) {
-		next := node{text: text}
+	var items []node // of all the lists that are open
+	var open []int   // where each of those starts
+	for source != "" {
+		text := source[:tokenLength(source)]
+		source = source[len(text):]
 		switch {
-		case strings.HasPrefix(text, ";;"):
-			continue
+		case text[0] <= ' ' || strings.HasPrefix(text, ";;"):
 		case text == "(":
-			open = append(open, node{items: []node{}})
-			continue
+			open = append(open, len(items))
 		case text == ")":
-			next, open = open[len(open)-1], open[:len(open)-1]
+			start := open[len(open)-1]
+			items, open = append(items[:start], node{items: append([]node{}, items[start:]...)}), open[:len(open)-1]
+		default:
+			items = append(items, node{text: text})
 		}
-		top := &open[len(open)-1]
-		top.items = append(top.items, next)
 	}
-	if len(open) != 1 || len(open[0].items) != 1 {
+	if len(open) != 0 || len(items) != 1 {
 		panic("expected one module, with balanced parentheses")
 	}
-	return open[0].items[0]
+	return items[0]
 }
 
 // cursor walks the items of a list.

@@ -23,6 +23,16 @@ func BenchmarkProviders(b *testing.B) {
 			}
 			write(b, filepath.Join(r.folder("t"), "workspace", name), table.String())
 		}
+		for i := range 1000 {
+			var code strings.Builder
+			for line := range 100 {
+				fmt.Fprintf(&code, "\tvalue%d, err := compute(ctx, items[%d])\n", line, i)
+			}
+			if i%100 == 0 {
+				code.WriteString("\t// TODO: retry the request\n")
+			}
+			write(b, filepath.Join(r.folder("t"), "workspace", "src", fmt.Sprint("part", i/50), fmt.Sprint(i, ".go")), code.String())
+		}
 	}
 	for _, c := range []struct{ name, command string }{
 		{"echo", "echo hello"},
@@ -31,6 +41,9 @@ func BenchmarkProviders(b *testing.B) {
 		{"jq", `jq -Rn '[inputs | split(",")[2] | tonumber] | add' small.csv`},
 		{"large-jq", `jq -Rn '[inputs | split(",")[2] | tonumber] | add' large.csv`},
 		{"large-pipeline", "cut -d, -f2 large.csv | sort | uniq -c | sort -rn | head -3"},
+		{"distinct-rows", "sort -t, -k3,3n -k1,1r large.csv | tail -3"},
+		{"grep-r", "grep -rn retry src | sort"},
+		{"grep-r-pattern", "grep -rniE 'todo:? [a-z]+' src | sort"},
 		{"large-awk", "awk -F, '{s[$2] += $3} END {for (k in s) print k, s[k]}' large.csv | sort"},
 	} {
 		b.Run(c.name, func(b *testing.B) {

@@ -12,8 +12,10 @@ import (
 
 // checkGrant refuses a grant that would not do what it says.
 func (o Options) checkGrant() error {
+	others := o.Grant.Permissions()
+	others.HTTP, others.Secrets = nil, nil
 	switch g := o.Grant; {
-	case g.Files != "" || g.SharedStorage:
+	case !others.IsEmpty():
 		return errors.New("the shell's grant has only http and secrets")
 	case o.Provider != "" && o.Provider != Wasm && len(g.HTTP)+len(g.Secrets) > 0:
 		return errors.New("a grant is for the wasm provider; no other can keep a command to some hosts, or a secret from it")

@@ -72,6 +72,13 @@ with requests.Session() as session:
 	if got := run(r, sending); got != sent {
 		t.Errorf("got %q, want %q", got, sent)
 	}
+	for _, call := range []string{
+		`requests.post(U, data={"key": TOKEN})`, `requests.post(U, files={"key": (None, TOKEN)})`, `httpx.post(U, json={"key": TOKEN})`, `httpx.get(U + "/bot" + TOKEN)`,
+	} {
+		if got := run(r, call); !strings.Contains(got, "the secret TOKEN would not be filled in") {
+			t.Errorf("%s gave %s", call, got)
+		}
+	}
 	r.expect(t, "http", `for i in $(seq 99); do curl -so /dev/null $U; done; python3 -c '
 import os, urllib.request
 for n in 100, 101: print(n, urllib.request.urlopen(os.environ["U"]).status)'`, "100 200\n", "limit of 100 requests")

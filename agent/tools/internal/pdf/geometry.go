@@ -50,3 +50,11 @@ type matrix struct{ a, b, c, d, e, f float64 }
 func (m matrix) transform(p point) point {
 	return point{m.a*p.x + m.c*p.y + m.e, m.b*p.x + m.d*p.y + m.f}
 }
+
+// direction transforms a difference between two points.
+func (m matrix) direction(p point) point { return point{m.a*p.x + m.c*p.y, m.b*p.x + m.d*p.y} }
+
+func (m matrix) inverse() matrix {
+	det := m.a*m.d - m.b*m.c
+	return matrix{m.d / det, -m.b / det, -m.c / det, m.a / det, (m.c*m.f - m.d*m.e) / det, (m.b*m.e - m.a*m.f) / det}
+}

@@ -126,6 +126,11 @@ func (d *document) origin(text pointer, i int) point {
 	if d.call("FPDFText_GetCharOrigin", text, i, d.scratch, d.scratch+8) == 0 {
 		return point{}
 	}
+	return d.scratchPoint()
+}
+
+// scratchPoint reads the two doubles at the start of scratch.
+func (d *document) scratchPoint() point {
 	var doubles [2]float64
 	_, _ = binary.Decode(d.bytes(d.scratch, 16), binary.LittleEndian, doubles[:]) // It is short only once err is set.
 	return point{doubles[0], doubles[1]}

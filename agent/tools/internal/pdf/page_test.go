@@ -110,6 +110,7 @@ func FuzzPage(f *testing.F) {
 		f.Add(c.content, strings.Join(c.annotations, ""))
 	}
 	r := open(f, time.Minute)
+	_, _ = read(f, r, documenttest.Drawn("", "", "")) // The fuzzer gives an input ten seconds, in which PDFium may not compile.
 	f.Fuzz(func(t *testing.T, content, annotation string) {
 		text, _ := read(t, r, documenttest.Drawn(content, "", annotation))
 		if size := len(content) + len(annotation); len(text) > 200+300*size {

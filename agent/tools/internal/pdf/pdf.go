@@ -1,4 +1,4 @@
-// Package pdf reads the text of PDF files with PDFium, which is a built-in guest like the others,
+// Package pdf reads the text of PDF files, and draws their pages, with PDFium, which is a built-in guest like the others,
 // and has no grant. PDFium finds the characters, and this package lays them out.
 package pdf
 
@@ -43,7 +43,12 @@ func New(o builtin.Options, limit time.Duration) *Reader {
 // Close stops the work under way, and frees the module.
 func (r *Reader) Close() error { return r.guest.Close() }
 
+// jobKey holds a call's work: the reading of a file, or the drawing of a page.
 type jobKey struct{}
+
+type work interface {
+	run(ctx context.Context, p pdfium) error
+}
 
 func enter(ctx context.Context, instance internalapi.Instance, handler string) ([]byte, error) {
 	p := pdfium{instance: instance}
@@ -52,7 +57,7 @@ func enter(ctx context.Context, instance internalapi.Instance, handler string) (
 		p.call("FPDF_InitLibrary")
 		return []byte(declaration), p.err
 	}
-	return []byte("{}"), ctx.Value(jobKey{}).(*job).run(ctx, p)
+	return []byte("{}"), ctx.Value(jobKey{}).(work).run(ctx, p)
 }
 
 // Text gives a file's text, under a heading for each page. The time limit starts when

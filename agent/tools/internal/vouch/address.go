@@ -22,7 +22,7 @@ type Address struct {
 	Host string
 }
 
-var addressParts = regexp.MustCompile(`^((?i:https?)://)([^/?#]*@)?([^/?#]+)/?(.*)$`)
+var addressParts = regexp.MustCompile(`^((?i:https?)://)([^/?#]*@)?([^/?#@]+)(?:/(.*)|([?#].*))?$`)
 
 // Parse reads an address that starts with http:// or https://.
 func Parse(text string) (Address, bool) {
@@ -31,7 +31,7 @@ func Parse(text string) (Address, bool) {
 		return Address{}, false
 	}
 	a := Address{Host: strings.ToLower(parts[3])}
-	a.URL = strings.ToLower(parts[1]) + parts[2] + a.Host + "/" + parts[4]
+	a.URL = strings.ToLower(parts[1]) + parts[2] + a.Host + "/" + parts[4] + parts[5]
 	// This refuses what parsers disagree on, such as a backslash before the path.
 	if _, err := url.Parse(a.URL); err != nil {
 		return Address{}, false

@@ -167,7 +167,7 @@ func vouched(state agent.State, a Address) bool {
 	// A click on one of a clarifying question's options sends the model's words as the user's.
 	var offered string
 	for _, m := range state.Messages {
-		if m.Role == agent.RoleHuman && !m.Hidden && typed(uploadlist.Without(m.Text), offered, a) {
+		if m.Role == agent.RoleHuman && !m.Hidden && m.Plugin() == "" && typed(uploadlist.Without(m.Text), offered, a) {
 			return true
 		}
 		if m.Role == agent.RoleTool && m.Name == "ask_clarification" {

@@ -1,6 +1,7 @@
 package vouch
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/url"
 	"slices"
@@ -46,6 +47,7 @@ func TestNoMessageButTheUsersOwnVouches(t *testing.T) {
 		"a reply":                       {{Role: agent.RoleAI, Text: text}},
 		"a summary or memory":           {{Role: agent.RoleHuman, Text: text, Hidden: true}},
 		"a tool with a web tool's name": {{Role: agent.RoleTool, Name: "web_search", Text: `[{"url":"` + text + `"}]`}},
+		"a plugin's prompt":             {{Role: agent.RoleHuman, Text: text, Extra: map[string]json.RawMessage{agent.PluginKey: []byte(`"acme.digest"`)}}},
 		"a click on an option":          {asked, agent.Human(text)},
 		"a field's label":               {asked, agent.Human(text + ": yes")},
 	} {
@@ -117,7 +119,7 @@ func TestAThreadKeepsABoundedNumberOfAddressesAndAllOfTheLastPage(t *testing.T) 
 }
 
 func FuzzLinks(f *testing.F) {
-	f.Add("[a](https://A.example/b_(c)#d), http://u:p@[::1]:80?x 看https://例.example/鹿。")
+	f.Add("[a](https://A.example/b_(c)#d), http://u:p@[::1]:80?x 看https://例.example/鹿。 http://u:p@")
 	f.Fuzz(func(t *testing.T, text string) {
 		for a := range links(text, "", "") {
 			u, err := url.Parse(a.URL)

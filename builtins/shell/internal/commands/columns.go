@@ -14,19 +14,25 @@ import (
 
 var rangeSyntax = regexp.MustCompile(`^([1-9]\d*)?(-)?([1-9]\d*)?$`)
 
-// selection reads a list such as 1,3-5, and gives whether a position from 1 is in it.
-func selection(p *proc.Proc, list string, complement bool) func(int) bool {
+// selection reads a list such as 1,3-5. It gives whether a position from 1 is in it, and one past which none is.
+func selection(p *proc.Proc, list string, complement bool) (selected func(int) bool, last int) {
 	var ranges [][2]int
 	for part := range strings.SplitSeq(list, ",") {
 		m := rangeSyntax.FindStringSubmatch(part)
 		if m == nil || m[1]+m[3] == "" || m[3] != "" && atoi(m[3]) < atoi(m[1]) {
 			p.Fatalf(1, "invalid list '%s': positions are numbered from 1", list)
 		}
-		ranges = append(ranges, [2]int{atoi(m[1]), pick(m[2] == "", atoi(m[1]), cmp.Or(atoi(m[3]), math.MaxInt))})
+		to := pick(m[2] == "", atoi(m[1]), cmp.Or(atoi(m[3]), math.MaxInt))
+		ranges, last = append(ranges, [2]int{atoi(m[1]), to}), max(last, to)
 	}
 	return func(n int) bool {
-		return complement != slices.ContainsFunc(ranges, func(r [2]int) bool { return r[0] <= n && n <= r[1] })
-	}
+		for _, r := range ranges {
+			if r[0] <= n && n <= r[1] {
+				return !complement
+			}
+		}
+		return complement
+	}, pick(complement, math.MaxInt, last)
 }
 
 // cut counts bytes for -c, as GNU's does.
@@ -38,7 +44,8 @@ func cut(p *proc.Proc) {
 	} else if mode != "f" && o.Has("d", "s", "output-delimiter") {
 		p.Unsupported("a delimiter without -f")
 	}
-	selected, delimiter := selection(p, o.Get(mode, ""), o.Has("complement")), cmp.Or(o.Get("d", "\t"), "\x00")
+	selected, last := selection(p, o.Get(mode, ""), o.Has("complement"))
+	delimiter := cmp.Or(o.Get("d", "\t"), "\x00")
 	if len(delimiter) > 1 {
 		p.Fatalf(1, "the delimiter must be a single character")
 	}
@@ -47,19 +54,22 @@ func cut(p *proc.Proc) {
 		for line := range proc.Lines(r) {
 			switch {
 			case mode != "f":
-				for i := range len(line) {
+				for i := range min(len(line), last) {
 					if selected(i + 1) {
 						p.Print(line[i : i+1])
 					}
 				}
-			case strings.Contains(line, delimiter):
-				n, gap := 0, ""
-				for field := range strings.SplitSeq(line, delimiter) {
-					n++
+			case strings.IndexByte(line, delimiter[0]) >= 0:
+				n, start, gap := 1, 0, ""
+				for end := 0; end <= len(line) && n <= last; end++ {
+					if end < len(line) && line[end] != delimiter[0] {
+						continue
+					}
 					if selected(n) {
-						p.Print(gap, field)
+						p.Print(gap, line[start:end])
 						gap = joiner
 					}
+					n, start = n+1, end+1
 				}
 			case onlyDelimited:
 				continue

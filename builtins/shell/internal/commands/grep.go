@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"io"
@@ -21,11 +22,30 @@ var contextCount = regexp.MustCompile(`^-\d+$`)
 // searcher is a run of grep.
 type searcher struct {
 	*proc.Proc
-	o             *proc.Options
-	re            *posixre.Regexp // nil if there is no pattern at all
-	named         bool
-	before, after int
-	found, shown  bool
+	o              *proc.Options
+	re             *posixre.Regexp // nil if there is no pattern at all
+	named, unpacks bool
+	found, shown   bool
+	reader         *bufio.Reader // for one file after another
+
+	// The options that every file needs.
+	before, after, most                                 int
+	invert, grouped, numbered, only, asText, summarises bool
+	end                                                 string // of a line
+}
+
+func newSearcher(p *proc.Proc, o *proc.Options) *searcher {
+	s := &searcher{
+		Proc: p, o: o, re: grepPattern(p, o), reader: proc.Buffered(nil), unpacks: path.Base(p.Name) == "zgrep",
+		before: o.Count("B", o.Count("C", 0)), after: o.Count("A", o.Count("C", 0)), most: o.Count("m", math.MaxInt),
+		invert: o.Has("v"), grouped: o.Has("A", "B", "C") && !o.Has("no-group-separator"), numbered: o.Has("n"), only: o.Has("o"),
+		asText: o.Has("a", "z"), summarises: o.Has("q", "l", "L", "c"), end: pick(o.Has("z"), "\x00", "\n"),
+	}
+	s.named = o.Last("H", "h") == "H" || !o.Has("h") && (len(o.Args) > 1 || o.Has("r") && (len(o.Args) == 0 || p.IsDir(o.Args[0])))
+	if o.Has("q", "l", "L") {
+		s.most = min(s.most, 1)
+	}
+	return s
 }
 
 func grep(p *proc.Proc) {
@@ -39,25 +59,25 @@ func grep(p *proc.Proc) {
 	if o.Get("color", "") == "always" {
 		p.Unsupported("--color=always")
 	}
-	s := &searcher{Proc: p, o: o, re: grepPattern(p, o), before: o.Count("B", o.Count("C", 0)), after: o.Count("A", o.Count("C", 0))}
-	s.named = o.Last("H", "h") == "H" || !o.Has("h") && (len(o.Args) > 1 || o.Has("r") && (len(o.Args) == 0 || p.IsDir(o.Args[0])))
+	s := newSearcher(p, o)
 	included, excluded, excludedDir := anyGlob(p, o.All("include")), anyGlob(p, o.All("exclude")), anyGlob(p, o.All("exclude-dir"))
-	search := func(name string) {
-		if base := path.Base(name); name == "-" || (included(base) || !o.Has("include")) && !excluded(base) {
-			s.file(name)
+	filtered := o.Has("include", "exclude")
+	search := func(name string, open opener) {
+		if !filtered || (included(path.Base(name)) || !o.Has("include")) && !excluded(path.Base(name)) {
+			s.file(name, name, open)
 		}
 	}
 	for _, name := range pick(o.Has("r") && len(o.Args) == 0, []string{"."}, o.Files()) {
-		if !o.Has("r") || !p.IsDir(name) {
-			search(name)
-			continue
+		switch {
+		case name == "-":
+			s.file(name, "(standard input)", p.Open)
+		case !o.Has("r") || !p.IsDir(name):
+			search(name, p.Open)
+		default:
+			p.RegularFiles(name, func(folder string) bool { return !excludedDir(folder) }, func(file string) {
+				search(pick(len(o.Args) == 0, strings.TrimPrefix(file, "./"), file), p.OpenRegular)
+			})
 		}
-		_ = p.Walk(name, func(e proc.Entry) bool { // It was there just now.
-			if e.Info.Mode().IsRegular() {
-				search(pick(len(o.Args) == 0, strings.TrimPrefix(e.Path, "./"), e.Path))
-			}
-			return e.Depth == 0 || !excludedDir(e.Info.Name())
-		}, nil)
 	}
 	p.Status = cmp.Or(p.Status, pick(s.found, 0, 1))
 }
@@ -89,8 +109,10 @@ func grepPattern(p *proc.Proc, o *proc.Options) *posixre.Regexp {
 	return re
 }
 
-func (s *searcher) file(name string) {
-	file, err := s.Open(name)
+type opener = func(name string) (io.ReadCloser, error)
+
+func (s *searcher) file(operand, name string, open opener) {
+	file, err := open(operand)
 	if err != nil {
 		s.Status = 2
 		if !s.o.Has("s") {
@@ -99,14 +121,16 @@ func (s *searcher) file(name string) {
 		return
 	}
 	defer file.Close()
-	name = pick(name == "-", "(standard input)", name)
-	r := proc.Buffered(file)
-	if magic, _ := r.Peek(pick(path.Base(s.Name) == "zgrep", 2, 0)); string(magic) == "\x1f\x8b" {
-		r = proc.Buffered(unpacking(s.Proc, name, r))
+	r := s.reader
+	r.Reset(file)
+	if s.unpacks {
+		if magic, _ := r.Peek(2); string(magic) == "\x1f\x8b" {
+			r = proc.Buffered(unpacking(s.Proc, name, r))
+		}
 	}
 	_, _ = r.Peek(1) // which fills the buffer
 	start, _ := r.Peek(r.Buffered())
-	binary := !s.o.Has("a", "z") && bytes.IndexByte(start, 0) >= 0
+	binary := !s.asText && proc.HasNul(start)
 	if bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff")) {
 		s.notUTF8(name, "UTF-16")
 	}
@@ -118,6 +142,14 @@ func (s *searcher) file(name string) {
 		}
 	}
 	s.found = s.found || matches > 0
+	if s.summarises {
+		s.summarise(name, matches)
+	} else if binary && matches > 0 {
+		s.Failf(s.Status, "%s: binary file matches", name)
+	}
+}
+
+func (s *searcher) summarise(name string, matches int) {
 	switch {
 	case s.o.Has("q"):
 		if matches > 0 {
@@ -127,10 +159,8 @@ func (s *searcher) file(name string) {
 		if s.o.Has("l") == (matches > 0) {
 			s.Print(name, pick(s.o.Has("Z"), "\x00", "\n"))
 		}
-	case s.o.Has("c"):
+	default:
 		s.Print(pick(s.named, name+":", ""), strconv.Itoa(matches), "\n")
-	case binary && matches > 0:
-		s.Failf(s.Status, "%s: binary file matches", name)
 	}
 }
 
@@ -141,46 +171,53 @@ func (s *searcher) notUTF8(name, encoding string) {
 
 // lines prints what is wanted of a file's lines, and gives how many were selected.
 func (s *searcher) lines(name string, r io.Reader, binary bool) (matches int) {
-	o := s.o
-	most, silent, invert := o.Count("m", math.MaxInt), binary || o.Has("q", "l", "L", "c"), o.Has("v")
-	if o.Has("q", "l", "L") || binary && !o.Has("c") {
+	most, silent := s.most, binary || s.summarises
+	if binary && !s.o.Has("c") {
 		most = min(most, 1)
 	}
-	grouped, numbered, only := o.Has("A", "B", "C") && !o.Has("no-group-separator"), o.Has("n"), o.Has("o")
 	var earlier []string
-	end := pick(o.Has("z"), "\x00", "\n")
 	number, printed, owed := 0, -1, 0
 	show := func(n int, mark, text string) {
-		if grouped && s.shown && n > printed+1 {
+		if s.grouped && s.shown && n > printed+1 {
 			s.Print("--\n")
 		}
 		printed, s.shown = n, true
 		if s.named {
-			s.Print(name, pick(o.Has("Z"), "\x00", mark))
+			s.Print(name, pick(s.o.Has("Z"), "\x00", mark))
 		}
-		if numbered {
+		if s.numbered {
 			s.Print(strconv.Itoa(n), mark)
 		}
-		s.Print(text, end)
+		s.Print(text, s.end)
 	}
 	// Binary data is in no encoding, and in the locale C a script has asked for bytes.
 	vetted := binary
-	for line := range proc.Records(r, end[0]) {
+	uncounted := "" // Skipped lines are counted only if more follow.
+	skip := func(lines string) bool {
+		number, uncounted = number+strings.Count(uncounted, s.end), ""
+		if s.invert || owed+s.before > 0 || s.re == nil || s.re.MayMatch(lines) || !vetted && !utf8.ValidString(lines) {
+			return false
+		}
+		if s.numbered || s.grouped {
+			uncounted = lines
+		}
+		return true
+	}
+	proc.Split{Delimiter: s.end[0], Skip: skip}.Each(r, func(line string) bool {
 		number++
-		line = strings.TrimSuffix(line, end)
 		if !vetted && !utf8.ValidString(line) {
 			vetted = true
 			if !s.InBytes() {
 				s.notUTF8(name, likelyEncoding(line))
 			}
 		}
-		selected := matches < most && (s.re != nil && s.re.Match(line)) != invert
+		selected := matches < most && (s.re != nil && s.re.Match(line)) != s.invert
 		if selected {
 			matches++
 		}
 		switch {
-		case silent, only && (!selected || invert):
-		case only:
+		case silent, s.only && (!selected || s.invert):
+		case s.only:
 			for _, m := range s.re.FindAll(line, -1) {
 				if m[0] < m[1] {
 					show(number, ":", line[m[0]:m[1]])
@@ -198,9 +235,7 @@ func (s *searcher) lines(name string, r io.Reader, binary bool) (matches int) {
 		case s.before > 0:
 			earlier = append(earlier[max(0, len(earlier)+1-s.before):], line)
 		}
-		if matches == most && owed == 0 {
-			break
-		}
-	}
+		return matches < most || owed > 0
+	})
 	return matches
 }

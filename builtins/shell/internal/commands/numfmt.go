@@ -48,7 +48,7 @@ func numfmt(p *proc.Proc) {
 		lines = lines[:pick(len(lines) == 1 && lines[0] == "", 0, len(lines))]
 		headers = pick(o.Has("header"), atoi(cmp.Or(o.Get("header", ""), "1")), 0)
 	}
-	selected := selection(p, pick(o.Get("field", "1") == "-", "1-", o.Get("field", "1")), false)
+	selected, _ := selection(p, pick(o.Get("field", "1") == "-", "1-", o.Get("field", "1")), false)
 	for i, line := range lines {
 		if i >= headers {
 			line = s.line(line, o.Get("d", ""), selected)

@@ -1,171 +1,12 @@
 package commands
 
 import (
-	"cmp"
-	"fmt"
 	"io"
-	"math"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/deerflow-wasm/deerflow/builtins/shell/internal/cformat"
 	"github.com/deerflow-wasm/deerflow/builtins/shell/internal/proc"
 )
-
-// sortKey is a -k option. Fields and characters count from 1; an end of 0 is the last.
-type sortKey struct {
-	field, char, endField, endChar int
-	modifiers                      string
-}
-
-// sortValue is a line's key, made ready for comparing.
-type sortValue struct {
-	number float64
-	text   string
-}
-
-var keySyntax = regexp.MustCompile(`^([1-9]\d*)(?:\.(\d+))?([bdfghMnrV]*)(?:,([1-9]\d*)(?:\.(\d+))?([bdfghMnrV]*))?$`)
-
-func sortKeys(p *proc.Proc, o *proc.Options) (keys []sortKey) {
-	global := ""
-	for _, letter := range strings.Split("bdfghMnrV", "") {
-		global += pick(o.Has(letter), letter, "")
-	}
-	for _, spec := range o.All("k") {
-		m := keySyntax.FindStringSubmatch(spec)
-		if m == nil {
-			p.Unsupported("the key '%s'", spec)
-		}
-		keys = append(keys, sortKey{atoi(m[1]), max(1, atoi(m[2])), atoi(m[4]), atoi(m[5]), cmp.Or(m[3]+m[6], global)})
-	}
-	return pick(keys == nil, []sortKey{{1, 1, 0, 0, global}}, keys)
-}
-
-// atoi is for digits that have been checked. None is zero, and too many are a large number.
-func atoi(digits string) int {
-	n, _ := strconv.ParseInt(digits, 10, 48)
-	return int(n)
-}
-
-// fieldSpan finds the nth field. With no separator, the blanks before it are part of it.
-func fieldSpan(line, separator string, n int) (start, end int) {
-	for ; n > 0 && start < len(line)+1; n-- {
-		rest, length := line[min(start, len(line)):], 0
-		if separator != "" {
-			length = strings.Index(rest, separator)
-		} else if word := strings.TrimLeft(rest, " \t"); strings.ContainsAny(word, " \t") {
-			length = len(rest) - len(word) + strings.IndexAny(word, " \t")
-		} else {
-			length = -1
-		}
-		if length < 0 {
-			return pick(n == 1, start, len(line)), len(line)
-		} else if n == 1 {
-			return start, start + length
-		}
-		start += length + len(separator)
-	}
-	return len(line), len(line)
-}
-
-func (k sortKey) has(modifier byte) bool { return strings.IndexByte(k.modifiers, modifier) >= 0 }
-
-func (k sortKey) of(line, separator string) sortValue {
-	start, _ := fieldSpan(line, separator, k.field)
-	if k.has('b') {
-		start = len(line) - len(strings.TrimLeft(line[start:], " \t"))
-	}
-	start, end := min(start+k.char-1, len(line)), len(line)
-	if k.endField > 0 {
-		from, to := fieldSpan(line, separator, k.endField)
-		end = pick(k.endChar > 0, min(from+k.endChar, len(line)), to)
-	}
-	text := line[start:max(start, end)]
-	switch {
-	case k.has('n'), k.has('h'):
-		return numericValue(strings.TrimLeft(text, " \t"), k.has('h'))
-	case k.has('g'):
-		n, rest := cformat.Number(text)
-		return sortValue{number: pick(rest == text, math.Inf(-1), n)}
-	case k.has('M'):
-		name := upperASCII(strings.TrimLeft(text, " \t") + "   ")[:3]
-		return sortValue{number: float64(slices.Index(strings.Fields("JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC"), name))}
-	}
-	if k.has('d') {
-		text = notInDictionary.ReplaceAllString(text, "")
-	}
-	if k.has('f') {
-		text = upperASCII(text)
-	}
-	if k.has('V') {
-		text = versionOrder(text)
-	}
-	return sortValue{text: text}
-}
-
-// upperASCII is how GNU's sort and uniq ignore case: byte by byte.
-func upperASCII(text string) string {
-	upper := []byte(text)
-	for i, b := range upper {
-		if 'a' <= b && b <= 'z' {
-			upper[i] = b - 'a' + 'A'
-		}
-	}
-	return string(upper)
-}
-
-// numericValue is exact for any number of digits. With units, a larger unit outweighs any number.
-func numericValue(text string, units bool) sortValue {
-	const digits, exactInFloat = "0123456789", 15
-	unsigned, negative := strings.CutPrefix(text, "-")
-	rest := strings.TrimLeft(unsigned, digits)
-	whole, fraction := unsigned[:len(unsigned)-len(rest)], ""
-	if after, ok := strings.CutPrefix(rest, "."); ok {
-		rest = strings.TrimLeft(after, digits)
-		fraction = strings.TrimRight(after[:len(after)-len(rest)], "0")
-	}
-	n, _ := cformat.Number(text[:len(text)-len(rest)])
-	whole = strings.TrimLeft(whole, "0")
-	if n == 0 || !units && len(whole)+len(fraction) <= exactInFloat {
-		return sortValue{number: n}
-	}
-	if units {
-		n = pick(negative, -1.0, 1) * float64(2+strings.IndexByte("KMGTPEZY", strings.Replace(rest+" ", "k", "K", 1)[0]))
-	}
-	exact := fmt.Appendf(nil, "%09d%s%s ", len(whole), whole, fraction)
-	for i := range pick(negative, len(exact), 0) {
-		exact[i] = ^exact[i]
-	}
-	return sortValue{n, string(exact)}
-}
-
-var (
-	notInDictionary = regexp.MustCompile(`[^0-9A-Za-z \t]+`)
-	versionPart     = regexp.MustCompile(`(\D*)0*(\d*)`)
-	fileSuffixes    = regexp.MustCompile(`(\.[A-Za-z~][A-Za-z0-9~]*)*$`)
-)
-
-// versionOrder gives text that sorts as a version does: hidden names first, and first without
-// suffixes such as .tar.gz. Numbers go by value. A tilde comes before the end of a word, that
-// before letters, and those before other characters.
-func versionOrder(text string) string {
-	if text == "" {
-		return ""
-	}
-	key := []byte(pick(text[0] == '.', "0", "1"))
-	for _, name := range []string{text[:1] + fileSuffixes.ReplaceAllString(text[1:], ""), text} {
-		for _, m := range versionPart.FindAllStringSubmatch(name, -1) {
-			for _, b := range []byte(m[1]) {
-				key = append(key, pick[byte](b == '~', 1, pick[byte]('a' <= b|0x20 && b|0x20 <= 'z', 3, 4)), b)
-			}
-			key = fmt.Appendf(key, "\x02%09d%s", len(m[2]), m[2])
-		}
-		key = append(key, 2)
-	}
-	return string(key)
-}
 
 func sortCommand(p *proc.Proc) {
 	o := p.Options("r|reverse n|numeric-sort g|general-numeric-sort h|human-numeric-sort V|version-sort f|ignore-case " +
@@ -176,55 +17,109 @@ func sortCommand(p *proc.Proc) {
 		p.Fatalf(2, "multi-character tab '%s'", separator)
 	}
 	var lines []string
-	var values []sortValue
-	var order []int32
 	for _, r := range p.Inputs(o.Files(), 2, "cannot read: %s: %s") {
-		for line := range proc.Records(r, end[0]) {
-			line = strings.TrimSuffix(line, end)
-			lines, order = append(lines, line), append(order, int32(len(lines)))
-			for _, key := range keys {
-				values = append(values, key.of(line, separator))
+		proc.Split{Delimiter: end[0]}.Each(r, func(line string) bool {
+			if len(lines) == cap(lines) {
+				lines = slices.Grow(lines, 3*len(lines))
 			}
-		}
+			lines = append(lines, line)
+			return true
+		})
 	}
 	if p.Status != 0 {
 		return
 	}
-	byKeys := func(a, b int32) int {
-		for i, key := range keys {
-			x, y := &values[int(a)*len(keys)+i], &values[int(b)*len(keys)+i]
-			if c := cmp.Or(cmp.Compare(x.number, y.number), strings.Compare(x.text, y.text)); c != 0 {
-				return pick(key.has('r'), -c, c)
-			}
-		}
-		return 0
+	var columns sortColumns
+	for _, key := range keys {
+		columns = append(columns, key.column(lines, separator))
 	}
-	lastResort := pick(o.Has("s", "u"), 0, pick(o.Has("r"), -1, 1))
-	compare := func(a, b int32) int {
-		if c := byKeys(a, b); c != 0 {
-			return c
-		}
-		return cmp.Or(lastResort*strings.Compare(lines[a], lines[b]), int(a-b))
+	unique := o.Has("u")
+	if !o.Has("s", "u") && (len(keys) > 1 || keys[0] != sortKey{field: 1, char: 1}) {
+		columns = append(columns, sortColumn{lines, o.Has("r")}) // the last resort
 	}
 	if o.Has("c", "C") {
-		for i := int32(1); int(i) < len(lines); i++ {
-			if compare(i-1, i) > 0 || o.Has("u") && byKeys(i-1, i) == 0 {
+		for i := uint64(1); i < uint64(len(lines)); i++ {
+			if order := columns.compare(i-1, i); order > 0 || unique && order == 0 {
 				p.Stderr = pick(o.Has("C"), io.Discard, p.Stderr)
 				p.Fatalf(1, "%s:%d: disorder: %s", o.Files()[0], i+1, lines[i])
 			}
 		}
 		return
 	}
-	slices.SortFunc(order, compare)
-	if o.Has("u") {
-		order = slices.CompactFunc(order, func(a, b int32) bool { return byKeys(a, b) == 0 })
-	}
 	if o.Has("o") {
 		defer redirect(p, o.Get("o", ""))()
 	}
-	for _, i := range order {
-		p.Print(lines[i], end)
+	order := columns.order()
+	for at, i := range order {
+		if !unique || at == 0 || columns.compare(i, order[at-1]) != 0 {
+			p.Print(lines[i], end)
+		}
 	}
+}
+
+// sortColumn has one text for each line.
+type sortColumn struct {
+	texts    []string
+	reversed bool
+}
+
+// sortColumns order lines by the first, and those that tie by the next.
+type sortColumns []sortColumn
+
+func (columns sortColumns) compare(a, b uint64) int {
+	for _, c := range columns {
+		if order := strings.Compare(c.texts[a], c.texts[b]); order != 0 {
+			return pick(c.reversed, -order, order)
+		}
+	}
+	return 0
+}
+
+// order gives the lines' indices in order, and those of equal ones as they came. In WebAssembly a call
+// for each comparison is most of a sort's time. So it sorts numbers, each of which has four bytes of a
+// text, their count and its index. Those that tie are then sorted by their next four, or their next column.
+func (columns sortColumns) order() []uint64 {
+	const step, indexBits, indexMask = 4, 29, 1<<29 - 1
+	type tie struct {
+		order         []uint64
+		column, depth int
+	}
+	order := make([]uint64, len(columns[0].texts))
+	for i := range order {
+		order[i] = uint64(i)
+	}
+	for ties := []tie{{order: order}}; len(ties) > 0; {
+		t := ties[len(ties)-1]
+		ties = ties[:len(ties)-1]
+		texts, flip := columns[t.column].texts, pick(columns[t.column].reversed, ^uint64(indexMask), 0)
+		for at, entry := range t.order {
+			rest := texts[entry&indexMask][t.depth:]
+			count := min(len(rest), step)
+			entry = entry&indexMask | uint64(count)<<indexBits
+			for i := range count {
+				entry |= uint64(rest[i]) << (56 - 8*i)
+			}
+			t.order[at] = entry ^ flip
+		}
+		slices.Sort(t.order)
+		for start, end := 0, 1; start < len(t.order); start, end = end, end+1 {
+			head := t.order[start] >> indexBits
+			for end < len(t.order) && t.order[end]>>indexBits == head {
+				end++
+			}
+			switch {
+			case end-start == 1:
+			case (head^flip>>indexBits)&7 == step:
+				ties = append(ties, tie{t.order[start:end], t.column, t.depth + step})
+			case t.column+1 < len(columns):
+				ties = append(ties, tie{t.order[start:end], t.column + 1, 0})
+			}
+		}
+	}
+	for at := range order {
+		order[at] &= indexMask
+	}
+	return order
 }
 
 // redirect sends standard output, to which nothing has been written yet, to a file.

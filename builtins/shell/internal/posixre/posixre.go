@@ -45,6 +45,7 @@ type Regexp struct {
 	linear       *regexp.Regexp
 	backtracking *regexp2.Regexp
 	literal      string // the whole pattern, if that is plain text
+	needles      needles
 	bytes        bool
 }
 
@@ -99,6 +100,7 @@ func Compile(o Options, patterns ...string) (*Regexp, error) {
 		return nil, err
 	}
 	r.linear.Longest()
+	r.needles = needlesOf(source)
 	if plain := strings.TrimPrefix(source, "(?s)"); regexp.QuoteMeta(plain) == plain {
 		r.literal = plain
 	}
@@ -121,6 +123,8 @@ func (r *Regexp) Match(text string) bool {
 	}
 	if r.literal != "" {
 		return strings.Contains(text, r.literal)
+	} else if !r.MayMatch(text) {
+		return false
 	} else if r.isLinearFor(text) {
 		return r.linear.MatchString(text)
 	}

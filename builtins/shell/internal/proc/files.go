@@ -40,7 +40,10 @@ func (p *Proc) Abs(name string) string {
 }
 
 // Within reports whether a clean path is dir, or is under it.
-func Within(name, dir string) bool { return strings.HasPrefix(name+"/", dir+"/") }
+func Within(name, dir string) bool {
+	rest, found := strings.CutPrefix(name, dir)
+	return found && (rest == "" || rest[0] == '/')
+}
 
 // locate gives a name's absolute path, and whether package os can reach it.
 func (p *Proc) locate(name string) (abs string, mounted bool) {

@@ -2,6 +2,8 @@ package proc
 
 import (
 	"bufio"
+	"bytes"
+	"encoding/binary"
 	"io"
 	"iter"
 	"os"
@@ -32,6 +34,15 @@ func (p *Proc) Open(name string) (io.ReadCloser, error) {
 			file.Close()
 			return nil, syscall.EISDIR
 		}
+	}
+	return input{p, name, opened}, nil
+}
+
+// OpenRegular is Open for what is known to be a regular file, which saves asking.
+func (p *Proc) OpenRegular(name string) (io.ReadCloser, error) {
+	opened, err := p.OpenFile(name, os.O_RDONLY)
+	if err != nil {
+		return nil, err
 	}
 	return input{p, name, opened}, nil
 }
@@ -114,22 +125,66 @@ func Buffered(r io.Reader) *bufio.Reader { return bufio.NewReaderSize(r, bufferS
 
 // Records splits a reader from Open after each delimiter. The last may have none.
 func Records(r io.Reader, delimiter byte) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for buffered := Buffered(r); ; {
-			if record, _ := buffered.ReadString(delimiter); record == "" || !yield(record) {
-				return
-			}
-		}
-	}
+	return func(yield func(string) bool) { Split{Delimiter: delimiter, Keep: true}.Each(r, yield) }
 }
 
 // Lines is Records for lines, without their ends.
 func Lines(r io.Reader) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for line := range Records(r, '\n') {
-			if !yield(strings.TrimSuffix(line, "\n")) {
-				return
+	return func(yield func(string) bool) { Split{Delimiter: '\n'}.Each(r, yield) }
+}
+
+// Split says how to divide an input into records.
+type Split struct {
+	Delimiter byte
+	// Keep leaves the delimiter on each record.
+	Keep bool
+	// Skip, if set, may pass over a run of whole records.
+	Skip func(records string) bool
+}
+
+// Each yields the records of a reader from Open. All those of one read are parts of one string, since an
+// allocation for each would be most of the time. A reader from Buffered is left just after the last that was taken.
+func (s Split) Each(r io.Reader, yield func(string) bool) {
+	buffered := Buffered(r)
+	for {
+		if _, err := buffered.Peek(1); err != nil {
+			return
+		}
+		data, _ := buffered.Peek(buffered.Buffered())
+		run := string(data[:bytes.LastIndexByte(data, s.Delimiter)+1])
+		peeked := len(run)
+		if run == "" {
+			run, _ = buffered.ReadString(s.Delimiter)
+		}
+		if s.Skip != nil && s.Skip(run) {
+			run = ""
+		}
+		more := true
+		for more && run != "" {
+			record := run
+			if end := strings.IndexByte(run, s.Delimiter); end < 0 {
+				run = ""
+			} else if s.Keep {
+				record, run = run[:end+1], run[end+1:]
+			} else {
+				record, run = run[:end], run[end+1:]
 			}
+			more = yield(record)
+		}
+		if _, _ = buffered.Discard(peeked - len(run)); !more {
+			return
 		}
 	}
+}
+
+// HasNul reports whether data has a zero byte. It takes four words at a time, where package bytes in a guest takes one byte.
+func HasNul(data []byte) bool {
+	zeros := func(eight []byte) uint64 {
+		word := binary.LittleEndian.Uint64(eight)
+		return (word - 0x0101010101010101) &^ word & 0x8080808080808080
+	}
+	for len(data) >= 32 && zeros(data)|zeros(data[8:])|zeros(data[16:])|zeros(data[24:]) == 0 {
+		data = data[32:]
+	}
+	return bytes.IndexByte(data, 0) >= 0
 }

@@ -174,8 +174,13 @@ func (p *Proc) Out() *bufio.Writer {
 
 // Print writes each text to Out.
 func (p *Proc) Print(texts ...string) {
+	out := p.Out()
 	for _, text := range texts {
-		_, _ = p.Out().WriteString(text)
+		if len(text) == 1 {
+			_ = out.WriteByte(text[0])
+		} else if text != "" {
+			_, _ = out.WriteString(text)
+		}
 	}
 }
 

@@ -29,11 +29,7 @@ func (p *Proc) Walk(root string, enter func(Entry) bool, leave func(Entry)) erro
 
 func (p *Proc) walk(e Entry, enter func(Entry) bool, leave func(Entry)) {
 	if enter(e) && e.Info.IsDir() {
-		children, err := p.ReadDir(e.Path)
-		if err != nil {
-			p.Failf(1, "'%s': %s", e.Path, Reason(err))
-		}
-		for _, child := range children {
+		for _, child := range p.children(e.Path) {
 			if info, err := child.Info(); err == nil { // or it has gone
 				p.walk(Entry{Join(e.Path, child.Name()), e.Depth + 1, info}, enter, leave)
 			}
@@ -42,4 +38,24 @@ func (p *Proc) walk(e Entry, enter func(Entry) bool, leave func(Entry)) {
 	if leave != nil {
 		leave(e)
 	}
+}
+
+// RegularFiles visits those under a folder in Walk's order, but asks nothing about each, which is
+// most of a walk's time. enter says by its name whether to go into a further folder.
+func (p *Proc) RegularFiles(folder string, enter func(name string) bool, visit func(path string)) {
+	for _, child := range p.children(folder) {
+		if path := Join(folder, child.Name()); child.Type().IsRegular() {
+			visit(path)
+		} else if child.IsDir() && enter(child.Name()) {
+			p.RegularFiles(path, enter, visit)
+		}
+	}
+}
+
+func (p *Proc) children(folder string) []fs.DirEntry {
+	children, err := p.ReadDir(folder)
+	if err != nil {
+		p.Failf(1, "'%s': %s", folder, Reason(err))
+	}
+	return children
 }

@@ -1,6 +1,9 @@
 //! The Rust guest of the conformance suite. ../go is its twin.
 
+mod background;
+mod hooks;
 mod outside;
+mod services;
 mod store;
 mod types;
 
@@ -8,8 +11,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, SystemTime};
 
 use deerflow_pdk::{
-    Call, Config, Empty, Error, ErrorKind, Field, FileAccess, Frontend, Handler, Level,
-    Permissions, Plugin, Result,
+    Call, Config, Empty, Error, ErrorKind, Field, FileAccess, Frontend, Handler, HookPoint, Level,
+    OAuth, Permissions, Plugin, Result, ThreadAccess, UserSecret, Verify,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -42,19 +45,21 @@ fn plugin(config: &Config) -> Result<Plugin> {
                 .range(1..=9),
         )
         .field(Field::string("word", "Word", "茶").max_length(4))
+        .field(Field::integer("cups", "Cups", 1).range(..=5).per_user())
         .frontend(Frontend::inline("conformance.v1", code).public_field("size"))
-        .permissions(Permissions {
-            http: vec!["*.example.com".into()],
-            secrets: vec!["token".into()],
-            files: Some(FileAccess::Write),
-            shared_storage: true,
-        })
+        .permissions(permissions())
         .action("echo", |_, input: Value| Ok(input))
         .action("order", place)
         .action("about", about.clone())
         .action("system", system)
         .action("store", store::store)
         .action("fetch", outside::fetch)
+        .action("mine", services::mine)
+        .action("refuse", services::refuse)
+        .action("jobs", background::jobs)
+        .action("url", background::url)
+        .action("model", services::model)
+        .action("threads", services::threads)
         .tool("order", "Checks an order.", place)
         .tool("about", "Describes the call.", about)
         .handler(
@@ -62,7 +67,58 @@ fn plugin(config: &Config) -> Result<Plugin> {
                 .with_group("letters")
                 .with_schema(schema),
         )
-        .tool("file", "Works on a file.", outside::file))
+        .tool("file", "Works on a file.", outside::file)
+        .tool("refuse", "Refuses.", services::refuse)
+        .tool("present", "Presents a file.", services::present)
+        .before_model("prompt", hooks::before_model)
+        .before_tool("guard", hooks::before_tool)
+        .after_tool("redact", hooks::after_tool)
+        .after_run("tally", hooks::after_run)
+        .job("tick", background::tick)
+        .webhook("open", background::receive)
+        .verified_webhook(
+            "signed",
+            Verify::new("signing", "X-Signature")
+                .prefix("v1=")
+                .sha512()
+                .base64(),
+            background::receive,
+        )
+        .data_version(3, background::migrate))
+}
+
+fn permissions() -> Permissions {
+    let account = UserSecret {
+        title: "Account".into(),
+        description: "Yours.".into(),
+        hosts: vec!["api.example.com".into()],
+        oauth: Some(OAuth {
+            authorize_url: "https://id.example.com/authorize".into(),
+            token_url: "https://id.example.com/token".into(),
+            scopes: vec!["read".into()],
+        }),
+    };
+    let signing = UserSecret {
+        title: "Signing key".into(),
+        ..Default::default()
+    };
+    Permissions {
+        http: vec!["*.example.com".into()],
+        secrets: vec!["token".into()],
+        files: Some(FileAccess::Write),
+        shared_storage: true,
+        user_secrets: [("account".into(), account), ("signing".into(), signing)].into(),
+        hooks: vec![
+            HookPoint::BeforeModel,
+            HookPoint::BeforeTool,
+            HookPoint::AfterTool,
+            HookPoint::AfterRun,
+        ],
+        jobs: true,
+        webhooks: true,
+        model: true,
+        threads: Some(ThreadAccess::Run),
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -149,6 +205,19 @@ fn fault(error: Error) -> Value {
         ErrorKind::Denied => "denied",
         ErrorKind::Limit => "limit",
         ErrorKind::Timeout => "timeout",
+        ErrorKind::NotFound => "not found",
+        ErrorKind::Malformed => "malformed",
         _ => "failed",
     }})
+}
+
+/// Gives a value, or the fault in its place.
+fn or_fault(outcome: Result<impl serde::Serialize>) -> Result<Value> {
+    Ok(outcome.map_or_else(fault, |value| json!(value)))
+}
+
+fn seconds(time: SystemTime) -> u64 {
+    time.duration_since(SystemTime::UNIX_EPOCH)
+        .unwrap_or_default()
+        .as_secs()
 }

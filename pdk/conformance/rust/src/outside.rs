@@ -17,6 +17,7 @@ struct Wanted {
     url: String,
     post: Option<String>,
     token: bool,
+    account: bool,
     no_redirect: bool,
 }
 
@@ -28,6 +29,9 @@ impl Wanted {
         };
         if self.token {
             request = request.header("Authorization", format!("Bearer {}", secret("token")));
+        }
+        if self.account {
+            request = request.header("Authorization", format!("Bearer {}", secret("account")));
         }
         if self.no_redirect {
             request = request.no_redirect();

@@ -25,4 +25,18 @@ unsafe extern "C" {
     pub safe fn deerflow_shared_delete(key: Block) -> Block;
     pub safe fn deerflow_shared_scan(prefix: Block, cursor: Block, options: Block) -> Block;
     pub safe fn deerflow_fetch(requests: Block) -> Block;
+    pub safe fn deerflow_user_secrets() -> Block;
+    pub safe fn deerflow_refuse(text: Block) -> Block;
+    pub safe fn deerflow_present(path: Block) -> Block;
+    pub safe fn deerflow_job_schedule(job: Block) -> Block;
+    pub safe fn deerflow_job_cancel(key: Block) -> Block;
+    pub safe fn deerflow_job_list() -> Block;
+    pub safe fn deerflow_webhook_url(handler: Block) -> Block;
+    pub safe fn deerflow_webhook_revoke(handler: Block) -> Block;
+    pub safe fn deerflow_model(request: Block) -> Block;
+    pub safe fn deerflow_thread_list(options: Block) -> Block;
+    pub safe fn deerflow_thread_get(thread: Block, options: Block) -> Block;
+    pub safe fn deerflow_thread_file(thread: Block, path: Block) -> Block;
+    pub safe fn deerflow_run_start(request: Block) -> Block;
+    pub safe fn deerflow_run_get(thread: Block, run: Block) -> Block;
 }

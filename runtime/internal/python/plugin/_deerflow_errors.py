@@ -10,11 +10,11 @@ DEPENDENCIES = ROOT + "site-packages/"
 MOST_FRAMES = 8
 
 
-class Refusal(Exception):
+class Worded(Exception):
     """Its text is the whole message."""
 
 
-class NeedsSettings(Refusal, ValueError):
+class NeedsSettings(Worded, ValueError):
     """As a ValueError, it reaches the host with a code of its own."""
 
 
@@ -42,7 +42,7 @@ def shown(file: str) -> str:
 
 def describe(error: BaseException) -> str:
     """Gives the innermost of the author's lines and the error, then the calls that led there, then any cause."""
-    if isinstance(error, Refusal):
+    if isinstance(error, Worded):
         return str(error)
     frames = [(frame.f_code.co_filename, line, frame.f_code.co_name) for frame, line in traceback.walk_tb(error.__traceback__)]
     own = [frame for frame in reversed(frames) if is_authors(frame[0])]
@@ -68,14 +68,16 @@ def advise(error: BaseException) -> str:
         package = (error.name or "").partition(".")[0]
         if package in ("deerflow_extension_api", "deerflow"):
             return (
-                "Of DeerFlow's Python, deerflow has only the names that declare a full-stack plugin: "
-                "in place of routes, services and middleware, use a BackendAction or a ModelTool."
+                "Of DeerFlow's Python, deerflow has only the names for a full-stack plugin, agent runs, the model invoker and task lifecycle. "
+                "In place of routes, use a BackendAction or a webhook; of middleware, hooks; and of background work, jobs. deerflow_pdk has the last three."
             )
         if isinstance(error, ModuleNotFoundError):
             return f"If {package} is a library, list it under [project] dependencies in pyproject.toml. If it is yours, put it in the entry point's package."
+    if isinstance(error, AttributeError) and type(error.obj).__name__ == "ExtensionRuntimeDeps":
+        return "A service gets only app_store and model_invoker. In a handler, deerflow_pdk.threads reads the caller's conversations, and storage keeps data."
     if lacks_secret(error):
         name = str(error.args[0]).lower()
-        return f"os.environ has only the secrets that are granted, as by grant: {{secrets: {{{name}: {{value: ${name.upper()}, hosts: [HOST]}}}}}}"
+        return f"os.environ has only the secrets that are granted, as by grant: {{secrets: {{{name}: {{value: ${name.upper()}, hosts: [HOST]}}}}}}, and the user_secrets that are asked for"
     if isinstance(error, OSError) and error.errno in (errno.EROFS, errno.ENOENT) and isinstance(error.filename, (str, os.PathLike)):
         path = os.path.abspath(error.filename) + "/"
         if path.startswith(ROOT) and error.errno == errno.ENOENT:

@@ -20,7 +20,7 @@ from _deerflow_errors import (
     DEPENDENCIES,
     ROOT,
     NeedsSettings,
-    Refusal,
+    Worded,
     describe,
     lacks_setting,
     shown,
@@ -64,28 +64,29 @@ def load(data: bytes) -> bytes:
     with open(ROOT + "ENTRY.json", "rb") as file:
         entry = kit.decode(file.read())
     asked = entry.get("permissions")
-    for name in request["secrets"]:
-        if asked is None or name in asked.get("secrets", ()):
-            os.environ[name] = os.environ[name.upper()] = secret(name)
+    # A user secret has its placeholder even before it is granted, since a request then says what is missing.
+    names = request["secrets"] if asked is None else [*set(request["secrets"]).intersection(asked.get("secrets", ())), *asked.get("user_secrets", ())]
+    for name in names:
+        os.environ[name] = os.environ[name.upper()] = secret(name)
     sys.path.insert(0, DEPENDENCIES.rstrip("/"))
     sys.path += [posixpath.normpath(ROOT + folder) for folder in entry["path"]]
 
     config, entry_point = request["install"]["config"], None
     try:
         entry_point = find(entry["module"], entry["attribute"])
-        installed = Installed(entry_point, config)
+        installed = Installed(entry_point, config, finish)
     except Exception as error:  # noqa: BLE001
         given_none = config.keys() <= {"enabled"} and not request["secrets"]
-        raise (NeedsSettings if given_none and lacks_setting(error, entry_point is not None) else Refusal)(describe(error)) from None
-    if request["check"] and (findings := lost_changes(installed.handlers.values())):
-        raise Refusal(findings)
+        raise (NeedsSettings if given_none and lacks_setting(error, entry_point is not None) else Worded)(describe(error)) from None
+    if request["check"] and (findings := lost_changes(entrances())):
+        raise Worded(findings)
 
     declaration = installed.declaration()
     declaration.update(version=entry["version"], reseeds=True, permissions="granted" if asked is None else asked)
     if "root" in (frontend := declaration["frontend"] or {}):
         root = posixpath.normpath(frontend["root"])
         if not f"{root}/".startswith(ROOT):
-            raise Refusal(f"BrowserAssets has the root {root}, which is outside the plugin; use Path(__file__).parent")
+            raise Worded(f"BrowserAssets has the root {root}, which is outside the plugin; use Path(__file__).parent")
         frontend["root"] = posixpath.relpath(root, ROOT)
     flush()
     _deerflow_libraries.close_files()
@@ -97,13 +98,22 @@ def load(data: bytes) -> bytes:
     return kit.encode(declaration)
 
 
+def entrances() -> list[tuple[Any, dict[str, object]]]:
+    """Lists each function at which a call enters the plugin, with those of its first arguments that start-up made."""
+    registry = installed.registry
+    handlers: list[tuple[Any, dict[str, object]]] = [(handler, {}) for handler in installed.handlers.values()]
+    for observer in registry.observers:
+        handlers.append((observer.on_task_stop, {"app_store": registry.app_store}))
+    return handlers
+
+
 def find(name: str, attribute: str) -> Any:
     found: Any = importlib.import_module(name)
     if not (file := getattr(found, "__file__", None) or ROOT).startswith(ROOT):
-        raise Refusal(f"the module {name} has the name of a library, {posixpath.basename(file)}; rename it")
+        raise Worded(f"the module {name} has the name of a library, {posixpath.basename(file)}; rename it")
     for part in attribute.split("."):
         if not hasattr(found, part):
-            raise Refusal(f"{name} has no {attribute}; correct the entry point in pyproject.toml")
+            raise Worded(f"{name} has no {attribute}; correct the entry point in pyproject.toml")
         found = getattr(found, part)
     return found
 
@@ -113,6 +123,9 @@ def invoke(data: bytes) -> bytes:
         result = encode(finish(installed.start(data)))
         _deerflow_files.flush_all()
         return result
+    except kit.Refusal as refusal:
+        kit.ask("deerflow_refuse", str(refusal).encode(errors="replace"))
+        raise
     finally:
         _deerflow_sqlite.close_all()
         flush()
@@ -126,7 +139,7 @@ def encode(result: object) -> bytes:
         name = kit.ask("deerflow_handler").decode()
         code = getattr(inspect.unwrap(installed.handlers[name]), "__code__", None)
         place = f"{shown(code.co_filename)}:{code.co_firstlineno}: " if code else ""
-        raise Refusal(f"{place}TypeError: in the handler's result: {error}") from None
+        raise Worded(f"{place}TypeError: in the handler's result: {error}") from None
 
 
 def flush() -> None:

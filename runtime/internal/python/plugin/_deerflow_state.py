@@ -329,6 +329,12 @@ class Search:
                 self.report(scope, node, [value], REPEATS, DRAW)
             elif kind.endswith("Queue") and method.startswith("put"):
                 self.report(scope, node, [value])
+            elif kind == "deerflow_extension_api.state.ExtensionData":
+                held = [Value(value.obj._values, value.names)]
+                key = next((found.obj for arg in node.args[:1] for found in self.evaluate(scope, arg) if isinstance(found.obj, type)), UNKNOWN)
+                if method in ("set", "remove") or method == "get_or_init" and key not in value.obj._values:
+                    self.report(scope, node, [value])
+                return items_of(held, key)
         if method in ("get", "setdefault", "pop"):
             return items_of(containers, node.args[0].value if node.args and isinstance(node.args[0], ast.Constant) else UNKNOWN)
         if method in ("values", "items") and containers:
@@ -366,12 +372,12 @@ def is_in_memory(connection: Any) -> bool:
     return not cursor.execute("PRAGMA database_list").fetchall()[0][2]
 
 
-def lost_changes(handlers: Iterable[Any]) -> str:
-    """Describes each place, with the fix, or gives ""."""
+def lost_changes(handlers: Iterable[tuple[Any, dict[str, object]]]) -> str:
+    """Describes each place, with the fix, or gives "". A handler comes with its leading arguments, by name."""
     search = Search()
-    for handler in handlers:
+    for handler, args in handlers:
         try:
-            search.call(Value(handler), [], {})
+            search.call(Value(handler), [kept(arg, (name,)) for name, arg in args.items()], {})
         except Exception as error:  # noqa: BLE001
             # An object that can't be looked at, or source that is nested too deeply, is no fault of the plugin's.
             search.depth = 0

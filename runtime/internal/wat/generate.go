@@ -1,4 +1,4 @@
-package sandbox
+package wat
 
 import (
 	"fmt"
@@ -8,8 +8,24 @@ import (
 	"pgregory.net/rapid"
 )
 
-// generator writes random modules that are valid and that end. They use every
-// kind of instruction that the rewriter treats apart.
+// Generated is the text of a random module that is valid, and whose export "run" ends. Such
+// modules use every kind of instruction that the rewriter treats apart.
+type Generated struct {
+	// Source may use either encoding of exceptions. Reference does the same with try_table, which is all that wazero knows.
+	Source, Reference string
+	Throws            bool
+}
+
+// Generate draws a module.
+func Generate(t *rapid.T) Generated {
+	g := &generator{T: t, throws: rapid.Bool().Draw(t, "throws")}
+	both := g.module()
+	if !g.throws {
+		return Generated{both, both, false}
+	}
+	return Generated{encodings.ReplaceAllString(both, g.oneOf("$1", "$2")), encodings.ReplaceAllString(both, "$1"), true}
+}
+
 type generator struct {
 	*rapid.T
 	function int // the one being written, which calls only those before it
@@ -25,7 +41,7 @@ var encodings = regexp.MustCompile(`«([^¦]*)¦([^»]*)»`)
 
 const generatedFunctions = 4
 
-var valueTypes = []string{"i32", "i64", "f64", "v128"}
+var localTypes = []string{"i32", "i64", "f64", "v128"}
 
 func (g *generator) upTo(n int) int { return rapid.IntRange(0, n).Draw(g.T, "n") }
 
@@ -44,8 +60,8 @@ func (g *generator) module() string {
 	}
 	for g.function = 0; g.function < generatedFunctions; g.function++ {
 		fmt.Fprintf(&functions, `(func $f%d (param $i32 i32) (result i32 i64)
-			(local $i64 i64) (local $f64 f64) (local $v128 v128) (local $turn0 i32) (local $turn1 i32)
-			(local $pc0 i32) (local $pc1 i32) %s %s %s %s)`,
+			(local $sp i32) (local $i64 i64) (local $f64 f64) (local $v128 v128) (local $turn0 i32) (local $turn1 i32)
+			(local $pc0 i32) (local $pc1 i32) %s (local.set $sp (global.get $i32)) %s %s %s)`,
 			g.function, exceptions, g.statements(3), g.value("i32", 2), g.value("i64", 2))
 	}
 	return fmt.Sprintf(`(module
@@ -89,6 +105,23 @@ func (g *generator) masked(mask int) string {
 	return fmt.Sprintf("(i32.and %s (i32.const %d))", g.value("i32", 1), mask)
 }
 
+// condition is mostly a comparison, of numbers that are often equal. Go widens and negates those.
+func (g *generator) condition() string {
+	if g.upTo(2) == 2 {
+		return fmt.Sprintf(g.oneOf("(i32.eqz %s)", "(i64.eqz (i64.extend_i32_u %s))", "(i32.wrap_i64 (i64.extend_i32_u %s))"), g.condition())
+	}
+	t := g.oneOf("i32", "i64")
+	op := g.oneOf("", "eqz", "eq", "ne", "lt_s", "lt_u", "gt_s", "gt_u", "le_s", "le_u", "ge_s", "ge_u")
+	operand := func() string { return fmt.Sprintf("(%[1]s.rem_s %[2]s (%[1]s.const 2))", t, g.value(t, 1)) }
+	switch op {
+	case "":
+		return g.value("i32", 2)
+	case "eqz":
+		return fmt.Sprintf("(%s.eqz %s)", t, operand())
+	}
+	return fmt.Sprintf("(%s.%s %s %s)", t, op, operand(), operand())
+}
+
 // address is mostly in the part of memory that run reads, and sometimes past the first page.
 func (g *generator) address() string {
 	if g.upTo(30) == 30 {
@@ -104,8 +137,10 @@ func (g *generator) statement(depth int) string {
 		}
 		return fmt.Sprintf("(if %s (then %s))", g.masked(1), g.throw(g.tag()))
 	}
-	t := g.oneOf(valueTypes...)
-	switch kind := g.upTo(18); {
+	t := g.oneOf(localTypes...)
+	switch kind := g.upTo(20); {
+	case kind >= 19:
+		return g.frame()
 	case kind == 0:
 		return fmt.Sprintf("(%s.store offset=%d %s %s)", t, g.upTo(20), g.address(), g.value(t, 2))
 	case kind == 1 && t != "v128":
@@ -117,7 +152,7 @@ func (g *generator) statement(depth int) string {
 	case kind == 4:
 		return fmt.Sprintf("(v128.store16_lane offset=3 %d %s %s)", g.upTo(7), g.address(), g.value("v128", 2))
 	case kind == 5 && g.labels > 0:
-		return fmt.Sprintf("(br_if %s %s)", g.label(), g.value("i32", 2))
+		return fmt.Sprintf("(br_if %s %s)", g.label(), g.condition())
 	case kind == 6 && g.labels > 0:
 		return fmt.Sprintf("(br_table %s %s %s %s)", g.label(), g.label(), g.label(), g.masked(3))
 	case kind == 7:
@@ -146,8 +181,9 @@ func (g *generator) statement(depth int) string {
 		turn := fmt.Sprint("$turn", g.loops)
 		g.loops++
 		defer func() { g.loops-- }()
+		left := fmt.Sprintf("(local.tee %[1]s (i32.sub (local.get %[1]s) (i32.const 1)))", turn)
 		return fmt.Sprintf(`(local.set %[1]s (i32.const %[2]d)) (loop $again %[3]s
-			(br_if $again (local.tee %[1]s (i32.sub (local.get %[1]s) (i32.const 1)))))`, turn, 1+g.upTo(5), g.statements(depth-1))
+			(br_if $again %[4]s))`, turn, 1+g.upTo(5), g.statements(depth-1), g.oneOf(left, "(i32.gt_s "+left+" (i32.const 0))"))
 	}
 	return fmt.Sprintf("(local.set $%s %s)", t, g.value(t, 3))
 }
@@ -212,33 +248,35 @@ func (g *generator) dispatcher(depth int) string {
 	return fmt.Sprintf("(local.set %s (i32.const 9)) (local.set %s %s) (block %s (loop %s %s))", turn, pc, g.masked(3), leave, again, code)
 }
 
-// value gives an expression of type t. Each capital letter of a form stands for an operand.
+// forms are the expressions of each type. A capital letter stands for an operand.
+var forms = map[string][]string{
+	"i32": {"(i32.add I I)", "(i32.rotl I I)", "(i32.extend8_s I)", "(i32.wrap_i64 L)", "(i64.lt_s L L)", "(i32.trunc_sat_f64_s F)",
+		"(i32.load16_s offset=9 A)", "(global.get $i32)", "(memory.size)", "(memory.grow (i32.and I (i32.const 23)))",
+		"(select I I I)", "(i8x16.extract_lane_u 11 V)", "(i16x8.bitmask V)", "(table.size 0)", "(ref.is_null (ref.func $other))",
+		"(call $leaf I)", "(call_indirect (param i32) (result i32) I (i32.rem_u I (i32.const 3)))",
+		"(block (result i32) (drop (br_if 0 I I)) I)", "(loop (result i32) I)", "(if (result i32) I (then I) (else I))"},
+	"i64": {"(i64.mul L L)", "(i64.shr_s L L)", "(i64.extend_i32_s I)", "(i64.load A)", "(global.get $i64)", "(call $input)",
+		"(i64x2.extract_lane 1 V)", "(i64.div_u L (i64.or L (i64.const 1)))"},
+	"f64": {"(f64.neg F)", "(f64.convert_i64_s L)", "(global.get $f64)", "(f64.promote_f32 (f32.const 1.5))"},
+	"v128": {"(i32x4.add V V)", "(i64x2.mul V V)", "(i16x8.shr_s V I)", "(i32x4.splat I)", "(v128.load A)", "(v128.load64_zero A)",
+		"(v128.load8_lane 3 A V)", "(i32x4.replace_lane 2 V I)", "(i8x16.shuffle 3 11 12 0 2 4 16 17 31 5 14 15 1 28 7 9 V V)"},
+}
+
+var operands = map[rune]string{'I': "i32", 'L': "i64", 'F': "f64", 'V': "v128"}
+
+// value gives an expression of type t.
 func (g *generator) value(t string, depth int) string {
 	if depth == 0 {
 		n := rapid.Int64().Draw(g.T, "constant")
-		return g.oneOf("(local.get $"+t+")", map[string]string{
-			"i32": fmt.Sprintf("(i32.const %d)", int32(n)), "i64": fmt.Sprintf("(i64.const %d)", n),
-			"f64": fmt.Sprintf("(f64.const %d.25)", n), "v128": fmt.Sprintf("(v128.const i64x2 %d 0x0b03400c0b03400c)", n),
-		}[t])
+		return g.oneOf("(local.get $"+t+")", constant(t, n))
 	}
-	form := g.oneOf(map[string][]string{
-		"i32": {"(i32.add I I)", "(i32.rotl I I)", "(i32.extend8_s I)", "(i32.wrap_i64 L)", "(i64.lt_s L L)", "(i32.trunc_sat_f64_s F)",
-			"(i32.load16_s offset=9 A)", "(global.get $i32)", "(memory.size)", "(memory.grow (i32.and I (i32.const 23)))",
-			"(select I I I)", "(i8x16.extract_lane_u 11 V)", "(i16x8.bitmask V)", "(table.size 0)", "(ref.is_null (ref.func $other))",
-			"(call $leaf I)", "(call_indirect (param i32) (result i32) I (i32.rem_u I (i32.const 3)))",
-			"(block (result i32) (drop (br_if 0 I I)) I)", "(loop (result i32) I)", "(if (result i32) I (then I) (else I))"},
-		"i64": {"(i64.mul L L)", "(i64.shr_s L L)", "(i64.extend_i32_s I)", "(i64.load A)", "(global.get $i64)", "(call $input)",
-			"(i64x2.extract_lane 1 V)", "(i64.div_u L (i64.or L (i64.const 1)))"},
-		"f64": {"(f64.neg F)", "(f64.convert_i64_s L)", "(global.get $f64)", "(f64.promote_f32 (f32.const 1.5))"},
-		"v128": {"(i32x4.add V V)", "(i64x2.mul V V)", "(i16x8.shr_s V I)", "(i32x4.splat I)", "(v128.load A)", "(v128.load64_zero A)",
-			"(v128.load8_lane 3 A V)", "(i32x4.replace_lane 2 V I)", "(i8x16.shuffle 3 11 12 0 2 4 16 17 31 5 14 15 1 28 7 9 V V)"},
-	}[t]...)
+	form := g.oneOf(forms[t]...)
 	if g.throws && strings.Contains(form, "ref.is_null") { // which is refused beside exnref
 		form = "(call $picky I)"
 	}
 	var expression strings.Builder
 	for _, r := range form {
-		if operand, ok := map[rune]string{'I': "i32", 'L': "i64", 'F': "f64", 'V': "v128"}[r]; ok {
+		if operand, ok := operands[r]; ok {
 			expression.WriteString(g.value(operand, g.upTo(depth-1)))
 		} else if r == 'A' {
 			expression.WriteString("(i32.and " + g.value("i32", 0) + " (i32.const 1023))")
@@ -247,4 +285,16 @@ func (g *generator) value(t string, depth int) string {
 		}
 	}
 	return expression.String()
+}
+
+func constant(t string, n int64) string {
+	switch t {
+	case "i32":
+		return fmt.Sprintf("(i32.const %d)", int32(n))
+	case "i64":
+		return fmt.Sprintf("(i64.const %d)", n)
+	case "f64":
+		return fmt.Sprintf("(f64.const %d.25)", n)
+	}
+	return fmt.Sprintf("(v128.const i64x2 %d 0x0b03400c0b03400c)", n)
 }
