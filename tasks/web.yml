@@ -7,4 +7,4 @@ tasks:
     dir: gateway/web
     env:
       SCREENSHOTS: "{{.ROOT_DIR}}/.cache/screenshots"
-    cmd: npx playwright test pages
+    cmd: npx playwright test $(grep -l harness/screens tests/*.spec.ts)

@@ -1,7 +1,9 @@
 import "./ui/theme.css";
 import "./ui/controls.css";
 import "./ui/surfaces.css";
+import "./ui/touch.css";
 import "./theme";
+import "./ui/focus";
 import { createRoot } from "react-dom/client";
 import { App } from "./shell/App";
 

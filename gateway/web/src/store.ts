@@ -1,4 +1,5 @@
 import { useSyncExternalStore } from "react";
+import { ownName } from "./urls";
 
 /** A value that lives outside React, and that components can follow. */
 export interface Store<T> {
@@ -27,9 +28,14 @@ export function useStore<T>(store: Store<T>): T {
   return useSyncExternalStore(store.subscribe, store.get);
 }
 
+/** Follows one value that is worked out from a store's, and draws again only when that changes. */
+export function useStorePart<T, Part>(store: Store<T>, part: (value: T) => Part): Part {
+  return useSyncExternalStore(store.subscribe, () => part(store.get()));
+}
+
 /** A store that the browser remembers. `read` makes a valid value of whatever was saved, or of null. */
 export function savedStore<T>(key: string, read: (saved: unknown) => T): Store<T> {
-  const name = `deerflow.${key}`;
+  const name = ownName(key);
   let saved: unknown = null;
   try {
     saved = JSON.parse(localStorage.getItem(name) ?? "null");

@@ -8,6 +8,16 @@ export function serverUrl(path: string): string {
   return location.origin + basePath + path;
 }
 
+/** The URL of a frame's document or module, which the server may give under another of its names. */
+export function frameUrl(path: string): string {
+  return (document.querySelector("base")?.dataset.frames ?? location.origin) + basePath + path;
+}
+
+/** A key for the browser's storage, or a channel's name, that a server under another prefix of this host won't share. */
+export function ownName(name: string): string {
+  return `deerflow${basePath}.${name}`;
+}
+
 /** A template tag that makes each value one segment of a path. */
 export function path(parts: TemplateStringsArray, ...values: string[]): string {
   return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
@@ -25,5 +35,6 @@ export const pages = {
   chat: (threadId: string): string => path`/workspace/chats/${threadId}`,
   capabilities: (tab?: string): string => `/workspace/capabilities${tab ? `?tab=${tab}` : ""}`,
   account: "/workspace/account",
+  people: "/workspace/people",
   plugin: (namespace: string, surface: string): string => path`/workspace/extensions/${namespace}/${surface}`,
 };

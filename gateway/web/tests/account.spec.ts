@@ -1,12 +1,6 @@
-import type { Page } from "@playwright/test";
 import { bundle, expect, password } from "./harness";
 import { answered, button, choose, composer, replies, say, test } from "./harness/chat";
-
-async function enter(page: Page, email: string, secret = password): Promise<void> {
-  await page.getByLabel("Email").fill(email);
-  await page.getByLabel("Password").fill(secret);
-  await page.keyboard.press("Enter");
-}
+import { enter } from "./harness/team";
 
 test("the printed link leads from the first administrator to a plugin's tool call", async ({ page, serve }) => {
   const script = {
@@ -22,7 +16,11 @@ test("the printed link leads from the first administrator to a plugin's tool cal
 
   await page.goto(server.url);
   await expect(page.getByText("no administrator yet")).toBeVisible();
-  await page.goto(/http\S+\/setup#token=\w+/.exec(server.log())?.[0] ?? "");
+  const link = /http\S+\/setup#token=\w+/.exec(server.log())?.[0] ?? "";
+  await page.goto(link.slice(0, -1));
+  await expect(page.getByRole("alert")).toContainText("was not copied whole");
+  await page.goto(link);
+  await expect(page.getByRole("heading", { name: "Make the first administrator" })).toBeVisible();
   await enter(page, "admin@example.com", "short");
   await expect(page.getByRole("alert")).toContainText("8 to");
   await enter(page, "admin@example.com");
@@ -35,6 +33,9 @@ test("the printed link leads from the first administrator to a plugin's tool cal
   await expect(call.locator("summary")).toHaveText(/Notes · count_notes(< )?[\d.]+ (ms|sec)/);
   await call.locator("summary").click();
   await expect(call.locator("pre")).toHaveText(["{}", '{"count":0}']);
+  await page.goto(link);
+  await expect(page.getByRole("alert")).toContainText("already has an administrator");
+  hosts.delete(server.url.replace("127.0.0.1", "localhost")); // which is the same server, and serves frames
   expect([...hosts]).toEqual([server.url]);
 });
 
@@ -53,6 +54,13 @@ test("another account sees nothing of the last one's, in any tab", async ({ page
   await choose(page, /^Account and settings/, "Switch account");
   await enter(page, "other@example.com", "not the password");
   await expect(page.getByRole("alert")).toHaveText("Incorrect email or password.");
+  await button(page, "Cancel").click();
+  await expect(button(page, /admin@example.com$/)).toBeVisible();
+  const Cookie = (await context.cookies()).map(({ name, value }) => `${name}=${value}`).join("; ");
+  const oldSession = async (): Promise<number> =>
+    (await fetch(`${server.url}/api/models`, { headers: { Cookie } })).status;
+  expect(await oldSession()).toBe(200);
+  await choose(page, /^Account and settings/, "Switch account");
   await enter(page, "other@example.com");
   for (const each of [page, tab]) {
     await expect(button(each, /other@example.com$/)).toBeVisible();
@@ -60,9 +68,11 @@ test("another account sees nothing of the last one's, in any tab", async ({ page
     await expect(each.getByText("A private matter")).toHaveCount(0);
   }
   await expect(tab.getByText("There is no such page")).toBeVisible();
+  expect(await oldSession()).toBe(401);
 
   await choose(page, /^Account and settings/, "Sign out");
   await expect(tab.getByLabel("Email")).toBeVisible();
+  await expect(button(page, "Sign in")).toBeVisible();
   await page.goto(address);
   await enter(page, "admin@example.com");
   await answered(page, "Noted.");
@@ -81,7 +91,7 @@ test("with no model the chat says what to set, and API tokens still work", async
   expect(await status()).toBe(200);
 
   await page.keyboard.press("Escape");
-  await expect(page.getByRole("main").getByRole("listitem")).toContainText(/Valid until \w+ \d+, \d{4}/);
+  await expect(page.getByRole("region", { name: "API tokens" })).toContainText(/Valid until \w+ \d+, \d{4}/);
   await button(page.getByRole("listitem").filter({ hasText: "nightly report" }), "Revoke").click();
   await button(page.getByRole("dialog"), "Revoke").click();
   await expect(page.getByText("No tokens yet")).toBeVisible();

@@ -40,7 +40,7 @@ for (const mode of modes) {
       search: { items: [], total: 0 },
       invalid: "Invalid plugin action input.",
       undeclared: "The plugin declares no such action.",
-      missing: "Thread not found.",
+      missing: "This conversation no longer exists.",
     });
     await expect(page).toHaveURL(server.url + probePage);
     const { id } = await (await page.request.get(`${server.url}/api/v1/auth/me`)).json();
@@ -77,7 +77,7 @@ for (const mode of modes) {
     const server = await open({ config: { plugins: [record(probeBundle(), mode)] } });
     await converse(page, "unanswered", [{ type: "human", content: "Anyone?" }]);
     await converse(page, "tea", [
-      { type: "human", content: "<uploaded_files>a.txt</uploaded_files>Which tea?" },
+      { type: "human", content: "<uploaded_files>\n- a.txt\n</uploaded_files>\n\nWhich tea?" },
       { type: "ai", content: "", tool_calls: [{ id: "c", name: "ls", args: {} }] },
       { type: "tool", content: "tool output", tool_call_id: "c" },
       { type: "ai", id: "answer", content: "<think>Hmm.</think>Green." },
@@ -129,7 +129,7 @@ for (const mode of modes) {
     await expect(page.getByRole("menuitem", { name: "导出 in zh-CN" })).toBeVisible();
   });
 
-  test(`a page opened for one account cannot act for the next: ${mode}`, async ({ page, open }) => {
+  test(`a page opened for one account cannot act for the next: ${mode}`, async ({ page, open, request }) => {
     const server = await open({ config: { plugins: [record(probeBundle(), mode)] } });
     await sidebarLink(page, "Probe").click();
     await expect(shown(page, mode).getByText("Mounted")).toBeVisible();
@@ -138,7 +138,8 @@ for (const mode of modes) {
     // The cookie changes, and the page is not told.
     server.run(["user", "add", "other@example.com", "--password-stdin"], password);
     const form = { username: "other@example.com", password };
-    await page.request.post(`${server.url}/api/v1/auth/login/local`, { form });
+    await request.post(`${server.url}/api/v1/auth/login/local`, { form });
+    await page.context().addCookies((await request.storageState()).cookies);
     const refused = page.waitForResponse(/actions\/search$/);
     await home.evaluate(() => void probe.mounts[0]?.context.callBackend("search", { query: "" }).catch(() => {}));
     expect((await refused).status()).toBe(409);
@@ -146,7 +147,6 @@ for (const mode of modes) {
     await expect(button(page, /other@example.com$/)).toBeVisible();
     await expect(shown(page, mode).getByText("Mounted")).toBeVisible();
     const events = await (await homeOf(page, mode)).evaluate(() => probe.events);
-    // A frame goes with its account, and all that the module had kept.
-    expect(events).toEqual(mode === "trusted" ? ["mount en-US", "abort", "dispose", "mount en-US"] : ["mount en-US"]);
+    expect(events).toEqual(["mount en-US"]); // All that the module had kept went with its account.
   });
 }

@@ -44,7 +44,7 @@ test("an administrator switches skills and edits MCP servers, and a member only 
 
   await server.signIn(page, "member@example.com");
   await page.reload();
-  await expect(page.getByText("Only an administrator can see MCP servers")).toBeVisible();
+  await expect(page.getByText("Only an administrator can manage MCP servers")).toBeVisible();
   await page.getByRole("link", { name: "Skills" }).click();
   await expect(page.getByRole("switch", { name: "brief" })).toBeDisabled();
 });

@@ -149,7 +149,7 @@ test("conversations are searched, renamed, exported and deleted from the sidebar
 
   await composer(page).fill("not sent yet");
   await page.getByRole("searchbox").fill("TEA");
-  await expect(listed).toHaveText(["About tea"]);
+  await expect(listed).toHaveText(["About tea", "About tea"]); // the title, and the message
   await page.getByRole("searchbox").fill("");
 
   // By keyboard alone.

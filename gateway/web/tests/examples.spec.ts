@@ -13,7 +13,11 @@ const saved = "# Green tea\n\nYou have no notes.\n\n| `a` |\n|---|\n| <i>b</i> |
 /** From the first login to a bookmark's whole life, at the address `site`. */
 async function mainFlow(page: Page, server: Server, model: LocalModel, mode: Mode, site = server.url): Promise<void> {
   const strays: string[] = [];
-  page.on("request", (request) => request.url().startsWith(`${site}/`) || strays.push(request.url()));
+  const names = [site, site.replace("127.0.0.1", "localhost")]; // Frames may come from the server's other name.
+  page.on(
+    "request",
+    (request) => names.some((name) => request.url().startsWith(`${name}/`)) || strays.push(request.url()),
+  );
   page.on("pageerror", (error) => strays.push(error.message));
 
   await expect.poll(server.log).toContain("/setup#token=");

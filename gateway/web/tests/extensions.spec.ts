@@ -35,7 +35,7 @@ test("a card says what its plugin may do, and its tools run with no model", asyn
   await button(page, "Try search_bookmarks").click();
   await dialog.getByLabel("query").fill("x".repeat(201));
   await page.keyboard.press("Enter");
-  await expect(dialog.getByRole("alert")).toContainText(/Invalid plugin tool input: .*query/);
+  await expect(dialog.getByRole("alert")).toContainText(/does not fit the tool's schema: .*query/);
   await dialog.getByLabel("query").fill('"tea"');
   await button(dialog, "Edit as JSON").click();
   expect(JSON.parse(await dialog.getByLabel("Arguments").inputValue())).toEqual({ query: '"tea"' });
@@ -78,6 +78,20 @@ test("a tool's form has a control for each kind of property", async ({ page, ope
   await button(dialog, "Run").click();
   const input = (await sent).postData()?.replace(/\s/g, "");
   expect(input).toBe('{"id":9007199254740993,"share":0.5,"level":"1","dry":false,"tags":["a"]}');
+
+  await button(dialog, "Edit as JSON").click();
+  await dialog.getByLabel("Arguments").fill('{"id": 9007199254740995, "note": "two\\nlines"}');
+  await button(dialog, "Back to the form").click();
+  await expect(dialog.getByText("The form cannot hold all of this JSON")).toBeVisible();
+  await dialog.getByLabel("Arguments").fill('{"tags": [9007199254740997], "id": 9007199254740995, "note": "edited"}');
+  await button(dialog, "Back to the form").click();
+  await expect(dialog.getByLabel("note")).toHaveValue("edited");
+  await expect(dialog.getByLabel("dry")).toHaveValue("");
+  await page.route("**/tools/count_notes?*", (route) => route.fulfill({ body: route.request().postData() ?? "" }));
+  await button(dialog, "Run").click();
+  await expect(dialog.locator("pre")).toHaveText(
+    '{ "id": 9007199254740995, "note": "edited", "tags": [ 9007199254740997 ] }',
+  );
 });
 
 test("under --dev an open page reloads after a rebuild, and shows why one failed", async ({ page, open }) => {

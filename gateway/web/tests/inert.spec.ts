@@ -45,7 +45,7 @@ test("markup in replies, titles, file names and tool results stays text", async 
   for (const fold of await replies(page).locator("summary").all()) await fold.click();
   await expect(replies(page).first().locator("pre").last()).toContainText(markup);
   await expect(replies(page).last()).toContainText("<script>alert(2)</script>");
-  await page.getByRole("article", { name: "You" }).getByRole("button").click();
+  await page.getByRole("article", { name: "You" }).getByRole("button", { name: ".txt" }).click();
   await expect(page.getByRole("dialog").locator("pre")).toHaveText(markup);
   await expect(page.locator(".planted, article :is(img, script, iframe)")).toHaveCount(0);
   await page.keyboard.press("Escape");

@@ -60,8 +60,20 @@ test("a conversation of 1,000 messages opens at its end, scrolls, and streams", 
     );
     return `${Math.round(Number(await time.jsonValue()))} ms`;
   };
-  console.log(`opening: the latest messages after ${await drawn(1)}, all after ${await drawn(1000)}`);
+  console.log(`opening: the latest messages after ${await drawn(1)}`);
+  await expect(all).toHaveCount(50);
+  await expect(all.last()).toBeInViewport();
+
+  const scrollToStart = (): Promise<void> =>
+    scroller.evaluate(async (box) => {
+      while (box.querySelector(".older")) {
+        box.scrollBy(0, -300);
+        await new Promise(requestAnimationFrame);
+      }
+    });
+  console.log(`scrolling 300 px a frame while older messages load: ${await frames(page, scrollToStart)}`);
   await expect(all).toHaveCount(1000);
+  await button(page, "Go to the latest message").click();
   await expect(all.last()).toBeInViewport();
 
   const scrollUp = (): Promise<void> =>

@@ -1,23 +1,11 @@
 // Visits every page, and checks that it is accessible and fits its window.
-// With SCREENSHOTS=FOLDER it saves a picture of each instead of running axe, in every theme, language and size.
 
-import type { Locator, Page } from "@playwright/test";
-import { en } from "../src/i18n/en";
-import { zh } from "../src/i18n/zh";
-import { bundle, expect, expectAccessible } from "./harness";
+import type { Page } from "@playwright/test";
+import { bundle, expect } from "./harness";
 import { answered, button, go, hand, post, say, test } from "./harness/chat";
 import type { LocalModel } from "./harness/model";
 import { inlinePlugin, record, shown } from "./harness/plugins";
-
-const folder = process.env.SCREENSHOTS;
-const sizes = { desktop: { width: 1280, height: 800 }, phone: { width: 360, height: 740 } };
-const everyLook = [
-  { theme: "light", locale: "en-US", size: "desktop" },
-  { theme: "dark", locale: "zh-CN", size: "phone" },
-  { theme: "light", locale: "zh-CN", size: "desktop" },
-  { theme: "dark", locale: "en-US", size: "phone" },
-] as const;
-const looks = folder ? everyLook : everyLook.slice(0, 2);
+import { looks, viewer } from "./harness/screens";
 
 const sales = "region,q1,q2\nNorth,412,468\nSouth,388,371\nWest,295,402\n";
 const report = `**West grew fastest**, by 36%. South is the only region that shrank.
@@ -152,32 +140,7 @@ for (const { theme, locale, size } of looks) {
     });
     const chats = await furnish(page, model);
 
-    const t = locale === "en-US" ? en : zh;
-    await page.addInitScript((locale) => {
-      if (window === top) localStorage.setItem("deerflow.locale", JSON.stringify(locale));
-    }, locale);
-    await page.emulateMedia({ colorScheme: theme });
-    await page.setViewportSize(sizes[size]);
-    await page.reload();
-    async function photograph(name: string): Promise<void> {
-      for (const colorScheme of [theme === "dark" ? "light" : "dark", theme] as const) {
-        await page.emulateMedia({ colorScheme });
-        await page.evaluate(() => new Promise((resolve) => setTimeout(resolve, 200))); // for a frame to follow
-        await page.screenshot({ path: `${folder}/${size}-${colorScheme}-${locale}/${name}.png` });
-      }
-    }
-    async function look(name: string, shows: string | Locator, address?: string): Promise<void> {
-      if (address) await go(page, address);
-      const sign = typeof shows === "string" ? page.getByText(shows) : shows;
-      await expect(sign.filter({ visible: true }).first()).toBeVisible();
-      await test.step(name, () => (folder ? photograph(name) : expectAccessible(page)));
-      for (const frame of page.frames()) {
-        const spilling = await frame
-          .locator("html, .page, .scroller, dialog, .plugin-pages > *")
-          .evaluateAll((all) => all.filter((box) => box.scrollWidth > box.clientWidth).length);
-        expect(spilling, name).toBe(0);
-      }
-    }
+    const { t, look } = await viewer(page, { theme, locale, size });
 
     await look("new", t.chat.welcome, "/");
     await look("approval", t.tools.approveTitle, chats.approval);
@@ -212,8 +175,9 @@ for (const { theme, locale, size } of looks) {
     await look("sign-in", t.signIn.password, "/login");
 
     const bare = await serve();
-    await page.goto(`${bare.url}/setup#token=x`);
-    await look("setup", t.signIn.setupHint);
+    await page.goto(/http\S+\/setup#token=\w+/.exec(bare.log())?.[0] ?? "");
+    await viewer(page, { theme, locale, size });
+    await look("setup", t.signIn.linkHint);
     await bare.signIn(page);
     await page.goto(bare.url);
     await look("no-model", t.chat.noModel);

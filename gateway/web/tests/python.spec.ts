@@ -32,9 +32,9 @@ test("an author with only deerflow takes a Python plugin from nothing to its pag
   const source = readFileSync(file, "utf8");
   writeFileSync(file, `import absent\n${source}`);
   await expect(page.getByText(/main\.py:1: ModuleNotFoundError/)).toBeVisible();
+  const reloaded = page.waitForEvent("load", { timeout: 60_000 });
   writeFileSync(file, source.replace('"text": text.strip()', '"text": text.upper()'));
-  await expect.poll(server.log).toContain("msg=reloaded");
-  await page.reload();
+  await reloaded;
   await add("Brew it");
   await expect(view.getByRole("checkbox", { name: "BREW IT", exact: true })).toBeVisible();
   await expect(view.getByRole("checkbox", { name: "Buy tea" })).toBeChecked();

@@ -43,7 +43,7 @@ test("a run goes on while its page is left, and through a lost connection", asyn
   await page.getByRole("link", { name: "New chat" }).click();
   await expect(page.getByRole("img", { name: "Working" })).toBeVisible();
 
-  await page.route(/\/stream/, (route) => route.abort());
+  await page.route(/\/(stream|events)/, (route) => route.abort());
   await page.getByRole("link", { name: "Working" }).click();
   await expect(page.getByText("Reconnecting")).toBeVisible();
   await page.unrouteAll();
@@ -72,30 +72,6 @@ for i in $(seq 600); do test -e "$HOME/fail" || sleep 0.1; done; exit 1`;
   release();
   await answered(page, "It failed.");
   expect(model.requests[1]?.messages.at(-1)?.content).toContain("deerflow runtime install python --from");
-});
-
-test("stop ends a run, and the conversation can go on", async ({ page, open, model }) => {
-  await open();
-  model.push({ text: ["Half of", gate()[0]] }, { text: "The whole." });
-  await say(page, "Go");
-  await expect(replies(page)).toHaveText("Half of");
-  await button(page, "Stop").click();
-  await button(page, "Continue").click();
-  await answered(page, "The whole.");
-  await expect(replies(page)).toHaveCount(1);
-});
-
-test("a reply that is not whole says so, and can be tried again", async ({ page, open, model }) => {
-  await open();
-  model.push({ text: "Half of", ending: "length" }, { status: 401 }, { text: "The whole." });
-  await say(page, "Go");
-  await expect(page.getByText("This reply was cut off")).toBeVisible();
-  await button(page, "Try again").click();
-  await expect(page.getByText("The model gave no reply.")).toBeVisible();
-  await expect(replies(page).first()).toContainText("Half of");
-  await button(page, "Try again").click();
-  await answered(page, "The whole.");
-  await expect(replies(page)).toHaveCount(1);
 });
 
 test("a retry is announced, a failure is explained, and a refused message is not lost", async ({

@@ -30,3 +30,24 @@ test("single sign-on explains a failure, and leads to the page that was asked fo
   await expect(button(page, /member@example.com$/)).toBeVisible();
   await expect(page).toHaveURL(wanted);
 });
+
+test("every window follows a switch of account by single sign-on", async ({ page, context, serve, listen }) => {
+  const issuer = await listen(provider({ One: { email: "one@example.com" }, Two: { email: "two@example.com" } }));
+  const url = await listen(proxy("", () => server.url));
+  const sso = { issuer, client_id: "workspace", allow_anyone: true };
+  const server: Server = await serve({ config: { server: { url }, auth: { sso } } });
+  async function signOn(choice: string): Promise<void> {
+    await page.goto(`${url}/login`);
+    await page.getByRole("link", { name: "Continue with SSO" }).click();
+    await expect(page).toHaveURL(/prompt=select_account/);
+    await page.getByRole("link", { name: choice }).click();
+    await expect(button(page, new RegExp(`${choice}@example.com$`, "i"))).toBeVisible();
+  }
+  await signOn("One");
+  const other = await context.newPage();
+  await other.goto(`${url}/workspace/account`);
+  await expect(other.getByRole("main")).toContainText("one@example.comMember · Single sign-on");
+  await expect(button(other, "Change password")).toHaveCount(0);
+  await signOn("Two");
+  await expect(other.getByRole("main")).toContainText("two@example.com");
+});

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-var roots = []string{"index.html", "package-lock.json", "public", "src", "tsconfig.json", "vite.config.ts"}
+var roots = []string{"index.html", "package-lock.json", "public", "src", "tsconfig.json", "vendor.ts", "vite.config.ts"}
 
 // Hash digests the sources in the workspace's folder. Line endings and hidden files
 // do not count, since they differ between checkouts.

@@ -1,16 +1,18 @@
 import "./account.css";
 import { type ReactNode, useEffect, useState } from "react";
 import { Redirect, useLocation, useSearchParams } from "wouter";
-import { useLocationProperty } from "wouter/use-browser-location";
-import { ApiError } from "../api/http";
+import { caller, messageOf } from "../api/http";
 import { useResource } from "../api/resource";
 import { fill, locale, useLocale, useT } from "../i18n";
 import { Logo } from "../shell/Logo";
+import { useStore } from "../store";
 import { Button } from "../ui/Button";
 import { useSubmit } from "../ui/Dialog";
 import { Field } from "../ui/Field";
-import { Loaded } from "../ui/states";
+import { Loaded, Loading } from "../ui/states";
 import { pages, serverUrl } from "../urls";
+import { type Link, useLink } from "./link";
+import { NewPasswordFields, newPassword } from "./Password";
 import { changeSession, session } from "./session";
 
 interface Status {
@@ -21,10 +23,13 @@ interface Status {
 
 export function SignIn(): ReactNode {
   const status = useResource<Status>("/api/v1/auth/setup-status");
+  const { checking, link, error } = useLink();
   const english = useLocale() === "en-US";
   return (
     <main className="centred">
-      <Loaded from={status}>{(data) => <SignInForm status={data} />}</Loaded>
+      <Loaded from={status}>
+        {(data) => (checking ? <Loading /> : <SignInForm status={data} link={link} linkError={error} />)}
+      </Loaded>
       <Button variant="ghost" className="language" onClick={() => locale.set(english ? "zh-CN" : "en-US")}>
         {english ? "中文" : "English"}
       </Button>
@@ -32,39 +37,76 @@ export function SignIn(): ReactNode {
   );
 }
 
-function SignInForm({ status }: { status: Status }): ReactNode {
+function SignInForm({ status, link, linkError }: { status: Status; link?: Link; linkError?: unknown }): ReactNode {
   const t = useT();
   const [path, navigate] = useLocation();
-  const token = new URLSearchParams(useLocationProperty(() => location.hash).slice(1)).get("token");
+  const current = useStore(session);
   const [registering, setRegistering] = useState(false);
-  const settingUp = status.needs_setup && token !== null;
-  const creating = settingUp || registering;
-  const title = (settingUp && t.signIn.setupTitle) || (registering && t.signIn.registerTitle) || t.signIn.title;
+  const kind = link?.kind ?? (registering ? "register" : "signIn");
+  const { title, submit } = t.signIn.kinds[kind];
   useEffect(() => {
     document.title = `${title} · deerflow`;
   }, [title]);
 
-  const form = useSubmit(async ({ email = "", password = "" }) => {
-    try {
-      if (settingUp) await changeSession("initialize", { email, password, setup_token: token });
-      else if (registering) await changeSession("register", { email, password });
-      else await changeSession("login/local", new URLSearchParams({ username: email, password }));
-    } catch (error) {
-      throw error instanceof ApiError && error.status === 401 ? new Error(t.signIn.wrong) : error;
-    }
-    if (!path.startsWith(pages.newChat)) navigate(pages.newChat, { replace: true });
+  const form = useSubmit((fields) => {
+    const { email = "", password = "" } = fields;
+    const next = path.startsWith(pages.newChat) ? undefined : pages.newChat;
+    if (kind === "signIn")
+      return changeSession("login/local", new URLSearchParams({ username: email, password }), next);
+    if (kind === "register") return changeSession("register", { email, password }, next);
+    if (kind === "setup") return changeSession("initialize", { email, password, setup_token: link?.token }, next);
+    return changeSession("link/use", { token: link?.token, password: newPassword(fields, t) }, next);
   });
 
-  if (path === "/setup" && !settingUp) return <Redirect to={pages.newChat} replace />;
+  if (path === "/setup" && !link && !linkError) return <Redirect to={pages.newChat} replace />;
   return (
     <form className="sign-in stack" onSubmit={form.onSubmit}>
       <header>
         <Logo size={44} />
         <h1>{title}</h1>
-        {settingUp && <p className="muted">{t.signIn.setupHint}</p>}
+        {link && <p className="muted">{t.signIn.linkHint}</p>}
+        {current && <p className="muted">{fill(t.signIn.still, { email: current.email })}</p>}
+        {!current && caller.account && <p className="muted">{t.signIn.ended}</p>}
       </header>
-      {status.needs_setup && !settingUp && <p className="notice">{t.signIn.noAdmin}</p>}
-      {status.sso && !creating && <SingleSignOn name={status.sso.name} />}
+      {!!linkError && (
+        <p className="problem" role="alert">
+          {messageOf(linkError)}
+        </p>
+      )}
+      {status.needs_setup && !link && !linkError && <p className="notice">{t.signIn.noAdmin}</p>}
+      {status.sso && kind === "signIn" && <SingleSignOn name={status.sso.name} />}
+      {link?.email ? (
+        <>
+          <Field label={t.signIn.email}>
+            <input autoComplete="username" readOnly value={link.email} />
+          </Field>
+          <NewPasswordFields />
+        </>
+      ) : (
+        <Credentials creating={kind !== "signIn"} />
+      )}
+      {form.problem}
+      <Button type="submit" variant="primary" aria-disabled={form.busy}>
+        {submit}
+      </Button>
+      {status.registration_enabled && !link && (
+        <Button variant="ghost" onClick={() => setRegistering(!registering)}>
+          {registering ? t.signIn.haveAccount : t.signIn.kinds.register.title}
+        </Button>
+      )}
+      {current && (
+        <Button variant="ghost" onClick={() => navigate(pages.newChat)}>
+          {t.common.cancel}
+        </Button>
+      )}
+    </form>
+  );
+}
+
+function Credentials({ creating }: { creating: boolean }): ReactNode {
+  const t = useT();
+  return (
+    <>
       <Field label={t.signIn.email}>
         {/* biome-ignore lint/a11y/noAutofocus: the form is all there is on the page */}
         <input name="email" inputMode="email" autoComplete="username" autoCapitalize="none" required autoFocus />
@@ -72,21 +114,7 @@ function SignInForm({ status }: { status: Status }): ReactNode {
       <Field label={t.signIn.password} hint={creating ? t.signIn.passwordHint : undefined}>
         <input name="password" type="password" autoComplete={creating ? "new-password" : "current-password"} required />
       </Field>
-      {form.problem}
-      <Button type="submit" variant="primary" aria-disabled={form.busy}>
-        {creating ? t.signIn.create : t.signIn.title}
-      </Button>
-      {status.registration_enabled && !settingUp && (
-        <Button variant="ghost" onClick={() => setRegistering(!registering)}>
-          {registering ? t.signIn.haveAccount : t.signIn.registerTitle}
-        </Button>
-      )}
-      {session.get() && (
-        <Button variant="ghost" onClick={() => navigate(pages.newChat)}>
-          {t.common.cancel}
-        </Button>
-      )}
-    </form>
+    </>
   );
 }
 
@@ -103,7 +131,10 @@ function SingleSignOn({ name }: { name: string }): ReactNode {
           {t.signIn[failure]}
         </p>
       )}
-      <a className="button sso" href={serverUrl(`/api/v1/auth/sso/start?${new URLSearchParams({ next })}`)}>
+      <a
+        className="button sso"
+        href={serverUrl(`/api/v1/auth/sso/start?${new URLSearchParams({ next, workspace: "1" })}`)}
+      >
         {fill(t.signIn.sso, { name })}
       </a>
       <p className="or">{t.signIn.or}</p>

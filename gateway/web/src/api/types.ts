@@ -4,6 +4,7 @@ export interface Account {
   id: string;
   email: string;
   system_role: "admin" | "user";
+  has_password: boolean;
 }
 
 export interface ToolCall {
@@ -33,9 +34,11 @@ export interface Message {
     reasoning_content?: string;
     files?: Upload[];
     hide_from_ui?: boolean;
+    /** The namespace of the plugin that wrote the message in the person's place. */
+    plugin?: string;
     deerflow_error_fallback?: boolean;
   };
-  response_metadata?: { duration_ms?: number; finish_reason?: string; input_cut?: boolean };
+  response_metadata?: { duration_ms?: number; finish_reason?: string; input_cut?: boolean; error_class?: string };
   tool_calls?: ToolCall[];
   invalid_tool_calls?: ToolCall[];
   usage_metadata?: Usage;
@@ -49,11 +52,22 @@ export interface Todo {
   status: "pending" | "in_progress" | "completed";
 }
 
+/** A place at which a conversation has gone on in several ways. */
+export interface Fork {
+  /** The last message that the branches share, or "" if there is none. */
+  after: string;
+  /** Each branch's latest checkpoint. That of the branch which is shown is "". */
+  tips: string[];
+}
+
 export interface Values {
   title?: string;
   messages?: Message[];
   artifacts?: string[];
   todos?: Todo[];
+  branches?: Fork[];
+  context_usage?: { tokens: number; window: number };
+  compaction?: { summary?: string; summarised_through?: string };
 }
 
 export interface Interrupt {
@@ -65,6 +79,7 @@ export interface Interrupt {
 export interface Thread {
   thread_id: string;
   status: "idle" | "busy" | "interrupted" | "error";
+  awaits_answer?: boolean;
   created_at: string;
   updated_at: string;
   metadata: Record<string, unknown>;
@@ -92,5 +107,18 @@ export interface ListedPlugin {
   frame: { document: string; entry: string } | null;
   settings: { enabled: boolean } & Record<string, boolean | number | string>;
   backend_actions: string[];
-  permissions: { http?: string[]; secrets?: string[]; files?: "read" | "write"; shared_storage?: boolean };
+  /** The declared name of each tool, by the name that the model sees. */
+  tools: Record<string, string>;
+  permissions: {
+    http?: string[];
+    secrets?: string[];
+    user_secrets?: Record<string, { title?: string }>;
+    files?: "read" | "write";
+    shared_storage?: boolean;
+    hooks?: ("before_model" | "before_tool" | "after_tool" | "after_run")[];
+    jobs?: boolean;
+    webhooks?: boolean;
+    model?: boolean;
+    threads?: "read" | "run";
+  };
 }

@@ -1,15 +1,16 @@
 import "./capabilities.css";
 import type { ReactNode } from "react";
 import { Link, useSearchParams } from "wouter";
+import { ExtensionsTab } from "../extensions/ExtensionsTab";
 import { useT } from "../i18n";
 import { Page } from "../shell/Page";
 import { pages } from "../urls";
-import { ExtensionsTab } from "./ExtensionsTab";
+import { AgentsTab } from "./AgentsTab";
 import { McpTab } from "./McpTab";
 import { MemoryTab } from "./MemoryTab";
 import { SkillsTab } from "./SkillsTab";
 
-const tabs = { skills: SkillsTab, mcp: McpTab, memory: MemoryTab, extensions: ExtensionsTab };
+const tabs = { skills: SkillsTab, agents: AgentsTab, mcp: McpTab, memory: MemoryTab, extensions: ExtensionsTab };
 const names = Object.keys(tabs) as (keyof typeof tabs)[];
 
 export function CapabilitiesPage(): ReactNode {

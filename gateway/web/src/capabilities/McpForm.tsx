@@ -4,7 +4,7 @@ import { FormDialog } from "../ui/Dialog";
 import { Field } from "../ui/Field";
 
 export interface McpServer {
-  enabled: boolean;
+  enabled?: boolean;
   type: string;
   description?: string;
   command?: string;
@@ -55,12 +55,14 @@ export function McpForm({ name, server, onSave, onClose }: Props): ReactNode {
   }
 
   function save(fields: Record<string, string>): Promise<void> {
-    const args = fields.args?.split("\n").map((arg) => arg.trim());
+    // An argument may be empty or have line breaks, which the box can't show. So a box that is untouched changes none.
+    const untouched = fields.args === server?.args?.join("\n").replace(/\r\n?/g, "\n");
+    const args = untouched ? server?.args : fields.args?.split("\n").flatMap((arg) => arg.trim() || []);
     const connection =
       type === "stdio"
-        ? { command: fields.command?.trim(), args: args?.filter(Boolean), env: readPairs("env", fields.env) }
+        ? { command: fields.command?.trim(), args: args?.length ? args : undefined, env: readPairs("env", fields.env) }
         : { url: fields.url?.trim(), headers: readPairs("headers", fields.headers) };
-    const common = { enabled: server?.enabled ?? true, type, description: fields.description };
+    const common = { type, description: fields.description || undefined };
     return onSave(name ?? fields.name?.trim() ?? "", { ...common, ...connection });
   }
 

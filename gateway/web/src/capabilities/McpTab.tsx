@@ -6,60 +6,68 @@ import { useResource } from "../api/resource";
 import { fill, useT } from "../i18n";
 import { Button, IconButton } from "../ui/Button";
 import { FormDialog } from "../ui/Dialog";
-import { Switch } from "../ui/Field";
 import { Empty, Loaded } from "../ui/states";
-import { toastError } from "../ui/toast";
+import { changesFrom } from "./changes";
+import { McpAccounts } from "./McpAccounts";
+import { McpDetails, type McpStatus } from "./McpDetails";
 import { McpForm, type McpServer } from "./McpForm";
+import { SavedSwitch } from "./SavedSwitch";
 
 type Servers = Record<string, McpServer>;
 
-const route = "/api/mcp/config";
-
 export function McpTab(): ReactNode {
   const t = useT();
-  return useAccount().system_role === "admin" ? <McpServers /> : <Empty icon={Lock} title={t.mcp.adminOnly} />;
+  const isAdmin = useAccount().system_role === "admin";
+  return (
+    <>
+      <McpAccounts />
+      {isAdmin ? <McpServers /> : <Empty icon={Lock} title={t.mcp.adminOnly} />}
+    </>
+  );
 }
 
 function McpServers(): ReactNode {
   const t = useT();
-  const config = useResource<{ mcp_servers: Servers }>(route);
+  const config = useResource<{ mcp_servers: Servers }>("/api/mcp/config", "mcp");
+  const statuses = useResource<{ mcp_servers: Record<string, McpStatus> }>("/api/mcp/status", "mcp");
   const [editing, setEditing] = useState<{ name?: string; server?: McpServer }>();
   const [removing, setRemoving] = useState<string>();
 
-  // The route replaces the whole set, so start from what the server has now and not from what this page shows.
-  async function change(name: string, next: (now?: McpServer) => McpServer | undefined): Promise<void> {
-    const now = (await api<{ mcp_servers: Servers }>("GET", route)).mcp_servers;
-    const server = next(Object.hasOwn(now, name) ? now[name] : undefined);
-    config.set(await api("PUT", route, { mcp_servers: { ...now, [name]: server } }));
+  async function change(method: string, name: string, body?: object): Promise<void> {
+    await api(method, `/api/mcp/servers?${new URLSearchParams({ name })}`, body);
+    await Promise.all([config.reload(), statuses.reload()]);
   }
 
-  const save = (name: string, server: McpServer): Promise<void> =>
-    change(name, (now) => {
-      if (now && !editing?.name) throw new Error(fill(t.mcp.taken, { name }));
-      return server;
-    });
+  function save(name: string, server: McpServer): Promise<void> {
+    if (!editing?.server) return change("POST", name, server);
+    const { enabled, ...before } = editing.server;
+    return change("PATCH", name, changesFrom(before, server));
+  }
 
-  const row = ([name, server]: [string, McpServer]): ReactNode => (
-    <li key={name}>
-      <div className="grow">
-        <div className="row wrap">
-          <h2>{name}</h2>
-          <span className="badge">{server.type}</span>
+  function row([name, server]: [string, McpServer]): ReactNode {
+    const known = statuses.data?.mcp_servers ?? {};
+    const status = server.enabled && Object.hasOwn(known, name) ? known[name] : undefined;
+    const state = server.enabled ? status?.state : "off";
+    return (
+      <li key={name} className="mcp-server">
+        <div className="grow">
+          <div className="row wrap">
+            <h2>{name}</h2>
+            <span className="badge">{server.type}</span>
+            {state && <span className={`badge ${state === "connected" ? "on" : state}`}>{t.mcp.states[state]}</span>}
+          </div>
+          <p className="muted">{server.description}</p>
+          <p className="muted clip">
+            <code>{server.type === "stdio" ? [server.command, ...(server.args ?? [])].join(" ") : server.url}</code>
+          </p>
         </div>
-        <p className="muted">{server.description}</p>
-        <p className="muted clip">
-          <code>{server.type === "stdio" ? [server.command, ...(server.args ?? [])].join(" ") : server.url}</code>
-        </p>
-      </div>
-      <IconButton icon={Pencil} label={`${t.common.edit}: ${name}`} onClick={() => setEditing({ name, server })} />
-      <IconButton icon={Trash2} label={`${t.common.delete}: ${name}`} onClick={() => setRemoving(name)} />
-      <Switch
-        label={name}
-        checked={server.enabled}
-        onChange={(enabled) => change(name, (now) => now && { ...now, enabled }).catch(toastError)}
-      />
-    </li>
-  );
+        <IconButton icon={Pencil} label={`${t.common.edit}: ${name}`} onClick={() => setEditing({ name, server })} />
+        <IconButton icon={Trash2} label={`${t.common.delete}: ${name}`} onClick={() => setRemoving(name)} />
+        <SavedSwitch label={name} checked={!!server.enabled} save={(enabled) => change("PATCH", name, { enabled })} />
+        {status && <McpDetails status={status} />}
+      </li>
+    );
+  }
 
   return (
     <>
@@ -86,7 +94,7 @@ function McpServers(): ReactNode {
           submit={t.common.delete}
           danger
           onClose={() => setRemoving(undefined)}
-          onSubmit={() => change(removing, () => undefined)}
+          onSubmit={() => change("DELETE", removing)}
         >
           <p>{fill(t.mcp.deleteHint, { name: removing })}</p>
         </FormDialog>

@@ -16,14 +16,16 @@ export type Edit =
 
 interface Props {
   edit: Edit;
+  /** The query that names the agent, or "" for the lead agent. */
+  of: string;
   onChanged: (memory: Memory) => void;
   onClose: () => void;
 }
 
-export function MemoryDialog({ edit, onChanged, onClose }: Props): ReactNode {
+export function MemoryDialog({ edit, of, onChanged, onClose }: Props): ReactNode {
   const t = useT();
   const change = (method: string, route: string, body?: unknown): Promise<void> =>
-    api<Memory>(method, `/api/memory${route}`, body).then(onChanged);
+    api<Memory>(method, `/api/memory${route}${of}`, body).then(onChanged);
   const confirm = (title: string, text: string, submit: string, onSubmit: () => unknown): ReactNode => (
     <FormDialog title={title} submit={submit} danger onSubmit={onSubmit} onClose={onClose}>
       <p>{text}</p>
@@ -36,7 +38,9 @@ export function MemoryDialog({ edit, onChanged, onClose }: Props): ReactNode {
         change("DELETE", path`/facts/${edit.fact.id}`),
       );
     case "clear":
-      return confirm(t.memory.clear, t.memory.clearHint, t.common.delete, () => change("DELETE", ""));
+      return confirm(t.memory.clear, of ? t.memory.clearOneHint : t.memory.clearHint, t.common.delete, () =>
+        change("DELETE", ""),
+      );
     case "import":
       return confirm(t.memory.importTitle, fill(t.memory.importHint, { name: edit.name }), t.common.import, () =>
         change("POST", "/import", edit.document),
@@ -44,7 +48,7 @@ export function MemoryDialog({ edit, onChanged, onClose }: Props): ReactNode {
     case "summary": {
       // Only an import can change a summary. Reading again first keeps what was learned since the page loaded.
       const save = async ({ summary = "" }): Promise<void> =>
-        change("POST", "/import", withSummary(await api("GET", "/api/memory"), edit.section, summary));
+        change("POST", "/import", withSummary(await api("GET", `/api/memory${of}`), edit.section, summary));
       return (
         <FormDialog title={t.memory[edit.section[1]]} submit={t.common.save} onSubmit={save} onClose={onClose}>
           <Field label={t.memory.summary}>

@@ -1,3 +1,4 @@
+import "./branches.css";
 import "./chat.css";
 import "./composer.css";
 import { Files, FileText, SearchX } from "lucide-react";
@@ -5,7 +6,8 @@ import { memo, type ReactNode, use, useCallback, useEffect, useMemo, useRef, use
 import { useLocation } from "wouter";
 import { useAccount } from "../account/session";
 import { ApiError } from "../api/http";
-import type { Message, Thread, Usage, Values } from "../api/types";
+import { useChange } from "../api/live";
+import type { Thread, Usage, Values } from "../api/types";
 import { baseName, FilePreview } from "../files/FilePreview";
 import { useT } from "../i18n";
 import { FilesContext } from "../markdown/links";
@@ -17,14 +19,16 @@ import { threads } from "../threads/threads";
 import { Menu, MenuItem } from "../ui/Menu";
 import { Empty, Failure, Loading } from "../ui/states";
 import { filePath, pages, serverUrl } from "../urls";
+import { ChatContext } from "./branches";
 import { Composer } from "./Composer";
+import { ContextGauge } from "./ContextGauge";
 import { type ChatState, type Conversation, openConversation } from "./conversation";
 import { MessageList } from "./MessageList";
 import { TokenCount } from "./MessageView";
 import { NoModel } from "./NoModel";
 import { type Catalogue, catalogue, refreshCatalogue } from "./options";
 import { TodoList } from "./TodoList";
-import { unsentIn } from "./unsent";
+import { change, nothing, unsentIn } from "./unsent";
 
 /** A conversation, or without an ID a new one. It must be mounted anew for each. */
 export function ChatPage({ threadId }: { threadId?: string }): ReactNode {
@@ -50,23 +54,42 @@ export function ChatPage({ threadId }: { threadId?: string }): ReactNode {
     return () => document.removeEventListener("visibilitychange", onVisible);
   }, [refresh]);
 
+  useChange("threads", () => conversation.sync());
+
   const problem = state.loadError ?? error;
+  // A proxy may answer 404 while the server is down, and that must not cost the draft.
+  const gone = problem instanceof ApiError && problem.code === "thread_not_found";
+  const account = useAccount();
+  useEffect(() => {
+    if (gone && threadId) unsentIn(account.id, threadId).set(nothing);
+  }, [gone, account.id, threadId]);
+
   let body = problem ? <Failure error={problem} retry={refresh} /> : <Loading />;
   let title = listed?.values.title || state.values.title || (threadId ? t.threads.untitled : t.threads.new);
-  if (problem instanceof ApiError && problem.status === 404) {
+  if (gone) {
     title = t.threads.title;
     body = <Empty icon={SearchX} title={t.errors.notFound} hint={t.errors.notFoundHint} />;
   } else if (offered && (!threadId || state.thread || state.values.messages)) {
     body = <Chat conversation={conversation} state={state} offered={offered} threadId={threadId} />;
   }
 
-  const thread = listed ?? state.thread;
+  const thread = gone ? undefined : (listed ?? state.thread);
   return (
     <FilesContext value={files}>
       <Page
         title={title}
         fill
-        tools={thread && <Tools thread={thread} values={state.values} showUsage={!!offered?.token_usage.enabled} />}
+        tools={
+          thread && (
+            <Tools
+              conversation={conversation}
+              thread={thread}
+              values={state.values}
+              busy={state.running || !!state.doing}
+              usage={offered?.token_usage.enabled ? state.usage : undefined}
+            />
+          )
+        }
       >
         {body}
       </Page>
@@ -89,23 +112,25 @@ function Chat({ conversation, state, offered, threadId }: ChatProps): ReactNode 
   const account = useAccount();
   const [, navigate] = useLocation();
   const unsent = unsentIn(account.id, threadId);
+  const chat = useMemo(() => ({ conversation, unsent }), [conversation, unsent]);
   const dock = useRef<HTMLDivElement>(null);
   const { messages, todos } = state.values;
 
   // A new conversation moves to its own address, unless the user has already gone elsewhere.
   const onSent = useCallback(() => {
     if (threadId || !dock.current) return;
-    unsentIn(account.id, conversation.id).set(unsent.get());
-    unsent.set({ text: "", files: [] });
+    const { text, files } = unsent.get();
+    change(unsentIn(account.id, conversation.id), { text, files });
+    change(unsent, { text: "", files: [] });
     navigate(pages.chat(conversation.id), { replace: true });
   }, [threadId, account, conversation, unsent, navigate]);
 
   const noModel = offered.models.length === 0;
   if (noModel && !messages?.length) return <NoModel />;
   return (
-    <>
+    <ChatContext value={chat}>
       {messages?.length ? (
-        <MessageList conversation={conversation} state={state} showUsage={offered.token_usage.enabled} />
+        <MessageList state={state} showUsage={offered.token_usage.enabled} />
       ) : (
         <div className="welcome">
           <Logo size={44} />
@@ -123,37 +148,29 @@ function Chat({ conversation, state, offered, threadId }: ChatProps): ReactNode 
         {noModel ? (
           <NoModel />
         ) : (
-          <Composer
-            conversation={conversation}
-            unsent={unsent}
-            models={offered.models}
-            running={state.running}
-            onSent={onSent}
-          />
+          <Composer models={offered.models} running={state.running} occupied={!!state.doing} onSent={onSent} />
         )}
       </div>
-    </>
+    </ChatContext>
   );
 }
 
-/** A subagent's tokens come with the result of its task. */
-function usageOf({ type, name, artifact, usage_metadata }: Message): Usage | undefined {
-  return type === "tool" && name === "task" ? Object(artifact).usage : usage_metadata;
+interface ToolsProps {
+  conversation: Conversation;
+  thread: Thread;
+  values: Values;
+  busy: boolean;
+  usage?: Usage;
 }
 
-const Tools = memo(function Tools(props: { thread: Thread; values: Values; showUsage: boolean }): ReactNode {
+const Tools = memo(function Tools({ conversation, thread, values, busy, usage }: ToolsProps): ReactNode {
   const t = useT();
   const files = use(FilesContext);
-  const { messages, artifacts = [] } = props.values;
-  const sum = (key: keyof Usage): number => messages?.reduce((n, m) => n + (usageOf(m)?.[key] ?? 0), 0) ?? 0;
-  const usage = {
-    input_tokens: sum("input_tokens"),
-    output_tokens: sum("output_tokens"),
-    total_tokens: sum("total_tokens"),
-  };
+  const { messages, artifacts = [] } = values;
   return (
     <>
-      {props.showUsage && usage.total_tokens > 0 && <TokenCount usage={usage} total />}
+      {!!usage?.total_tokens && <TokenCount usage={usage} total />}
+      <ContextGauge conversation={conversation} context={values.context_usage} busy={busy} />
       {artifacts.length > 0 && (
         <Menu label={t.common.artifacts} icon={Files}>
           {artifacts.map((file) => (
@@ -163,7 +180,8 @@ const Tools = memo(function Tools(props: { thread: Thread; values: Values; showU
           ))}
         </Menu>
       )}
-      {messages && <PluginToolbar thread={{ ...props.thread, values: props.values }} />}
+      {/* Only some messages are loaded. Given none, an action reads them all. */}
+      {messages && <PluginToolbar thread={{ ...thread, values: { title: values.title } }} />}
     </>
   );
 });

@@ -1,38 +1,28 @@
 import { ArrowUp, Paperclip, Square, X } from "lucide-react";
-import {
-  type ClipboardEvent,
-  type KeyboardEvent,
-  memo,
-  type ReactNode,
-  useEffect,
-  useLayoutEffect,
-  useRef,
-  useState,
-} from "react";
+import { type ClipboardEvent, memo, type ReactNode, useEffect, useRef, useState } from "react";
 import type { Model } from "../api/types";
 import { fill, useLocale, useT } from "../i18n";
 import { formatSize } from "../i18n/format";
 import { type Store, useStore } from "../store";
 import { IconButton } from "../ui/Button";
-import type { Conversation } from "./conversation";
+import { randomId } from "./attachments";
+import { useChat } from "./branches";
 import { Switches } from "./Switches";
-import { attach, type Unsent } from "./unsent";
-
-// An on-screen keyboard has no Shift+Enter, and should not spring up unasked.
-const touch = matchMedia("(hover: none) and (pointer: coarse)");
-
-/** The key code of a press that an input method took. Safari reports it after the composition has ended. */
-const inputMethodKey = 229;
+import { useSteady } from "./steady";
+import { sends, touch, useGrowth } from "./typing";
+import { attach, change, settled, type Unsent } from "./unsent";
 
 interface Props {
-  conversation: Conversation;
-  unsent: Store<Unsent>;
   models: Model[];
   running: boolean;
+  /** Something other than a run has the thread, so nothing can be sent yet. */
+  occupied: boolean;
   onSent: () => void;
 }
 
-export const Composer = memo(function Composer({ conversation, unsent, models, running, onSent }: Props): ReactNode {
+export const Composer = memo(function Composer({ models, running, occupied, onSent }: Props): ReactNode {
+  const { conversation, unsent } = useChat();
+  const steady = useSteady(running);
   const t = useT();
   const locale = useLocale();
   const { text, files } = useStore(unsent);
@@ -44,25 +34,15 @@ export const Composer = memo(function Composer({ conversation, unsent, models, r
   useEffect(() => {
     if (!touch.matches) field.current?.focus();
   }, []);
-  useLayoutEffect(() => {
-    if (!field.current || CSS.supports("field-sizing", "content")) return;
-    field.current.style.height = "auto";
-    if (text) field.current.style.height = `${field.current.scrollHeight}px`;
-  }, [text]);
+  useGrowth(field, text);
 
   async function submit(): Promise<void> {
-    if (blank || running) return;
-    unsent.set({ text: "", files: [] });
-    if (await conversation.send(text.trim(), files)) return onSent();
-    const since = unsent.get();
-    unsent.set({ text: [text, since.text].filter(Boolean).join("\n"), files: [...files, ...since.files] });
-  }
-
-  function onKeyDown(event: KeyboardEvent): void {
-    const composing = event.nativeEvent.isComposing || event.keyCode === inputMethodKey;
-    if (event.key !== "Enter" || event.shiftKey || composing || touch.matches) return;
-    event.preventDefault();
-    submit();
+    if (blank || conversation.busy) return;
+    const message = { threadId: conversation.id, messageId: randomId(), text, files };
+    change(unsent, { text: "", files: [], outgoing: [...unsent.get().outgoing, message] });
+    const taken = await conversation.send(text.trim(), files, message.messageId);
+    unsent.set(settled(unsent.get(), message, taken));
+    if (taken) onSent();
   }
 
   function onPaste(event: ClipboardEvent): void {
@@ -79,13 +59,13 @@ export const Composer = memo(function Composer({ conversation, unsent, models, r
       {files.length > 0 && (
         <ul className="attachments row wrap">
           {files.map((file, i) => (
-            <li key={i} className="row">
+            <li key={file.id} className="row">
               <span className="clip">{file.name}</span>
               <small className="muted">{formatSize(file.size, locale)}</small>
               <IconButton
                 icon={X}
                 label={fill(t.chat.remove, { name: file.name })}
-                onClick={() => unsent.set({ text, files: files.toSpliced(i, 1) })}
+                onClick={() => change(unsent, { files: files.toSpliced(i, 1) })}
               />
             </li>
           ))}
@@ -97,8 +77,8 @@ export const Composer = memo(function Composer({ conversation, unsent, models, r
         aria-label={t.chat.message}
         placeholder={t.chat.placeholder}
         value={text}
-        onChange={(event) => unsent.set({ text: event.target.value, files })}
-        onKeyDown={onKeyDown}
+        onChange={(event) => change(unsent, { text: event.target.value })}
+        onKeyDown={(event) => sends(event) && submit()}
         onPaste={onPaste}
       />
       <div className="composer-tools">
@@ -119,8 +99,8 @@ export const Composer = memo(function Composer({ conversation, unsent, models, r
           className={running ? "stop" : ""}
           icon={running ? Square : ArrowUp}
           label={running ? t.chat.stop : t.chat.send}
-          aria-disabled={!running && blank}
-          onClick={running ? () => conversation.stop() : submit}
+          aria-disabled={running ? !steady : blank || occupied}
+          onClick={() => void (running ? steady && conversation.stop() : submit())}
         />
       </div>
     </div>

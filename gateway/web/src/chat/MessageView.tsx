@@ -1,17 +1,22 @@
-import { Brain, History } from "lucide-react";
+import { Brain, FoldVertical, History, Pencil, RefreshCw } from "lucide-react";
 import { memo, type ReactNode } from "react";
-import type { Message, ToolCall, Usage } from "../api/types";
+import type { Fork, Message, ToolCall, Usage } from "../api/types";
 import { FileChip } from "../files/FileChip";
 import { fill, useLocale, useT } from "../i18n";
 import { formatNumber } from "../i18n/format";
 import { Markdown } from "../markdown/Markdown";
+import { IconButton } from "../ui/Button";
 import { CopyButton } from "../ui/CopyButton";
 import { Boundary } from "../ui/states";
-import type { Progress } from "./events";
+import { Editor, useChat, Versions } from "./branches";
+import { type Progress, stepsIn } from "./events";
 import { Fold } from "./Fold";
+import { PluginMark } from "./PluginMark";
+import { modelFailure, shortfall } from "./problems";
 import { Clarification, type Question } from "./questions";
 import { ToolCallView } from "./ToolCallView";
-import { contentText, reasoningText, visibleText } from "./transcript";
+import { contentText, isQuestion, reasoningText, speaker, visibleText } from "./transcript";
+import { change } from "./unsent";
 
 export interface MessageProps {
   message: Message;
@@ -19,6 +24,12 @@ export interface MessageProps {
   results: (Message | undefined)[];
   /** The run is still at this message. */
   live?: boolean;
+  /** Nothing is shown after it, so the line below says how it ended. */
+  last?: boolean;
+  endsTurn?: boolean;
+  /** The forks whose branches differ at this message. */
+  forks: Fork[];
+  editing?: boolean;
   steps?: Progress["steps"];
   /** Set on the message whose question is open. */
   reply?: (text: string) => void;
@@ -29,17 +40,19 @@ export function callsOf(message: Message): ToolCall[] {
   return [...(message.tool_calls ?? []), ...(message.invalid_tool_calls ?? [])];
 }
 
-export function isQuestion(result?: Message): boolean {
-  return result?.name === "ask_clarification" && result.status === "success" && !!result.artifact;
-}
-
 export const MessageView = memo(
   function MessageView(props: MessageProps): ReactNode {
     const t = useT();
     const { message } = props;
     const human = message.type === "human" && message.name !== "summary";
+    const plugin = message.additional_kwargs?.plugin;
     return (
-      <article className={human ? "message human" : "message"} aria-label={human ? t.chat.you : t.chat.assistant}>
+      <article
+        data-id={message.id}
+        className={human ? "message human" : "message"}
+        aria-label={speaker(human, plugin, t)}
+      >
+        {human && plugin && <PluginMark namespace={plugin} />}
         <Boundary fallback={() => <p className="plain-text">{contentText(message)}</p>}>
           {message.name === "summary" ? <Summary {...props} /> : human ? <Said {...props} /> : <Reply {...props} />}
         </Boundary>
@@ -47,11 +60,17 @@ export const MessageView = memo(
     );
   },
   (a, b) =>
-    (["message", "live", "steps", "reply", "showUsage"] as const).every((key) => a[key] === b[key]) &&
+    (["message", "live", "last", "endsTurn", "editing", "steps", "reply", "showUsage"] as const).every(
+      (key) => a[key] === b[key],
+    ) &&
+    a.forks.length === b.forks.length &&
+    a.forks.every((fork, i) => fork === b.forks[i]) &&
     a.results.every((result, i) => result === b.results[i]),
 );
 
-function Said({ message }: MessageProps): ReactNode {
+function Said({ message, forks, editing }: MessageProps): ReactNode {
+  const t = useT();
+  const { unsent } = useChat();
   const text = visibleText(message);
   const files = message.additional_kwargs?.files ?? [];
   return (
@@ -63,7 +82,21 @@ function Said({ message }: MessageProps): ReactNode {
           ))}
         </div>
       )}
-      {text && <p className="bubble">{text}</p>}
+      {editing ? <Editor message={message} /> : text && <p className="bubble">{text}</p>}
+      {!editing && (
+        <div className="message-tools row">
+          {text && <CopyButton text={text} />}
+          <IconButton
+            className="edit when-idle"
+            icon={Pencil}
+            label={t.common.edit}
+            onClick={() => change(unsent, { editing: { id: message.id, text } })}
+          />
+          {forks.map((fork) => (
+            <Versions key={fork.after} fork={fork} />
+          ))}
+        </div>
+      )}
     </>
   );
 }
@@ -85,10 +118,38 @@ function Summary({ message }: MessageProps): ReactNode {
   );
 }
 
-function Reply({ message, results, live = false, steps, reply, showUsage }: MessageProps): ReactNode {
+/** Marks the last message that the model knows only from a summary. */
+export function CompactionMark({ summary }: { summary: string }): ReactNode {
+  const t = useT();
+  return (
+    <Fold
+      className="aside compaction"
+      summary={
+        <>
+          <FoldVertical />
+          {t.chat.compacted}
+        </>
+      }
+    >
+      <Markdown text={summary} />
+    </Fold>
+  );
+}
+
+function Reply(props: MessageProps): ReactNode {
+  const { message, results, live = false, last, steps, reply } = props;
   const t = useT();
   const [text, reasoning, calls] = [visibleText(message), reasoningText(message), callsOf(message)];
-  if (message.additional_kwargs?.deerflow_error_fallback) return <p className="problem">{text}</p>;
+  if (message.additional_kwargs?.deerflow_error_fallback) {
+    return (
+      <>
+        <p className="problem">{modelFailure(message, t)}</p>
+        {/* Under the last reply, Try again does the same. */}
+        <ReplyTools {...props} endsTurn={props.endsTurn && !last} text="" />
+      </>
+    );
+  }
+  const cause = !last && shortfall(message, t);
   return (
     <>
       {reasoning && (
@@ -110,16 +171,41 @@ function Reply({ message, results, live = false, steps, reply, showUsage }: Mess
         isQuestion(results[i]) ? (
           <Clarification key={call.id} asked={results[i]?.artifact as Question} reply={reply} />
         ) : (
-          <ToolCallView key={call.id} call={call} result={results[i]} live={live} steps={steps?.[call.id]} />
+          <ToolCallView
+            key={call.id}
+            call={call}
+            result={results[i]}
+            live={live}
+            steps={stepsIn(results[i]) ?? steps?.[call.id]}
+          />
         ),
       )}
-      {text && !live && calls.length === 0 && (
-        <div className="message-tools row">
-          <CopyButton text={text} />
-          {showUsage && message.usage_metadata && <TokenCount usage={message.usage_metadata} />}
-        </div>
-      )}
+      {cause && <p className="muted">{cause}</p>}
+      <ReplyTools {...props} text={!live && calls.length === 0 ? text : ""} />
     </>
+  );
+}
+
+function ReplyTools({ message, endsTurn, forks, showUsage, text }: MessageProps & { text: string }): ReactNode {
+  const t = useT();
+  const { conversation } = useChat();
+  if (!text && !endsTurn && forks.length === 0) return null;
+  return (
+    <div className="message-tools row">
+      {text && <CopyButton text={text} />}
+      {endsTurn && (
+        <IconButton
+          className="when-idle"
+          icon={RefreshCw}
+          label={t.chat.regenerate}
+          onClick={() => conversation.regenerate(message.id)}
+        />
+      )}
+      {forks.map((fork) => (
+        <Versions key={fork.after} fork={fork} />
+      ))}
+      {text && showUsage && message.usage_metadata && <TokenCount usage={message.usage_metadata} />}
+    </div>
   );
 }
 

@@ -5,13 +5,15 @@ import { useT } from "../i18n";
 import { useStore } from "../store";
 import { Button } from "../ui/Button";
 import { Menu, MenuGroup, MenuItem } from "../ui/Menu";
-import { changeOptions, chosenModel, efforts, options } from "./options";
+import { AgentPicker, useAgentName } from "./AgentPicker";
+import { changeOptions, chosenModel, efforts, knownAgents, modelOfAgent, options } from "./options";
 
 /** The choices that go with the next message. */
 export function Switches({ models }: { models: Model[] }): ReactNode {
   const t = useT();
   const chosen = useStore(options);
-  const model = chosenModel(models, chosen);
+  const fixed = modelOfAgent(models, useStore(knownAgents), useAgentName());
+  const model = fixed ?? chosenModel(models, chosen);
   const toggle = (key: "thinking" | "plan" | "subagents", icon: LucideIcon, label: string): ReactNode => (
     <Button
       variant="ghost"
@@ -30,6 +32,7 @@ export function Switches({ models }: { models: Model[] }): ReactNode {
       {model?.supports_thinking && toggle("thinking", Brain, t.common.thinking)}
       {toggle("plan", ListChecks, t.chat.plan)}
       {toggle("subagents", Network, t.chat.subagents)}
+      <AgentPicker />
       <Menu
         label={`${t.chat.model}: ${model?.display_name}`}
         className="model-button"
@@ -40,9 +43,14 @@ export function Switches({ models }: { models: Model[] }): ReactNode {
           </>
         }
       >
-        <MenuGroup label={t.chat.model}>
+        <MenuGroup label={fixed ? t.agents.ownModel : t.chat.model}>
           {models.map(({ name, display_name, description }) => (
-            <MenuItem key={name} checked={name === model?.name} onSelect={() => changeOptions({ model: name })}>
+            <MenuItem
+              key={name}
+              checked={name === model?.name}
+              disabled={fixed && name !== fixed.name}
+              onSelect={() => fixed ?? changeOptions({ model: name })}
+            >
               {display_name}
               <small>{description}</small>
             </MenuItem>

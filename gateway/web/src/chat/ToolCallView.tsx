@@ -4,7 +4,8 @@ import type { Message, ToolCall } from "../api/types";
 import { FileChip } from "../files/FileChip";
 import { fill, useLocale, useT } from "../i18n";
 import { formatDuration } from "../i18n/format";
-import { plugins } from "../plugins/PluginHost";
+import { plugins } from "../plugins/plugins";
+import { ToolView } from "../plugins/ToolView";
 import { useStore } from "../store";
 import { Spinner } from "../ui/states";
 import type { Step } from "./events";
@@ -16,13 +17,8 @@ const marks = { running: <Spinner />, done: <Check />, failed: <CircleX />, notR
 /** A tool's name. A plugin's is shown with its title, in place of the prefix and hash that the model sees. */
 export function ToolName({ name }: { name: string }): ReactNode {
   const { list = [] } = useStore(plugins);
-  const inner = /^ext_(.+)_[0-9a-f]{12}$/.exec(name)?.[1];
-  if (!inner) return name;
-  const readings = list.flatMap(({ listed }) => {
-    const prefix = `${listed.namespace.replace(/\W/g, "_").slice(0, 20)}_`;
-    return inner.startsWith(prefix) ? `${listed.title} · ${inner.slice(prefix.length)}` : [];
-  });
-  return readings.length === 1 ? readings[0] : inner;
+  const listed = list.find(({ listed }) => Object.hasOwn(listed.tools, name))?.listed;
+  return listed ? `${listed.title} · ${listed.tools[name]}` : (/^ext_(.+)_[0-9a-f]{12}$/.exec(name)?.[1] ?? name);
 }
 
 /** A text, or any other value as JSON. */
@@ -64,7 +60,10 @@ export function ToolCallView({ call, result, live, steps = [] }: Props): ReactNo
   if (result) status = result.status === "error" ? "failed" : "done";
   const duration = result?.response_metadata?.duration_ms;
   const latest = steps.at(-1);
-  const presented = call.name === "present_files" && status === "done" && Object(call.args).filepaths;
+  const presented =
+    call.name === "present_files" &&
+    status === "done" &&
+    (Object(result?.artifact).files ?? Object(call.args).filepaths);
 
   const summary = (
     <>
@@ -86,6 +85,7 @@ export function ToolCallView({ call, result, live, steps = [] }: Props): ReactNo
         {result && <h2>{t.tools.result}</h2>}
         {result && <Value value={contentText(result)} />}
       </Fold>
+      {result && status === "done" && <ToolView name={call.name} args={call.args} result={contentText(result)} />}
       {latest && status === "running" && (
         <p className="tool-extra clip muted">
           {fill(t.tools.step, { number: latest.number })} · {latest.text}
@@ -94,7 +94,7 @@ export function ToolCallView({ call, result, live, steps = [] }: Props): ReactNo
       {Array.isArray(presented) && (
         <div className="tool-extra row wrap">
           {[...new Set(presented.map(String))].map((file) => (
-            <FileChip key={file} file={file} />
+            <FileChip key={file} file={file.replace(/^(?!\/)/, "/")} />
           ))}
         </div>
       )}

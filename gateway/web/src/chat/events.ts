@@ -60,7 +60,7 @@ export type RunEvent = { id?: string } & (
   | { event: "messages"; data: [Chunk | Message, unknown] }
   | { event: "updates"; data: Record<string, Update | null> }
   | { event: "custom"; data: Custom | null }
-  | { event: "error"; data: { message: string } }
+  | { event: "error"; data: { name: string; message: string } }
   | { event: "gap" | "end" }
 );
 
@@ -72,7 +72,7 @@ export interface View {
 /** Applies an event. One that the thread's values already reflect, as in a replay, does no harm. */
 export function applyEvent(view: View, part: RunEvent): View {
   let { values } = view;
-  const progress = { ...view.progress, lastEventId: part.id ?? view.progress.lastEventId };
+  const progress = { ...view.progress, lastEventId: part.id || view.progress.lastEventId };
   switch (part.event) {
     case "metadata":
       progress.runId = part.data.run_id;
@@ -142,8 +142,8 @@ function extend({ draft, missed }: Progress, chunk: Chunk): Message {
   };
 }
 
-export function merge(values: Values, { messages, artifacts, title, todos }: Update): Values {
-  const merged = { ...values, title: title ?? values.title, todos: todos ?? values.todos };
+export function merge(values: Values, { messages, artifacts, ...replaced }: Update): Values {
+  const merged = { ...values, ...replaced };
   if (artifacts) merged.artifacts = [...new Set([...(values.artifacts ?? []), ...artifacts])];
   if (messages) {
     const byId = new Map(values.messages?.map((message) => [message.id, message]));
@@ -161,12 +161,21 @@ export function reuse(old: Values, next: Values): Values {
   const known = new Map(old.messages?.map((message) => [message.id, message]));
   const messages = next.messages?.map((message) => {
     const same = known.get(message.id);
-    return same && JSON.stringify(same) === JSON.stringify(message) ? same : message;
+    return same && (same === message || JSON.stringify(same) === JSON.stringify(message)) ? same : message;
   });
   return { ...next, messages };
 }
 
 function describe(message: Message): string {
-  const calls = message.tool_calls?.map((call) => call.name).join(", ");
-  return [visibleText(message).slice(0, 300), calls].filter(Boolean).join(" → ") || (message.name ?? "");
+  return stepText({ text: visibleText(message), tools: message.tool_calls?.map((call) => call.name) });
+}
+
+function stepText({ text = "", tools = [] }: { text?: string; tools?: string[] }): string {
+  return [text.slice(0, 300), tools.join(", ")].filter(Boolean).join(" → ");
+}
+
+/** A subagent's steps as the result of its task has them. */
+export function stepsIn(result: Message | undefined): Step[] | undefined {
+  const { steps } = Object(result?.name === "task" && result.artifact);
+  return Array.isArray(steps) ? steps.map((step, i) => ({ number: i + 1, text: stepText(step) })) : undefined;
 }

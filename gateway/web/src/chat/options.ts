@@ -1,3 +1,4 @@
+import type { Agent } from "../api/agents";
 import { api } from "../api/http";
 import type { Model } from "../api/types";
 import { createStore, savedStore } from "../store";
@@ -48,12 +49,24 @@ export function chosenModel(models: Model[], { model }: Options): Model | undefi
   return models.find(({ name }) => name === model) ?? models[0];
 }
 
+/** The user's named agents, as last read. */
+export const knownAgents = createStore<Agent[] | undefined>(undefined);
+
+/** The model that a named agent asks for, if the server has it. It outranks the chosen one. */
+export function modelOfAgent(models: Model[], agents: Agent[] | undefined, agent: string): Model | undefined {
+  const wanted = agents?.find(({ name }) => name === agent)?.model;
+  return models.find(({ name }) => name === wanted);
+}
+
 /** The "context" of a run's request. */
-export function runContext(): Record<string, unknown> {
+export function runContext(agent: string): Record<string, unknown> {
   const chosen = options.get();
-  const model = chosenModel(catalogue.get().data?.models ?? [], chosen);
+  const [models, agents] = [catalogue.get().data?.models ?? [], knownAgents.get()];
+  const model = modelOfAgent(models, agents, agent) ?? chosenModel(models, chosen);
   return {
-    model_name: model?.name,
+    agent_name: agent || undefined,
+    // Until the agents have been read, the server knows best.
+    model_name: agent && !agents ? undefined : model?.name,
     thinking_enabled: chosen.thinking,
     reasoning_effort: model?.supports_reasoning_effort && chosen.effort !== "auto" ? chosen.effort : undefined,
     is_plan_mode: chosen.plan,

@@ -102,7 +102,7 @@ function AddressApproval({ url, host, answer }: { url: string; host: string; ans
 export function Approval({ interrupt: { value }, answer }: { interrupt: Interrupt; answer: Answer }): ReactNode {
   const t = useT();
   const form = useSubmit((values) => answer(values.answer));
-  const { tool, args, host } = Object(value);
+  const { tool, args, host, plugin, plugin_title, question } = Object(value);
   if (tool === "web_fetch" && typeof host === "string") {
     return <AddressApproval url={String(args?.url)} host={host} answer={answer} />;
   }
@@ -113,6 +113,12 @@ export function Approval({ interrupt: { value }, answer }: { interrupt: Interrup
         <ShieldQuestion />
         {forTool ? t.tools.approveTitle : t.tools.question}
       </h2>
+      {forTool && typeof plugin === "string" && (
+        <figure className="plugin-question">
+          <figcaption className="muted">{fill(t.tools.pluginAsks, { title: String(plugin_title), plugin })}</figcaption>
+          <blockquote dir="auto">{String(question)}</blockquote>
+        </figure>
+      )}
       {forTool && (
         <p className="tool-name">
           <ToolName name={tool} />

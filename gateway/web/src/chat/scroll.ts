@@ -8,6 +8,7 @@ interface FollowEnd {
   content: RefObject<HTMLDivElement | null>;
   following: boolean;
   follow: () => void;
+  leave: () => void;
 }
 
 /** Keeps the end of growing content in view until the reader scrolls away, and again whenever `restart` changes. */
@@ -27,6 +28,7 @@ export function useFollowEnd(restart: unknown): FollowEnd {
     pin(true);
     scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
   }, [pin]);
+  const leave = useCallback(() => pin(false), [pin]);
   useLayoutEffect(follow, [restart]);
 
   useLayoutEffect(() => {
@@ -52,13 +54,17 @@ export function useFollowEnd(restart: unknown): FollowEnd {
     };
     box.addEventListener("scroll", onScroll, listen);
     box.addEventListener("wheel", (event) => event.deltaY < 0 && box.scrollTop > 0 && pin(false), listen);
-    // What the reader unfolds must not slide away from under the pointer.
-    box.addEventListener("click", (event) => (event.target as Element).closest("summary") && pin(false), listen);
+    // What the reader unfolds or switches must not slide away from under the pointer.
+    box.addEventListener(
+      "click",
+      (event) => (event.target as Element).closest("summary, .versions, .edit") && pin(false),
+      listen,
+    );
     return () => {
       observer.disconnect();
       gone.abort();
     };
   }, [pin]);
 
-  return { scroller, content, following, follow };
+  return { scroller, content, following, follow, leave };
 }

@@ -5,6 +5,11 @@ export function formatDate(time: string, locale: Locale): string {
   return Number.isNaN(date.getTime()) ? "" : date.toLocaleDateString(locale, { dateStyle: "medium" });
 }
 
+export function formatTime(time: string, locale: Locale): string {
+  const date = new Date(time);
+  return Number.isNaN(date.getTime()) ? "" : date.toLocaleString(locale, { dateStyle: "medium", timeStyle: "short" });
+}
+
 const formats = new Map<string, Intl.NumberFormat>(); // making one costs far more than using it
 
 export function formatNumber(value: number, locale: Locale, unit?: string): string {
@@ -22,7 +27,10 @@ export function formatDuration(ms: number, locale: Locale): string {
   return ms < 120_000 ? formatNumber(ms / 1000, locale, "second") : formatNumber(ms / 60_000, locale, "minute");
 }
 
+const sizeUnits = ["B", "KB", "MB", "GB", "TB"];
+
+/** Sizes go by 1,024, as the server's limits do, so that a limit of 50 MiB reads "50 MB". */
 export function formatSize(bytes: number, locale: Locale): string {
-  if (bytes < 1000) return `${bytes} B`;
-  return bytes < 1e6 ? formatNumber(bytes / 1000, locale, "kilobyte") : formatNumber(bytes / 1e6, locale, "megabyte");
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), sizeUnits.length - 1);
+  return `${formatNumber(bytes / 1024 ** power, locale)} ${sizeUnits[power]}`;
 }

@@ -1,6 +1,5 @@
 import { savedStore, useStore } from "../store";
-import { en, type Words } from "./en";
-import { zh } from "./zh";
+import { en, type Words, zh } from "./words";
 
 export type Locale = "en-US" | "zh-CN";
 export type { Words };

@@ -35,20 +35,30 @@ interface Props {
   language?: string;
   /** Shown in place of the language. */
   label?: string;
+  /** More buttons, before Copy. */
+  tools?: ReactNode;
+  /** Shown under the code. */
+  note?: ReactNode;
+  /** Shown in place of the code. */
+  children?: ReactNode;
 }
 
-export function CodeBlock({ code, language = "", label }: Props): ReactNode {
+export function CodeBlock({ code, language = "", label, tools, note, children }: Props): ReactNode {
   const [name = ""] = language.split(/\s/, 1);
   return (
     <div className="code-block">
       <div className="row">
         <span className="grow clip">{label ?? name}</span>
+        {tools}
         <CopyButton text={code} />
       </div>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
-      <pre tabIndex={0}>
-        <code>{highlight(code, name)}</code>
-      </pre>
+      {children || (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
+        <pre tabIndex={0}>
+          <code>{highlight(code, name)}</code>
+        </pre>
+      )}
+      {note}
     </div>
   );
 }

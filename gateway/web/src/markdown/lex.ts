@@ -1,25 +1,19 @@
-import { Marked, type MarkedToken, type TokenizerExtension } from "marked";
+import { Marked, type MarkedToken } from "marked";
+import { type FootnoteToken, footnotes } from "./syntax/footnotes";
+import { type MathToken, math } from "./syntax/math";
+import { prose } from "./syntax/prose";
+
+export type Piece = MarkedToken | MathToken | FootnoteToken;
 
 /** Beyond this, parsing at every frame of a stream would stall the page. */
 const maxLength = 200_000;
 
-// CommonMark wants a space after "**注意：**", and Chinese has none.
-const chineseBold: TokenizerExtension = {
-  name: "strong",
-  level: "inline",
-  tokenizer(source) {
-    const [raw, text] = /^\*\*([^\s*][^*`\n]{0,500})\*\*/.exec(source) ?? [];
-    if (!raw || !text || !/^[“‘（《「『【]|[”’）》」』】。，、：；！？]$/.test(text)) return undefined;
-    return { type: "strong", raw, text, tokens: this.lexer.inlineTokens(text) };
-  },
-};
-
-const marked = new Marked({ gfm: true, breaks: true, extensions: [chineseBold] });
+const marked = new Marked({ gfm: true, breaks: true }, prose, math, footnotes);
 
 /** A text's blocks. One that is too long or too deeply nested to parse is a block of code. */
-export function lex(text: string): MarkedToken[] {
+export function lex(text: string): Piece[] {
   try {
-    if (text.length <= maxLength) return marked.lexer(text) as MarkedToken[];
+    if (text.length <= maxLength) return marked.lexer(text) as Piece[];
   } catch {
     // The stack overflowed.
   }
@@ -28,7 +22,7 @@ export function lex(text: string): MarkedToken[] {
 
 export interface Lexed {
   text: string;
-  blocks: MarkedToken[];
+  blocks: Piece[];
 }
 
 /**
@@ -36,7 +30,9 @@ export interface Lexed {
  * more than one of a short reply. A [reference] and its definition may miss each other.
  */
 export function lexMore(before: Lexed | undefined, text: string): Lexed {
-  const open = 4; // two blocks with the space after each: a new line can still join them
+  // A new line can still join the last two blocks, with the space after each. The end of a formula can join all since a blank line.
+  const afterBlank = before?.blocks.toReversed().findIndex(({ type }) => type === "space") ?? 0;
+  const open = afterBlank < 0 ? Infinity : Math.max(4, afterBlank + 2);
   const tail = before?.blocks.slice(-open).reduce((raw, block) => raw + block.raw, "") ?? "";
   if (!before?.text.endsWith(tail) || !text.startsWith(before.text)) return { text, blocks: lex(text) };
   return { text, blocks: [...before.blocks.slice(0, -open), ...lex(text.slice(before.text.length - tail.length))] };

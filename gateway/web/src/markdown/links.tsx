@@ -46,6 +46,20 @@ export function Link({ href, children }: { href: string; children: ReactNode }):
   );
 }
 
+/** A source that a reply names. Its host is shown too, since the title is only the model's word. */
+export function Citation({ href, title }: { href: string; title: string }): ReactNode {
+  const target = resolve(href);
+  const host = target?.kind === "web" ? target.url.host.replace(/^www\./, "") : "";
+  return (
+    <cite className="citation">
+      <Link href={href}>
+        <span className="clip">{title}</span>
+        {host !== title && host && <small> {host}</small>}
+      </Link>
+    </cite>
+  );
+}
+
 /** An image from the web waits to be asked for: its address can carry the conversation to whoever serves it. */
 export function Picture({ src, alt }: { src: string; alt: string }): ReactNode {
   const t = useT();

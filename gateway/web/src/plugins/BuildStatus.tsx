@@ -1,39 +1,26 @@
 import { CircleAlert } from "lucide-react";
-import { type ReactNode, useEffect, useState } from "react";
-import { api } from "../api/http";
+import { type ReactNode, useEffect, useRef } from "react";
+import { useResource } from "../api/resource";
 import { fill, useT } from "../i18n";
 import { Spinner } from "../ui/states";
 
 interface Builds {
-  watching: boolean;
   /** Changes whenever the server has loaded new plugins. */
   revision: string;
   building: string[];
   failures: { source: string; message: string }[];
 }
 
-const pause = 700;
-
 /** Under `run --dev`, shows how the builds are going, and reloads the page after each that loads. */
 export function BuildStatus(): ReactNode {
   const t = useT();
-  const [builds, setBuilds] = useState<Builds>();
+  const builds = useResource<Builds>("/api/plugin-builds", "plugins").data;
+  const first = useRef<string>(undefined);
+  const revision = builds?.revision;
   useEffect(() => {
-    const controller = new AbortController();
-    const { signal } = controller;
-    let first: Builds | undefined;
-    // It asks again and again: a stream from each tab would use up the browser's six connections.
-    async function ask(): Promise<void> {
-      const now = await api<Builds>("GET", "/api/plugin-builds", undefined, { signal }).catch(() => undefined);
-      first ??= now;
-      if (signal.aborted || !first?.watching) return;
-      if (now && now.revision !== first.revision) return location.reload();
-      setBuilds(now);
-      setTimeout(ask, pause);
-    }
-    ask();
-    return () => controller.abort();
-  }, []);
+    first.current ??= revision;
+    if (revision !== first.current) location.reload();
+  }, [revision]);
 
   if (!builds?.building.length && !builds?.failures.length) return null;
   return (

@@ -9,8 +9,8 @@ import { Boundary } from "../ui/states";
 import { toast, toastError } from "../ui/toast";
 import type { GroupInfo } from "./describe";
 import { iconNamed } from "./icons";
-import { plugins } from "./PluginHost";
 import type { Plugin } from "./plugin";
+import { plugins } from "./plugins";
 
 /** With more groups than fit a phone's top bar, they share one menu. */
 const maxButtons = 2;

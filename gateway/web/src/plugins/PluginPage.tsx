@@ -9,8 +9,8 @@ import { Button } from "../ui/Button";
 import { Empty, Failure, Loading } from "../ui/states";
 import { pages } from "../urls";
 import { iconNamed } from "./icons";
-import { plugins } from "./PluginHost";
 import type { Plugin } from "./plugin";
+import { plugins } from "./plugins";
 
 /** The sidebar's entries for plugin pages. */
 export function PluginNav(): ReactNode {

@@ -9,6 +9,8 @@ export interface PageInfo {
 export interface ModuleInfo {
   icon?: string;
   pages: PageInfo[];
+  /** The declared names of the tools whose results it draws. */
+  toolViews: string[];
 }
 
 export interface ActionInfo {
@@ -24,6 +26,7 @@ export interface GroupInfo {
 }
 
 const maxPages = 16;
+const maxToolViews = 256;
 const maxActions = 64;
 const maxLabel = 120;
 
@@ -78,11 +81,21 @@ function readPage(described: unknown): PageInfo {
   };
 }
 
+function readToolView(described: unknown): { id: string } {
+  const { id, mount } = Object(described);
+  check(typeof id === "string" && mount === "function", "A tool view must have a tool's name and a mount function.");
+  return { id };
+}
+
 export function readModule(described: unknown, declared: string): ModuleInfo {
-  const { apiVersion, module, icon, surfaces = [] } = Object(described);
+  const { apiVersion, module, icon, surfaces = [], toolViews = [] } = Object(described);
   check(apiVersion === 1, "The default export's apiVersion must be 1.");
   check(module === declared, `The default export's module must be "${declared}", as the plugin declares.`);
-  return { icon: typeof icon === "string" ? icon : undefined, pages: list(surfaces, "surfaces", maxPages, readPage) };
+  return {
+    icon: typeof icon === "string" ? icon : undefined,
+    pages: list(surfaces, "surfaces", maxPages, readPage),
+    toolViews: list(toolViews, "toolViews", maxToolViews, readToolView).map(({ id }) => id),
+  };
 }
 
 /** The group with its available actions, or undefined if there are none. */

@@ -1,4 +1,4 @@
-import { locale } from "../i18n";
+import { locale, type Words, words } from "../i18n";
 import { theme } from "../theme";
 import { connect } from "./guest/channel";
 import type { FrameGuest, FrameHost, Guest } from "./guest/protocol";
@@ -8,6 +8,11 @@ const sandbox = "allow-scripts allow-forms allow-modals allow-downloads";
 
 /** Far more than a page has use for, and far less than would keep the workspace busy. */
 const maxMessagesASecond = 2000;
+
+/** Why the workspace has stopped a plugin's page, in the user's language. */
+export function stoppedFor(cause: keyof Words["plugins"]["stopped"]): Error {
+  return new Error(words[locale.get()].plugins.stopped[cause]);
+}
 
 const sharedStyle = [
   "color-scheme",
@@ -39,14 +44,17 @@ export async function connectFrame(
   signal: AbortSignal,
   stop: (error: Error) => void,
 ): Promise<Guest> {
-  await new Promise((resolve) => frame.addEventListener("load", resolve, { once: true }));
+  await new Promise((resolve) => {
+    frame.addEventListener("load", resolve, { once: true });
+    signal.addEventListener("abort", resolve);
+  });
   signal.throwIfAborted();
   // Only the first document is known to be ours, so no later one gets a port.
-  frame.addEventListener("load", () => stop(new Error("It tried to leave its frame.")), { signal });
+  frame.addEventListener("load", () => stop(stoppedFor("left")), { signal });
 
   const { port1: port, port2: handed } = new MessageChannel();
   const overLimit = meter(maxMessagesASecond);
-  const count = (): unknown => overLimit() && stop(new Error("It sent too many messages."));
+  const count = (): unknown => overLimit() && stop(stoppedFor("flooded"));
   port.addEventListener("message", count);
   addEventListener("message", ({ source }) => source === frame.contentWindow && count(), { signal });
   const guest = connect<FrameGuest>(port, host, signal);
@@ -65,12 +73,17 @@ export async function connectFrame(
 /**
  * A frame can take the focus, and so read what is typed next, even while it is hidden and inert.
  * No style prevents that, and Chromium does not enforce focus-without-user-activation,
- * so the page takes it back, and calls `taken`.
+ * so unless it is `allowed` the page takes it back, and calls `taken`.
  */
-export function guardFocus(frame: HTMLIFrameElement, signal: AbortSignal, taken: () => void): void {
+export function guardFocus(
+  frame: HTMLIFrameElement,
+  signal: AbortSignal,
+  allowed: () => boolean,
+  taken: () => void,
+): void {
   let last = document.activeElement as HTMLElement | null;
   function check(): void {
-    if (document.activeElement !== frame || !frame.inert) return;
+    if (document.activeElement !== frame || allowed()) return;
     last?.focus({ preventScroll: true });
     if (document.activeElement === frame) frame.closest("main")?.focus();
     if (document.activeElement === frame) window.focus();

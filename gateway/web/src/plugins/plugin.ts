@@ -3,26 +3,36 @@ import { messageOf } from "../api/http";
 import type { ListedPlugin } from "../api/types";
 import { locale, words } from "../i18n";
 import { fetchThread } from "../threads/threads";
-import { serverUrl } from "../urls";
+import { frameUrl, serverUrl } from "../urls";
 import { type GroupInfo, type ModuleInfo, type PageInfo, readGroup, readModule } from "./describe";
 import { createGuest } from "./guest/guest";
 import type { Guest } from "./guest/protocol";
 import { createHost } from "./host";
-import { connectFrame, createFrame, guardFocus } from "./isolate";
+import { connectFrame, createFrame, guardFocus, stoppedFor } from "./isolate";
 
 const loadDeadline = 30_000;
+/** A frame that answers nothing for this many seconds, while its module loads, is frozen. */
+const frozenAfter = 6;
 /** An action that did not wait for its own work may still report on it for this long. */
 const actionGrace = 5000;
 /** A frame may have the focus as its page is left, or take it by accident during an action. At no other time. */
 const maxFocusTaken = 2;
+
+interface Events {
+  changed: () => void;
+  /** Its frame has frozen, by its own module's fault or another's. */
+  froze: () => void;
+}
 
 /**
  * One plugin, for one signed-in account. Its module is loaded once, and stays until `stop`: in a frame,
  * or in the page if the operator trusts it. Either way it is in `element`, which shows only with its page.
  */
 export class Plugin {
-  readonly listed: ListedPlugin;
+  listed: ListedPlugin;
   element?: HTMLElement;
+  /** Whether its frame has been told to load the module, and has yet to finish. */
+  importing = false;
   /** Set once the module has loaded, and until it fails. */
   module?: ModuleInfo;
   /** Why the module did not load, or was stopped. */
@@ -33,6 +43,7 @@ export class Plugin {
 
   readonly #life = new AbortController();
   readonly #changed: () => void;
+  readonly #froze: () => void;
   #guest?: Guest;
   #actions = 0;
   #mayNavigate = false;
@@ -40,9 +51,10 @@ export class Plugin {
   #focusTaken = 0;
   #leftAt = Number.NEGATIVE_INFINITY;
 
-  constructor(listed: ListedPlugin, changed: () => void) {
+  constructor(listed: ListedPlugin, { changed, froze }: Events) {
     this.listed = listed;
     this.#changed = changed;
+    this.#froze = froze;
   }
 
   get signal(): AbortSignal {
@@ -50,7 +62,8 @@ export class Plugin {
   }
 
   get loading(): boolean {
-    return !!this.element && !this.module && !this.signal.aborted;
+    const { module, settings } = this.listed;
+    return !!module && settings.enabled && !this.module && !this.signal.aborted;
   }
 
   page(id: string): PageInfo | undefined {
@@ -60,19 +73,27 @@ export class Plugin {
   /** Loads the module, if the plugin has one and is enabled. */
   async start(container: HTMLElement): Promise<void> {
     const { namespace, title, module, entry, frame, settings } = this.listed;
-    if (!module || !entry || !settings.enabled) return;
-    const element = frame ? createFrame(serverUrl(frame.document), title) : document.createElement("div");
+    if (!module || !entry || !this.loading) return;
+    const element = frame ? createFrame(frameUrl(frame.document), title) : document.createElement("div");
     this.element = container.appendChild(Object.assign(element, { inert: true }));
     const fail = (error: unknown): void => this.fail(error);
-    const deadline = setTimeout(fail, loadDeadline, new Error("It did not load within 30 seconds."));
-    if (element instanceof HTMLIFrameElement) guardFocus(element, this.signal, () => this.#tookFocus());
+    const deadline = setTimeout(fail, loadDeadline, stoppedFor("slow"));
+    if (element instanceof HTMLIFrameElement) {
+      guardFocus(
+        element,
+        this.signal,
+        () => !element.inert,
+        () => this.#tookFocus(),
+      );
+    }
     try {
       const host = createHost(this);
       const guest =
         element instanceof HTMLIFrameElement
           ? await connectFrame(element, host, this.signal, fail)
           : createGuest(host, element, async (id) => (await fetchThread(id)).values.messages ?? []);
-      const described = await guest.load({ namespace, settings, entry: serverUrl(frame?.entry ?? entry) });
+      const loaded = guest.load({ namespace, settings, entry: frame ? frameUrl(frame.entry) : serverUrl(entry) });
+      const described = await (frame ? this.#watch(guest, loaded) : loaded);
       this.signal.throwIfAborted();
       [this.#guest, this.module] = [guest, readModule(described, module)];
     } catch (error) {
@@ -143,9 +164,26 @@ export class Plugin {
     return allowed;
   }
 
+  /** Seconds are counted as they tick, so that a computer which was asleep finds nothing frozen. */
+  async #watch<T>(guest: Guest, loaded: Promise<T>): Promise<T> {
+    let silent = 0;
+    const heard = (): number => (silent = 0);
+    const timer = setInterval(() => {
+      if (++silent > frozenAfter) this.#froze();
+      else guest.ping().then(heard, heard);
+    }, 1000);
+    this.importing = true;
+    try {
+      return await loaded;
+    } finally {
+      this.importing = false;
+      clearInterval(timer);
+    }
+  }
+
   #tookFocus(): void {
     const inUse = this.acting() || performance.now() - this.#leftAt < actionGrace;
-    if (!inUse || ++this.#focusTaken > maxFocusTaken) this.fail(new Error("It took the keyboard while hidden."));
+    if (!inUse || ++this.#focusTaken > maxFocusTaken) this.fail(stoppedFor("tookKeyboard"));
   }
 
   #leave(): void {

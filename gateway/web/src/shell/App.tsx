@@ -2,21 +2,24 @@ import "./shell.css";
 import { SearchX } from "lucide-react";
 import { type ReactNode, useCallback, useEffect, useState } from "react";
 import { Redirect, Route, Router, Switch, useLocation, useRoute } from "wouter";
-import { AccountPage } from "../account/AccountPage";
 import { SignIn } from "../account/SignIn";
 import { AccountContext, checkSession, session } from "../account/session";
-import { CapabilitiesPage } from "../capabilities/CapabilitiesPage";
 import { ChatPage } from "../chat/ChatPage";
 import { useT } from "../i18n";
 import { BuildStatus } from "../plugins/BuildStatus";
 import { PluginHost } from "../plugins/PluginHost";
 import { PluginPage } from "../plugins/PluginPage";
 import { useStore } from "../store";
+import { lazily } from "../ui/lazily";
 import { Boundary, Empty, Failure, Loading } from "../ui/states";
 import { Toasts } from "../ui/toast";
 import { basePath, pages } from "../urls";
 import { Page, phone, sidebarOpen } from "./Page";
 import { Sidebar } from "./Sidebar";
+
+const AccountPage = lazily(async () => (await import("../account/AccountPage")).AccountPage);
+const PeoplePage = lazily(async () => (await import("../admin/PeoplePage")).PeoplePage);
+const CapabilitiesPage = lazily(async () => (await import("../capabilities/CapabilitiesPage")).CapabilitiesPage);
 
 export function App(): ReactNode {
   return (
@@ -41,7 +44,7 @@ function Gate(): ReactNode {
   }
   if (account === null || switching || settingUp) return <SignIn />;
   return (
-    <AccountContext key={account.id} value={account}>
+    <AccountContext value={account}>
       <Workspace />
     </AccountContext>
   );
@@ -69,6 +72,7 @@ function Workspace(): ReactNode {
             <Route path="/workspace/chats/:id">{({ id }) => <ChatPage threadId={id} />}</Route>
             <Route path="/workspace/capabilities" component={CapabilitiesPage} />
             <Route path="/workspace/account" component={AccountPage} />
+            <Route path="/workspace/people" component={PeoplePage} />
             <Route path="/workspace/extensions/:namespace/:surface">
               {({ namespace, surface }) => <PluginPage namespace={namespace} surface={surface} />}
             </Route>

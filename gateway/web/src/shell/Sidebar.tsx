@@ -1,4 +1,16 @@
-import { Blocks, CircleUser, KeyRound, LogOut, Monitor, Moon, SquarePen, Sun, Users, X } from "lucide-react";
+import {
+  ArrowLeftRight,
+  Blocks,
+  CircleUser,
+  KeyRound,
+  LogOut,
+  Monitor,
+  Moon,
+  SquarePen,
+  Sun,
+  Users,
+  X,
+} from "lucide-react";
 import { type ReactNode, type SyntheticEvent, useEffect, useRef } from "react";
 import { useLocation } from "wouter";
 import { changeSession, useAccount } from "../account/session";
@@ -64,11 +76,11 @@ const themeIcons = { system: Monitor, light: Sun, dark: Moon };
 
 function AccountMenu(): ReactNode {
   const t = useT();
-  const { email } = useAccount();
+  const { email, system_role } = useAccount();
   const [, navigate] = useLocation();
   const chosen = useStore(themeChoice);
   const language = useLocale();
-  const signOut = (): Promise<void> => changeSession("logout").then(() => navigate(pages.newChat), toastError);
+  const signOut = (): Promise<void> => changeSession("logout", undefined, pages.newChat).catch(toastError);
   return (
     <Menu
       label={`${t.account.menu}: ${email}`}
@@ -77,9 +89,14 @@ function AccountMenu(): ReactNode {
       text={<span className="clip">{email}</span>}
     >
       <MenuItem icon={KeyRound} onSelect={() => navigate(pages.account)}>
-        {t.account.tokens}
+        {t.account.open}
       </MenuItem>
-      <MenuItem icon={Users} onSelect={() => navigate(pages.signIn)}>
+      {system_role === "admin" && (
+        <MenuItem icon={Users} onSelect={() => navigate(pages.people)}>
+          {t.people.title}
+        </MenuItem>
+      )}
+      <MenuItem icon={ArrowLeftRight} onSelect={() => navigate(pages.signIn)}>
         {t.account.switch}
       </MenuItem>
       <MenuItem icon={LogOut} onSelect={signOut}>

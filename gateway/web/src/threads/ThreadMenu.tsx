@@ -1,7 +1,9 @@
 import { Ellipsis, FileJson, FileText, Pencil, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useLocation } from "wouter";
+import { useAccount } from "../account/session";
 import type { Thread } from "../api/types";
+import { nothing, unsentIn } from "../chat/unsent";
 import { fill, useT } from "../i18n";
 import { PluginMenuGroups } from "../plugins/PluginActions";
 import { FormDialog } from "../ui/Dialog";
@@ -14,6 +16,7 @@ import { deleteThread, renameThread } from "./threads";
 
 export function ThreadMenu({ thread }: { thread: Thread }): ReactNode {
   const t = useT();
+  const account = useAccount();
   const [location, navigate] = useLocation();
   const [dialog, setDialog] = useState<"rename" | "delete">();
   const id = thread.thread_id;
@@ -22,6 +25,7 @@ export function ThreadMenu({ thread }: { thread: Thread }): ReactNode {
 
   async function remove(): Promise<void> {
     await deleteThread(id);
+    unsentIn(account.id, id).set(nothing);
     if (location === pages.chat(id)) navigate(pages.newChat, { replace: true });
   }
 

@@ -44,10 +44,12 @@ export function useSubmit(action: (fields: Record<string, string>) => unknown): 
   problem: ReactNode;
 } {
   const [busy, setBusy] = useState(false);
+  const running = useRef(false); // A second submission may come before `busy` is rendered.
   const [problem, setProblem] = useState("");
   async function onSubmit(event: FormEvent<HTMLFormElement>): Promise<void> {
     event.preventDefault();
-    if (busy) return;
+    if (running.current) return;
+    running.current = true;
     setBusy(true);
     setProblem("");
     try {
@@ -55,6 +57,7 @@ export function useSubmit(action: (fields: Record<string, string>) => unknown): 
     } catch (error) {
       setProblem(messageOf(error));
     }
+    running.current = false;
     setBusy(false);
   }
   const shown = problem && (
@@ -84,8 +87,8 @@ export function FormDialog({ submit, danger, onSubmit, children, ...dialog }: Fo
     <Dialog {...dialog}>
       <form className="stack" onSubmit={form.onSubmit}>
         {children}
-        {form.problem}
         <footer>
+          {form.problem}
           <Button onClick={dialog.onClose}>{t.common.cancel}</Button>
           <Button type="submit" variant={danger ? "danger" : "primary"} aria-disabled={form.busy}>
             {submit}

@@ -18,13 +18,16 @@ export const test = base.extend<Fixtures>({
     await use(model);
     model.stop();
   },
-  open: async ({ page, serve, model }, use) => {
+  open: async ({ page, serve, model, browserName }, use) => {
     const errors: Error[] = [];
-    page.on("pageerror", (error) => errors.push(error));
+    // Firefox reports all that it refuses as an error of the page, and its tests are of refusals.
+    if (browserName !== "firefox") page.on("pageerror", (error) => errors.push(error));
     await use(async (options) => {
       const server = await serve({ ...options, config: { models: [model.config], ...options?.config } });
       await server.signIn(page);
       await page.goto(server.url);
+      // Firefox gives up the next navigation if the router changes the address during it.
+      if (browserName === "firefox") await expect(composer(page)).toBeVisible();
       return server;
     });
     expect(errors).toEqual([]);
@@ -73,9 +76,10 @@ export async function downloaded(page: Page, action: () => Promise<void>): Promi
 
 /** Posts to the API as the page's user. */
 export async function post(page: Page, path: string, data: unknown): Promise<void> {
-  const csrf = (await page.context().cookies()).find(({ name }) => name === "csrf_token")?.value ?? "";
+  const site = page.url().replace(/^(\w+:\/\/[^/]+)(?:(.*?)\/workspace)?.*/, "$1$2"); // with its path prefix
+  const csrf = (await page.request.get(`${site}/api/v1/auth/me`)).headers()["x-csrf-token"] ?? "";
   await expect(
-    await page.request.post(new URL(path, page.url()).href, { data, headers: { "X-CSRF-Token": csrf } }),
+    await page.request.post(URL.canParse(path) ? path : site + path, { data, headers: { "X-CSRF-Token": csrf } }),
   ).toBeOK();
 }
 
@@ -93,7 +97,11 @@ export async function hand(page: Page, how: "drop" | "paste", files: Record<stri
 }
 
 /** Puts files in the open conversation's outputs folder, as a tool would, and returns the paths that the model knows them by. */
-export async function writeOutputs(page: Page, server: Server, files: Record<string, string>): Promise<string[]> {
+export async function writeOutputs(
+  page: Page,
+  server: Server,
+  files: Record<string, string | Buffer>,
+): Promise<string[]> {
   const thread = page.url().split("/").at(-1) ?? "";
   const all = await readdir(server.dir, { recursive: true });
   const folder = join(server.dir, all.find((path) => path.includes(thread) && path.endsWith("outputs")) ?? "");

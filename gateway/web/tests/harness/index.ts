@@ -1,5 +1,6 @@
 import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect, type Page } from "@playwright/test";
+import { forFirefoxEsr } from "./firefox";
 import { type Server, type ServerOptions, startServer } from "./server";
 import { type Listen, withSites } from "./sites";
 
@@ -7,6 +8,10 @@ export { bundle, password, type Server, startServer } from "./server";
 export { expect };
 
 export const test = base.extend<{ serve: (options?: ServerOptions) => Promise<Server>; listen: Listen }>({
+  browser: [
+    ({ browser, browserName }, use) => use(browserName === "firefox" ? forFirefoxEsr(browser) : browser),
+    { scope: "worker" },
+  ],
   /** Starts servers that end with the test. A failed test shows their logs. */
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
   serve: async ({}, use, info) => {

@@ -7,6 +7,7 @@ export interface Reply {
   /** The pieces to stream. The stream waits at a promise, and goes on with its text if it has one. */
   text?: string | (string | Promise<unknown>)[];
   reasoning?: string;
+  /** Arguments that are a string are sent as they are. */
   calls?: [name: string, args: unknown][];
   /** The finish_reason of a reply that is not whole. */
   ending?: string;
@@ -28,6 +29,8 @@ export interface LocalModel {
   config: Record<string, unknown>;
   requests: ModelRequest[];
   push: (...replies: Reply[]) => void;
+  /** Forgets the requests so far, and the replies that were not asked for. */
+  reset: () => void;
   stop: () => void;
 }
 
@@ -61,6 +64,7 @@ export async function startModel(): Promise<LocalModel> {
     config: { name: "local", display_name: "Local model", use: "openai", model: "local", base_url, api_key: "test" },
     requests,
     push: (...more) => replies.push(...more),
+    reset: () => void [replies.splice(0), requests.splice(0)],
     stop: () => server.close().closeAllConnections(),
   };
 }
@@ -83,7 +87,8 @@ async function play(
   }
   for (const [index, [name, args]] of calls.entries()) {
     const call = { index, id: `call-${number}-${index}`, type: "function" };
-    delta({ tool_calls: [{ ...call, function: { name, arguments: JSON.stringify(args) } }] });
+    const written = typeof args === "string" ? args : JSON.stringify(args);
+    delta({ tool_calls: [{ ...call, function: { name, arguments: written } }] });
   }
   delta({}, ending ?? (calls.length ? "tool_calls" : "stop"));
   send({ choices: [], usage: { prompt_tokens: 1200, completion_tokens: 34, total_tokens: 1234 } });

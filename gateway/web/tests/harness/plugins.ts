@@ -36,7 +36,8 @@ export function probeBundle(): string {
   if (!existsSync(out)) {
     cpSync(bookmarks, out, { recursive: true });
     cpSync(join(import.meta.dirname, "../plugins/probe.mjs"), join(out, "probe.mjs"));
-    const manifest = { schema_version: 1, entry: "probe.mjs", files: ["probe.mjs", "static/ribbon.svg"] };
+    cpSync(join(import.meta.dirname, "../plugins/peer.js"), join(out, "peer.js"));
+    const manifest = { schema_version: 1, entry: "probe.mjs", files: ["probe.mjs", "peer.js", "static/ribbon.svg"] };
     writeFileSync(join(out, "ui_manifest.json"), JSON.stringify(manifest));
   }
   return out;

@@ -28,6 +28,7 @@ export function proxy(prefix: string, target: () => string): RequestListener {
     const passed = request(target() + url.slice(prefix.length), { method, headers }, (response) => {
       response.pipe(answer.writeHead(response.statusCode ?? 502, response.headers));
     });
+    answer.on("close", () => passed.destroy());
     asked.pipe(passed.on("error", () => answer.destroy()));
   };
 }

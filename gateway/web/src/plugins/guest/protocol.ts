@@ -19,7 +19,11 @@ export interface Guest {
   actions(t: Translations, locale: Locale): Promise<unknown>;
   execute(actionId: string, context: ActionContext): Promise<unknown>;
   mount(surfaceId: string, locale: Locale, threadId: string | undefined): Promise<unknown>;
+  /** Draws a tool's result in place of a page. `call` is JSON, with its `args` and the text of its `result`. */
+  drawResult(tool: string, locale: Locale, call: string): Promise<unknown>;
   unmount(): Promise<unknown>;
+  /** Shows that the guest is not frozen. */
+  ping(): Promise<unknown>;
 }
 
 /** What a module may ask of the page. Every argument is a text, and the page knows who is asking. */
@@ -28,6 +32,8 @@ export interface Host {
   openConversation(threadId: string): Promise<unknown>;
   openPluginPage(surfaceId: string, threadId: string): Promise<unknown>;
   showMessage(text: string): Promise<unknown>;
+  /** Gives a tool's view its height, in pixels. */
+  resize(height: string): Promise<unknown>;
 }
 
 /** A frame also needs what a module in the page takes from the page itself. */

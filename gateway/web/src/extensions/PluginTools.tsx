@@ -1,5 +1,6 @@
 import { Play } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { parseExact } from "../api/exact";
 import { ApiError, send } from "../api/http";
 import { useResource } from "../api/resource";
 import type { ListedPlugin } from "../api/types";
@@ -12,7 +13,7 @@ import { Button } from "../ui/Button";
 import { Dialog, useSubmit } from "../ui/Dialog";
 import { Field } from "../ui/Field";
 import { path, serverUrl } from "../urls";
-import { fieldsOf, inputFrom, SchemaFields } from "./SchemaFields";
+import { fieldsOf, fillForm, inputFrom, SchemaFields } from "./SchemaFields";
 
 interface Tool {
   name: string;
@@ -24,7 +25,7 @@ interface Tool {
 export function PluginTools({ namespace, permissions }: ListedPlugin): ReactNode {
   const t = useT();
   const route = path`/api/plugins/${namespace}/tools`;
-  const { data, error } = useResource<{ tools: Tool[] }>(route);
+  const { data, error } = useResource<{ tools: Tool[] }>(route, "plugins");
   const [trying, setTrying] = useState<Tool>();
   if (error) return <p className="problem">{t.plugins.toolsFailed}</p>;
   if (!data?.tools.length) return null;
@@ -72,34 +73,37 @@ function TryTool({ tool, route, usesFiles, onClose }: TryToolProps): ReactNode {
   const conversations = useStore(threads).list?.slice(0, 100);
   const [fields] = useState(() => fieldsOf(tool.input_schema));
   const [json, setJson] = useState<string>();
-  const [asking, setAsking] = useState(false);
+  const [stays, setStays] = useState(false);
+  const [asking, setAsking] = useState<string>(); // what the user is to approve
   const [result, setResult] = useState<{ value: unknown; took: number }>();
 
   const form = useSubmit(async (values) => {
     setResult(undefined);
-    setAsking(false);
+    setAsking(undefined);
     const body = json ?? inputFrom(fields, values, t);
-    const query = new URLSearchParams({ thread_id: values.thread ?? "", approved: String(asking) });
+    const query = new URLSearchParams({ thread_id: values.thread ?? "", approved: String(!!asking) });
     const began = performance.now();
     try {
       const response = await send(`${serverUrl(route)}?${query}`, { method: "POST", body });
-      setResult({ value: await response.json(), took: Math.round(performance.now() - began) });
+      setResult({ value: parseExact(await response.text()), took: Math.round(performance.now() - began) });
     } catch (error) {
-      if (error instanceof ApiError && error.status === 428) setAsking(true);
-      else throw error;
+      if (!(error instanceof ApiError && error.status === 428)) throw error;
+      setAsking(error.code === "tool_asks" ? error.message : t.plugins.needsApproval);
     }
   });
 
   function toggleJson(element: HTMLFormElement): void {
     const values = Object.fromEntries(new FormData(element)) as Record<string, string>;
-    setJson(json === undefined ? inputFrom(fields, values) : undefined);
-    setAsking(false);
+    const fits = json === undefined || fillForm(element, fields, json);
+    if (fits) setJson(json === undefined ? inputFrom(fields, values) : undefined);
+    setStays(!fits);
+    setAsking(undefined);
   }
 
   return (
     <Dialog title={fill(t.plugins.tryTool, { name: tool.name })} className="try-tool" onClose={onClose}>
       {/* An approval is for the input as it stood. */}
-      <form className="stack" onSubmit={form.onSubmit} onChange={() => setAsking(false)}>
+      <form className="stack" onSubmit={form.onSubmit} onChange={() => setAsking(undefined)}>
         <p className="muted">{t.plugins.tryHint}</p>
         <fieldset className="stack" disabled={json !== undefined} hidden={json !== undefined}>
           <SchemaFields fields={fields} />
@@ -108,6 +112,11 @@ function TryTool({ tool, route, usesFiles, onClose }: TryToolProps): ReactNode {
           <Field label={t.tools.arguments}>
             <textarea className="json" rows={8} value={json} onChange={(event) => setJson(event.target.value)} />
           </Field>
+        )}
+        {stays && (
+          <p className="notice" role="alert">
+            {t.plugins.notForForm}
+          </p>
         )}
         {usesFiles && (
           <Field label={t.plugins.filesOf}>
@@ -123,7 +132,7 @@ function TryTool({ tool, route, usesFiles, onClose }: TryToolProps): ReactNode {
         )}
         {asking && (
           <p className="notice" role="alert">
-            {t.plugins.needsApproval}
+            {asking}
           </p>
         )}
         {form.problem}

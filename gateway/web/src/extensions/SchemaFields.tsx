@@ -2,6 +2,7 @@
 // this reads only enough to choose a control for each property.
 
 import type { ReactNode } from "react";
+import { parseExact } from "../api/exact";
 import { fill, useT, type Words } from "../i18n";
 import { Field } from "../ui/Field";
 
@@ -59,6 +60,23 @@ export function inputFrom(fields: SchemaField[], values: Record<string, string>,
     return [`\n  ${JSON.stringify(property)}: ${json}`];
   });
   return members.length ? `{${members.join(",")}\n}` : "{}";
+}
+
+/** Puts JSON into the form's controls, and reports whether they then give the same input. */
+export function fillForm(form: HTMLFormElement, fields: SchemaField[], json: string): boolean {
+  if (!isJson(json)) return false;
+  const input: Record<string, unknown> = Object(parseExact(json));
+  const values: Record<string, string> = {};
+  for (const { property, control, kind } of fields) {
+    const element = form.elements.namedItem(control) as HTMLInputElement;
+    const value = Object.hasOwn(input, property) ? input[property] : undefined;
+    element.value = kind === "string" && typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+    values[control] = element.value;
+  }
+  const members = (text: string): string =>
+    JSON.stringify(Object.entries(Object(parseExact(text))).sort(([a], [b]) => (a < b ? -1 : 1)));
+  const read = inputFrom(fields, values);
+  return json.trimStart().startsWith("{") && isJson(read) && members(read) === members(json);
 }
 
 function isJson(text: string): boolean {
