@@ -123,10 +123,11 @@ func (c *Changes) relay() {
 		c.mu.Lock()
 		var changes []change
 		for change := range c.unsent {
-			if len(changes) < batch {
-				changes = append(changes, change)
-				delete(c.unsent, change)
+			if len(changes) == batch {
+				break
 			}
+			changes = append(changes, change)
+			delete(c.unsent, change)
 		}
 		c.relaying = changes != nil
 		c.mu.Unlock()

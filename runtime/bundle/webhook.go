@@ -40,8 +40,9 @@ func WebhookInput(method string, query url.Values, header http.Header, body []by
 		Body    string              `json:"body"`
 		Binary  []byte              `json:"body_base64,omitempty"`
 	}{Method: method, Query: query, Headers: map[string][]string{}}
+	fromBrowser := isFromBrowser(header)
 	for name, values := range header {
-		if name = strings.ToLower(name); handlerSees(name, isFromBrowser(header)) {
+		if name = strings.ToLower(name); handlerSees(name, fromBrowser) {
 			in.Headers[name] = append(in.Headers[name], values...)
 		}
 	}
