@@ -158,12 +158,6 @@ func agentRefusal(err error) error {
 	return err
 }
 
-// agentOf gives the agent that a thread's or a run's metadata names, or "".
-func agentOf(metadata record.Metadata) (name string) {
-	_ = json.Unmarshal(metadata[app.AgentKey], &name) // Metadata is a client's, so it may be anything.
-	return name
-}
-
 // keepAgent gives a thread the agent that a run's metadata names, if it does.
 func (s *Server) keepAgent(c *call, threadID string, run record.Metadata) {
 	name, named := run[app.AgentKey]

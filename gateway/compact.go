@@ -23,7 +23,7 @@ func (s *Server) compact(c *call) error {
 	if err := unsupported("force: false", body.Force != nil && !*body.Force); err != nil {
 		return err
 	}
-	done, checkpointID, err := s.app.Compact(c.ctx, c.threadKey(), app.AgentOptions{Model: body.ModelName, Name: cmp.Or(body.AgentName, agentOf(c.thread.Metadata))})
+	done, checkpointID, err := s.app.Compact(c.ctx, c.threadKey(), app.AgentOptions{Model: body.ModelName, Name: cmp.Or(body.AgentName, app.AgentOf(c.thread.Metadata))})
 	if _, failed := errors.AsType[*agent.ModelError](err); failed {
 		return refuse(http.StatusBadGateway, "%s", err).as("compaction_failed")
 	} else if err != nil {

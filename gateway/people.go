@@ -107,13 +107,9 @@ func (s *Server) offerReset(c *call, u record.User) error {
 	return s.replyWithLink(c, path, link)
 }
 
-// replyWithLink prefers the public address, since the administrator may have come by one that others can't reach.
 func (s *Server) replyWithLink(c *call, path string, link record.Link) error {
 	view := viewLink(link)
-	view.URL = c.visit.Origin() + path
-	if public := s.edge().URL; public != nil {
-		view.URL = public.String() + path
-	}
+	view.URL = s.app.BaseURL(c.ctx) + path
 	return c.reply(http.StatusCreated, view)
 }
 

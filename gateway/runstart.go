@@ -98,7 +98,7 @@ func (s *Server) request(c *call, body *runBody) (options app.AgentOptions, req 
 	if err != nil {
 		return options, req, err
 	}
-	options.Name = cmp.Or(options.Name, agentOf(body.Metadata), agentOf(thread.Metadata))
+	options.Name = cmp.Or(options.Name, app.AgentOf(body.Metadata), app.AgentOf(thread.Metadata))
 	req.Input.Principal, req.Input.ThreadID = c.principal(), threadID
 	req.Translate = func(runID string, send func(string, any)) func(agent.Event) {
 		return (&langgraph.Translator{ThreadID: threadID, RunID: runID, Modes: body.StreamMode, Send: send}).Translate

@@ -126,11 +126,7 @@ func (s *Server) finishSecret(c *call) error {
 
 // browser is the caller's, which a provider is to send back to one of our paths.
 func (s *Server) browser(c *call, path string) creds.Browser {
-	site := c.visit.Origin()
-	if public := s.edge().URL; public != nil {
-		site = public.String()
-	}
-	return creds.Browser{Session: c.secret, Callback: site + path}
+	return creds.Browser{Session: c.secret, Callback: s.app.BaseURL(c.ctx) + path}
 }
 
 // returnFromProvider gives the cause of a failure to the operator, and the page only its kind.

@@ -26,6 +26,15 @@ func refuse(_ context.Context, s *Session, args [][]byte) ([]byte, error) {
 // Refusal is the text that the handler would have its caller told if it fails, or "".
 func (s *Session) Refusal() string { return s.refusal }
 
+// outputPath cleans a guest's path, and refuses one outside the outputs. use says what the guest would have done with the file.
+func outputPath(written []byte, use string) (string, error) {
+	name := path.Clean(string(written[:min(len(written), 4096)]))
+	if !strings.HasPrefix(name, outputsPath) {
+		return "", errorf(statusInvalid, "only a file under %s can be %s, not %.200q", outputsPath, use, name)
+	}
+	return name, nil
+}
+
 func present(_ context.Context, s *Session, args [][]byte) ([]byte, error) {
 	if err := s.require("presenting a file", Permissions{Files: FilesWrite}, func(p Permissions) bool { return p.Files == FilesWrite }); err != nil {
 		return nil, err
@@ -33,9 +42,9 @@ func present(_ context.Context, s *Session, args [][]byte) ([]byte, error) {
 	if s.call.Kind != "tool" || s.call.Folders.UserData == "" {
 		return nil, errorf(statusInvalid, "only a tool that is called in a conversation can present a file")
 	}
-	name := path.Clean(string(args[0][:min(len(args[0]), 4096)]))
-	if !strings.HasPrefix(name, outputsPath) {
-		return nil, errorf(statusInvalid, "only a file under %s can be presented, not %.200q", outputsPath, name)
+	name, err := outputPath(args[0], "presented")
+	if err != nil {
+		return nil, err
 	}
 	if info, err := s.UserData().Stat(strings.TrimPrefix(name, userDataPath)); err != nil || !info.Mode().IsRegular() {
 		return nil, errorf(statusNotFound, "there is no file at %.200q; write it first", name)

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -164,9 +163,9 @@ func readThreadFile(ctx context.Context, s *Session, args [][]byte) ([]byte, err
 	if err != nil {
 		return nil, err
 	}
-	name := path.Clean(string(args[1][:min(len(args[1]), 4096)]))
-	if !strings.HasPrefix(name, outputsPath) {
-		return nil, errorf(statusInvalid, "only a file under %s can be read, not %.200q", outputsPath, name)
+	name, err := outputPath(args[1], "read")
+	if err != nil {
+		return nil, err
 	}
 	content, err := threads.ReadFile(ctx, s.caller(), string(args[0]), name)
 	if err != nil {

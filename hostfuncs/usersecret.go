@@ -101,7 +101,7 @@ func validateEndpoint(key, address string) error {
 func (s UserSecret) within(granted UserSecret) (has UserSecret, whole bool) {
 	asked, given := hostrule.ParseAll(s.Hosts), hostrule.ParseAll(granted.Hosts)
 	has = UserSecret{Title: s.Title, Description: s.Description, Hosts: asked.Intersect(given), OAuth: granted.OAuth}
-	whole = !slices.ContainsFunc(asked, func(r hostrule.Rule) bool { return !given.Grants(r) })
+	whole = len(s.HostsBeyond(granted.Hosts)) == 0
 	if s.OAuth != nil && granted.OAuth != nil {
 		whole = whole && !slices.ContainsFunc(s.OAuth.Scopes, func(scope string) bool { return !slices.Contains(granted.OAuth.Scopes, scope) })
 	}

@@ -20,6 +20,12 @@ import (
 // AgentKey, in a thread's metadata, names the agent whose conversation it is.
 const AgentKey = "agent_name"
 
+// AgentOf gives the agent that a thread's or a run's metadata names, or "".
+func AgentOf(metadata record.Metadata) (name string) {
+	_ = json.Unmarshal(metadata[AgentKey], &name) // Metadata is a client's, so it may be anything.
+	return name
+}
+
 var errAwaitsPerson = errors.New("the conversation is waiting for the user's decision")
 
 // notFree says why a plugin's run must wait for a thread that no run holds. A new message would withdraw a question
@@ -37,9 +43,7 @@ func (p pluginThreads) agentFor(ctx context.Context, c hostfuncs.Caller, request
 		if err != nil {
 			return options, err
 		}
-		if options.Name == "" {
-			_ = json.Unmarshal(t.Metadata[AgentKey], &options.Name) // Metadata is a client's, so it may be anything.
-		}
+		options.Name = cmp.Or(options.Name, AgentOf(t.Metadata))
 	}
 	return options, nil
 }

@@ -57,8 +57,8 @@ func WithOrigin(ctx context.Context, origin string) context.Context {
 // SetAddress says where this process listens, as such an origin.
 func (a *App) SetAddress(origin string) { a.background.address.Store(&origin) }
 
-// baseURL is the best that is known of the server's address.
-func (a *App) baseURL(ctx context.Context) string {
+// BaseURL is the best that is known of the server's address. The public one comes first, since a user may have come by one that others can't reach.
+func (a *App) BaseURL(ctx context.Context) string {
 	if public := a.Config.Server.Edge.URL; public != nil {
 		return public.String()
 	}
@@ -87,7 +87,7 @@ func (a *App) webhookURL(ctx context.Context, c hostfuncs.Caller, handler, nonce
 	if err != nil {
 		return "", err
 	}
-	return strings.Join([]string{a.baseURL(ctx), "api/webhooks", c.Namespace, handler, webhookToken(keys[0], c, handler, nonce)}, "/"), nil
+	return strings.Join([]string{a.BaseURL(ctx), "api/webhooks", c.Namespace, handler, webhookToken(keys[0], c, handler, nonce)}, "/"), nil
 }
 
 // WebhookURL gives a user's URL for one of a plugin's webhooks, or "" if they have none.

@@ -147,7 +147,7 @@ func (w *workbench) reportLoad(a *app.App, name string) bool {
 	}
 	if plugin := pluginNamed(a.Registry, name); plugin != nil {
 		c := plugin.Contribution()
-		w.logger.Info("granted by --dev", "plugin", c.Namespace, "grant", plugin.Grant().Allowed(c.Permissions).String())
+		w.logger.Info("granted by --dev", "plugin", c.Namespace, "grant", plugin.Allowed().String())
 	}
 	w.status.Loaded(name)
 	return true

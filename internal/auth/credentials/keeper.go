@@ -130,7 +130,7 @@ func (k *Keeper) Status(ctx context.Context, slot Slot, terms Terms) (Status, er
 	}
 	status := Status{State: Set, NewHosts: c.newHosts(terms), SetAt: c.SetAt, ID: c.ID}
 	if a := c.Account; a != nil {
-		if a.Binding != terms.Binding || a.Refused || a.RefreshToken == "" && a.expired(k.now()) {
+		if a.Binding != terms.Binding || a.ended(k.now()) {
 			return Status{State: Reconnect}, nil
 		}
 		status.Scopes = a.Provider.Scopes

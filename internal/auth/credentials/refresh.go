@@ -40,6 +40,11 @@ type account struct {
 
 func (a *account) expired(now time.Time) bool { return !a.Expiry.IsZero() && !now.Before(a.Expiry) }
 
+// ended reports whether the user must connect the account again.
+func (a *account) ended(now time.Time) bool {
+	return a.Refused || a.RefreshToken == "" && a.expired(now)
+}
+
 func (c *credential) take(token *oauth2.Token, now time.Time) {
 	a := c.Account
 	c.Value, a.RefreshToken = token.AccessToken, cmp.Or(token.RefreshToken, a.RefreshToken)
@@ -103,7 +108,7 @@ func (k *Keeper) Peek(ctx context.Context, slot Slot, terms Terms) (string, erro
 	if err != nil {
 		return "", err
 	}
-	if a := c.Account; a != nil && (a.Refused || a.RefreshToken == "" && a.expired(k.now())) {
+	if a := c.Account; a != nil && a.ended(k.now()) {
 		return "", Reconnect
 	}
 	return c.Value, nil

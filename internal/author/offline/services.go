@@ -35,7 +35,7 @@ func RunJobs(ctx context.Context, registry *runtime.Registry, userID string, wak
 	for ctx.Err() == nil {
 		wait := recheck
 		for _, plugin := range registry.Plugins() {
-			if c := plugin.Contribution(); c.Enabled && plugin.Grant().Allowed(c.Permissions).Jobs {
+			if c := plugin.Contribution(); c.Enabled && plugin.Allowed().Jobs {
 				left, err := runNextJob(ctx, registry, plugin, userID)
 				if err != nil && ctx.Err() == nil {
 					logger.Warn("a job could not be run", "plugin", c.Namespace, "error", err)

@@ -1,6 +1,7 @@
 import { Pause, Play, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { fill, useLocale, useT } from "../i18n";
+import { formatTime } from "../i18n/format";
 import { Button, IconButton } from "../ui/Button";
 import { FormDialog } from "../ui/Dialog";
 import { toastError } from "../ui/toast";
@@ -59,10 +60,8 @@ export function Jobs({ own, change }: { own: Own; change: Change }): ReactNode {
 function JobState({ job: { key, title, cron, zone, due, paused, last }, on }: { job: Job; on: boolean }): ReactNode {
   const t = useT();
   const locale = useLocale();
-  const at = (time: string): string =>
-    new Date(time).toLocaleString(locale, { dateStyle: "medium", timeStyle: "short" });
   let next = t.card.finished;
-  if (due) next = paused || !on ? t.card.paused : fill(t.card.next, { time: at(due) });
+  if (due) next = paused || !on ? t.card.paused : fill(t.card.next, { time: formatTime(due, locale) });
   return (
     <div className="grow">
       <strong>{title || key}</strong>
@@ -73,7 +72,7 @@ function JobState({ job: { key, title, cron, zone, due, paused, last }, on }: { 
       </p>
       {last && (
         <p className={last.ok ? "muted" : "failed"}>
-          {fill(last.ok ? t.card.succeeded : t.card.failed, { time: at(last.at) })} {last.text}
+          {fill(last.ok ? t.card.succeeded : t.card.failed, { time: formatTime(last.at, locale) })} {last.text}
         </p>
       )}
     </div>
